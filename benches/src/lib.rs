@@ -1,0 +1,1 @@
+//! Benchmarks of Onefold and the planner.

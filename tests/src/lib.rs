@@ -1,0 +1,1 @@
+//! The apps that the integration tests and the real clients call.
