@@ -1,0 +1,246 @@
+//! Emits a descriptor and a call shim.
+//!
+//! Each question about a type is asked once, in tokens that carry the span of that type, so that a type that fails it
+//! gives one error at the user's own code.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, Ident, Lifetime, Type};
+
+use crate::grammar::{Command, Positional, Route};
+use crate::handler::{Handler, Parameter};
+use crate::module::Module;
+use crate::options::{Options, Value};
+
+pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
+    let declaration = declaration(&handler.name, &handler.docs, options);
+    let kind = if options.is_query() { quote!(Query) } else { quote!(Command) };
+    let slots: Vec<_> = (0..handler.parameters.len()).map(|index| format_ident!("__ONEFOLD_{index}")).collect();
+    let constants = handler.parameters.iter().zip(&slots).map(|(parameter, slot)| constant(parameter, slot));
+    let returns = with_lifetimes(&handler.returns, "'_");
+    let encoder = encoder_of(&returns);
+    let cases = cases(options, handler);
+    let shim = shim(options, handler, &slots, &returns);
+    scoped(
+        options,
+        quote! {
+            #(#constants)*
+            #[__onefold::linkme::distributed_slice(__onefold::CAPABILITIES)]
+            #[linkme(crate = __onefold::linkme)]
+            static __ONEFOLD: __onefold::Descriptor = __onefold::Descriptor {
+                declaration: #declaration,
+                kind: __onefold::Kind::#kind,
+                parameters: &[#(#slots.described),*],
+                output: || #encoder.schema,
+                cases: #cases,
+                shim: #shim,
+            };
+        },
+    )
+}
+
+pub fn module(module: &Module) -> TokenStream {
+    let declaration = declaration(&module.name, &module.docs, &module.options);
+    scoped(
+        &module.options,
+        quote! {
+            #[__onefold::linkme::distributed_slice(__onefold::MODULES)]
+            #[linkme(crate = __onefold::linkme)]
+            static __ONEFOLD: __onefold::Declaration = #declaration;
+        },
+    )
+}
+
+/// An anonymous scope, in which `__onefold` is the runtime's hidden module.
+fn scoped(options: &Options, items: TokenStream) -> TokenStream {
+    let runtime = match options.get("crate") {
+        Some((_, Value::Crate(path))) => quote!(#path),
+        _ => quote!(::onefold),
+    };
+    quote! {
+        #[allow(deprecated)]
+        const _: () = {
+            use #runtime::__private as __onefold;
+            #[allow(unused_imports)]
+            use __onefold::Otherwise as _;
+            #items
+        };
+    }
+}
+
+fn declaration(name: &Ident, docs: &[Expr], options: &Options) -> TokenStream {
+    let text = name.unraw().to_string();
+    let line = quote_spanned!(name.span()=> ::core::line!());
+    let options = options.list.iter().flat_map(|(name, value)| option(name, value));
+    quote!(__onefold::Declaration {
+        name: #text,
+        docs: &[#(#docs),*],
+        package: ::core::env!("CARGO_PKG_NAME"),
+        module_path: ::core::module_path!(),
+        file: ::core::file!(),
+        line: #line,
+        options: &[#(__onefold::Opt::#options),*],
+    })
+}
+
+/// The `Opt` variants that an option stands for.
+fn option(name: &Ident, value: &Value) -> Vec<TokenStream> {
+    let optional = |name: &Option<String>| match name {
+        Some(name) => quote!(::core::option::Option::Some(#name)),
+        None => quote!(::core::option::Option::None),
+    };
+    let variant = match value {
+        Value::Absent | Value::Kind(_) | Value::Render(_) | Value::Cases(_) | Value::Inline | Value::Crate(_) => {
+            return Vec::new();
+        }
+        Value::Complete(pairs) => return pairs.iter().map(|(field, function)| completion(field, function)).collect(),
+        Value::Mcp(name) => parenthesized("Mcp", optional(name)),
+        Value::Prompt(name) => parenthesized("Prompt", optional(name)),
+        Value::Http(Route { method, path }) => quote!(Http(#method, #path)),
+        Value::Cli(Command { words, positionals }) => {
+            let positionals = positionals.iter().map(|Positional { field, required, repeated }| {
+                quote!(__onefold::Positional { field: #field, required: #required, repeated: #repeated })
+            });
+            quote!(Cli(&[#(#words),*], &[#(#positionals),*]))
+        }
+        Value::Resource(uri) => quote!(Resource(#uri)),
+        Value::Id(id) => quote!(Id(#id)),
+        Value::Cache(text, millis) => quote!(Cache(#text, #millis)),
+        Value::Timeout(millis) => quote!(Timeout(#millis)),
+        Value::Status(status) => quote!(Status(#status)),
+        Value::Public => quote!(Public),
+        Value::Hint(on) => parenthesized(&camel(name).to_string(), quote!(#on)),
+        Value::Tags(tags) => quote!(Tags(&[#(#tags),*])),
+        Value::Scopes(scopes) => quote!(Scopes(&[#(#scopes),*])),
+        Value::Stability(word) => {
+            let variant = camel(word);
+            quote!(Stability(__onefold::Stability::#variant))
+        }
+        Value::Required => quote!(Benchmark(__onefold::Benchmark::Required)),
+        Value::Waived(reason) => quote!(Benchmark(__onefold::Benchmark::Waived(#reason))),
+        Value::RequiredWhen(function) => {
+            let text = function.to_token_stream().to_string().replace(' ', "");
+            let predicate = quote_spanned!(function.span()=> |state| __onefold::holds(#function, state));
+            quote!(Benchmark(__onefold::Benchmark::RequiredWhen(#text, #predicate)))
+        }
+    };
+    vec![variant]
+}
+
+fn completion(field: &Ident, function: &syn::Path) -> TokenStream {
+    let field = field.unraw().to_string();
+    let completer = quote_spanned!(function.span()=> || __onefold::completer(#function));
+    quote!(Complete(#field, #completer))
+}
+
+fn constant(parameter: &Parameter, slot: &Ident) -> TokenStream {
+    match parameter {
+        Parameter::State(ty) => {
+            let ty = with_lifetimes(ty, "'static");
+            let value = quote_spanned!(ty.span()=> __onefold::state::<#ty>());
+            quote!(const #slot: __onefold::StateSlot<#ty> = #value;)
+        }
+        Parameter::Field { name, docs, ty, spread } => {
+            let ty = with_lifetimes(ty, "'static");
+            let value = quote_spanned!(ty.span()=> __onefold::field::<#ty>(#name, &[#(#docs),*], #spread));
+            quote!(const #slot: __onefold::FieldSlot<#ty> = #value;)
+        }
+    }
+}
+
+fn cases(options: &Options, handler: &Handler) -> TokenStream {
+    if let Some((_, Value::Cases(function))) = options.get("cases") {
+        return quote!(__onefold::CaseSource::Function(#function));
+    }
+    let input = handler.parameters.iter().find_map(|parameter| match parameter {
+        Parameter::Field { ty, spread: true, .. } => Some(with_lifetimes(ty, "'static")),
+        _ => None,
+    });
+    match input {
+        Some(ty) => quote!(__onefold::CaseSource::Input(__onefold::Ask::<#ty>::cases)),
+        None => quote!(__onefold::CaseSource::None),
+    }
+}
+
+fn shim(options: &Options, handler: &Handler, slots: &[Ident], returns: &Type) -> TokenStream {
+    let name = &handler.name;
+    let (call, value) = (Ident::new("__call", Span::mixed_site()), Ident::new("__value", Span::mixed_site()));
+    let mut fields = 0usize..;
+    let arguments = handler.parameters.iter().zip(slots).map(|(parameter, slot)| match parameter {
+        Parameter::State(_) => quote!(#slot.get(#call)?),
+        Parameter::Field { .. } => {
+            let index = fields.next();
+            quote!(#slot.read(#call, #index)?)
+        }
+    });
+    let wait = handler.is_async.then(|| quote!(.await));
+    let split = spanning(returns, quote!(__onefold::Ask::<#returns>::split), quote!((#value)));
+    let encoder = encoder_of(returns);
+    let render = match options.get("render") {
+        Some((_, Value::Render(function))) => {
+            let closure = quote_spanned!(function.span()=> |value| #function(value));
+            quote!(::core::option::Option::Some(#closure))
+        }
+        _ => quote!(::core::option::Option::None),
+    };
+    let body = quote!({
+        let #value = #name(#(#arguments),*) #wait;
+        #encoder.reply(#call, #split, #render)
+    });
+    match (handler.is_async, options.get("inline")) {
+        (true, _) => {
+            let future = quote_spanned!(name.span()=> __onefold::boxed(async move #body));
+            quote!(__onefold::Shim::Async(|#call| #future))
+        }
+        (false, Some(_)) => quote!(__onefold::Shim::Inline(|#call| #body)),
+        (false, None) => quote!(__onefold::Shim::Blocking(|#call| #body)),
+    }
+}
+
+/// The encoder of what a handler gives when it succeeds. Its two uses are the same to the span, so rustc reports a
+/// missing derive once.
+fn encoder_of(returns: &Type) -> TokenStream {
+    let success = spanning(returns, quote!(__onefold::Ask::<#returns>::success), quote!(()));
+    spanning(returns, quote!(__onefold::encoder), quote!((#success)))
+}
+
+/// `head` and `tail`, placed so that together they cover the whole of `ty` in an error message.
+fn spanning(ty: &Type, head: TokenStream, tail: TokenStream) -> TokenStream {
+    let spans: Vec<_> = ty.to_token_stream().into_iter().map(|token| token.span()).collect();
+    let place = |tokens: TokenStream, span: Option<&Span>| {
+        let span = span.copied().unwrap_or_else(Span::call_site);
+        tokens.into_iter().map(move |mut token: TokenTree| {
+            token.set_span(token.span().located_at(span));
+            token
+        })
+    };
+    place(head, spans.first()).chain(place(tail, spans.last())).collect()
+}
+
+/// The type as it can be written outside its function.
+fn with_lifetimes(ty: &Type, lifetime: &str) -> Type {
+    struct Replace<'a>(&'a str);
+    impl VisitMut for Replace<'_> {
+        fn visit_lifetime_mut(&mut self, found: &mut Lifetime) {
+            if found.ident != "static" {
+                *found = Lifetime::new(self.0, found.span());
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Replace(lifetime).visit_type_mut(&mut ty);
+    ty
+}
+
+fn parenthesized(variant: &str, value: TokenStream) -> TokenStream {
+    let variant = format_ident!("{variant}");
+    quote!(#variant(#value))
+}
+
+fn camel(word: &Ident) -> Ident {
+    let capitalized = |part: &str| part[..1].to_uppercase() + &part[1..];
+    format_ident!("{}", word.to_string().split('_').map(capitalized).collect::<String>())
+}

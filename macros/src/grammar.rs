@@ -1,0 +1,130 @@
+//! The small languages inside the attribute's strings: routes, commands, names and durations.
+
+use crate::mistakes::way_out;
+
+const METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE"];
+
+/// `METHOD /path/{field}`
+pub struct Route {
+    pub method: String,
+    pub path: String,
+}
+
+pub fn route(text: &str) -> Result<Route, String> {
+    let [method, path] = text.split_whitespace().collect::<Vec<_>>()[..] else {
+        return Err("a route is a method and a path, as in `\"GET /items/{id}\"`".into());
+    };
+    if !METHODS.contains(&method) {
+        return Err(format!("unknown method `{method}`; {}", way_out(method, METHODS)));
+    }
+    if !path.starts_with('/') {
+        return Err(format!("a path starts with a slash: write `/{path}`"));
+    }
+    if path.contains(['?', '#']) {
+        return Err("leave the query out of the path: the other fields of a GET or DELETE are its query".into());
+    }
+    for segment in path.split('/') {
+        if let Some(field) = segment.strip_prefix(':').or(segment.strip_prefix('<').map(|s| s.trim_end_matches('>'))) {
+            return Err(format!("a placeholder goes in braces: write `{{{field}}}`"));
+        }
+        let literal = segment.strip_prefix('{').and_then(|s| s.strip_suffix('}')).filter(|s| !s.is_empty());
+        if literal.unwrap_or(segment).contains(['{', '}']) || segment.starts_with('*') {
+            return Err(format!(
+                "`{segment}` must be plain text, `{{field}}`, or `{{*field}}` for the rest of the path"
+            ));
+        }
+        if literal.is_none() && !segment.is_ascii() {
+            return Err(format!("clients send `{segment}` percent-encoded: write it that way"));
+        }
+    }
+    Ok(Route { method: method.into(), path: path.into() })
+}
+
+/// `get gene <symbol> [sections]...`
+#[derive(Default)]
+pub struct Command {
+    pub words: Vec<String>,
+    pub positionals: Vec<Positional>,
+}
+
+pub struct Positional {
+    pub field: String,
+    pub required: bool,
+    pub repeated: bool,
+}
+
+pub fn command(text: &str) -> Result<Command, String> {
+    let mut command = Command::default();
+    for part in text.split_whitespace() {
+        let last = command.positionals.last();
+        match positional(part) {
+            Some(_) if last.is_some_and(|last| last.repeated) => {
+                return Err(format!("`{part}` follows a repeated argument, which takes all the rest; put it first"));
+            }
+            Some(next) if next.required && last.is_some_and(|last| !last.required) => {
+                return Err(format!("required `{part}` follows an optional argument; put it first"));
+            }
+            Some(next) => command.positionals.push(next),
+            None if part.starts_with('-') => {
+                return Err(format!("leave `{part}` out: every field that is not positional is a flag"));
+            }
+            None if !part.chars().all(is_name_char) => {
+                return Err(format!("`{part}` must be a word, `<field>`, `[field]` or `[field]...`"));
+            }
+            None if last.is_some() => return Err(format!("the word `{part}` must come before the arguments")),
+            None => command.words.push(part.into()),
+        }
+    }
+    Ok(command)
+}
+
+fn positional(part: &str) -> Option<Positional> {
+    let single = part.trim_end_matches("...");
+    let required = single.strip_prefix('<').and_then(|s| s.strip_suffix('>'));
+    let field = required.or(single.strip_prefix('[').and_then(|s| s.strip_suffix(']')))?;
+    Some(Positional { field: field.into(), required: required.is_some(), repeated: single != part })
+}
+
+fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
+pub fn id(text: &str) -> Result<String, String> {
+    let valid = text.split('.').all(|word| !word.is_empty() && word.chars().all(is_name_char));
+    let rule = "an id is words of letters, digits, `_` and `-` joined by dots, as in `\"plan.set_goal\"`";
+    valid.then(|| text.into()).ok_or_else(|| rule.into())
+}
+
+pub fn mcp_name(text: &str) -> Result<String, String> {
+    let valid = (1..=64).contains(&text.len()) && text.chars().all(is_name_char);
+    valid.then(|| text.into()).ok_or_else(|| "MCP clients take names of 1 to 64 letters, digits, `_` and `-`".into())
+}
+
+/// The characters of RFC 6749's `scope-token`, which keeps a scope safe inside a challenge header.
+pub fn scope(text: &str) -> Result<String, String> {
+    let valid = !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic() && c != '"' && c != '\\');
+    valid.then(|| text.into()).ok_or_else(|| "a scope is one word without quotes, as in `\"plan:write\"`".into())
+}
+
+pub fn resource(text: &str) -> Result<String, String> {
+    let scheme = text.split_once(':').is_some_and(|(scheme, _)| {
+        scheme.starts_with(char::is_alphabetic) && scheme.chars().all(|c| is_name_char(c) || c == '+' || c == '.')
+    });
+    if !scheme || text.contains(char::is_whitespace) {
+        return Err("a resource is a URI with a scheme, as in `\"plan://issue/{id}\"`".into());
+    }
+    let mut pieces = text.split('{');
+    let closed = |piece: &str| {
+        piece.split_once('}').is_some_and(|(field, rest)| {
+            let field = field.strip_prefix('+').unwrap_or(field);
+            !field.is_empty() && field.chars().all(is_name_char) && !rest.contains('}')
+        })
+    };
+    let valid = pieces.next().is_some_and(|head| !head.contains('}')) && pieces.all(closed);
+    valid.then(|| text.into()).ok_or_else(|| "a placeholder is `{field}`, or `{+field}` if it may hold slashes".into())
+}
+
+pub fn milliseconds(text: &str) -> Result<u64, String> {
+    let millis = humantime::parse_duration(text).ok().and_then(|duration| u64::try_from(duration.as_millis()).ok());
+    millis.filter(|&millis| millis > 0).ok_or_else(|| "expected a duration such as `\"250ms\"` or `\"30s\"`".into())
+}

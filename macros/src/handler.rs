@@ -1,0 +1,173 @@
+//! Parses the annotated function's signature. The body is never parsed, so a half-typed one passes through.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::visit::Visit;
+use syn::{Attribute, Expr, FnArg, GenericParam, Ident, Meta, Pat, PatType, ReturnType, Safety, Signature, Type};
+
+use crate::mistakes::Mistakes;
+
+pub struct Handler {
+    pub name: Ident,
+    pub docs: Vec<Expr>,
+    pub is_async: bool,
+    pub parameters: Vec<Parameter>,
+    pub returns: Type,
+}
+
+pub enum Parameter {
+    /// `&T`, holding `T`.
+    State(Type),
+    /// A by-value parameter. One named `input` is `spread`: if it is an object, its fields are the input's own.
+    Field { name: String, docs: Vec<Expr>, ty: Type, spread: bool },
+}
+
+impl Handler {
+    /// The function to emit, and what its signature says.
+    pub fn parse(item: TokenStream, mistakes: &mut Mistakes) -> (TokenStream, Option<Self>) {
+        let parts = |input: ParseStream| {
+            let attributes = Attribute::parse_outer(input)?;
+            Ok((attributes, input.parse::<syn::Visibility>()?, input.parse()?, input.parse::<TokenStream>()?))
+        };
+        let Ok((attributes, visibility, mut signature, body)) = parts.parse2(item.clone()) else {
+            mistakes.add(TokenStream::new(), "`#[capability]` goes on a function");
+            return (item, None);
+        };
+        let handler = Self::read(&attributes, &signature, mistakes);
+        for input in &mut signature.inputs {
+            if let FnArg::Typed(parameter) = input {
+                parameter.attrs.retain(|attribute| !is_any_of(attribute, &["doc", "serde", "schemars"]));
+            }
+        }
+        (quote!(#(#attributes)* #visibility #signature #body), Some(handler))
+    }
+
+    fn read(attributes: &[Attribute], signature: &Signature, mistakes: &mut Mistakes) -> Self {
+        if let Safety::Unsafe(keyword) = &signature.safety {
+            mistakes.add(keyword, "a capability cannot be `unsafe`: its callers can uphold nothing");
+        }
+        if let Some(generic) = signature.generics.params.iter().find(|p| !matches!(p, GenericParam::Lifetime(_))) {
+            mistakes.add(generic, "a capability cannot be generic; name the type, or take `&dyn Trait` as state");
+        }
+        let returns = match &signature.output {
+            ReturnType::Default => syn::parse_quote_spanned!(signature.ident.span()=> ()),
+            ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+        if let Some(hidden) = Inside::of(&returns).impl_trait {
+            mistakes.add(hidden, "name the return type, since its schema is published; for a future, write `async fn`");
+        }
+        let mut parameters = Vec::new();
+        for input in &signature.inputs {
+            match input {
+                FnArg::Receiver(receiver) => mistakes.add(
+                    receiver,
+                    "a capability is a free function; move it out of the `impl` and take `&YourType` as state",
+                ),
+                FnArg::Typed(typed) => parameters.extend(parameter(typed, &parameters, mistakes)),
+            }
+        }
+        let (name, is_async) = (signature.ident.clone(), signature.asyncness.is_some());
+        Self { name, docs: docs(attributes), is_async, parameters, returns }
+    }
+}
+
+fn parameter(typed: &PatType, earlier: &[Parameter], mistakes: &mut Mistakes) -> Option<Parameter> {
+    for attribute in typed.attrs.iter().filter(|attribute| is_any_of(attribute, &["serde", "schemars", "cfg"])) {
+        mistakes.add(attribute, "a parameter takes only a doc comment; make this a field of an `input` struct");
+    }
+    let ty = unwrapped(&typed.ty);
+    let inside = Inside::of(ty);
+    if let Some(hidden) = inside.impl_trait {
+        mistakes.add(hidden, "a capability cannot be generic; name the type, or take `&dyn Trait` as state");
+        return None;
+    }
+    if let Type::Reference(reference) = ty {
+        let state = unwrapped(&reference.elem);
+        if let Some(owned) = owned_form(state) {
+            mistakes.add(ty, format!("a reference is state that the app provides; for an input, take `{owned}`"));
+        } else if reference.mutability.is_some() {
+            mistakes.add(ty, "calls share state, so it cannot be `&mut`; take `&T`, with a `Mutex` inside");
+        }
+        return Some(Parameter::State(state.clone()));
+    }
+    if let Some(borrow) = inside.reference {
+        mistakes.add(borrow, "an input owns its data: take `String` or `Vec<T>` here; state is a plain `&T`");
+    }
+    let name = match &*typed.pat {
+        Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
+        Pat::Wild(pattern) => {
+            mistakes.add(pattern, "a parameter's name is its field's name; write `_name` if it is unused");
+            return None;
+        }
+        _ => "input".into(),
+    };
+    let name = name.strip_prefix('_').unwrap_or(&name).to_owned();
+    let spread = name == "input";
+    if earlier.iter().any(|other| matches!(other, Parameter::Field { name: other, .. } if *other == name)) {
+        let message = match spread {
+            true => "only one parameter can be the `input`, named so or destructured; give this one a name".into(),
+            false => format!("two parameters give the field `{name}`; rename one"),
+        };
+        mistakes.add(&typed.pat, message);
+    }
+    Some(Parameter::Field { name, docs: docs(&typed.attrs), ty: ty.clone(), spread })
+}
+
+/// What the writer of `&str` or `&[T]` most likely meant.
+fn owned_form(ty: &Type) -> Option<String> {
+    match ty {
+        Type::Slice(slice) => Some(format!("Vec<{}>", slice.elem.to_token_stream())),
+        Type::Path(path) if path.path.is_ident("str") => Some("String".into()),
+        _ => None,
+    }
+}
+
+/// Sees through parentheses, and the invisible group around a `$ty` of `macro_rules!`.
+fn unwrapped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => unwrapped(&group.elem),
+        Type::Paren(paren) => unwrapped(&paren.elem),
+        other => other,
+    }
+}
+
+/// The values of `#[doc = ..]`, left as expressions so that `include_str!` works.
+pub fn docs(attributes: &[Attribute]) -> Vec<Expr> {
+    let value = |attribute: &Attribute| match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => Some(pair.value.clone()),
+        _ => None,
+    };
+    attributes.iter().filter_map(value).collect()
+}
+
+fn is_any_of(attribute: &Attribute, names: &[&str]) -> bool {
+    names.iter().any(|name| attribute.path().is_ident(name))
+}
+
+/// The first of each kind of trouble within a type.
+#[derive(Default)]
+struct Inside<'a> {
+    impl_trait: Option<&'a syn::TypeImplTrait>,
+    reference: Option<&'a syn::TypeReference>,
+}
+
+impl<'a> Inside<'a> {
+    fn of(ty: &'a Type) -> Self {
+        let mut inside = Self::default();
+        inside.visit_type(ty);
+        inside
+    }
+}
+
+impl<'a> Visit<'a> for Inside<'a> {
+    fn visit_type_impl_trait(&mut self, found: &'a syn::TypeImplTrait) {
+        self.impl_trait.get_or_insert(found);
+    }
+
+    fn visit_type_reference(&mut self, found: &'a syn::TypeReference) {
+        self.reference.get_or_insert(found);
+        self.visit_type(&found.elem);
+    }
+}
