@@ -1,0 +1,154 @@
+//! The fields of an input, and how each is spelt where there is only text.
+
+use serde_json::Value;
+
+use crate::schema::{Exact, Json, Types};
+
+/// The top-level fields of an input, over all the forms that it can take.
+#[derive(Debug)]
+pub struct Fields {
+    list: Vec<Field>,
+    /// Whether the input also takes fields that it does not name, as a map does.
+    pub open: bool,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    /// serde's name for it.
+    pub name: String,
+    /// Refers to the definitions of the input's schema.
+    pub schema: Value,
+    pub description: String,
+    pub required: bool,
+    pub form: Form,
+    types: Types,
+    /// What one piece of its text can be: the field itself, or an item if it is a list.
+    piece: Types,
+}
+
+/// How a field is spelt in a path, a query or a flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `true` or `false`; a bare flag is true.
+    Switch,
+    /// A string or a number, as it is.
+    Scalar,
+    /// Scalars, with the key or flag repeated for each.
+    List,
+    /// Anything else, as JSON text.
+    Json,
+}
+
+impl Fields {
+    pub fn of(input: &Exact) -> Self {
+        let properties = input.properties(&input.root).into_iter();
+        let list = properties.map(|property| Field::new(property.name, &property.schema, property.required, input));
+        Self { list: list.collect(), open: input.is_open(&input.root) }
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Field> {
+        self.list.iter()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Field> {
+        self.list.iter().find(|field| field.name == name)
+    }
+
+    /// Members from `(name, text)` pairs, in which a name may repeat.
+    pub fn read(&self, pairs: impl IntoIterator<Item = (String, String)>) -> Vec<(String, Json)> {
+        let mut pairs: Vec<_> = pairs.into_iter().collect();
+        pairs.sort_by(|a, b| a.0.cmp(&b.0));
+        let mut members = Vec::new();
+        for same in pairs.chunk_by_mut(|a, b| a.0 == b.0) {
+            let name = same[0].0.clone();
+            let texts = same.iter_mut().map(|(_, text)| std::mem::take(text)).collect();
+            match self.get(&name) {
+                Some(field) => members.extend(field.read(texts).into_iter().map(|value| (name.clone(), value))),
+                None if texts.len() == 1 => members.extend(texts.into_iter().map(|t| (name.clone(), Json::Text(t)))),
+                None => members.push((name, Json::Array(texts.into_iter().map(Json::Text).collect()))),
+            }
+        }
+        members
+    }
+
+    /// Adds the required lists that were given no item, which is the only way that text has of saying `[]`.
+    pub fn fill_empty_lists(&self, members: &mut Vec<(String, Json)>) {
+        for field in self.iter().filter(|field| field.required && field.form == Form::List) {
+            if !members.iter().any(|(name, _)| *name == field.name) {
+                members.push((field.name.clone(), Json::Array(Vec::new())));
+            }
+        }
+    }
+
+    /// The texts that [`Self::read`] takes for this value of a member. `None` if there are none.
+    pub fn write(&self, name: &str, value: &Json) -> Option<Vec<String>> {
+        match self.get(name) {
+            Some(field) => field.write(value),
+            None => Some(vec![value.as_str().map_or_else(|| value.to_string(), String::from)]),
+        }
+    }
+}
+
+impl Field {
+    fn new(name: &str, schema: &Value, required: bool, input: &Exact) -> Self {
+        let types = input.types(schema);
+        let is_scalar = |types: Types| !types.has(Types::ARRAY | Types::OBJECT);
+        let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
+        let items = items.map(|items| input.types(items)).filter(|&items| is_scalar(items) && !items.has(Types::NULL));
+        let (form, piece) = match items {
+            Some(items) if types.is_only(Types::ARRAY) => (Form::List, items),
+            _ if types.is_only(Types::BOOLEAN) => (Form::Switch, types),
+            _ if is_scalar(types) => (Form::Scalar, types),
+            _ => (Form::Json, types),
+        };
+        let description = input.description(schema).into();
+        Self { name: name.into(), schema: schema.clone(), description, required, form, types, piece }
+    }
+
+    /// The values that texts give: one, unless a field that takes one was given several, which the decoder refuses.
+    fn read(&self, texts: Vec<String>) -> Vec<Json> {
+        let is_one_array = |texts: &[String]| matches!(texts, [only] if only.trim_start().starts_with('['));
+        let as_list = match self.form {
+            // A lone `[1, 2]` can only mean the whole list, unless the items are strings.
+            Form::List => self.piece.has(Types::STRING) || !is_one_array(&texts),
+            _ => self.types.is_only(Types::ARRAY) && texts.len() > 1,
+        };
+        let texts = texts.into_iter().map(Json::Text).collect();
+        if as_list { vec![Json::Array(texts)] } else { texts }
+    }
+
+    fn write(&self, value: &Json) -> Option<Vec<String>> {
+        let piece = |value: &Json| match value.as_str() {
+            Some(text) if self.piece.is_only(Types::STRING) => Some(text.to_owned()),
+            Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), 512).is_err() => {
+                Some(text.into())
+            }
+            None if self.piece.is_only(Types::STRING) => None,
+            _ => Some(value.to_string()),
+        };
+        let is_unset = !self.required && self.schema.get("default").is_none_or(|default| value.equals(default));
+        match (self.form, value) {
+            (_, Json::Null) if is_unset && self.types.has(Types::NULL) => Some(Vec::new()),
+            (Form::List, Json::Array(items)) if !items.is_empty() => items.iter().map(piece).collect(),
+            (Form::List, Json::Array(_)) if self.required || (is_unset && !self.types.has(Types::NULL)) => {
+                Some(Vec::new())
+            }
+            (Form::List, Json::Array(_)) if !self.piece.has(Types::STRING) => Some(vec!["[]".into()]),
+            (Form::List, _) => None,
+            _ => piece(value).map(|text| vec![text]),
+        }
+    }
+}
+
+/// What is wrong with a placeholder of a path or a URI, if anything.
+pub(super) fn placeholder_problem(name: &str, fields: &Fields) -> Option<String> {
+    let names = || fields.iter().map(|field| field.name.as_str());
+    match (fields.get(name), crate::schema::nearest(name, names())) {
+        (Some(field), _) if matches!(field.form, Form::List | Form::Json) => Some(format!(
+            "`{{{name}}}` is a list or an object, which a placeholder cannot hold; leave it to the query or body"
+        )),
+        (Some(_), _) => None,
+        (None, Some(near)) => Some(format!("`{{{name}}}` is not a field of the input; did you mean `{{{near}}}`?")),
+        (None, None) => Some(format!("`{{{name}}}` is not a field of the input; add a parameter of that name")),
+    }
+}

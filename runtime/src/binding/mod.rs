@@ -1,0 +1,13 @@
+//! Which field is a path part, a query key, a body member or a flag: decided once, for surfaces and documents alike.
+//!
+//! Each form is read and written here, so that a test or an example sends just what the surface will understand.
+
+mod command;
+mod field;
+mod route;
+mod template;
+
+pub use command::{CommandLine, Positional, flag_name};
+pub use field::{Field, Fields, Form};
+pub use route::{HttpCall, Place, Route};
+pub use template::Template;

@@ -1,0 +1,85 @@
+//! Binds fields to the placeholders of a resource's URI.
+
+use percent_encoding::utf8_percent_encode;
+
+use super::Fields;
+use super::field::placeholder_problem;
+use super::route::{RESERVED, decoded};
+use crate::model::Error;
+use crate::schema::{Input, Json};
+
+/// An RFC 6570 template of `{field}` and `{+field}` placeholders, or a plain URI.
+#[derive(Clone, Copy, Debug)]
+pub struct Template(pub &'static str);
+
+struct Placeholder {
+    name: &'static str,
+    holds_slashes: bool,
+    /// The literal text up to the next placeholder.
+    after: &'static str,
+}
+
+impl Template {
+    pub fn is_plain(self) -> bool {
+        !self.0.contains('{')
+    }
+
+    pub fn placeholders(self) -> impl Iterator<Item = &'static str> {
+        self.parts().1.map(|placeholder| placeholder.name)
+    }
+
+    /// The same for two templates that match the same URIs.
+    pub fn outline(self) -> String {
+        let (head, placeholders) = self.parts();
+        placeholders.fold(head.into(), |outline, placeholder| outline + "{}" + placeholder.after)
+    }
+
+    pub fn problems(self, fields: &Fields) -> Vec<String> {
+        let unreachable =
+            fields.iter().filter(|field| field.required && self.placeholders().all(|name| name != field.name));
+        let unreachable = unreachable
+            .map(|field| format!("`{}` is required, and `{}` has no placeholder for it", field.name, self.0));
+        self.placeholders().filter_map(|name| placeholder_problem(name, fields)).chain(unreachable).collect()
+    }
+
+    /// The input that a URI gives, or `None` if it is not one of this template's.
+    pub fn read(self, uri: &str) -> Option<Result<Input, Error>> {
+        let (head, placeholders) = self.parts();
+        let (mut rest, mut found, mut placeholders) = (uri.strip_prefix(head)?, Vec::new(), placeholders.peekable());
+        while let Some(Placeholder { name, holds_slashes, after }) = placeholders.next() {
+            let text;
+            (text, rest) =
+                if placeholders.peek().is_some() { rest.split_once(after)? } else { (rest.strip_suffix(after)?, "") };
+            if text.is_empty() || (!holds_slashes && text.contains(['/', '?', '#'])) {
+                return None;
+            }
+            found.push(decoded(name, text).map(|text| (name.to_owned(), Json::Text(text))));
+        }
+        rest.is_empty()
+            .then(|| found.into_iter().collect::<Result<_, _>>().map(|found| Input::Fields(Json::Object(found))))
+    }
+
+    /// The URI for an input, if it gives every placeholder and nothing else.
+    pub fn write(self, fields: &Fields, input: &Json) -> Option<String> {
+        let is_bound =
+            |(name, value): &(String, Json)| *value == Json::Null || self.placeholders().any(|known| known == name);
+        input.members().iter().all(is_bound).then_some(())?;
+        let (head, mut placeholders) = self.parts();
+        placeholders.try_fold(head.to_owned(), |uri, Placeholder { name, holds_slashes, after }| {
+            let text = fields.write(name, input.get(name)?)?.pop().filter(|text| !text.is_empty())?;
+            let text = utf8_percent_encode(&text, RESERVED).to_string();
+            Some(uri + &if holds_slashes { text.replace("%2F", "/") } else { text } + after)
+        })
+    }
+
+    fn parts(self) -> (&'static str, impl Iterator<Item = Placeholder>) {
+        let mut pieces = self.0.split('{');
+        let head = pieces.next().unwrap_or_default();
+        let placeholder = |(name, after): (&'static str, _)| Placeholder {
+            name: name.trim_start_matches('+'),
+            holds_slashes: name.starts_with('+'),
+            after,
+        };
+        (head, pieces.filter_map(|piece| piece.split_once('}')).map(placeholder))
+    }
+}

@@ -1,0 +1,129 @@
+//! What a capability is, apart from its types and where it is exposed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            /// The word that the attribute and the documents use.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+words! {
+    /// Whether a capability changes anything.
+    Kind {
+        /// It only reads, so it may be cached, repeated or dropped half way.
+        Query = "query",
+        /// It may change something, so once begun it runs to its own end.
+        Command = "command",
+    }
+}
+
+words! {
+    /// How far callers can rely on a capability.
+    Stability {
+        /// It may change or go.
+        Experimental = "experimental",
+        /// It works, and is meant to stay.
+        Implemented = "implemented",
+        /// `check` has seen one of its cases succeed on every surface.
+        BehaviorallyVerified = "behaviorally_verified",
+        /// It still works, and will go.
+        Deprecated = "deprecated",
+    }
+}
+
+words! {
+    /// The way by which a call arrives.
+    Surface {
+        /// Straight at the dispatcher, from a test or a benchmark.
+        Direct = "direct",
+        /// An MCP tool, resource or prompt.
+        Mcp = "mcp",
+        /// An HTTP route.
+        Http = "http",
+        /// A command.
+        Cli = "cli",
+    }
+}
+
+impl Surface {
+    pub(crate) const ALL: [Self; 4] = [Self::Direct, Self::Mcp, Self::Http, Self::Cli];
+}
+
+/// MCP's hints, with the defaults filled in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hints {
+    pub idempotent: bool,
+    pub destructive: bool,
+    pub open_world: bool,
+}
+
+/// A capability as middleware and handlers see it.
+#[derive(Debug)]
+pub struct Capability {
+    pub(crate) id: String,
+    pub(crate) module: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) stability: Stability,
+    pub(crate) tags: &'static [&'static str],
+    pub(crate) hints: Hints,
+    pub(crate) scopes: Vec<String>,
+    pub(crate) public: bool,
+}
+
+impl Capability {
+    /// The identity, such as `plan.transition`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The module's name, which is empty at the crate root.
+    pub fn module(&self) -> &str {
+        self.module
+    }
+
+    /// Whether it changes anything.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// How far callers can rely on it.
+    pub fn stability(&self) -> Stability {
+        self.stability
+    }
+
+    /// Its tags.
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        self.tags.iter().copied()
+    }
+
+    /// The scopes that a caller needs, all of them, once authentication is on.
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        self.scopes.iter().map(String::as_str)
+    }
+
+    /// Whether it can be called without credentials.
+    pub fn is_public(&self) -> bool {
+        self.public
+    }
+}

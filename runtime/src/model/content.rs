@@ -1,0 +1,186 @@
+//! Results that are more than data: files, mixed content and a prompt's messages.
+//!
+//! They cross the dispatcher as JSON like any other output, so caches, middleware and cases need know nothing of them.
+//! A surface recognises them by their schema's identity, and gives them its own form.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Bytes with a media type: an image, a sound or any other file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct File {
+    /// The media type, such as `image/png`.
+    pub(crate) media_type: String,
+    /// A name to save it under.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) name: Option<String>,
+    /// The resource that this is the content of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) uri: Option<String>,
+    /// The bytes, in base64.
+    #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
+    #[schemars(with = "String", extend("contentEncoding" = "base64"))]
+    pub(crate) data: Vec<u8>,
+}
+
+impl File {
+    /// A file. MCP shows `image/*` as an image, `audio/*` as audio, and the rest as an embedded resource.
+    pub fn new(media_type: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { media_type: media_type.into(), name: None, uri: None, data: bytes.into() }
+    }
+
+    /// Suggests a name to save it under.
+    #[must_use]
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// Makes it the content of the resource at `uri`, which MCP embeds whatever its media type.
+    #[must_use]
+    pub fn with_uri(mut self, uri: impl Into<String>) -> Self {
+        self.uri = Some(uri.into());
+        self
+    }
+
+    /// The media type.
+    pub fn media_type(&self) -> &str {
+        &self.media_type
+    }
+
+    /// The suggested name.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The resource that this is the content of.
+    pub fn uri(&self) -> Option<&str> {
+        self.uri.as_deref()
+    }
+
+    /// The content.
+    pub fn bytes(&self) -> &[u8] {
+        &self.data
+    }
+}
+
+fn to_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+}
+
+fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+/// One piece of mixed content.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Part {
+    /// Text.
+    Text {
+        /// The text.
+        text: String,
+    },
+    /// A file.
+    File(File),
+}
+
+/// Text and files, in order.
+///
+/// ```
+/// use onefold::{Content, File};
+///
+/// let report = Content::new().text("Sales by month:").file(File::new("text/csv", "jan,12\n"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Content(pub(crate) Vec<Part>);
+
+impl Content {
+    /// No content yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Appends text.
+    #[must_use]
+    pub fn text(mut self, text: impl Into<String>) -> Self {
+        self.0.push(Part::Text { text: text.into() });
+        self
+    }
+
+    /// Appends a file.
+    #[must_use]
+    pub fn file(mut self, file: File) -> Self {
+        self.0.push(Part::File(file));
+        self
+    }
+}
+
+impl From<String> for Content {
+    fn from(text: String) -> Self {
+        Self::new().text(text)
+    }
+}
+
+impl From<&str> for Content {
+    fn from(text: &str) -> Self {
+        Self::new().text(text)
+    }
+}
+
+impl From<File> for Content {
+    fn from(file: File) -> Self {
+        Self::new().file(file)
+    }
+}
+
+/// Who speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    User,
+    Assistant,
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Message {
+    /// Who speaks.
+    pub role: Role,
+    /// What they say.
+    pub content: Part,
+}
+
+/// The opening of a conversation, as a prompt returns it.
+///
+/// ```
+/// let review = onefold::Messages::new().user("Review this change.").assistant("Which files does it touch?");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Messages(pub(crate) Vec<Message>);
+
+impl Messages {
+    /// No messages yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Appends what the user says: text, a [`File`] or [`Content`].
+    #[must_use]
+    pub fn user(self, content: impl Into<Content>) -> Self {
+        self.said(Role::User, content.into())
+    }
+
+    /// Appends what the assistant says.
+    #[must_use]
+    pub fn assistant(self, content: impl Into<Content>) -> Self {
+        self.said(Role::Assistant, content.into())
+    }
+
+    fn said(mut self, role: Role, content: Content) -> Self {
+        self.0.extend(content.0.into_iter().map(|content| Message { role, content }));
+        self
+    }
+}

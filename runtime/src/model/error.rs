@@ -1,0 +1,204 @@
+//! The one error that every surface speaks.
+
+use std::convert::Infallible;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+macro_rules! codes {
+    ($($(#[doc = $doc:literal])+ $variant:ident $name:ident $status:literal $exit:literal,)*) => {
+        /// What kind of failure an [`Error`] is. Each surface has its own spelling of it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[doc = $doc])+ $variant,)*
+        }
+
+        impl Code {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name on the wire, such as `not_found`.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => stringify!($name),)* }
+            }
+
+            /// The HTTP status.
+            pub fn http_status(self) -> u16 {
+                match self { $(Self::$variant => $status,)* }
+            }
+
+            /// The exit code of a command.
+            pub fn exit_code(self) -> u8 {
+                match self { $(Self::$variant => $exit,)* }
+            }
+
+            pub(crate) fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => concat!($($doc),+).trim(),)* }
+            }
+        }
+
+        impl Error {
+            $(
+                $(#[doc = $doc])+
+                pub fn $name(message: impl Into<String>) -> Self {
+                    Self::new(Code::$variant, message)
+                }
+            )*
+        }
+    };
+}
+
+codes! {
+    /// The input does not fit its schema, or makes no sense.
+    InvalidInput invalid_input 400 2,
+    /// The caller gave no valid credentials.
+    Unauthenticated unauthenticated 401 5,
+    /// The caller is known, and may not do this.
+    Forbidden forbidden 403 5,
+    /// What the input names does not exist.
+    NotFound not_found 404 3,
+    /// The path exists, with other HTTP methods.
+    MethodNotAllowed method_not_allowed 405 1,
+    /// The input is fine, and the present state does not allow it.
+    Refused refused 409 4,
+    /// The input or the result is past a size limit.
+    TooLarge too_large 413 2,
+    /// The HTTP body is not JSON.
+    UnsupportedMediaType unsupported_media_type 415 1,
+    /// The handler has a question, and nobody could be asked.
+    InputRequired input_required 428 2,
+    /// The caller is past its rate.
+    RateLimited rate_limited 429 1,
+    /// The caller gave up.
+    Cancelled cancelled 499 130,
+    /// A fault in the program. The cause goes to the log, never to a remote caller.
+    Internal internal 500 1,
+    /// The call cannot be served now, and may work later.
+    Unavailable unavailable 503 1,
+    /// The call passed its deadline.
+    Timeout timeout 504 1,
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// A failure: a [`Code`], a message, and optionally the app's own `reason` and `data`.
+///
+/// ```
+/// use onefold::{Code, Error, serde_json::json};
+///
+/// let error = Error::refused("I0002 has no evidence for `suite`")
+///     .with_reason("missing_evidence")
+///     .with_data(json!({ "missing": ["suite"] }));
+/// assert_eq!(error.code(), Code::Refused);
+/// ```
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Error(Box<Inner>);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Inner {
+    code: Code,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
+}
+
+impl Error {
+    /// A failure of the given kind. The message says what is wrong and what to do about it.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self(Box::new(Inner { code, message: message.into(), reason: None, data: None }))
+    }
+
+    /// Adds the app's own stable word for this failure, which programs can match on.
+    #[must_use]
+    pub fn with_reason(mut self, reason: impl Into<String>) -> Self {
+        self.0.reason = Some(reason.into());
+        self
+    }
+
+    /// Adds details for programs. Data that is not JSON turns the error into an `internal` one that says so.
+    #[must_use]
+    pub fn with_data(mut self, data: impl Serialize) -> Self {
+        match serde_json::to_value(data) {
+            Ok(data) => self.0.data = Some(data),
+            Err(cause) => return Self::internal(format!("the data of the error `{self}` is not JSON: {cause}")),
+        }
+        self
+    }
+
+    /// The kind of failure.
+    pub fn code(&self) -> Code {
+        self.0.code
+    }
+
+    /// What went wrong, in words.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The app's own word for the failure.
+    pub fn reason(&self) -> Option<&str> {
+        self.0.reason.as_deref()
+    }
+
+    /// Details for programs.
+    pub fn data(&self) -> Option<&Value> {
+        self.0.data.as_ref()
+    }
+
+    fn caused_by(cause: &(dyn std::error::Error + 'static)) -> Self {
+        let chain = || std::iter::successors(Some(cause), |cause| cause.source());
+        // An `Error` that passed through `anyhow` or a box on its way out keeps its code.
+        let own = chain().find_map(|cause| cause.downcast_ref::<Self>()).filter(|own| own.code() != Code::Internal);
+        own.cloned().unwrap_or_else(|| Self::internal(chain().map(ToString::to_string).collect::<Vec<_>>().join(": ")))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+/// Reads as a sentence, because this is what `unwrap` and a `main` that returns `Result` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.code())?;
+        self.reason().map_or(Ok(()), |reason| write!(f, " ({reason})"))?;
+        write!(f, ": {}", self.message())?;
+        self.data().map_or(Ok(()), |data| write!(f, " {data}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+macro_rules! internal_from {
+    ($($source:ty: |$cause:ident| $as_error:expr,)*) => {$(
+        impl From<$source> for Error {
+            fn from($cause: $source) -> Self {
+                Self::caused_by($as_error)
+            }
+        }
+    )*};
+}
+
+internal_from! {
+    anyhow::Error: |cause| cause.as_ref(),
+    Box<dyn std::error::Error>: |cause| &*cause,
+    Box<dyn std::error::Error + Send + Sync>: |cause| &*cause,
+    std::io::Error: |cause| &cause,
+    serde_json::Error: |cause| &cause,
+}
+
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
+}

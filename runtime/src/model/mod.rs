@@ -1,0 +1,27 @@
+//! Plain data that every other layer shares.
+
+mod caller;
+mod capability;
+mod case;
+mod content;
+mod error;
+mod flag;
+mod page;
+pub(crate) mod prose;
+mod question;
+mod settings;
+
+pub use caller::Caller;
+pub use capability::{Capability, Kind, Stability, Surface};
+pub use case::{Case, Cases};
+pub use content::{Content, File, Messages};
+pub use error::{Code, Error};
+pub use page::{Cursor, Page};
+pub use question::Answer;
+pub use settings::{LogFormat, Rate, Settings};
+
+pub(crate) use capability::Hints;
+pub(crate) use case::Expected;
+pub(crate) use content::{Part, Role};
+pub(crate) use question::{Answers, Question};
+pub(crate) use settings::Server;

@@ -1,0 +1,82 @@
+//! Questions that a handler puts to the user, and their answers.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Code, Error};
+
+/// What the user made of a question.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer<T> {
+    /// They answered.
+    Accepted(T),
+    /// They said no.
+    Declined,
+    /// They dismissed the question without choosing.
+    Dismissed,
+}
+
+impl<T> Answer<T> {
+    /// The answer, for a handler that cannot go on without one.
+    ///
+    /// # Errors
+    /// `refused`, with the reason `declined`, if the user gave none.
+    pub fn accepted(self) -> Result<T, Error> {
+        match self {
+            Self::Accepted(answer) => Ok(answer),
+            _ => Err(Error::refused("the question was declined").with_reason("declined")),
+        }
+    }
+}
+
+impl Answer<Value> {
+    /// An answer given ahead of its question, where `null` declines.
+    pub(crate) fn up_front(value: Value) -> Self {
+        if value.is_null() { Self::Declined } else { Self::Accepted(value) }
+    }
+
+    /// The inverse of [`Self::up_front`].
+    pub(crate) fn to_up_front(&self) -> &Value {
+        match self {
+            Self::Accepted(value) => value,
+            _ => &Value::Null,
+        }
+    }
+
+    /// Reads `{"key": answer, ..}`, as it was found in `place`.
+    pub(crate) fn all_up_front(json: &[u8], place: &str) -> Result<Answers, Error> {
+        let answers: BTreeMap<String, Value> = serde_json::from_slice(json).map_err(|cause| {
+            Error::invalid_input(format!("{place} must be a JSON object of answers by key: {cause}"))
+        })?;
+        Ok(answers.into_iter().map(|(key, value)| (key, Self::up_front(value))).collect())
+    }
+}
+
+/// Answers by the key of their question.
+pub(crate) type Answers = BTreeMap<String, Answer<Value>>;
+
+/// A question that has no answer yet. It travels to the surface as the `data` of an `input_required` error.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub key: String,
+    pub message: String,
+    /// The exact, self-contained schema of the answer.
+    pub schema: Value,
+}
+
+impl Question {
+    pub fn required(questions: &[Self]) -> Error {
+        let asked: Vec<_> = questions.iter().map(|q| format!("`{}` ({})", q.key, q.message)).collect();
+        Error::input_required(format!("an answer is needed for {}", asked.join(" and ")))
+            .with_data(json!({ "questions": questions }))
+    }
+
+    /// The questions that an error carries; none, for most errors.
+    pub fn pending(error: &Error) -> Vec<Self> {
+        let data = error.data().filter(|_| error.code() == Code::InputRequired);
+        data.and_then(|data| Vec::deserialize(&data["questions"]).ok()).unwrap_or_default()
+    }
+}

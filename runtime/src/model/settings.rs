@@ -1,0 +1,155 @@
+//! The settings of `serve` and `mcp`: one row gives a field, its default, its flag and its environment variable.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, ArgMatches};
+use tracing::Level;
+
+use super::flag::{COUNT, DEPTH, Form, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, flag, plain};
+
+/// Which built-in command a setting is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Server {
+    /// `serve` alone.
+    Http,
+    /// `mcp` on stdio, and `serve` too.
+    Any,
+}
+
+macro_rules! settings {
+    ($($heading:literal for $server:ident { $(
+        $(#[doc = $doc:literal])+ $(#[cfg($cfg:meta)])? $field:ident: $ty:ty = $default:expr, $form:expr;
+    )* })*) => {
+        /// How an app serves.
+        ///
+        /// Each field is also a flag of `serve` (`max_body` is `--max-body`) and an environment variable
+        /// (`ONEFOLD_MAX_BODY`). A flag wins over the variable, and that over what the app set.
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        pub struct Settings {
+            $($($(#[doc = $doc])+ $(#[cfg($cfg)])? pub $field: $ty,)*)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($($(#[cfg($cfg)])? $field: $default,)*)* }
+            }
+        }
+
+        impl Settings {
+            /// The flags of a server, which show these settings as their defaults.
+            pub(crate) fn flags(&self, server: Server) -> Vec<Arg> {
+                let mut flags = Vec::new();
+                $(if server == Server::Http || Server::$server == Server::Any {
+                    $($(#[cfg($cfg)])? flags.push(
+                        $form.flag(flag(stringify!($field), concat!($($doc),+)), &self.$field).help_heading($heading),
+                    );)*
+                })*
+                flags
+            }
+
+            /// Takes over what the flags and the environment gave.
+            pub(crate) fn update(&mut self, matches: &ArgMatches) {
+                $($($(#[cfg($cfg)])? $form.update(&mut self.$field, matches, stringify!($field));)*)*
+            }
+        }
+    };
+}
+
+settings! {
+    "Network" for Http {
+        /// The address to listen on; port 0 picks a free one.
+        bind: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(), plain("ADDR");
+        /// A `Host` to answer besides loopback, such as `plans.example`; `*` allows any.
+        allow_host: Vec<String> = Vec::new(), Many(plain("HOST"));
+        /// An `Origin` to answer besides the server's own, such as `https://app.example`; `*` allows any.
+        allow_origin: Vec<String> = Vec::new(), Many(plain("ORIGIN"));
+        /// Let pages at the allowed origins read the answers.
+        cors: bool = false, Switch;
+    }
+    "Authentication" for Http {
+        /// A file of bearer tokens, a line each: `CALLER TOKEN SCOPE...`. `ONEFOLD_TOKENS` may hold the same lines.
+        tokens_file: Option<PathBuf> = None, Maybe(PATH);
+        /// The authorization server, which a JWT must name as `iss`.
+        issuer: Option<String> = None, Maybe(plain("URL"));
+        /// This server's public URL, which a JWT must name as `aud`.
+        audience: Option<String> = None, Maybe(plain("URL"));
+        /// The issuer's keys: a URL or a file. Turns on the checking of JWTs.
+        #[cfg(feature = "jwt")]
+        jwks: Option<String> = None, Maybe(plain("URL"));
+        /// An algorithm that a JWT may be signed with.
+        #[cfg(feature = "jwt")]
+        jwt_algorithm: Vec<String> = vec!["RS256".into(), "ES256".into()], Many(plain("ALG"));
+        /// The shortest time between two fetches of the keys.
+        #[cfg(feature = "jwt")]
+        jwks_refetch: Duration = Duration::from_secs(30), TIME;
+        /// Listen beyond loopback although anyone there can call everything.
+        allow_unauthenticated: bool = false, Switch;
+    }
+    "Selection" for Any {
+        /// Serve only the queries.
+        read_only: bool = false, Switch;
+        /// Serve only the capabilities with one of these tags.
+        tag: Vec<String> = Vec::new(), Many(plain("TAG"));
+        /// Serve only the capabilities of these modules.
+        module: Vec<String> = Vec::new(), Many(plain("MODULE"));
+        /// Serve only the capabilities with these ids.
+        id: Vec<String> = Vec::new(), Many(plain("ID"));
+    }
+    "Limits" for Any {
+        /// The largest request: an HTTP body, or a line on stdio.
+        max_body: usize = 4 << 20, SIZE;
+        /// How deep the objects and arrays of an input may nest, up to 512.
+        max_depth: usize = 128, DEPTH;
+        /// How many calls may run at once.
+        max_calls: usize = 512, COUNT;
+        /// The deadline of a capability that sets none.
+        timeout: Duration = Duration::from_secs(60), TIME;
+        /// How many calls one caller may make, such as `100/s` or `600/min`.
+        rate_limit: Option<Rate> = None, Maybe(RATE);
+        /// How much the cache may hold.
+        cache_size: usize = 64 << 20, SIZE;
+        /// How long calls may go on after the signal to stop.
+        drain_timeout: Duration = Duration::from_secs(25), TIME;
+    }
+    "Limits" for Http {
+        /// How many connections may be open; more wait in the listener's backlog.
+        max_connections: usize = 10_000, COUNT;
+        /// How long a client may take to send its headers, or stay idle.
+        header_timeout: Duration = Duration::from_secs(30), TIME;
+        /// How long a client may take to send its body.
+        body_timeout: Duration = Duration::from_secs(30), TIME;
+    }
+    "Logs" for Any {
+        /// `warn` logs failures, and `info` adds a line for each call.
+        log_level: Level = Level::WARN, plain("LEVEL");
+        /// `text` or `json`.
+        log_format: LogFormat = LogFormat::Text, LOG_FORMAT;
+    }
+}
+
+/// How log lines are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogFormat {
+    /// For people.
+    Text,
+    /// One JSON object a line.
+    Json,
+}
+
+/// So many calls in so much time, all of which may come at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rate {
+    pub(crate) calls: u32,
+    pub(crate) per: Duration,
+}
+
+impl Rate {
+    /// At most `calls`, and at least one, in each span of `per`.
+    pub fn new(calls: u32, per: Duration) -> Self {
+        Self { calls: calls.max(1), per }
+    }
+}

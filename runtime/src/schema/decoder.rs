@@ -1,0 +1,164 @@
+//! The one decoder, for JSON bodies, MCP arguments, paths, queries and flags alike.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+
+use bytes::Bytes;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::derive::{self, Parameter, Takes};
+use super::json::quoted;
+use super::problem::{self, Problem};
+use super::rules::Rules;
+use super::walk::{Report, Walk};
+use super::{Exact, Json, alias, scan};
+use crate::model::Error;
+
+/// An alias may hide another inside its value, so they are found a level at a time.
+const MOST_ALIAS_ROUNDS: usize = 16;
+
+/// An input as a surface hands it over.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// JSON text that must fit as it stands: an HTTP body, or `--input`.
+    Strict(Bytes),
+    /// JSON text from a model, in which a string may stand for the value that it spells, and null for "not set".
+    Lenient(Bytes),
+    /// Read strictly, but for its [`Json::Text`] values, which came from a path, a query or a flag.
+    Fields(Json),
+}
+
+pub struct Decoder {
+    pub schema: Exact,
+    rules: Rules,
+    parameters: Vec<(Parameter, Takes)>,
+}
+
+/// A valid input, as JSON text that each parameter's type can parse.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments {
+    whole: Bytes,
+    /// Empty if one parameter takes the whole.
+    parts: Vec<(&'static str, Bytes)>,
+}
+
+impl Arguments {
+    pub fn whole(&self) -> &Bytes {
+        &self.whole
+    }
+
+    /// The name and text of a by-value parameter. The name is empty if its fields are the input's own.
+    pub fn part(&self, index: usize) -> (&'static str, &[u8]) {
+        self.parts.get(index).map_or(("", &self.whole), |(name, text)| (name, text))
+    }
+}
+
+impl Decoder {
+    pub fn new(parameters: &[Parameter]) -> Result<Self, String> {
+        let (mut schema, takes) = derive::input(parameters)?;
+        let rules = Rules::compile(&schema)?;
+        derive::unmark(&mut schema);
+        Ok(Self { schema, rules, parameters: parameters.iter().copied().zip(takes).collect() })
+    }
+
+    /// Whether the parameter named `input` is not an object, and so is one field like any other.
+    pub fn has_field_named_input(&self) -> bool {
+        self.parameters.iter().any(|(_, takes)| *takes == Takes::Member("input"))
+    }
+
+    pub fn decode(&self, input: Input, max_depth: usize) -> Result<Arguments, Error> {
+        let lenient = matches!(input, Input::Lenient(_));
+        let mut tree = match input {
+            Input::Strict(bytes) | Input::Lenient(bytes) => match str::from_utf8(&bytes) {
+                Ok(text) if scan::is_clean(&self.rules, text, max_depth) => return self.split(bytes),
+                _ => Json::parse(&bytes, max_depth)?,
+            },
+            Input::Fields(tree) => tree,
+        };
+        let (mut words, mut rounds) = (HashSet::new(), 0);
+        loop {
+            let mut report = Report::default();
+            Walk::new(&self.rules, lenient, max_depth, &words).visit(
+                self.rules.root,
+                &tree,
+                &mut report,
+                &mut Default::default(),
+            );
+            if report.count == 0 {
+                return self.split(tree.repaired(&report.repairs).into());
+            }
+            rounds += 1;
+            let learned = alias::learn(&tree, &report, max_depth, &|text| self.objection(text));
+            if rounds > MOST_ALIAS_ROUNDS || !learned.apply(&mut tree, &mut words) {
+                return Err(problem::invalid(&report.problems, report.count));
+            }
+        }
+    }
+
+    /// What serde says against an input. A parameter that is missing from it may hide the one asked about.
+    fn objection(&self, text: String) -> Option<String> {
+        let arguments = self.split(text.into()).ok()?;
+        let probes =
+            self.parameters.iter().enumerate().map(|(at, (parameter, _))| (parameter.probe)(arguments.part(at).1));
+        let mut objections = probes.flatten().map(|objection| objection.to_string());
+        objections
+            .find(|objection| objection.starts_with("duplicate field") || objection.starts_with("unknown variant `\0"))
+    }
+
+    fn split(&self, whole: Bytes) -> Result<Arguments, Error> {
+        if matches!(self.parameters[..], [] | [(_, Takes::Rest)]) {
+            return Ok(Arguments { whole, parts: Vec::new() });
+        }
+        let members = serde_json::Deserializer::from_slice(&whole).deserialize_map(Members)?;
+        let is_named =
+            |key: &str| self.parameters.iter().any(|(_, takes)| matches!(takes, Takes::Member(name) if *name == key));
+        let null = || Bytes::from_static(b"null");
+        let part = |(_, takes): &(Parameter, Takes)| match *takes {
+            Takes::Nothing => ("", null()),
+            Takes::Member(name) => {
+                let found = members.iter().find(|(key, _)| key == name);
+                (name, found.map_or_else(null, |(_, value)| whole.slice_ref(value.get().as_bytes())))
+            }
+            Takes::Rest => {
+                let rest = members.iter().filter(|(key, _)| !is_named(key));
+                let rest: Vec<_> = rest.map(|(key, value)| format!("{}:{}", quoted(key), value.get())).collect();
+                ("", format!("{{{}}}", rest.join(",")).into())
+            }
+        };
+        Ok(Arguments { parts: self.parameters.iter().map(part).collect(), whole: whole.clone() })
+    }
+}
+
+/// An object's members, with their values still as text.
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Vec<(Cow<'de, str>, &'de RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Self::Value, A::Error> {
+        #[derive(serde::Deserialize)]
+        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+        std::iter::from_fn(|| access.next_entry().transpose())
+            .map(|entry| entry.map(|(Key(key), value)| (key, value)))
+            .collect()
+    }
+}
+
+/// Checks values against any schema, as they stand.
+pub struct Validator(Rules);
+
+impl Validator {
+    pub fn new(schema: &Exact) -> Result<Self, String> {
+        Rules::compile(schema).map(Self)
+    }
+
+    pub fn problems(&self, value: &Json) -> Vec<Problem> {
+        Walk::new(&self.0, false, usize::MAX, &HashSet::new()).trial(self.0.root, value).0.problems
+    }
+}

@@ -1,0 +1,286 @@
+//! An exact JSON Schema, and the questions that surfaces and documents ask of one.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
+
+use super::Types;
+
+/// Guards against a definition that is made of itself with no object or array between.
+const MOST_HOPS: usize = 32;
+
+/// A JSON Schema 2020-12, with the named types that it refers to as `#/$defs/<name>`.
+#[derive(Clone, Debug, Default)]
+pub struct Exact {
+    /// A bare `$ref` if the type has a name.
+    pub root: Value,
+    pub definitions: Map<String, Value>,
+    /// Each named type's doc comment as it was written, examples and all.
+    pub sources: BTreeMap<String, String>,
+}
+
+/// One member of an object, over all the forms that the object can take.
+#[derive(Clone, Debug)]
+pub struct Property<'a> {
+    pub name: &'a str,
+    /// An `anyOf` if the object's forms disagree on it.
+    pub schema: Cow<'a, Value>,
+    /// Whether every form requires it.
+    pub required: bool,
+}
+
+/// One value of an enum.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice<'a> {
+    pub value: &'a Value,
+    pub description: Option<&'a str>,
+}
+
+impl Exact {
+    /// The inverse of [`Self::standalone`].
+    pub fn from_standalone(mut root: Value) -> Self {
+        let definitions = match root.as_object_mut().and_then(|root| root.shift_remove("$defs")) {
+            Some(Value::Object(definitions)) => definitions,
+            _ => Map::new(),
+        };
+        Self { root, definitions, ..Self::default() }
+    }
+
+    /// The type's name, if it has one.
+    pub fn name(&self) -> Option<String> {
+        reference_name(&self.root)
+    }
+
+    /// One self-contained schema: the root written out, with `$defs` for what it refers to.
+    pub fn standalone(&self) -> Value {
+        let mut root = self.target(&self.root).and_then(Value::as_object).cloned().unwrap_or_default();
+        let is_reference = self.root.get("$ref").is_some();
+        let own = self.root.as_object().into_iter().flatten().filter(|(key, _)| !is_reference || *key != "$ref");
+        root.extend(own.map(|(key, value)| (key.clone(), value.clone())));
+        if let Some(name) = self.name() {
+            root.entry("title").or_insert(name.into());
+        }
+        let mut root = Value::Object(root);
+        let used = self.reachable(&root);
+        if !used.is_empty() {
+            root["$defs"] = used.into_iter().map(|name| (name.clone(), self.definitions[&name].clone())).collect();
+        }
+        root
+    }
+
+    /// The names of the definitions that `schema` needs, at any depth.
+    pub fn reachable(&self, schema: &Value) -> BTreeSet<String> {
+        let (mut names, mut pending) = (BTreeSet::new(), vec![schema]);
+        while let Some(schema) = pending.pop() {
+            each_subschema(schema, &mut |subschema| pending.push(subschema));
+            if let Some((name, definition)) =
+                reference_name(schema).and_then(|n| self.definitions.get_key_value(n.as_str()))
+                && names.insert(name.clone())
+            {
+                pending.push(definition);
+            }
+        }
+        names
+    }
+
+    /// What the `$ref` of `schema` points at.
+    pub fn target<'a>(&'a self, schema: &Value) -> Option<&'a Value> {
+        match schema.get("$ref")?.as_str()?.strip_prefix('#')? {
+            "" => Some(&self.root),
+            anchor if !anchor.starts_with('/') => self.definitions.values().find(|named| named["$anchor"] == anchor),
+            _ => self.definitions.get(&reference_name(schema)?),
+        }
+    }
+
+    /// A keyword of `schema`, or else of what it refers to or is the nullable form of.
+    pub fn keyword<'a>(&'a self, schema: &'a Value, keyword: &str) -> Option<&'a Value> {
+        let inner = |schema: &&'a Value| {
+            self.target(schema).or_else(|| {
+                match branches(schema).filter(|b| b["type"] != "null").collect::<Vec<_>>()[..] {
+                    [only] => Some(only),
+                    _ => None,
+                }
+            })
+        };
+        std::iter::successors(Some(schema), inner).take(MOST_HOPS).find_map(|schema| schema.get(keyword))
+    }
+
+    /// The description of `schema`, or else of its type.
+    pub fn description<'a>(&'a self, schema: &'a Value) -> &'a str {
+        self.keyword(schema, "description").and_then(Value::as_str).unwrap_or("")
+    }
+
+    /// The JSON types that can fit `schema`.
+    pub fn types(&self, schema: &Value) -> Types {
+        self.types_within(schema, MOST_HOPS)
+    }
+
+    fn types_within(&self, schema: &Value, hops: usize) -> Types {
+        let Some(hops) = hops.checked_sub(1) else { return Types::NONE };
+        let mut types = Types::declared(schema);
+        if let Some(values) = listed(schema) {
+            types = types & values.iter().fold(Types::NONE, |types, value| types | Types::of(value));
+        }
+        for part in self.parts(schema) {
+            types = types & self.types_within(part, hops);
+        }
+        for union in unions(schema) {
+            types = types & union.iter().fold(Types::NONE, |types, branch| types | self.types_within(branch, hops));
+        }
+        types
+    }
+
+    /// Every value but null that fits `schema`, if it lists them all.
+    pub fn choices<'a>(&'a self, schema: &'a Value) -> Option<Vec<Choice<'a>>> {
+        self.choices_within(schema, false, MOST_HOPS).filter(|choices| !choices.is_empty())
+    }
+
+    fn choices_within<'a>(&'a self, schema: &'a Value, in_union: bool, hops: usize) -> Option<Vec<Choice<'a>>> {
+        let hops = hops.checked_sub(1)?;
+        if let Some(values) = listed(schema) {
+            let description = schema["description"].as_str().filter(|_| in_union && values.len() == 1);
+            return Some(values.iter().filter(|v| !v.is_null()).map(|value| Choice { value, description }).collect());
+        }
+        if let Some(target) = self.target(schema) {
+            return self.choices_within(target, false, hops);
+        }
+        let branches = unions(schema).next()?.iter().filter(|branch| branch["type"] != "null");
+        branches
+            .map(|branch| self.choices_within(branch, true, hops))
+            .collect::<Option<Vec<_>>>()
+            .map(|all| all.concat())
+    }
+
+    /// The members of an object, in the order of their declaration.
+    pub fn properties<'a>(&'a self, schema: &'a Value) -> Vec<Property<'a>> {
+        self.properties_within(schema, MOST_HOPS)
+    }
+
+    fn properties_within<'a>(&'a self, schema: &'a Value, hops: usize) -> Vec<Property<'a>> {
+        let Some(hops) = hops.checked_sub(1) else { return Vec::new() };
+        let required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
+        let own = schema["properties"].as_object().into_iter().flatten();
+        let mut all: Vec<_> = own
+            .map(|(name, schema)| Property { name, schema: Cow::Borrowed(schema), required: required(name) })
+            .collect();
+        let mut add = |property: Property<'a>| match all.iter_mut().find(|known| known.name == property.name) {
+            Some(known) => known.required |= property.required,
+            None => all.push(property),
+        };
+        self.parts(schema).flat_map(|part| self.properties_within(part, hops)).for_each(&mut add);
+        for union in unions(schema) {
+            let objects = union.iter().filter(|branch| self.types(branch).has(Types::OBJECT));
+            let forms: Vec<_> = objects.map(|branch| self.properties_within(branch, hops)).collect();
+            let mut names = BTreeSet::new();
+            for name in forms.iter().flatten().map(|property| property.name).filter(|name| names.insert(*name)) {
+                add(across(name, &forms));
+            }
+        }
+        all
+    }
+
+    /// Whether an object takes members beyond its [`Self::properties`], as a map does.
+    pub fn is_open(&self, schema: &Value) -> bool {
+        let mut pending = vec![schema];
+        for _ in 0..MOST_HOPS * MOST_HOPS {
+            let Some(schema) = pending.pop() else { break };
+            let takes = |keyword| schema.get(keyword).is_some_and(|others| *others != false);
+            if ["additionalProperties", "unevaluatedProperties", "patternProperties"].into_iter().any(takes) {
+                return true;
+            }
+            pending.extend(self.parts(schema).chain(branches(schema)));
+        }
+        false
+    }
+
+    /// The schemas that apply along with this one.
+    fn parts<'a>(&'a self, schema: &'a Value) -> impl Iterator<Item = &'a Value> {
+        self.target(schema).into_iter().chain(schema["allOf"].as_array().into_iter().flatten())
+    }
+}
+
+/// One property as the several forms of an object have it.
+fn across<'a>(name: &'a str, forms: &[Vec<Property<'a>>]) -> Property<'a> {
+    let found: Vec<_> = forms.iter().flatten().filter(|property| property.name == name).collect();
+    let required = found.len() == forms.len() && found.iter().all(|property| property.required);
+    let mut schemas: Vec<&Value> = Vec::new();
+    for property in &found {
+        if !schemas.contains(&&*property.schema) {
+            schemas.push(&property.schema);
+        }
+    }
+    let schema = match schemas.len() {
+        1 => found[0].schema.clone(),
+        _ => Cow::Owned(serde_json::json!({ "anyOf": schemas })),
+    };
+    Property { name, schema, required }
+}
+
+fn listed(schema: &Value) -> Option<&[Value]> {
+    schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice))
+}
+
+fn unions(schema: &Value) -> impl Iterator<Item = &Vec<Value>> {
+    ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array())
+}
+
+fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
+    unions(schema).flatten()
+}
+
+/// The name of the definition that the `$ref` of `schema` points at.
+pub fn reference_name(schema: &Value) -> Option<String> {
+    let encoded = schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?;
+    Some(percent_decode_str(encoded).decode_utf8_lossy().replace("~1", "/").replace("~0", "~"))
+}
+
+enum Holds {
+    Schema,
+    Schemas,
+    Data,
+}
+
+fn holds(keyword: &str) -> Holds {
+    match keyword {
+        "items"
+        | "contains"
+        | "additionalProperties"
+        | "unevaluatedProperties"
+        | "unevaluatedItems"
+        | "propertyNames"
+        | "not"
+        | "if"
+        | "then"
+        | "else"
+        | "contentSchema" => Holds::Schema,
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" | "properties" | "patternProperties" | "dependentSchemas"
+        | "$defs" => Holds::Schemas,
+        _ => Holds::Data,
+    }
+}
+
+/// Visits the schemas directly inside one, and never data such as a `default` that only looks like a schema.
+pub fn each_subschema<'a>(schema: &'a Value, visit: &mut dyn FnMut(&'a Value)) {
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        match (holds(keyword), value) {
+            (Holds::Schema, value) => visit(value),
+            (Holds::Schemas, Value::Array(list)) => list.iter().for_each(&mut *visit),
+            (Holds::Schemas, Value::Object(named)) => named.values().for_each(&mut *visit),
+            _ => {}
+        }
+    }
+}
+
+/// As [`each_subschema`], with the keyword that holds each.
+pub fn each_subschema_mut(schema: &mut Value, visit: &mut dyn FnMut(&str, &mut Value)) {
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        match (holds(keyword), value) {
+            (Holds::Schema, value) => visit(keyword, value),
+            (Holds::Schemas, Value::Array(list)) => list.iter_mut().for_each(|value| visit(keyword, value)),
+            (Holds::Schemas, Value::Object(named)) => named.values_mut().for_each(|value| visit(keyword, value)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Says what is wrong with an input, and where.
+
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Json;
+use super::json::quoted;
+use crate::model::Error;
+
+/// Past this many, problems are counted and not described.
+pub const MOST_PROBLEMS: usize = 50;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem {
+    /// As in `items[2].title`; empty for the input as a whole.
+    pub path: String,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.path.is_empty() { f.write_str(&self.message) } else { write!(f, "`{}`: {}", self.path, self.message) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+pub fn path(start: &str, steps: &[Step]) -> String {
+    let is_plain = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-$@".contains(c));
+    steps.iter().fold(start.to_owned(), |mut path, step| {
+        let _ = match *step {
+            Step::Key(key) if !is_plain(key) => write!(path, "[{}]", quoted(&shortened(key))),
+            Step::Key(key) if path.is_empty() => write!(path, "{}", shortened(key)),
+            Step::Key(key) => write!(path, ".{}", shortened(key)),
+            Step::Index(index) => write!(path, "[{index}]"),
+        };
+        path
+    })
+}
+
+pub fn invalid(problems: &[Problem], count: usize) -> Error {
+    let mut sentences: Vec<_> = problems.iter().map(ToString::to_string).collect();
+    if count > problems.len() {
+        sentences.push(format!("and {} more", count - problems.len()));
+    }
+    Error::invalid_input(sentences.join("; ")).with_data(json!({ "problems": problems }))
+}
+
+/// The error for a value that fits the schema and not its Rust type, whose own `Deserialize` has the last word.
+pub fn refused_by_type(field: &str, text: &[u8], cause: &serde_json::Error) -> Error {
+    let line_start: usize =
+        text.split(|&byte| byte == b'\n').take(cause.line().saturating_sub(1)).map(|l| l.len() + 1).sum();
+    let read = String::from_utf8_lossy(text.get(..line_start + cause.column()).unwrap_or_default());
+    let message = cause.to_string();
+    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    let message = message.chars().take(300).collect();
+    invalid(&[Problem { path: path(field, &steps_at_end(&read)), message }], 1)
+}
+
+/// The way to the last value in a JSON text that breaks off.
+fn steps_at_end(text: &str) -> Vec<Step<'_>> {
+    let (mut steps, mut string, mut opened, mut escaped) = (Vec::new(), "", None, false);
+    // A final comma was only peeked at: it does not begin the next value.
+    for (at, c) in text.trim_end_matches(',').char_indices() {
+        match (opened, c, steps.last_mut()) {
+            (Some(_), _, _) if escaped => escaped = false,
+            (Some(_), '\\', _) => escaped = true,
+            (Some(start), '"', _) => (string, opened) = (&text[start..at], None),
+            (Some(_), ..) => {}
+            (None, '"', _) => opened = Some(at + 1),
+            (None, '[', _) => steps.push(Some(Step::Index(0))),
+            (None, '{', _) => steps.push(None),
+            (None, ']' | '}', _) => drop(steps.pop()),
+            (None, ',', Some(Some(Step::Index(index)))) => *index += 1,
+            (None, ':', Some(step)) => *step = Some(Step::Key(string)),
+            _ => {}
+        }
+    }
+    steps.into_iter().flatten().collect()
+}
+
+/// The known name that `written` was most likely meant to be.
+pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let folded = |name: &str| name.chars().take(64).filter(|c| !"_- ".contains(*c)).collect::<String>().to_lowercase();
+    let written = folded(written);
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&written, &folded(name)), name));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+pub fn unknown_field(written: &str, known: &[&str]) -> String {
+    match nearest(written, known.iter().copied()) {
+        Some(name) => format!("unknown field; did you mean `{name}`?"),
+        None if known.is_empty() => "unknown field; none is expected".into(),
+        None => format!("unknown field; the fields are `{}`", known.join("`, `")),
+    }
+}
+
+pub fn not_among(values: &[&Value], found: &Json) -> String {
+    let list = values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let one_of = if values.len() > 1 { "one of " } else { "" };
+    let near = found.as_str().and_then(|text| nearest(text, values.iter().filter_map(|value| value.as_str())));
+    let hint = near.map(|word| format!("; did you mean {}?", quoted(word))).unwrap_or_default();
+    format!("expected {one_of}{list}, got {}{hint}", shown(found))
+}
+
+/// A value in few enough words for a message.
+pub fn shown(value: &Json) -> String {
+    match value {
+        Json::String(text) | Json::Text(text) => quoted(&shortened(text)),
+        Json::Number(literal) => shortened(literal),
+        Json::Array(_) => "an array".into(),
+        Json::Object(_) => "an object".into(),
+        other => other.to_string(),
+    }
+}
+
+fn shortened(text: &str) -> String {
+    text.char_indices().nth(64).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}

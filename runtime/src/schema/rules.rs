@@ -1,0 +1,314 @@
+//! Compiles a schema into rules that can be checked without looking anything up by name.
+
+use std::collections::HashMap;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::derive::CLOSED_HERE;
+use super::format::{self, TextFormat};
+use super::number::Number;
+use super::{Exact, Types};
+
+pub type RuleId = usize;
+
+pub struct Rules {
+    rules: Vec<Rule>,
+    pub root: RuleId,
+}
+
+/// One schema, compiled.
+pub struct Rule {
+    /// What can fit, through references and unions too.
+    pub types: Types,
+    pub values: Option<Vec<Value>>,
+    pub number: NumberRule,
+    pub text: TextRule,
+    pub array: ArrayRule,
+    pub object: ObjectRule,
+    pub all_of: Vec<RuleId>,
+    pub unions: Vec<Union>,
+    pub not: Option<RuleId>,
+    pub conditions: Vec<Condition>,
+    /// Whether the schema asserts nothing beside its unions.
+    pub only_chooses: bool,
+}
+
+#[derive(Default)]
+pub struct NumberRule {
+    /// Each bound, and whether it is itself allowed.
+    least: Option<(Number, bool)>,
+    most: Option<(Number, bool)>,
+    step: Option<Number>,
+}
+
+#[derive(Default)]
+pub struct TextRule {
+    length: Count,
+    pattern: Option<(Regex, String)>,
+    format: Option<TextFormat>,
+}
+
+#[derive(Default)]
+pub struct ArrayRule {
+    pub prefix: Vec<RuleId>,
+    pub items: Option<RuleId>,
+    pub count: Count,
+    pub unique: bool,
+    pub contains: Option<(RuleId, Count)>,
+}
+
+#[derive(Default)]
+pub struct ObjectRule {
+    pub properties: Vec<(String, RuleId)>,
+    pub required: Vec<String>,
+    pub patterns: Vec<(Regex, String, RuleId)>,
+    pub additional: Option<RuleId>,
+    pub unevaluated: Option<RuleId>,
+    pub names: Option<RuleId>,
+    pub count: Count,
+    pub dependent: Vec<(String, String)>,
+    /// Whether serde would drop an unknown member that the schema refuses.
+    pub closed_here: bool,
+}
+
+pub struct Union {
+    pub branches: Vec<RuleId>,
+    pub exactly_one: bool,
+}
+
+pub struct Condition {
+    pub when: When,
+    pub then: Option<RuleId>,
+    pub otherwise: Option<RuleId>,
+}
+
+pub enum When {
+    Fits(RuleId),
+    Has(String),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Count {
+    least: usize,
+    most: Option<usize>,
+}
+
+impl Rules {
+    /// The rule that everything fits.
+    pub const ANY: RuleId = 0;
+
+    pub fn compile(exact: &Exact) -> Result<Self, String> {
+        let mut compiler = Compiler { exact, rules: vec![Rule::of(Types::ANY)], compiled: HashMap::new() };
+        let root = compiler.compile(&exact.root)?;
+        Ok(Self { rules: compiler.rules, root })
+    }
+}
+
+impl std::ops::Index<RuleId> for Rules {
+    type Output = Rule;
+
+    fn index(&self, id: RuleId) -> &Rule {
+        &self.rules[id]
+    }
+}
+
+impl Rule {
+    fn of(types: Types) -> Self {
+        let (number, text, array, object, all_of, unions, conditions) = Default::default();
+        Self {
+            types,
+            values: None,
+            number,
+            text,
+            array,
+            object,
+            all_of,
+            unions,
+            not: None,
+            conditions,
+            only_chooses: false,
+        }
+    }
+}
+
+impl NumberRule {
+    /// What was expected, if `number` is not that.
+    pub fn check(&self, number: Number) -> Result<(), String> {
+        match (self.least, self.most, self.step) {
+            (Some((least, true)), ..) if number < least => Err(format!("at least {least}")),
+            (Some((least, false)), ..) if number <= least => Err(format!("more than {least}")),
+            (_, Some((most, true)), _) if number > most => Err(format!("at most {most}")),
+            (_, Some((most, false)), _) if number >= most => Err(format!("less than {most}")),
+            (.., Some(step)) if !number.is_multiple_of(step) => Err(format!("a multiple of {step}")),
+            _ => Ok(()),
+        }
+    }
+
+    fn compile(schema: &Value) -> Self {
+        let range = schema["format"].as_str().and_then(format::range);
+        let bound = |keyword: &str, allowed| Number::of(&schema[keyword]).map(|bound| (bound, allowed));
+        let least = [range.map(|range| (range.0, true)), bound("minimum", true), bound("exclusiveMinimum", false)];
+        let most = [range.map(|range| (range.1, true)), bound("maximum", true), bound("exclusiveMaximum", false)];
+        Self {
+            least: least.into_iter().flatten().reduce(|a, b| if b.0 >= a.0 { b } else { a }),
+            most: most.into_iter().flatten().reduce(|a, b| if b.0 <= a.0 { b } else { a }),
+            step: Number::of(&schema["multipleOf"]),
+        }
+    }
+}
+
+impl TextRule {
+    /// What was expected, if `text` is not that.
+    pub fn check(&self, text: &str) -> Result<(), String> {
+        if self.length.least > 0 || self.length.most.is_some() {
+            self.length.check(text.chars().count(), "character")?;
+        }
+        match (&self.pattern, self.format) {
+            (Some((pattern, source)), _) if !pattern.is_match(text) => Err(format!("text that matches `{source}`")),
+            (_, Some(format)) if !(format.fits)(text) => Err(format.expected.into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Count {
+    /// What was expected, if `count` things are not that.
+    pub fn check(self, count: usize, thing: &str) -> Result<(), String> {
+        let (words, bound) = match self.most {
+            Some(most) if most == self.least && count != most => ("exactly", most),
+            Some(most) if count > most => ("at most", most),
+            _ if count < self.least => ("at least", self.least),
+            _ => return Ok(()),
+        };
+        Err(format!("{words} {bound} {thing}{}", if bound == 1 { "" } else { "s" }))
+    }
+
+    fn compile(schema: &Value, of: &str, least: usize) -> Self {
+        let read = |end: &str| schema[format!("{end}{of}")].as_u64().and_then(|count| count.try_into().ok());
+        Self { least: read("min").unwrap_or(least), most: read("max") }
+    }
+}
+
+struct Compiler<'a> {
+    exact: &'a Exact,
+    rules: Vec<Rule>,
+    compiled: HashMap<*const Value, RuleId>,
+}
+
+impl Compiler<'_> {
+    fn compile(&mut self, schema: &Value) -> Result<RuleId, String> {
+        let target = self.exact.target(schema);
+        if let (Some(reference), None) = (schema.get("$ref"), target) {
+            return Err(format!("the schema refers to {reference}, which is not one of its definitions"));
+        }
+        if let Some(target) = target.filter(|target| asserts_only(schema, &["$ref"]) && target.get("$ref").is_none()) {
+            return self.compile(target);
+        }
+        if let Some(&id) = self.compiled.get(&std::ptr::from_ref(schema)) {
+            return Ok(id);
+        }
+        // The place is taken first, so that a recursive type finds itself.
+        let id = self.rules.len();
+        self.rules.push(Rule::of(Types::ANY));
+        self.compiled.insert(schema, id);
+        self.rules[id] = self.rule(schema, target)?;
+        Ok(id)
+    }
+
+    fn rule(&mut self, schema: &Value, target: Option<&Value>) -> Result<Rule, String> {
+        let mut rule = Rule::of(self.exact.types(schema));
+        rule.values = schema.get("const").map(|value| vec![value.clone()]).or(schema["enum"].as_array().cloned());
+        rule.number = NumberRule::compile(schema);
+        rule.text = TextRule {
+            length: Count::compile(schema, "Length", 0),
+            pattern: schema["pattern"]
+                .as_str()
+                .map(|text| pattern(text).map(|regex| (regex, text.into())))
+                .transpose()?,
+            format: schema["format"].as_str().and_then(format::of_text),
+        };
+        rule.array = ArrayRule {
+            prefix: self.list(&schema["prefixItems"])?,
+            items: self.optional(schema.get("items").or(schema.get("unevaluatedItems")))?,
+            count: Count::compile(schema, "Items", 0),
+            unique: schema["uniqueItems"] == true,
+            contains: self.optional(schema.get("contains"))?.map(|id| (id, Count::compile(schema, "Contains", 1))),
+        };
+        rule.object = self.object(schema)?;
+        rule.all_of = self.optional(target)?.into_iter().chain(self.list(&schema["allOf"])?).collect();
+        for (keyword, exactly_one) in [("oneOf", true), ("anyOf", false)] {
+            let Some(branches) = schema[keyword].as_array() else { continue };
+            let word = |branch: &Value| {
+                branch.get("const").map(|word| vec![word.clone()]).or(branch["enum"].as_array().cloned())
+            };
+            match branches.iter().map(word).collect::<Option<Vec<_>>>() {
+                // An enum whose variants have docs is still only a list of words.
+                Some(words) if rule.values.is_none() => rule.values = Some(words.concat()),
+                _ => rule.unions.push(Union { branches: self.list(&schema[keyword])?, exactly_one }),
+            }
+        }
+        rule.only_chooses = asserts_only(schema, &["anyOf", "oneOf", "type"]);
+        rule.not = self.optional(schema.get("not"))?;
+        if let Some(when) = self.optional(schema.get("if"))? {
+            let (then, otherwise) = (self.optional(schema.get("then"))?, self.optional(schema.get("else"))?);
+            rule.conditions.push(Condition { when: When::Fits(when), then, otherwise });
+        }
+        for (name, then) in self.named(&schema["dependentSchemas"])? {
+            rule.conditions.push(Condition { when: When::Has(name), then: Some(then), otherwise: None });
+        }
+        Ok(rule)
+    }
+
+    fn object(&mut self, schema: &Value) -> Result<ObjectRule, String> {
+        let names = |list: &Value| -> Vec<String> {
+            list.as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from).collect()
+        };
+        let dependent = schema["dependentRequired"].as_object().into_iter().flatten();
+        let patterns = self.named(&schema["patternProperties"])?.into_iter();
+        Ok(ObjectRule {
+            properties: self.named(&schema["properties"])?,
+            required: names(&schema["required"]),
+            patterns: patterns.map(|(text, id)| Ok((pattern(&text)?, text, id))).collect::<Result<_, String>>()?,
+            additional: self.optional(schema.get("additionalProperties"))?,
+            unevaluated: self.optional(schema.get("unevaluatedProperties"))?,
+            names: self.optional(schema.get("propertyNames"))?,
+            count: Count::compile(schema, "Properties", 0),
+            dependent: dependent.flat_map(|(key, needs)| names(needs).into_iter().map(|n| (key.clone(), n))).collect(),
+            closed_here: schema[CLOSED_HERE] == true,
+        })
+    }
+
+    fn optional(&mut self, schema: Option<&Value>) -> Result<Option<RuleId>, String> {
+        schema.map(|schema| self.compile(schema)).transpose()
+    }
+
+    fn list(&mut self, schemas: &Value) -> Result<Vec<RuleId>, String> {
+        schemas.as_array().into_iter().flatten().map(|schema| self.compile(schema)).collect()
+    }
+
+    fn named(&mut self, schemas: &Value) -> Result<Vec<(String, RuleId)>, String> {
+        let named = schemas.as_object().into_iter().flatten();
+        named.map(|(name, schema)| Ok((name.clone(), self.compile(schema)?))).collect()
+    }
+}
+
+fn asserts_only(schema: &Value, keywords: &[&str]) -> bool {
+    let annotations = ["description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"];
+    let is_expected =
+        |keyword: &String| keywords.contains(&keyword.as_str()) || annotations.contains(&keyword.as_str());
+    schema.as_object().is_some_and(|schema| schema.keys().all(is_expected))
+}
+
+/// JSON Schema's patterns are JavaScript's, in which `\d` and `\w` are ASCII.
+fn pattern(source: &str) -> Result<Regex, String> {
+    let ascii = |piece: &str| {
+        let classes = [(r"\d", "[0-9]"), (r"\D", "[^0-9]"), (r"\w", "[0-9A-Za-z_]"), (r"\W", "[^0-9A-Za-z_]")];
+        classes.iter().fold(piece.to_owned(), |piece, (class, ascii)| piece.replace(class, ascii))
+    };
+    Regex::new(&source.split(r"\\").map(ascii).collect::<Vec<_>>().join(r"\\")).map_err(|cause| {
+        let cause = cause.to_string();
+        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        format!("the pattern `{source}` cannot be enforced in linear time ({cause}); simplify it, and check the rest in the handler")
+    })
+}
