@@ -1,1 +1,158 @@
-//! Onefold.
+//! One attribute on a function gives its MCP tool, HTTP route, command, OpenAPI operation, doc page and benchmarks.
+//!
+//! ```no_run
+//! use onefold::capability;
+//!
+//! /// Greet someone by name.
+//! #[capability(mcp, http = "GET /greet/{name}", cli)]
+//! fn greet(name: String) -> String {
+//!     format!("Hello, {name}!")
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     onefold::app!().run()
+//! }
+//! ```
+//!
+//! That program is an MCP server (`mcp`), an HTTP server (`serve`) and a command line (`greet --name Ada`).
+//!
+//! - [`capability`] and [`module!`] say what is exposed, and where.
+//! - [`App`] provides state, middleware and settings, and runs or embeds the result.
+//! - [`Call`] is the call in progress, and [`Error`] the failure that every surface speaks.
+//! - [`Case`] is an example, a test and a benchmark in one; [`testing`] calls through the real surfaces.
+//!
+//! # Features
+//!
+//! | Feature | Default | Gives |
+//! |---|---|---|
+//! | `mcp` | on | tools, resources and prompts on stdio, and with `http` at `/mcp` |
+//! | `http` | on | routes, `serve` and OpenAPI |
+//! | `cli` | on | a command for each capability that asks for one |
+//! | `docs` | on | the reference, as Markdown and as a site |
+//! | `bench` | on | the `bench` command |
+//! | `jwt` | off | checking of JWTs against a JWKS |
+//! | `criterion` | off | the benchmark targets under Criterion |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+// The lower layers serve every surface, and a build that leaves one out leaves some of that unused.
+#![cfg_attr(
+    not(all(feature = "mcp", feature = "http", feature = "cli", feature = "docs", feature = "bench")),
+    allow(dead_code, unused_imports)
+)]
+
+// A module imports only from the groups below its own.
+mod app;
+
+pub mod testing;
+
+#[cfg(feature = "http")]
+mod server;
+
+#[cfg(feature = "http")]
+mod http;
+
+mod dispatch;
+mod targets;
+
+mod registry;
+
+mod handler;
+
+mod binding;
+
+mod schema;
+
+mod model;
+
+pub use app::{App, Service};
+pub use dispatch::Next;
+pub use handler::{Call, Fixture, Notices, Reply};
+pub use model::{
+    Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Error, File, Kind, LogFormat, Messages, Page, Rate,
+    Settings, Stability, Surface,
+};
+pub use registry::Capabilities;
+
+#[cfg(feature = "http")]
+pub use axum;
+#[cfg(feature = "mcp")]
+pub use rmcp;
+pub use {::http::HeaderMap, clap, schemars, serde, serde_json, tokio, tracing};
+
+/// Exposes a function as an MCP tool, an HTTP route and a command.
+pub use onefold_macros::capability;
+
+/// Names the module of the capabilities in and below this Rust module, and gives them defaults.
+///
+/// The defaults are for `tags`, `stability`, `benchmark`, `scopes`, `idempotent`, `destructive` and `open_world`.
+///
+/// ```
+/// mod issues {
+///     onefold::module! {
+///         /// Issues and their lifecycle.
+///         plan, tags = ["plan"], destructive = false, open_world = false,
+///     }
+///
+///     /// Count the open issues. Its id is `plan.count`.
+///     #[onefold::capability(mcp, kind = query)]
+///     fn count() -> u32 {
+///         3
+///     }
+/// }
+/// # fn main() { assert!(onefold::app!().client().call(onefold::Surface::Direct, "plan.count", ()).is_ok()) }
+/// ```
+pub use onefold_macros::module;
+
+/// An [`App`] with this package's name, version, description and capabilities.
+///
+/// `app!(some::module)` takes only that module's capabilities, which is how one test binary holds many apps.
+#[macro_export]
+macro_rules! app {
+    ($($module:tt)*) => {
+        $crate::App::__of_package(
+            match ::core::option_env!("CARGO_BIN_NAME") {
+                ::core::option::Option::Some(name) => name,
+                ::core::option::Option::None => ::core::env!("CARGO_PKG_NAME"),
+            },
+            ::core::env!("CARGO_PKG_VERSION"),
+            ::core::env!("CARGO_PKG_DESCRIPTION"),
+            $crate::capabilities!($($module)*),
+        )
+    };
+}
+
+/// This package's [`Capabilities`], or with a path those of one module and the modules below it.
+///
+/// A library returns them from a function, and a binary passes that to [`App::include`]. Nothing else adds a
+/// dependency's capabilities to an app.
+///
+/// ```
+/// pub fn capabilities() -> onefold::Capabilities {
+///     onefold::capabilities!()
+/// }
+/// ```
+#[macro_export]
+macro_rules! capabilities {
+    () => {
+        $crate::Capabilities::__select(::core::env!("CARGO_PKG_NAME"), ::core::option::Option::None)
+    };
+    ($($segment:ident)::+) => {
+        $crate::Capabilities::__select(
+            ::core::env!("CARGO_PKG_NAME"),
+            ::core::option::Option::Some((::core::module_path!(), ::core::stringify!($($segment)::+))),
+        )
+    };
+}
+
+/// What generated code names. It changes without notice, which is why the macros are pinned to this exact version.
+#[doc(hidden)]
+pub mod __private {
+    pub use linkme;
+
+    pub use crate::binding::Positional;
+    pub use crate::handler::{
+        Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, MODULES, Opt, Otherwise, Shim,
+        StateSlot, boxed, completer, encoder, field, holds, state,
+    };
+    pub use crate::model::{Kind, Stability};
+}

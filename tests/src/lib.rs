@@ -1,1 +1,16 @@
 //! The apps that the integration tests and the real clients call.
+
+#![allow(missing_docs, reason = "doc comments here are test data")]
+
+pub mod greet;
+#[cfg(doctest)]
+mod manual;
+
+/// The app that `TEST_APP` names.
+pub fn app(name: &str) -> Option<onefold::App> {
+    let app = match name {
+        "greet" => greet::app(),
+        _ => return None,
+    };
+    Some(app.name(name))
+}

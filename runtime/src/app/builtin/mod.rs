@@ -1,0 +1,26 @@
+//! The commands that every app has.
+
+#[cfg(feature = "http")]
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Command};
+use futures_util::future::LocalBoxFuture;
+
+use super::program::Program;
+use crate::model::Error;
+
+pub struct Builtin {
+    pub name: &'static str,
+    /// Its arguments. The program is not validated yet.
+    pub command: fn(&Program) -> Command,
+    /// Runs it, on a program that is.
+    pub run: for<'a> fn(&'a Program, &'a ArgMatches) -> LocalBoxFuture<'a, Result<ExitCode, Error>>,
+}
+
+/// In the order of `--help`.
+pub const ALL: &[Builtin] = &[
+    #[cfg(feature = "http")]
+    serve::BUILTIN,
+];

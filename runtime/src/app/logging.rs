@@ -1,0 +1,22 @@
+//! The log of `serve` and `mcp`, on stderr.
+
+use tracing::Level;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+use tracing_subscriber::{Layer, fmt, registry};
+
+use crate::model::{LogFormat, Settings};
+
+/// Does nothing if the program has a subscriber of its own.
+pub fn start(settings: &Settings) {
+    let lines = fmt::layer().with_writer(std::io::stderr).with_ansi(false).log_internal_errors(false);
+    let lines = match settings.log_format {
+        LogFormat::Text => lines.boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
+    };
+    // rmcp repeats our failures as warnings, and below that writes out whole requests, tokens and all.
+    let filter = Targets::new().with_default(settings.log_level).with_target("rmcp", LevelFilter::from(Level::ERROR));
+    let _has_its_own = registry().with(lines).with(filter).try_init();
+}

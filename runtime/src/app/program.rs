@@ -1,0 +1,115 @@
+//! An app with its registry built: what the built-in commands work on.
+
+use std::sync::Arc;
+
+use clap::{Arg, ArgMatches, Command};
+use futures_util::future::BoxFuture;
+
+use super::App;
+use crate::dispatch::{Blueprint, Dispatcher};
+use crate::handler::{Erased, StateKey, States};
+use crate::model::{Error, Settings};
+use crate::registry::{Entry, Problems, Registry};
+
+type Building = BoxFuture<'static, Result<Erased, Error>>;
+type Builder = Box<dyn Fn(&ArgMatches) -> Result<Building, clap::Error> + Send + Sync>;
+
+/// State from [`App::state_with`], not yet built.
+pub struct Lazy {
+    pub key: StateKey,
+    pub arguments: fn(Command) -> Command,
+    pub build: Builder,
+}
+
+pub struct Program {
+    pub blueprint: Blueprint,
+    pub states: States,
+    lazy: Vec<Lazy>,
+    name_problems: Problems,
+}
+
+impl Program {
+    pub fn new(app: App) -> Self {
+        let App { info, selections, states, lazy, hooks, settings } = app;
+        let mut name_problems = Problems::default();
+        let registry = Arc::new(Registry::new(info, &selections, &mut name_problems));
+        Self { blueprint: Blueprint { registry, settings, hooks: Arc::new(hooks) }, states, lazy, name_problems }
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.blueprint.registry
+    }
+
+    /// Reports all that is wrong with the app.
+    pub fn validate(&self) -> Result<(), Error> {
+        let mut problems = self.name_problems.clone();
+        problems.check_routes(self.registry().entries());
+        self.registry().entries().iter().for_each(|entry| self.check(entry, &mut problems));
+        problems.into_result()
+    }
+
+    /// Reports what is wrong with the names and with one capability, which is all that its command needs.
+    pub fn validate_only(&self, entry: &Entry) -> Result<(), Error> {
+        let mut problems = self.name_problems.clone();
+        self.check(entry, &mut problems);
+        problems.into_result()
+    }
+
+    fn check(&self, entry: &Entry, problems: &mut Problems) {
+        problems.check(entry, |key| self.states.provides(key) || self.lazy.iter().any(|lazy| lazy.key == key));
+        let unkeyed = entry.cache.is_some() && self.blueprint.hooks.cache_key.is_none();
+        if let Some(seen) =
+            entry.needs().find(|&key| unkeyed && (key == StateKey::CALL || self.states.provider(key).is_some()))
+        {
+            let way_out = "add `.cache_key(..)` to the app, or remove `cache`";
+            problems.add(
+                entry,
+                format!("is cached, and takes `&{seen}`, which may differ between equal inputs; {way_out}"),
+            );
+        }
+    }
+
+    /// The app's own arguments, each once although several providers may take it.
+    pub fn arguments(&self) -> Vec<Arg> {
+        let mut arguments: Vec<Arg> = Vec::new();
+        for lazy in &self.lazy {
+            for argument in (lazy.arguments)(Command::new("")).get_arguments() {
+                if arguments.iter().all(|known| known.get_id() != argument.get_id()) {
+                    arguments.push(argument.clone());
+                }
+            }
+        }
+        arguments
+    }
+
+    /// A dispatcher on live state, for a server. `matches` holds the app's own arguments.
+    pub async fn start(&self, settings: Settings, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
+        let registry = Arc::new(self.registry().selected_by(&settings)?);
+        let states = self.live_states(matches, |_| true).await?;
+        Ok(Dispatcher::new(registry, settings, self.blueprint.hooks.clone(), states))
+    }
+
+    /// A dispatcher for one capability, on just the live state that it can reach.
+    pub async fn start_only(&self, entry: &Entry, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
+        let Blueprint { settings, hooks, .. } = self.blueprint.clone();
+        let reaches_all = self.states.has_per_call()
+            || !hooks.middleware.is_empty()
+            || entry.needs().any(|key| key == StateKey::CALL);
+        let states = self.live_states(matches, |key| reaches_all || entry.needs().any(|need| need == key)).await?;
+        Ok(Dispatcher::new(Arc::new(self.registry().retaining(|other| other.id == entry.id)), settings, hooks, states))
+    }
+
+    async fn live_states(&self, matches: &ArgMatches, wanted: impl Fn(StateKey) -> bool) -> Result<States, Error> {
+        let mut states = self.states.clone();
+        for lazy in self.lazy.iter().filter(|lazy| wanted(lazy.key)) {
+            let building = (lazy.build)(matches).map_err(usage_error)?;
+            states.insert_erased(lazy.key, building.await?);
+        }
+        Ok(states)
+    }
+}
+
+pub fn usage_error(cause: clap::Error) -> Error {
+    let text = cause.to_string();
+    Error::invalid_input(text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").trim())
+}

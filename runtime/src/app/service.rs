@@ -1,0 +1,75 @@
+//! A started app, for a program that has its own `main`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use clap::{ArgMatches, Command};
+
+use super::App;
+use super::program::{Program, usage_error};
+use crate::dispatch::Dispatcher;
+use crate::model::{Error, Server};
+
+/// An app with its live state built, whose surfaces can be mounted in another program.
+#[derive(Clone)]
+pub struct Service {
+    pub(super) dispatcher: Arc<Dispatcher>,
+}
+
+impl App {
+    /// Validates the app and builds its state. Settings and the app's own arguments come from the environment.
+    ///
+    /// # Errors
+    /// Every problem with the app at once, or the failure of a state's builder.
+    pub async fn start(self) -> Result<Service, Error> {
+        let program = Program::new(self);
+        let matches = from_environment(program.arguments())?;
+        Service::start(program, &matches).await
+    }
+
+    /// As [`Self::start`], with the app's own arguments as the program has parsed them.
+    ///
+    /// # Errors
+    /// As [`Self::start`].
+    pub async fn start_with(self, matches: &ArgMatches) -> Result<Service, Error> {
+        Service::start(Program::new(self), matches).await
+    }
+}
+
+fn from_environment(arguments: Vec<clap::Arg>) -> Result<ArgMatches, Error> {
+    Command::new("app").args(arguments).try_get_matches_from(["app"]).map_err(usage_error)
+}
+
+impl Service {
+    async fn start(program: Program, matches: &ArgMatches) -> Result<Self, Error> {
+        program.validate()?;
+        let mut settings = program.blueprint.settings.clone();
+        settings.update(&from_environment(settings.flags(Server::Http))?);
+        Ok(Self { dispatcher: program.start(settings, matches).await? })
+    }
+
+    /// All that `serve` answers, behind the same guards and authentication, to merge or nest in a router of one's own.
+    ///
+    /// It has no fallback. Serve it with `into_make_service_with_connect_info::<SocketAddr>()` if the rate limit
+    /// should tell unauthenticated callers apart.
+    ///
+    /// # Errors
+    /// If the settings for authentication are incomplete, or the tokens cannot be read.
+    #[cfg(feature = "http")]
+    pub fn router<S: Clone + Send + Sync + 'static>(&self) -> Result<axum::Router<S>, Error> {
+        Ok(crate::server::Site::new(self.dispatcher.clone())?.router())
+    }
+
+    /// Ends the idle streams, and waits for the running handlers, for at most the drain timeout.
+    pub async fn shutdown(&self) {
+        self.dispatcher.stopping.cancel();
+        let _past_the_deadline =
+            tokio::time::timeout(self.dispatcher.settings.drain_timeout, self.dispatcher.drained()).await;
+    }
+}
+
+impl fmt::Debug for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Service").field("name", &self.dispatcher.registry.info.name).finish_non_exhaustive()
+    }
+}

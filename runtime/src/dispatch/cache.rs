@@ -1,0 +1,90 @@
+//! The cache of query results, which is this process's own.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+
+use crate::handler::{Call, Reply};
+use crate::model::Error;
+use crate::registry::Registry;
+
+/// About what an entry costs beside its key and its reply.
+const OVERHEAD: usize = 400;
+
+pub struct Cache {
+    replies: moka::future::Cache<Key, (Reply, Duration)>,
+    /// Part of each key. A command moves its module on, so that even a query that ran beside it is never read again.
+    generations: HashMap<&'static str, AtomicU64>,
+}
+
+#[derive(Hash, PartialEq, Eq)]
+struct Key {
+    capability: String,
+    generation: u64,
+    caller: String,
+    own: Option<String>,
+    input: Bytes,
+}
+
+struct OwnLifetime;
+
+impl moka::Expiry<Key, (Reply, Duration)> for OwnLifetime {
+    fn expire_after_create(&self, _: &Key, (_, lifetime): &(Reply, Duration), _: Instant) -> Option<Duration> {
+        Some(*lifetime)
+    }
+}
+
+impl Cache {
+    /// Nothing, if no capability is cached.
+    pub fn new(registry: &Registry, bytes: usize) -> Option<Self> {
+        let cached = registry.entries().iter().filter(|entry| entry.cache.is_some());
+        let generations: HashMap<_, _> = cached.map(|entry| (entry.module, AtomicU64::new(0))).collect();
+        let weight = |key: &Key, (reply, _): &(Reply, Duration)| {
+            let texts = [&reply.text, &key.own].into_iter().flatten().map(String::len).sum::<usize>();
+            (OVERHEAD + key.caller.len() + key.input.len() + reply.json.len() + texts).try_into().unwrap_or(u32::MAX)
+        };
+        let builder =
+            || moka::future::Cache::builder().max_capacity(bytes as u64).weigher(weight).expire_after(OwnLifetime);
+        // Frequency would keep a module's dead generations ahead of its live one.
+        let replies = || builder().eviction_policy(moka::policy::EvictionPolicy::lru()).build();
+        (!generations.is_empty()).then(|| Self { replies: replies(), generations })
+    }
+
+    /// The cached reply, or else that of `run`, which simultaneous misses share. A failure is not kept.
+    pub async fn through(
+        &self,
+        call: &Call,
+        own: Option<String>,
+        lifetime: Duration,
+        run: impl Future<Output = Result<Reply, Error>>,
+    ) -> Result<Reply, Error> {
+        let key = Key {
+            capability: call.capability().id.clone(),
+            generation: self.generations[call.capability().module].load(Ordering::Acquire),
+            caller: call.caller().fingerprint(),
+            own,
+            // A copy, since the input is a slice of a connection's much larger buffer.
+            input: Bytes::copy_from_slice(call.input()),
+        };
+        let exact = |reply: Reply| (Reply { json: Bytes::copy_from_slice(&reply.json), ..reply }, lifetime);
+        let cached = self.replies.try_get_with(key, async { run.await.map(exact) }).await;
+        cached.map(|(reply, _)| reply).map_err(Arc::unwrap_or_clone)
+    }
+
+    pub fn forget_on_drop(&self, module: &str) -> impl Drop + Send {
+        struct Forget<'a>(Option<&'a AtomicU64>);
+        impl Drop for Forget<'_> {
+            fn drop(&mut self) {
+                self.0.map(|generation| generation.fetch_add(1, Ordering::Release));
+            }
+        }
+        Forget(self.generations.get(module))
+    }
+
+    pub fn forget_all(&self) {
+        self.generations.keys().for_each(|module| drop(self.forget_on_drop(module)));
+    }
+}

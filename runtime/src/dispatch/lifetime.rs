@@ -1,0 +1,84 @@
+//! How a call ends: by its result, a panic, its deadline, or its caller's going.
+//!
+//! A query is dropped when it is no longer wanted. A command is told, and runs to its own end.
+
+use std::any::Any;
+use std::future::pending;
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::{Next, log_failure};
+use crate::handler::{Call, Reply};
+use crate::model::{Error, Kind};
+
+pub async fn supervise(
+    next: Next,
+    call: &Call,
+    deadline: Option<Duration>,
+    cancel: Option<CancellationToken>,
+) -> Result<Reply, Error> {
+    let is_command = call.capability().kind == Kind::Command;
+    let mut running = Running { call, command: None, finished: false };
+    let work = async { if is_command { running.command.insert(next.run().boxed()).await } else { next.run().await } };
+    let interruption = async {
+        let told = async {
+            let Some(cancel) = &cancel else { return pending().await };
+            cancel.cancelled().await;
+            call.cancel();
+            if is_command { pending().await } else { Error::cancelled("the call was cancelled") }
+        };
+        match deadline {
+            Some(deadline) => tokio::time::timeout(deadline, told).await.unwrap_or_else(|_| late(deadline, is_command)),
+            None => told.await,
+        }
+    };
+    // The work is polled first, so a handler that does not wait never costs a timer.
+    let ended = tokio::select! {
+        biased;
+        result = pin!(work) => Ok(result),
+        error = interruption => Err(error),
+    };
+    running.finished = ended.is_ok();
+    ended?
+}
+
+fn late(deadline: Duration, is_command: bool) -> Error {
+    let caution = if is_command { "; it is a command, so it may still take effect" } else { "" };
+    Error::timeout(format!("the call passed its deadline of {}{caution}", humantime::format_duration(deadline)))
+}
+
+/// A command runs in its caller's task, which costs nothing, and gets a task of its own only if the caller goes.
+struct Running<'a> {
+    call: &'a Call,
+    command: Option<BoxFuture<'static, Result<Reply, Error>>>,
+    finished: bool,
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        if self.finished {
+            return;
+        }
+        self.call.cancel();
+        if let (Some(command), Ok(runtime)) = (self.command.take(), tokio::runtime::Handle::try_current()) {
+            let call = self.call.clone();
+            let report = move |error| log_failure(&error, call.request_id(), call.capability().id());
+            runtime.spawn(command.map(|result| result.map_err(report)).in_current_span());
+        }
+    }
+}
+
+pub async fn caught<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked)
+}
+
+pub fn panicked<T>(payload: Box<dyn Any + Send>) -> Result<T, Error> {
+    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    Err(Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message"))))
+}

@@ -1,0 +1,102 @@
+//! Counts and times calls, and writes Prometheus's text format.
+//!
+//! Labels come from the registry and from enums, never from a request, so their number is bounded.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use crate::model::{Code, Surface};
+use crate::registry::{Entry, Registry};
+
+/// Upper bounds, in microseconds.
+const BUCKETS: [u64; 11] =
+    [100, 500, 1_000, 5_000, 25_000, 100_000, 250_000, 1_000_000, 5_000_000, 30_000_000, u64::MAX];
+
+pub struct Metrics {
+    /// By the address of a capability's descriptor.
+    calls: HashMap<usize, [OnceLock<Box<Series>>; Surface::ALL.len()], foldhash::fast::RandomState>,
+    refusals: [AtomicU64; Code::ALL.len()],
+}
+
+#[derive(Default)]
+struct Series {
+    successes: AtomicU64,
+    failures: [AtomicU64; Code::ALL.len()],
+    buckets: [AtomicU64; BUCKETS.len()],
+    nanos: AtomicU64,
+}
+
+fn key(entry: &Entry) -> usize {
+    std::ptr::from_ref(entry.descriptor).addr()
+}
+
+impl Metrics {
+    pub(super) fn new(registry: &Registry) -> Self {
+        let calls = registry.entries().iter().map(|entry| (key(entry), Default::default())).collect();
+        Self { calls, refusals: Default::default() }
+    }
+
+    pub(super) fn record(&self, entry: &Entry, surface: Surface, failure: Option<Code>, took: Duration) {
+        let Some(by_surface) = self.calls.get(&key(entry)) else { return };
+        let series = by_surface[surface as usize].get_or_init(Box::default);
+        failure.map_or(&series.successes, |code| &series.failures[code as usize]).fetch_add(1, Relaxed);
+        let nanos = u64::try_from(took.as_nanos()).unwrap_or(u64::MAX);
+        series.buckets[BUCKETS.partition_point(|&bound| bound < nanos.div_ceil(1000))].fetch_add(1, Relaxed);
+        series.nanos.fetch_add(nanos, Relaxed);
+    }
+
+    /// Counts an HTTP request that was turned away before it became a call.
+    pub fn record_refusal(&self, code: Code) {
+        self.refusals[code as usize].fetch_add(1, Relaxed);
+    }
+
+    /// The metrics of the given capabilities.
+    pub fn text<'a>(&self, entries: impl Iterator<Item = &'a Entry>, running: usize) -> String {
+        let mut calls = family("calls_total", "counter", "Calls that have ended.");
+        let mut times = family("call_duration_seconds", "histogram", "How long calls took in the dispatcher.");
+        for entry in entries {
+            for (surface, series) in Surface::ALL.iter().zip(&self.calls[&key(entry)]) {
+                let Some(series) = series.get() else { continue };
+                let labels = format!(r#"capability="{}",surface="{surface}""#, entry.id);
+                for (outcome, count) in
+                    [("ok", series.successes.load(Relaxed))].into_iter().chain(by_code(&series.failures))
+                {
+                    let _ = writeln!(calls, r#"onefold_calls_total{{{labels},outcome="{outcome}"}} {count}"#);
+                }
+                let mut count = 0;
+                for (&bound, bucket) in BUCKETS.iter().zip(&series.buckets) {
+                    count += bucket.load(Relaxed);
+                    let bound = if bound == u64::MAX { "+Inf".into() } else { (bound as f64 / 1e6).to_string() };
+                    let _ = writeln!(times, r#"onefold_call_duration_seconds_bucket{{{labels},le="{bound}"}} {count}"#);
+                }
+                let _ = writeln!(
+                    times,
+                    "onefold_call_duration_seconds_sum{{{labels}}} {}",
+                    series.nanos.load(Relaxed) as f64 / 1e9
+                );
+                let _ = writeln!(times, "onefold_call_duration_seconds_count{{{labels}}} {count}");
+            }
+        }
+        let mut refusals = family("http_refusals_total", "counter", "Requests turned away before they became a call.");
+        for (code, count) in by_code(&self.refusals) {
+            let _ = writeln!(refusals, r#"onefold_http_refusals_total{{code="{code}"}} {count}"#);
+        }
+        let gauge = family("calls_running", "gauge", "Handlers that are running now.");
+        format!("{calls}{times}{refusals}{gauge}onefold_calls_running {running}\n")
+    }
+}
+
+fn family(name: &str, kind: &str, help: &str) -> String {
+    format!("# HELP onefold_{name} {help}\n# TYPE onefold_{name} {kind}\n")
+}
+
+fn by_code(counts: &[AtomicU64]) -> impl Iterator<Item = (&'static str, u64)> {
+    Code::ALL
+        .iter()
+        .zip(counts)
+        .map(|(code, count)| (code.as_str(), count.load(Relaxed)))
+        .filter(|(_, count)| *count > 0)
+}

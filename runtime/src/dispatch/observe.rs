@@ -1,0 +1,123 @@
+//! The span, the log line and the metrics of a call.
+
+use std::time::Instant;
+
+use http::HeaderValue;
+use tracing::field::Empty;
+use tracing::{Level, Span};
+
+use super::Dispatcher;
+use crate::handler::{Origin, Reply, RequestId};
+use crate::model::{Caller, Code, Error, Surface};
+use crate::registry::Entry;
+
+/// Sees a call from start to end, also if its future is dropped between them.
+pub struct Watch<'a> {
+    pub span: Span,
+    dispatcher: &'a Dispatcher,
+    entry: &'a Entry,
+    surface: Surface,
+    caller: Caller,
+    request_id: RequestId,
+    traceparent: Option<HeaderValue>,
+    started: Instant,
+    ended: bool,
+}
+
+impl<'a> Watch<'a> {
+    pub fn begin(dispatcher: &'a Dispatcher, entry: &'a Entry, origin: &Origin) -> Self {
+        let span = tracing::info_span!(
+            target: "onefold", "call",
+            capability = entry.id(), surface = origin.surface.as_str(), caller = origin.caller.id(),
+            request_id = Empty, trace_id = Empty, parent_id = Empty, outcome = Empty,
+        );
+        let watch = Self {
+            request_id: origin.request_id.clone(),
+            traceparent: origin.traceparent.clone(),
+            surface: origin.surface,
+            caller: origin.caller.clone(),
+            started: Instant::now(),
+            ended: false,
+            span,
+            dispatcher,
+            entry,
+        };
+        if !watch.span.is_disabled() {
+            watch.span.record("request_id", watch.request_id.as_str());
+            if let Some((trace, parent)) = watch.trace() {
+                watch.span.record("trace_id", trace).record("parent_id", parent);
+            }
+        }
+        watch
+    }
+
+    pub fn end(mut self, result: Result<Reply, Error>) -> Result<Reply, Error> {
+        self.report(result.as_ref().err());
+        match self.surface {
+            Surface::Http | Surface::Mcp => result.map_err(for_remote),
+            Surface::Direct | Surface::Cli => result,
+        }
+    }
+
+    fn report(&mut self, failure: Option<&Error>) {
+        self.ended = true;
+        let (code, took) = (failure.map(Error::code), self.started.elapsed());
+        self.dispatcher.metrics.record(self.entry, self.surface, code, took);
+        let outcome = code.map_or("ok", Code::as_str);
+        self.span.record("outcome", outcome);
+        macro_rules! line {
+            ($level:expr, $message:literal) => {
+                tracing::event!(
+                    target: "onefold", parent: None, $level,
+                    capability = self.entry.id(), surface = self.surface.as_str(), outcome, caller = self.caller.id(),
+                    request_id = self.request_id.as_str(), trace_id = self.trace().map(|(trace, _)| trace),
+                    micros = took.as_micros() as u64, error = failure.map(Error::message), $message,
+                )
+            };
+        }
+        match code {
+            // A question is a step of a call that works, and a terminal shows its own errors.
+            None | Some(Code::InputRequired) => line!(Level::INFO, "call"),
+            Some(_) if self.surface == Surface::Cli => line!(Level::INFO, "call failed"),
+            Some(Code::Internal) => line!(Level::ERROR, "call failed"),
+            Some(_) => line!(Level::WARN, "call failed"),
+        }
+    }
+
+    /// The trace and parent ids of a valid W3C `traceparent`.
+    fn trace(&self) -> Option<(&str, &str)> {
+        let is_id = |id: &str, digits| id.len() == digits && id.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
+        let is_set = |id: &str| id.bytes().any(|digit| digit != b'0');
+        let mut parts = self.traceparent.as_ref()?.to_str().ok()?.split('-');
+        let [version, trace, parent, flags] = [parts.next()?, parts.next()?, parts.next()?, parts.next()?];
+        let valid = is_id(version, 2) && version != "ff" && is_id(trace, 32) && is_id(parent, 16) && is_id(flags, 2);
+        (valid && is_set(trace) && is_set(parent)).then_some((trace, parent))
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        if !self.ended {
+            self.report(Some(&Error::cancelled("the caller went away")));
+        }
+    }
+}
+
+/// The cause of an internal error is for the log alone.
+pub fn for_remote(error: Error) -> Error {
+    match error.code() {
+        Code::Internal => Error::internal("internal error; the server's log has the cause"),
+        _ => error,
+    }
+}
+
+/// The line for a failure outside the dispatcher, with the same fields as a call's.
+pub fn log_failure(error: &Error, request_id: &str, during: &str) {
+    let (outcome, message) = (error.code().as_str(), error.message());
+    match error.code() {
+        Code::Internal => {
+            tracing::error!(target: "onefold", during, outcome, request_id, error = message, "call failed")
+        }
+        _ => tracing::warn!(target: "onefold", during, outcome, request_id, error = message, "call failed"),
+    }
+}

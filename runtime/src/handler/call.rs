@@ -1,0 +1,213 @@
+//! The call in progress.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use http::HeaderMap;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
+use tracing::Level;
+
+use super::{Notices, Origin, Progress, States, field};
+use crate::model::{Answer, Caller, Capability, Error, Question, Surface};
+use crate::schema::{Arguments, Decoder, Input};
+
+/// All that a [`Call`] is made from.
+pub(crate) struct Context {
+    pub capability: Arc<Capability>,
+    pub origin: Origin,
+    pub arguments: Arguments,
+    pub states: Arc<States>,
+    pub notices: Notices,
+}
+
+/// The call in progress: who makes it and how, and the way back to them. A handler takes it as `&Call`.
+///
+/// ```
+/// use onefold::{Call, Error, capability};
+///
+/// /// Count to a number, slowly.
+/// #[capability(mcp, cli)]
+/// fn count(call: &Call, to: u64) -> Result<u64, Error> {
+///     for done in 1..=to {
+///         if call.is_cancelled() {
+///             return Err(Error::cancelled(format!("stopped at {done}")));
+///         }
+///         call.progress(done, Some(to), "counting");
+///     }
+///     Ok(to)
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Call(Arc<Inner>);
+
+struct Inner {
+    context: Context,
+    cancelled: AtomicBool,
+    on_cancel: Notify,
+    unanswered: Mutex<Vec<Question>>,
+}
+
+impl Call {
+    pub(crate) fn new(context: Context) -> Self {
+        let (cancelled, on_cancel, unanswered) = Default::default();
+        Self(Arc::new(Inner { context, cancelled, on_cancel, unanswered }))
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// The capability that is called.
+    pub fn capability(&self) -> &Capability {
+        &self.context().capability
+    }
+
+    /// The way by which the call came.
+    pub fn surface(&self) -> Surface {
+        self.context().origin.surface
+    }
+
+    /// Who calls.
+    pub fn caller(&self) -> &Caller {
+        &self.context().origin.caller
+    }
+
+    /// The HTTP request's headers, for a route and for MCP over HTTP. Elsewhere there are none.
+    pub fn headers(&self) -> &HeaderMap {
+        &self.context().origin.headers
+    }
+
+    /// The id that this call has in the log: the request's `X-Request-Id`, or a new one.
+    pub fn request_id(&self) -> &str {
+        self.context().origin.request_id.as_str()
+    }
+
+    /// The whole input as JSON text, checked against its schema and the same on every surface.
+    pub fn input(&self) -> &[u8] {
+        self.context().arguments.whole()
+    }
+
+    /// The app's state of this type, for middleware and per-call providers. A handler takes `&T` instead.
+    ///
+    /// # Errors
+    /// `internal` if the app provides none.
+    pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
+        self.context().states.get().ok_or_else(|| missing(std::any::type_name::<T>()))
+    }
+
+    /// The way to tell subscribers of a change.
+    pub fn notices(&self) -> &Notices {
+        &self.context().notices
+    }
+
+    /// Says how far the work has come: a notification on MCP, and a bar on a terminal. The message may be empty.
+    pub fn progress(&self, done: u64, total: Option<u64>, message: impl fmt::Display) {
+        if let Some(observer) = &self.context().origin.observer {
+            observer.progress(Progress { done, total, message: message.to_string() });
+        }
+    }
+
+    /// Tells the caller something: a log message for an MCP client that asked for them, and stderr on a terminal.
+    /// For the server's own log, use `tracing`.
+    pub fn log(&self, level: Level, message: impl fmt::Display) {
+        if let Some(observer) = &self.context().origin.observer {
+            observer.log(level, &message.to_string());
+        }
+    }
+
+    /// Whether the caller has given up, or the deadline has passed.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.cancelled.load(Ordering::Acquire)
+    }
+
+    /// Waits until [`Self::is_cancelled`] is true.
+    pub async fn cancelled(&self) {
+        let notified = self.0.on_cancel.notified();
+        if !self.is_cancelled() {
+            notified.await;
+        }
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.0.cancelled.store(true, Ordering::Release);
+        self.0.on_cancel.notify_waiters();
+    }
+
+    /// Asks the user to fill in a struct of strings, numbers, booleans and enums. `key` names the question.
+    ///
+    /// This never waits. With no answer yet it fails, the handler passes that on with `?`, and the surface asks the
+    /// user and **runs the handler again from the top**. So ask before changing anything. Questions asked before
+    /// the first `?` are put together.
+    ///
+    /// ```
+    /// use onefold::{Call, Error, capability};
+    ///
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Confirm {
+    ///     /// Whether to go ahead.
+    ///     sure: bool,
+    /// }
+    ///
+    /// /// Delete everything.
+    /// #[capability(mcp, cli)]
+    /// fn wipe(call: &Call) -> Result<bool, Error> {
+    ///     let Confirm { sure } = call.ask("confirm", "Really delete everything?")?.accepted()?;
+    ///     Ok(sure)
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    /// `input_required` while there is no answer, and `invalid_input` for one that does not fit `T`.
+    pub fn ask<T: DeserializeOwned + JsonSchema>(
+        &self,
+        key: &str,
+        message: impl Into<String>,
+    ) -> Result<Answer<T>, Error> {
+        let slot = field::<T>("input", &[], true);
+        let decoder = Decoder::new(&[slot.parameter]).map_err(Error::internal)?;
+        if decoder.has_field_named_input() {
+            return Err(Error::internal(format!("the answer to `{key}` must be a struct with named fields")));
+        }
+        match self.context().origin.answers.get(key) {
+            Some(Answer::Accepted(value)) => {
+                let decoded = decoder.decode(Input::Lenient(value.to_string().into()), 128);
+                let answer = decoded.and_then(|arguments| slot.parse(&arguments, 0));
+                answer.map(Answer::Accepted).map_err(|e| Error::invalid_input(format!("the answer to `{key}`: {e}")))
+            }
+            Some(Answer::Declined) => Ok(Answer::Declined),
+            Some(Answer::Dismissed) => Ok(Answer::Dismissed),
+            None => {
+                let question =
+                    Question { key: key.into(), message: message.into(), schema: decoder.schema.standalone() };
+                let mut unanswered = self.0.unanswered.lock().unwrap_or_else(PoisonError::into_inner);
+                unanswered.retain(|earlier| earlier.key != key);
+                unanswered.push(question);
+                Err(Question::required(&unanswered))
+            }
+        }
+    }
+
+    /// The error that carries all the questions asked, if there are any.
+    pub(crate) fn input_required(&self) -> Option<Error> {
+        let unanswered = self.0.unanswered.lock().unwrap_or_else(PoisonError::into_inner);
+        (!unanswered.is_empty()).then(|| Question::required(&unanswered))
+    }
+}
+
+fn missing(state: &str) -> Error {
+    Error::internal(format!("the app provides no state of the type `{state}`"))
+}
+
+/// Leaves out the headers and the input, which may hold secrets.
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("capability", &self.capability().id())
+            .field("surface", &self.surface())
+            .field("caller", &self.caller().id())
+            .finish_non_exhaustive()
+    }
+}

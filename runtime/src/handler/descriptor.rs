@@ -1,0 +1,107 @@
+//! The statics that the macros emit, and the link-time lists that gather them.
+
+use futures_util::future::BoxFuture;
+
+use super::{Invocation, Reply, StateKey, States};
+use crate::binding::Positional;
+use crate::model::{Case, Error, Kind, Stability};
+use crate::schema::{Parameter, TypeSchema};
+
+/// Every capability in the program, whichever package it is from.
+#[linkme::distributed_slice]
+pub static CAPABILITIES: [Descriptor];
+
+/// Every `module!` in the program.
+#[linkme::distributed_slice]
+pub static MODULES: [Declaration];
+
+pub struct Descriptor {
+    pub declaration: Declaration,
+    pub kind: Kind,
+    pub parameters: &'static [Described],
+    pub output: fn() -> TypeSchema,
+    pub cases: CaseSource,
+    pub shim: Shim,
+}
+
+/// What was written, and where, for a function or a module.
+pub struct Declaration {
+    pub name: &'static str,
+    pub docs: &'static [&'static str],
+    pub package: &'static str,
+    pub module_path: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+    pub options: &'static [Opt],
+}
+
+/// One option of the attribute. A module's are applied first, and a capability's over them.
+#[derive(Clone, Copy)]
+pub enum Opt {
+    Id(&'static str),
+    Mcp(Option<&'static str>),
+    Http(&'static str, &'static str),
+    Cli(&'static [&'static str], &'static [Positional]),
+    Resource(&'static str),
+    Prompt(Option<&'static str>),
+    Complete(&'static str, fn() -> Completer),
+    Idempotent(bool),
+    Destructive(bool),
+    OpenWorld(bool),
+    Tags(&'static [&'static str]),
+    Scopes(&'static [&'static str]),
+    Public,
+    Stability(Stability),
+    Benchmark(Benchmark),
+    /// As it was written, and in milliseconds.
+    Cache(&'static str, u64),
+    Timeout(u64),
+    Status(u16),
+}
+
+#[derive(Clone, Copy)]
+pub enum Benchmark {
+    Required,
+    /// The predicate's name, and its verdict on a fixture, if that has the state that it takes.
+    RequiredWhen(&'static str, fn(&States) -> Option<bool>),
+    Waived(&'static str),
+}
+
+/// As the attribute spells it.
+impl std::fmt::Display for Benchmark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Required => f.write_str("required"),
+            Self::RequiredWhen(predicate, _) => write!(f, "required_when({predicate})"),
+            Self::Waived(reason) => write!(f, "waived({reason:?})"),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Described {
+    State(StateKey),
+    Field(Parameter),
+}
+
+pub enum CaseSource {
+    None,
+    Function(fn() -> Vec<Case>),
+    /// The `input` type's, if it has any.
+    Input(fn() -> Vec<Case>),
+}
+
+/// Parses the arguments, calls the function and encodes its result.
+#[derive(Clone, Copy)]
+pub enum Shim {
+    Async(for<'a> fn(&'a Invocation) -> BoxFuture<'a, Result<Reply, Error>>),
+    Blocking(fn(&Invocation) -> Result<Reply, Error>),
+    Inline(fn(&Invocation) -> Result<Reply, Error>),
+}
+
+/// A function of `complete(field = function)`, with its types erased.
+pub struct Completer {
+    pub(crate) needs: Option<StateKey>,
+    #[expect(clippy::type_complexity, reason = "an alias would be named only here")]
+    pub(crate) run: Box<dyn Fn(&Invocation, &str) -> Result<Vec<String>, Error> + Send + Sync>,
+}

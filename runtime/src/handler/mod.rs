@@ -1,0 +1,24 @@
+//! What a handler sees, and what the macro leaves beside it.
+
+mod call;
+mod descriptor;
+mod notices;
+mod origin;
+mod reply;
+mod shim;
+mod state;
+
+pub use call::Call;
+pub use descriptor::{
+    Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Described, Descriptor, MODULES, Opt, Shim,
+};
+pub use notices::Notices;
+pub use reply::Reply;
+pub use shim::Invocation;
+pub use shim::{Ask, Encoder, FieldSlot, Otherwise, StateSlot, boxed, completer, encoder, field, holds, state};
+pub use state::{Fixture, StateKey, States};
+
+pub(crate) use call::Context;
+pub(crate) use notices::Notice;
+pub(crate) use origin::{Observer, Origin, Progress, RequestId};
+pub(crate) use state::Erased;

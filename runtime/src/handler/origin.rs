@@ -1,0 +1,83 @@
+//! What a surface knows of a call, apart from its input.
+
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+use tracing::Level;
+
+use crate::model::{Answers, Caller, Surface};
+
+#[derive(Clone)]
+pub(crate) struct Origin {
+    pub surface: Surface,
+    pub caller: Caller,
+    pub headers: HeaderMap,
+    pub request_id: RequestId,
+    /// W3C trace context, from a header or from MCP's `_meta`.
+    pub traceparent: Option<HeaderValue>,
+    pub answers: Answers,
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+impl Origin {
+    /// The local user's call.
+    pub fn local(surface: Surface) -> Self {
+        Self::remote(surface, Caller::LOCAL, HeaderMap::new(), RequestId::new())
+    }
+
+    /// A call that came in an HTTP request.
+    pub fn remote(surface: Surface, caller: Caller, headers: HeaderMap, request_id: RequestId) -> Self {
+        const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+        let traceparent = headers.get(TRACEPARENT).cloned();
+        Self { surface, caller, headers, request_id, traceparent, answers: Answers::new(), observer: None }
+    }
+}
+
+/// Ties a response to its lines in the log.
+#[derive(Clone, Debug)]
+pub(crate) enum RequestId {
+    Given(HeaderValue),
+    New([u8; 16]),
+}
+
+impl RequestId {
+    pub const HEADER: HeaderName = HeaderName::from_static("x-request-id");
+
+    /// Unique within this process, and all but surely among its replicas.
+    pub fn new() -> Self {
+        static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| std::hash::RandomState::new().hash_one(0).into());
+        let number = NEXT.fetch_add(1, Ordering::Relaxed);
+        Self::New(std::array::from_fn(|digit| b"0123456789abcdef"[(number >> (60 - 4 * digit)) as usize & 15]))
+    }
+
+    /// The id that a proxy or a client gave, if it is fit for a log, and else a new one.
+    pub fn of(headers: &HeaderMap) -> Self {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:=/+".contains(byte);
+        let given =
+            headers.get(Self::HEADER).filter(|id| (1..=128).contains(&id.len()) && id.as_bytes().iter().all(is_plain));
+        given.cloned().map_or_else(Self::new, Self::Given)
+    }
+
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Given(id) => id.to_str().unwrap_or_default(),
+            Self::New(digits) => str::from_utf8(digits).unwrap_or_default(),
+        }
+    }
+}
+
+/// Carries what a handler reports on its way to whoever is waiting. It is called from any thread, and must not block.
+pub(crate) trait Observer: Send + Sync {
+    fn progress(&self, progress: Progress);
+    fn log(&self, level: Level, message: &str);
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Progress {
+    pub done: u64,
+    pub total: Option<u64>,
+    /// Empty if there is none.
+    pub message: String,
+}

@@ -1,0 +1,51 @@
+//! A failure as an RFC 9457 problem document.
+
+use axum::response::Response;
+use http::StatusCode;
+use http::header::RETRY_AFTER;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::with_type;
+use crate::model::{Code, Error};
+
+pub const PROBLEM_JSON: &str = "application/problem+json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Problem {
+    status: u16,
+    title: String,
+    detail: String,
+    code: Code,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Value>,
+}
+
+impl Problem {
+    pub fn response(error: &Error) -> Response {
+        let status = StatusCode::from_u16(error.code().http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let problem = Self {
+            status: status.as_u16(),
+            title: status.canonical_reason().unwrap_or("Client Closed Request").into(),
+            detail: error.message().into(),
+            code: error.code(),
+            reason: error.reason().map(String::from),
+            data: error.data().cloned(),
+        };
+        let mut response = with_type(PROBLEM_JSON, serde_json::to_vec(&problem).unwrap_or_default());
+        *response.status_mut() = status;
+        if matches!(error.code(), Code::RateLimited | Code::Unavailable) {
+            let seconds = error.data().and_then(|data| data["retry_after"].as_u64());
+            response.headers_mut().insert(RETRY_AFTER, seconds.unwrap_or(1).into());
+        }
+        response
+    }
+
+    pub fn into_error(self) -> Error {
+        let error = Error::new(self.code, self.detail);
+        let error = self.reason.into_iter().fold(error, Error::with_reason);
+        self.data.into_iter().fold(error, Error::with_data)
+    }
+}

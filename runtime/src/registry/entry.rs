@@ -1,0 +1,177 @@
+//! One capability, with every default filled in.
+
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::selection::enclosing_module;
+use super::{Info, Output, Shape};
+use crate::binding::{CommandLine, Route, Template};
+use crate::handler::{Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, Opt, StateKey};
+use crate::model::{Capability, Case, Error, Hints, Kind, Stability, Surface, prose};
+use crate::schema::Input;
+
+pub(crate) struct Entry {
+    pub capability: Arc<Capability>,
+    pub descriptor: &'static Descriptor,
+    pub declared_in: Option<&'static Declaration>,
+    pub tool: Option<String>,
+    pub route: Option<Route>,
+    pub command: Option<CommandLine>,
+    pub resource: Option<Template>,
+    pub prompt: Option<String>,
+    pub completers: Vec<(&'static str, Completer)>,
+    pub benchmark: Benchmark,
+    /// As it was written, and as a time.
+    pub cache: Option<(&'static str, Duration)>,
+    pub timeout: Option<Duration>,
+    pub(super) status: Option<u16>,
+    // Built on first use, so that one command of a large app starts as fast as that of a small one.
+    description: OnceLock<String>,
+    shape: OnceLock<Result<Shape, String>>,
+}
+
+/// The last value that the options give for a pattern.
+macro_rules! option {
+    ($options:expr, $pattern:pat => $value:expr) => {
+        $options.clone().filter_map(|option| if let $pattern = *option { Some($value) } else { None }).next_back()
+    };
+}
+
+impl Entry {
+    pub(super) fn new(descriptor: &'static Descriptor, info: &Info) -> Self {
+        let (function, kind) = (&descriptor.declaration, descriptor.kind);
+        let declared_in = enclosing_module(function);
+        let options = declared_in.map_or(&[][..], |module| module.options).iter().chain(function.options);
+
+        let innermost = function.module_path.rsplit_once("::").map_or("", |(_, name)| name.trim_start_matches("r#"));
+        let module = declared_in.map_or(innermost, |module| module.name);
+        let id = option!(options, Opt::Id(id) => id.to_owned()).unwrap_or_else(|| match module {
+            "" => function.name.into(),
+            _ => format!("{module}.{}", function.name),
+        });
+        let mcp_name = |given: Option<&str>| match (given, &info.tool_prefix) {
+            (Some(name), _) => name.into(),
+            (None, Some(prefix)) => format!("{prefix}_{}", id.replace('.', "_")),
+            (None, None) => id.replace('.', "_"),
+        };
+        let public = option!(options, Opt::Public => ()).is_some();
+        let scopes = match option!(options, Opt::Scopes(scopes) => scopes) {
+            _ if public => Vec::new(),
+            Some(scopes) => scopes.iter().map(ToString::to_string).collect(),
+            None => {
+                let owner = if module.is_empty() { info.name.replace(' ', "-") } else { module.into() };
+                vec![owner + if kind == Kind::Query { ":read" } else { ":write" }]
+            }
+        };
+        let hints = Hints {
+            idempotent: option!(options, Opt::Idempotent(on) => on).unwrap_or(kind == Kind::Query),
+            destructive: kind == Kind::Command && option!(options, Opt::Destructive(on) => on).unwrap_or(true),
+            open_world: option!(options, Opt::OpenWorld(on) => on).unwrap_or(true),
+        };
+        let stability = option!(options, Opt::Stability(stability) => stability).unwrap_or(Stability::Implemented);
+        let tags = option!(options, Opt::Tags(tags) => tags).unwrap_or_default();
+        let completer =
+            |option: &Opt| if let Opt::Complete(field, make) = option { Some((*field, make())) } else { None };
+        Self {
+            descriptor,
+            declared_in,
+            tool: option!(options, Opt::Mcp(name) => mcp_name(name)),
+            route: option!(options, Opt::Http(method, path) => Route { method, path }),
+            command: option!(options, Opt::Cli(words, positionals) => CommandLine::new(&id, words, positionals)),
+            resource: option!(options, Opt::Resource(uri) => Template(uri)),
+            prompt: option!(options, Opt::Prompt(name) => mcp_name(name)),
+            completers: function.options.iter().filter_map(completer).collect(),
+            benchmark: option!(options, Opt::Benchmark(policy) => policy).unwrap_or(Benchmark::Required),
+            cache: option!(options, Opt::Cache(text, millis) => (text, Duration::from_millis(millis))),
+            timeout: option!(options, Opt::Timeout(millis) => Duration::from_millis(millis)),
+            status: option!(options, Opt::Status(status) => status),
+            description: OnceLock::new(),
+            shape: OnceLock::new(),
+            capability: Arc::new(Capability { id, module, kind, stability, tags, hints, scopes, public }),
+        }
+    }
+
+    pub fn location(&self) -> (&'static str, u32) {
+        (self.descriptor.declaration.file, self.descriptor.declaration.line)
+    }
+
+    /// The doc comment as it was written.
+    pub fn docs(&self) -> String {
+        prose::join(self.descriptor.declaration.docs)
+    }
+
+    /// The doc comment as it goes on the wire.
+    pub fn description(&self) -> &str {
+        self.description.get_or_init(|| prose::for_wire(&self.docs()))
+    }
+
+    pub fn summary(&self) -> &str {
+        prose::summary(self.description())
+    }
+
+    /// The schemas and fields.
+    ///
+    /// # Panics
+    /// If the entry has not passed [`Problems::check`](super::Problems::check).
+    pub fn shape(&self) -> &Shape {
+        self.try_shape().expect("an entry is validated before it is used")
+    }
+
+    pub(super) fn try_shape(&self) -> Result<&Shape, &String> {
+        self.shape.get_or_init(|| Shape::of(self.descriptor)).as_ref()
+    }
+
+    /// The state that the handler takes.
+    pub fn needs(&self) -> impl Iterator<Item = StateKey> {
+        self.descriptor.parameters.iter().filter_map(|parameter| match parameter {
+            Described::State(key) => Some(*key),
+            Described::Field(_) => None,
+        })
+    }
+
+    pub fn is_on(&self, surface: Surface) -> bool {
+        match surface {
+            Surface::Direct => true,
+            Surface::Mcp => self.tool.is_some() || self.resource.is_some() || self.prompt.is_some(),
+            Surface::Http => self.route.is_some(),
+            Surface::Cli => self.command.is_some(),
+        }
+    }
+
+    /// The HTTP status of a success.
+    pub fn status(&self) -> u16 {
+        self.status.unwrap_or(if self.shape().returns == Output::Nothing { 204 } else { 200 })
+    }
+
+    /// The cases written for it. With none, a query that takes the empty input has `default`; a command has nothing.
+    pub fn cases(&self) -> Vec<Case> {
+        let decoder = &self.shape().decoder;
+        let mut cases = match self.descriptor.cases {
+            CaseSource::None => Vec::new(),
+            CaseSource::Function(cases) | CaseSource::Input(cases) => cases(),
+        };
+        if matches!(self.descriptor.cases, CaseSource::Input(_)) && decoder.has_field_named_input() {
+            for case in &mut cases {
+                case.input = format!(r#"{{"input":{}}}"#, case.input);
+            }
+        }
+        let has_placeholder = self.route.is_some_and(|route| route.placeholders().next().is_some())
+            || self.resource.is_some_and(|template| !template.is_plain());
+        let takes_nothing = || -> Result<_, Error> { decoder.decode(Input::Strict("{}".into()), 1) };
+        if cases.is_empty() && self.kind == Kind::Query && !has_placeholder && takes_nothing().is_ok() {
+            cases.push(Case::new("default", json!({})));
+        }
+        cases
+    }
+}
+
+impl Deref for Entry {
+    type Target = Capability;
+
+    fn deref(&self) -> &Capability {
+        &self.capability
+    }
+}

@@ -1,0 +1,122 @@
+//! An app's capabilities: sorted, resolved and validated.
+
+mod entry;
+mod selection;
+mod shape;
+mod valid;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(crate) use entry::Entry;
+pub use selection::Capabilities;
+pub(crate) use shape::{Output, Shape};
+pub(crate) use valid::Problems;
+
+use crate::handler::Declaration;
+use crate::model::{Error, Kind, Settings, prose};
+use crate::schema::nearest;
+
+/// What an app says of itself.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Info {
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    /// How to use the app, for a model.
+    pub instructions: Option<String>,
+    pub tool_prefix: Option<String>,
+}
+
+pub(crate) struct Registry {
+    pub info: Info,
+    /// By id.
+    entries: Vec<Arc<Entry>>,
+    tools: HashMap<String, Arc<Entry>>,
+}
+
+impl Registry {
+    /// Resolves names and checks them, which builds no schema. [`Problems`] has the other checks.
+    pub fn new(info: Info, selections: &[Capabilities], problems: &mut Problems) -> Self {
+        let mut descriptors = Vec::new();
+        for selection in selections {
+            let selected = selection.descriptors();
+            if selected.is_empty() && selection.is_named() {
+                problems.add_general(format!("{selection} holds no capability"));
+            }
+            descriptors.extend(selected);
+        }
+        descriptors.sort_by_key(|&descriptor| std::ptr::from_ref(descriptor));
+        descriptors.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        let mut entries: Vec<_> =
+            descriptors.into_iter().map(|descriptor| Arc::new(Entry::new(descriptor, &info))).collect();
+        entries.sort_by(|a, b| (&a.id, a.location()).cmp(&(&b.id, b.location())));
+        problems.check_names(&entries);
+        Self::of(info, entries)
+    }
+
+    fn of(info: Info, entries: Vec<Arc<Entry>>) -> Self {
+        let tools = entries.iter().filter_map(|entry| Some((entry.tool.clone()?, entry.clone()))).collect();
+        Self { info, entries, tools }
+    }
+
+    pub fn entries(&self) -> &[Arc<Entry>] {
+        &self.entries
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&Arc<Entry>> {
+        self.tools.get(name)
+    }
+
+    pub fn get(&self, id: &str) -> Result<&Arc<Entry>, Error> {
+        let found = self.entries.binary_search_by(|entry| entry.id().cmp(id));
+        found
+            .map(|index| &self.entries[index])
+            .map_err(|_| unknown("id", id, self.entries.iter().map(|entry| entry.id())))
+    }
+
+    /// The docs of a `module!`, as a page shows them.
+    pub fn module_docs(&self, module: &str) -> String {
+        let declared: Option<&Declaration> =
+            self.entries.iter().filter(|e| e.module == module).find_map(|e| e.declared_in);
+        declared.map(|declaration| prose::for_page(&prose::join(declaration.docs))).unwrap_or_default()
+    }
+
+    /// Only the entries that `keep` accepts. For all that is built on the result, the others do not exist.
+    pub fn retaining(&self, keep: impl Fn(&Entry) -> bool) -> Self {
+        Self::of(self.info.clone(), self.entries.iter().filter(|entry| keep(entry)).cloned().collect())
+    }
+
+    /// What `--read-only`, `--tag`, `--module` and `--id` leave. A name that matches nothing is a mistake.
+    pub fn selected_by(&self, settings: &Settings) -> Result<Self, Error> {
+        type Names = fn(&Entry) -> Vec<&str>;
+        let filters: [(_, _, Names); 3] = [
+            ("tag", &settings.tag, |entry| entry.tags.to_vec()),
+            ("module", &settings.module, |entry| vec![entry.module]),
+            ("id", &settings.id, |entry| vec![entry.id()]),
+        ];
+        for (what, wanted, names) in filters {
+            let known = || self.entries.iter().flat_map(|entry| names(entry));
+            if let Some(stray) = wanted.iter().find(|wanted| known().all(|name| name != *wanted)) {
+                return Err(Error::invalid_input(unknown(what, stray, known()).message()));
+            }
+        }
+        let selected = self.retaining(|entry| {
+            let passes = |(_, wanted, names): &(_, &Vec<String>, Names)| {
+                wanted.is_empty() || names(entry).iter().any(|name| wanted.iter().any(|wanted| wanted == name))
+            };
+            filters.iter().all(passes) && (!settings.read_only || entry.kind == Kind::Query)
+        });
+        match selected.entries.is_empty() {
+            true => {
+                Err(Error::invalid_input("no capability passes all of `--read-only`, `--tag`, `--module` and `--id`"))
+            }
+            false => Ok(selected),
+        }
+    }
+}
+
+fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    let hint = nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    Error::not_found(format!("no capability has the {what} `{name}`{hint}"))
+}

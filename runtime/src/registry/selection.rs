@@ -1,0 +1,82 @@
+//! Picks a package's or a module's capabilities out of all that were linked.
+
+use std::fmt;
+
+use crate::handler::{CAPABILITIES, Declaration, Descriptor, MODULES};
+
+/// Some capabilities, for [`App::include`](crate::App::include). [`capabilities!`](crate::capabilities) makes one.
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    package: &'static str,
+    /// Where the macro stands, and the path that it was given.
+    module: Option<(&'static str, &'static str)>,
+    /// False for the package that `app!()` takes without being asked.
+    named: bool,
+}
+
+impl Capabilities {
+    #[doc(hidden)]
+    pub const fn __select(package: &'static str, module: Option<(&'static str, &'static str)>) -> Self {
+        Self { package, module, named: true }
+    }
+
+    /// The same, where finding nothing is no mistake: a binary may consist of its libraries' capabilities alone.
+    pub(crate) fn if_any(self) -> Self {
+        Self { named: self.module.is_some(), ..self }
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        self.named
+    }
+
+    pub(super) fn descriptors(&self) -> Vec<&'static Descriptor> {
+        let own = || CAPABILITIES.iter().filter(|descriptor| descriptor.declaration.package == self.package);
+        let Some((here, written)) = self.module else { return own().collect() };
+        let written = written.replace(' ', "");
+        let under =
+            |root: &str| own().filter(|found| is_within(found.declaration.module_path, root)).collect::<Vec<_>>();
+        // A macro cannot follow a `use`, so a name that is not a child of this module is looked for in its ancestors,
+        // and then among the declared modules.
+        let ancestors = std::iter::successors(Some(here), |path| Some(path.rsplit_once("::")?.0));
+        let declared = MODULES.iter().filter(|module| module.package == self.package && module.name == written);
+        let roots =
+            ancestors.map(|base| resolve(base, &written)).chain(declared.map(|module| module.module_path.into()));
+        let is_relative = !matches!(written.split("::").next(), Some("self" | "super" | "crate"));
+        let mut found = roots.take(if is_relative { usize::MAX } else { 1 }).map(|root| under(&root));
+        found.find(|found| !found.is_empty()).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Capabilities {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.module {
+            Some((here, written)) => write!(f, "the module `{written}`, named in `{here}`,"),
+            None => write!(f, "the package `{}`", self.package),
+        }
+    }
+}
+
+fn resolve(here: &str, written: &str) -> String {
+    let mut path: Vec<_> = here.split("::").collect();
+    for segment in written.split("::") {
+        match segment {
+            "crate" => path.truncate(1),
+            "super" => drop(path.pop()),
+            "self" => {}
+            name => path.push(name),
+        }
+    }
+    path.join("::")
+}
+
+fn is_within(path: &str, root: &str) -> bool {
+    path.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+}
+
+/// The nearest `module!` that encloses a function.
+pub(super) fn enclosing_module(function: &Declaration) -> Option<&'static Declaration> {
+    let encloses = |module: &&Declaration| {
+        module.package == function.package && is_within(function.module_path, module.module_path)
+    };
+    MODULES.iter().filter(encloses).max_by_key(|module| module.module_path.len())
+}

@@ -1,0 +1,135 @@
+//! Finds all that would otherwise fail at the first request.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::{Entry, Output};
+use crate::handler::StateKey;
+use crate::model::Error;
+
+/// What is wrong with an app, gathered so that one start reports it all.
+#[derive(Clone, Default)]
+pub(crate) struct Problems(Vec<String>);
+
+impl Problems {
+    pub fn add(&mut self, entry: &Entry, problem: impl std::fmt::Display) {
+        let (file, line) = entry.location();
+        self.0.push(format!("{file}:{line}: {}: {problem}", entry.id));
+    }
+
+    pub fn add_general(&mut self, problem: String) {
+        self.0.push(problem);
+    }
+
+    pub fn into_result(self) -> Result<(), Error> {
+        match self.0.len() {
+            0 => Ok(()),
+            1 => Err(Error::internal(format!("the app cannot start:\n  {}", self.0[0]))),
+            count => {
+                Err(Error::internal(format!("the app cannot start, for {count} reasons:\n  {}", self.0.join("\n  "))))
+            }
+        }
+    }
+
+    pub(super) fn check_names(&mut self, entries: &[Arc<Entry>]) {
+        if entries.is_empty() && self.0.is_empty() {
+            let advice = "put `#[capability]` on a function, or `.include(library::capabilities())`: \
+                          a library that no code names is not linked";
+            self.add_general(format!("the app has no capability; {advice}"));
+        }
+        self.distinct(entries, "id", |entry| Some(entry.id.clone()));
+        self.distinct(entries, "tool", |entry| entry.tool.clone());
+        self.distinct(entries, "prompt", |entry| entry.prompt.clone());
+        self.distinct(entries, "resource", |entry| entry.resource.map(|template| template.outline()));
+        self.distinct(entries, "route", |entry| entry.route.map(|route| route.to_string()));
+        self.distinct(entries, "command", |entry| entry.command.as_ref().map(|command| command.words.join(" ")));
+
+        let groups = entries.iter().filter_map(|entry| entry.command.as_ref());
+        let groups: BTreeSet<_> =
+            groups.flat_map(|command| (1..command.words.len()).map(|n| &command.words[..n])).collect();
+        for entry in entries {
+            for name in entry.tool.iter().chain(&entry.prompt) {
+                if name.len() > 64 || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-') {
+                    let rule = "up to 64 letters, digits, `_` and `-`";
+                    self.add(
+                        entry,
+                        format!("MCP clients refuse the name `{name}`; give one of {rule}, as in `mcp = \"name\"`"),
+                    );
+                }
+            }
+            match &entry.command {
+                Some(command) if command.words[0] == "self" => {
+                    self.add(entry, "`self` is kept for the built-in commands")
+                }
+                Some(command) if groups.contains(&command.words[..]) => {
+                    self.add(
+                        entry,
+                        format!("`{}` is both a command and a group of commands; rename one", command.words.join(" ")),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Routes that differ only in a placeholder's name cannot be told apart, by a router or by OpenAPI.
+    pub fn check_routes(&mut self, entries: &[Arc<Entry>]) {
+        let (mut router, mut paths) = (matchit::Router::new(), BTreeSet::new());
+        for (entry, route) in entries.iter().filter_map(|entry| Some((entry, entry.route?))) {
+            match paths.insert(route.path).then(|| router.insert(route.path, ())) {
+                _ if route.path == "/mcp" => self.add(entry, "`/mcp` is where MCP is served; choose another path"),
+                Some(Err(matchit::InsertError::Conflict { with })) => {
+                    self.add(
+                        entry,
+                        format!(
+                            "`{}` matches the same requests as `{with}`; name their placeholders alike",
+                            route.path
+                        ),
+                    );
+                }
+                Some(Err(cause)) => self.add(entry, format!("`{}` is not a valid path: {cause}", route.path)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Checks one entry against its types, and against the state that the app provides.
+    pub fn check(&mut self, entry: &Entry, provides: impl Fn(StateKey) -> bool) {
+        let completers = entry.completers.iter().filter_map(|(_, completer)| completer.needs);
+        for state in entry.needs().chain(completers).filter(|&state| !provides(state)) {
+            let ways = "`.state(..)`, `.shared(..)`, `.state_with(..)` or `.per_call(..)`";
+            self.add(entry, format!("takes `&{state}`, which nobody provides; add {ways} to the app"));
+        }
+        let shape = match entry.try_shape() {
+            Ok(shape) => shape,
+            Err(problem) => return self.add(entry, problem),
+        };
+        let fields = &shape.fields;
+        let mut found = Vec::new();
+        found.extend(entry.route.iter().flat_map(|route| route.problems(fields)));
+        found.extend(entry.command.iter().flat_map(|command| command.problems(fields)));
+        found.extend(entry.resource.iter().flat_map(|template| template.problems(fields)));
+        let uncompleted = entry.completers.iter().filter(|(field, _)| fields.get(field).is_none());
+        found.extend(
+            uncompleted.map(|(field, _)| format!("`complete` names `{field}`, which is not a field of the input")),
+        );
+        if entry.prompt.is_some() && !matches!(shape.returns, Output::Text | Output::Messages) {
+            found.push("a prompt returns `String` or `onefold::Messages`".into());
+        }
+        if let Some(status @ (204 | 205)) = entry.status.filter(|_| shape.returns != Output::Nothing) {
+            found.push(format!("status {status} has no body, so the output would be lost; return `()`"));
+        }
+        found.into_iter().for_each(|problem| self.add(entry, problem));
+    }
+
+    fn distinct(&mut self, entries: &[Arc<Entry>], what: &str, name: impl Fn(&Entry) -> Option<String>) {
+        let mut first = HashMap::with_capacity(entries.len());
+        for (entry, name) in entries.iter().filter_map(|entry| Some((entry, name(entry)?))) {
+            if let Some(other) = first.get::<String>(&name).map(|other: &&Arc<Entry>| other.location()) {
+                self.add(entry, format!("the {what} `{name}` is already taken, at {}:{}", other.0, other.1));
+            } else {
+                first.insert(name, entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What is at each path, and the steps that every request takes to reach it.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
+use axum::response::Response;
+use futures_util::future::BoxFuture;
+use http::header::ALLOW;
+use http::request::Parts;
+use http::{HeaderValue, Method};
+
+use super::{Site, auth, body};
+use crate::binding::Route;
+use crate::dispatch::{for_remote, log_failure};
+use crate::handler::RequestId;
+use crate::http::{self as surface, Problem, with_type};
+use crate::model::{Caller, Code, Error};
+use crate::registry::Entry;
+
+pub enum Resource {
+    /// The capabilities of one path, by method.
+    Routes(Vec<(Route, Arc<Entry>)>),
+    Health,
+    Metrics,
+    /// RFC 9728 metadata.
+    Metadata(String),
+    Missing,
+}
+
+impl Resource {
+    pub fn built_in(site: &Site) -> Vec<(String, Self)> {
+        let mut all = vec![("/healthz".into(), Self::Health), ("/metrics".into(), Self::Metrics)];
+        let metadata = site.auth.iter().flat_map(|auth| auth.metadata(&site.dispatcher.registry));
+        all.extend(metadata.map(|(path, document)| (path, Self::Metadata(document))));
+        all
+    }
+
+    fn methods(&self) -> Vec<&'static str> {
+        let mut methods = match self {
+            Self::Routes(routes) => routes.iter().map(|(route, _)| route.method).collect(),
+            _ => vec!["GET"],
+        };
+        methods.extend(methods.contains(&"GET").then_some("HEAD"));
+        methods
+    }
+}
+
+#[derive(Clone)]
+pub struct Endpoint(Arc<(Arc<Site>, Resource)>);
+
+impl Endpoint {
+    pub fn new(site: &Arc<Site>, resource: Resource) -> Self {
+        Self(Arc::new((site.clone(), resource)))
+    }
+
+    async fn answer(self, request: Request) -> Result<Response, Infallible> {
+        let (site, resource) = &*self.0;
+        let (parts, body) = request.into_parts();
+        let (id, method, uri) = (RequestId::of(&parts.headers), parts.method.clone(), parts.uri.clone());
+        let mut response = match site.reach(resource, parts, body, &id).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(failure)) => site.problem(&failure),
+            Err(refusal) => {
+                // The query is left out of the log, since it is where people put what they should not.
+                log_failure(&refusal, id.as_str(), &format!("{method} {}", uri.path()));
+                site.dispatcher.metrics.record_refusal(refusal.code());
+                let mut response = site.problem(&for_remote(refusal));
+                if response.status() == Code::MethodNotAllowed.http_status() {
+                    response
+                        .headers_mut()
+                        .extend(HeaderValue::try_from(resource.methods().join(", ")).map(|all| (ALLOW, all)));
+                }
+                response
+            }
+        };
+        response.headers_mut().extend(HeaderValue::from_str(id.as_str()).map(|id| (RequestId::HEADER, id)));
+        Ok(response)
+    }
+}
+
+impl Site {
+    /// The outer error turns a request away. The inner one is a call's, which the dispatcher has logged and counted.
+    async fn reach(
+        &self,
+        resource: &Resource,
+        mut parts: Parts,
+        body: Body,
+        id: &RequestId,
+    ) -> Result<Result<Response, Error>, Error> {
+        let (dispatcher, settings) = (&self.dispatcher, &self.dispatcher.settings);
+        self.guard.check(&parts)?;
+        let method = if parts.method == Method::HEAD { Method::GET } else { parts.method.clone() };
+        let wrong_method =
+            || Error::method_not_allowed(format!("this path takes {}, not {method}", resource.methods().join(" or ")));
+        let response = match resource {
+            Resource::Routes(routes) => {
+                let (route, entry) =
+                    routes.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
+                let caller = self.caller(&mut parts).await?;
+                // The dispatcher decides this too. Asking early keeps a stranger's body from being read.
+                caller.authorize(entry)?;
+                let body = body::read(&parts, body, settings).await?;
+                let request = surface::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
+                return Ok(surface::answer(dispatcher, entry, request).await);
+            }
+            Resource::Missing => {
+                return Err(Error::not_found("nothing is at this path; /openapi.json lists the routes"));
+            }
+            _ if method != Method::GET => return Err(wrong_method()),
+            Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),
+            Resource::Metadata(document) => with_type("application/json", document.clone()),
+            Resource::Metrics => self.metrics(&self.caller(&mut parts).await?)?,
+        };
+        Ok(Ok(response))
+    }
+
+    pub(super) async fn caller(&self, parts: &mut Parts) -> Result<Caller, Error> {
+        let mut caller = match &self.auth {
+            Some(auth) => Box::pin(auth.identify(&mut parts.headers)).await?,
+            None => Caller::LOCAL,
+        };
+        caller.address = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        Ok(caller)
+    }
+
+    /// The caller of a list or a document. One without credentials is challenged, unless something is public.
+    pub(super) async fn visitor(&self, parts: &mut Parts) -> Result<Caller, Error> {
+        let caller = self.caller(parts).await?;
+        let is_closed = caller.is_anonymous() && !self.dispatcher.registry.entries().iter().any(|entry| entry.public);
+        if is_closed { Err(auth::token_needed()) } else { Ok(caller) }
+    }
+
+    fn metrics(&self, caller: &Caller) -> Result<Response, Error> {
+        if caller.is_anonymous() {
+            return Err(auth::token_needed());
+        }
+        let entries = self.dispatcher.registry.entries().iter().map(Arc::as_ref);
+        let visible = entries.filter(|entry| caller.has_scope("metrics:read") || caller.may_call(entry));
+        let text = self.dispatcher.metrics.text(visible, self.dispatcher.calls_running());
+        Ok(with_type("text/plain; version=0.0.4; charset=utf-8", text))
+    }
+
+    fn problem(&self, error: &Error) -> Response {
+        let mut response = Problem::response(error);
+        response.headers_mut().extend(auth::challenge(self.auth.as_ref(), error));
+        response
+    }
+}
+
+impl tower::Service<Request> for Endpoint {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request) -> Self::Future {
+        Box::pin(self.clone().answer(request))
+    }
+}

@@ -1,0 +1,82 @@
+//! Accepts connections until told to stop, and then drains them.
+
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::ConnectInfo;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tower::Service;
+
+use super::{Endpoint, Resource, Site};
+use crate::dispatch::Dispatcher;
+
+/// How long a closing connection goes on reading.
+const LINGER: Duration = Duration::from_secs(2);
+
+pub async fn listen(listener: TcpListener, site: Arc<Site>, stop: impl Future<Output = ()>) {
+    let router = site.router().fallback_service(Endpoint::new(&site, Resource::Missing));
+    let (dispatcher, settings) = (&site.dispatcher, &site.dispatcher.settings);
+    let places = Arc::new(Semaphore::new(settings.max_connections));
+    let accept = async {
+        while let Ok(place) = places.clone().acquire_owned().await {
+            match listener.accept().await {
+                Ok((stream, peer)) => {
+                    let connection = converse(stream, peer, router.clone(), dispatcher.clone());
+                    tokio::spawn(async move { (connection.await, place) });
+                }
+                // Most often the process is out of file descriptors, which passes as connections close.
+                Err(cause) => {
+                    tracing::warn!(target: "onefold", %cause, "cannot accept a connection");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            }
+        }
+    };
+    tokio::select! {
+        () = accept => {}
+        () = stop => {}
+    }
+    drop(listener);
+    dispatcher.stopping.cancel();
+    let drain = async {
+        let _all_places = places.acquire_many(settings.max_connections.try_into().unwrap_or(u32::MAX)).await;
+        dispatcher.drained().await;
+    };
+    if tokio::time::timeout(settings.drain_timeout, drain).await.is_err() {
+        tracing::warn!(target: "onefold", "stopping with calls still running, at `--drain-timeout`");
+    }
+}
+
+async fn converse(mut stream: TcpStream, peer: SocketAddr, router: Router, dispatcher: Arc<Dispatcher>) {
+    // Without this, each event of a stream waits for the last one's acknowledgement.
+    let _best_effort = stream.set_nodelay(true);
+    let wants_peer = dispatcher.settings.rate_limit.is_some();
+    let service = hyper::service::service_fn(|mut request: http::Request<_>| {
+        if wants_peer {
+            request.extensions_mut().insert(ConnectInfo(peer));
+        }
+        router.clone().call(request)
+    });
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(dispatcher.settings.header_timeout);
+    {
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(&mut stream), service));
+        tokio::select! {
+            biased;
+            ended = connection.as_mut() => if ended.is_err() { return },
+            () = dispatcher.stopping.cancelled() => {
+                connection.as_mut().graceful_shutdown();
+                let _the_client_has_gone = connection.await;
+                return;
+            }
+        }
+    }
+    // Closing with unread bytes resets the connection, and a client that is still sending would never see its 413.
+    let _either_way = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+}

@@ -1,0 +1,68 @@
+//! One listener for routes, MCP and documents, behind one set of guards.
+//!
+//! Every path is an `endpoint`, and every endpoint passes the `guard` and `auth` before anything else, so no route is
+//! a way around another's rules.
+
+mod auth;
+mod body;
+mod cors;
+mod endpoint;
+mod guard;
+mod listen;
+mod tokens;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Router;
+
+use self::auth::Auth;
+use self::endpoint::{Endpoint, Resource};
+use self::guard::Guard;
+pub use self::listen::listen;
+use crate::dispatch::Dispatcher;
+use crate::model::Error;
+
+/// All that the endpoints share.
+pub struct Site {
+    dispatcher: Arc<Dispatcher>,
+    guard: Guard,
+    auth: Option<Auth>,
+}
+
+impl Site {
+    pub fn new(dispatcher: Arc<Dispatcher>) -> Result<Arc<Self>, Error> {
+        let auth = Auth::new(&dispatcher)?;
+        Self::with(dispatcher, auth)
+    }
+
+    /// With authentication off whatever the environment says, for cases on a fixture.
+    pub fn trusting(dispatcher: Arc<Dispatcher>) -> Result<Arc<Self>, Error> {
+        Self::with(dispatcher, None)
+    }
+
+    fn with(dispatcher: Arc<Dispatcher>, auth: Option<Auth>) -> Result<Arc<Self>, Error> {
+        Ok(Arc::new(Self { guard: Guard::new(&dispatcher.settings)?, auth, dispatcher }))
+    }
+
+    pub fn authenticates(&self) -> bool {
+        self.auth.is_some()
+    }
+
+    pub fn router<S: Clone + Send + Sync + 'static>(self: &Arc<Self>) -> Router<S> {
+        let mut routes = BTreeMap::<_, Vec<_>>::new();
+        for entry in self.dispatcher.registry.entries() {
+            entry
+                .route
+                .into_iter()
+                .for_each(|route| routes.entry(route.path).or_default().push((route, entry.clone())));
+        }
+        let own = routes.into_iter().map(|(path, methods)| (path.to_owned(), Resource::Routes(methods)));
+        // The app's paths go first, and win over a built-in one that matches the same requests.
+        let mut taken = matchit::Router::new();
+        let free = own.chain(Resource::built_in(self)).filter(|(path, _)| taken.insert(path, ()).is_ok());
+        let router = free
+            .fold(Router::new(), |router, (path, resource)| router.route_service(&path, Endpoint::new(self, resource)));
+        cors::wrap(router, &self.dispatcher.settings)
+    }
+}

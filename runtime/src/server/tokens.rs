@@ -1,0 +1,54 @@
+//! Static bearer tokens, from a file or the environment.
+
+use std::collections::HashMap;
+
+use sha2::{Digest, Sha256};
+
+use crate::model::{Caller, Error, Settings};
+
+const VARIABLE: &str = "ONEFOLD_TOKENS";
+
+/// By digest, so that how long a lookup takes says nothing of a token.
+#[derive(Default)]
+pub struct Tokens(HashMap<[u8; 32], Caller>);
+
+impl Tokens {
+    /// Nothing, if neither source is set.
+    pub fn load(settings: &Settings) -> Result<Option<Self>, Error> {
+        let mut tokens = None::<Self>;
+        if let Some(path) = &settings.tokens_file {
+            // The path is not shown, in case a token was passed in its place.
+            let text = std::fs::read_to_string(path)
+                .map_err(|cause| Error::invalid_input(format!("cannot read `--tokens-file`: {cause}")))?;
+            tokens.get_or_insert_default().add(&text, &path.display().to_string())?;
+        }
+        if let Some(text) = std::env::var_os(VARIABLE) {
+            tokens.get_or_insert_default().add(&text.to_string_lossy().replace(';', "\n"), VARIABLE)?;
+        }
+        Ok(tokens)
+    }
+
+    pub fn owner(&self, token: &str) -> Option<Caller> {
+        self.0.get::<[u8; 32]>(&Sha256::digest(token).into()).cloned()
+    }
+
+    /// No message quotes a line, since any word of it may be the secret.
+    fn add(&mut self, text: &str, source: &str) -> Result<(), Error> {
+        let before = self.0.len();
+        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            let problem = |problem: &str| Error::invalid_input(format!("{source}, line {number}: {problem}"));
+            let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+            let Some(caller) = words.next() else { continue };
+            let token =
+                words.next().ok_or_else(|| problem("expected `CALLER TOKEN SCOPE...`, as in `ci 7f3a9c plan:read`"))?;
+            let scopes = words.flat_map(|word| word.split(',')).filter(|scope| !scope.is_empty());
+            if self.0.insert(Sha256::digest(token).into(), Caller::new(caller).with_scopes(scopes)).is_some() {
+                return Err(problem("this token is given twice; each names one caller"));
+            }
+        }
+        if self.0.len() == before {
+            return Err(Error::invalid_input(format!("{source} holds no token; write a line `CALLER TOKEN SCOPE...`")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! The client that tests use.
+
+use std::fmt;
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+use super::{Harness, Outcome, Trouble};
+use crate::dispatch::Blueprint;
+use crate::handler::States;
+use crate::model::{Case, Error, Surface};
+use crate::registry::{Entry, Registry};
+
+type Job = (Surface, Arc<Entry>, Case, mpsc::Sender<Result<Outcome, Trouble>>);
+
+/// Calls an app through its real surfaces: MCP's stdio framing over pipes, HTTP over a loopback socket, and a command
+/// from its arguments to its output. [`App::client`](crate::App::client) makes one.
+///
+/// The app runs on a thread of its own, so the same calls work in a `#[test]` and in a `#[tokio::test]`. State lasts
+/// from one call to the next, on whichever surface.
+pub struct Client {
+    registry: Arc<Registry>,
+    running: Option<(UnboundedSender<Job>, JoinHandle<()>)>,
+}
+
+impl Client {
+    /// With no `states`, it runs on the fixture.
+    pub(crate) fn new(blueprint: Blueprint, states: Option<States>) -> Self {
+        let (jobs, mut queue) = unbounded_channel::<Job>();
+        let registry = blueprint.registry.clone();
+        let serve = async move {
+            let states = match states {
+                Some(states) => states,
+                None => blueprint.fixture().await.unwrap_or_else(|error| panic!("{error}")),
+            };
+            let mut harness = Harness::new(&blueprint, states);
+            while let Some((surface, entry, case, reply)) = queue.recv().await {
+                let _the_test_has_ended = reply.send(harness.send(surface, &entry, &case).await);
+            }
+        };
+        let thread = std::thread::spawn(|| {
+            let runtime = tokio::runtime::Runtime::new().expect("a test needs a runtime");
+            runtime.block_on(serve);
+            runtime.shutdown_background();
+        });
+        Self { registry, running: Some((jobs, thread)) }
+    }
+
+    /// Calls the capability with this id. The output is bare on every surface, and `()` is the empty input.
+    ///
+    /// # Errors
+    /// The error as that surface gave it.
+    ///
+    /// # Panics
+    /// If there is no such capability on that surface, or the surface has no way to carry the input.
+    #[track_caller]
+    pub fn call(&self, surface: Surface, id: &str, input: impl Serialize) -> Result<Value, Error> {
+        self.run(surface, id, Case::new("call", input))
+    }
+
+    /// As [`Self::call`], with a case's input and its answers to questions. Its expected outcome is not looked at.
+    ///
+    /// # Errors
+    /// As [`Self::call`].
+    ///
+    /// # Panics
+    /// As [`Self::call`].
+    #[track_caller]
+    pub fn run(&self, surface: Surface, id: &str, case: Case) -> Result<Value, Error> {
+        let sent = || {
+            let ((reply, replied), (jobs, _)) = (mpsc::channel(), self.running.as_ref().ok_or(mpsc::RecvError)?);
+            jobs.send((surface, self.registry.get(id)?.clone(), case, reply)).map_err(|_| mpsc::RecvError)?;
+            match replied.recv()?? {
+                Ok(json) => Ok::<_, Trouble>(Ok(serde_json::from_slice(&json)?)),
+                Err(error) => Ok(Err(error)),
+            }
+        };
+        match sent() {
+            Ok(outcome) => outcome,
+            Err(trouble) => panic!("cannot call `{id}` on {surface}: {trouble}"),
+        }
+    }
+}
+
+/// Waits until the state is dropped, so that a fixture can clean up after itself.
+impl Drop for Client {
+    fn drop(&mut self) {
+        if let Some((jobs, thread)) = self.running.take() {
+            drop(jobs);
+            let _reported_by_the_call = thread.join();
+        }
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("app", &self.registry.info.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,81 @@
+//! Drives the HTTP surface over a loopback socket.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::HeaderValue;
+use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper_util::rt::TokioIo;
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
+use tokio::net::{TcpListener, TcpStream};
+
+use super::{Outcome, Trouble};
+use crate::dispatch::Dispatcher;
+use crate::http::{ANSWERS, PROBLEM_JSON, Problem};
+use crate::model::{Answers, File};
+use crate::registry::{Entry, Output};
+use crate::schema::Json;
+use crate::server::{self, Site};
+
+pub struct Driver {
+    address: SocketAddr,
+    connection: SendRequest<Full<Bytes>>,
+}
+
+impl Driver {
+    /// Starts a server, which stops with the dispatcher.
+    pub async fn start(dispatcher: Arc<Dispatcher>) -> Result<Self, Trouble> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let (address, stop) = (listener.local_addr()?, dispatcher.stopping.clone().cancelled_owned());
+        tokio::spawn(server::listen(listener, Site::trusting(dispatcher)?, stop));
+        Ok(Self { address, connection: connect(address).await? })
+    }
+
+    pub async fn send(&mut self, entry: &Entry, input: &Json, answers: &Answers) -> Result<Outcome, Trouble> {
+        let route = entry.route.ok_or_else(|| Trouble("it has no route".into()))?;
+        let call = route.write(&entry.shape().fields, input).map_err(Trouble)?;
+        let mut request = http::Request::builder().method(route.method).uri(call.target).header(HOST, "localhost");
+        if call.body.is_some() {
+            request = request.header(CONTENT_TYPE, "application/json");
+        }
+        if !answers.is_empty() {
+            let answers: Map<_, _> =
+                answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone())).collect();
+            request = request.header(ANSWERS, Value::from(answers).to_string().into_bytes());
+        }
+        if self.connection.ready().await.is_err() {
+            self.connection = connect(self.address).await?;
+        }
+        let request = request.body(call.body.unwrap_or_default().into())?;
+        let (response, body) = self.connection.send_request(request).await?.into_parts();
+        let body = body.collect().await?.to_bytes();
+        let header = |name| response.headers.get(name).map_or(Ok(""), HeaderValue::to_str);
+        if header(CONTENT_TYPE)? == PROBLEM_JSON && !response.status.is_success() {
+            return Ok(Err(serde_json::from_slice::<Problem>(&body)?.into_error()));
+        }
+        if response.status != entry.status() {
+            return Err(Trouble(format!("expected the status {}, got {}", entry.status(), response.status)));
+        }
+        Ok(Ok(match entry.shape().returns {
+            Output::Nothing if body.is_empty() => "null".into(),
+            Output::File => {
+                let name = header(CONTENT_DISPOSITION)?.split_once("UTF-8''").map(|(_, name)| percent_decode_str(name));
+                let name = name.map(|name| name.decode_utf8_lossy().into());
+                serde_json::to_vec(&File { name, ..File::new(header(CONTENT_TYPE)?, body) })?.into()
+            }
+            _ => body,
+        }))
+    }
+}
+
+async fn connect(address: SocketAddr) -> Result<SendRequest<Full<Bytes>>, Trouble> {
+    let stream = TcpStream::connect(address).await?;
+    stream.set_nodelay(true)?;
+    let (sender, connection) = handshake(TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    Ok(sender)
+}

@@ -1,0 +1,25 @@
+//! Calls a capability through any real surface, for tests, `check` and `bench` alike.
+//!
+//! ```
+//! use onefold::{Code, Surface, capability, serde_json::json};
+//!
+//! /// Halve an even number.
+//! #[capability(mcp, http = "GET /half/{n}", cli)]
+//! fn half(n: u32) -> u32 {
+//!     n / 2
+//! }
+//!
+//! # fn main() {
+//! let client = onefold::app!().client();
+//! assert_eq!(client.call(Surface::Direct, "half", json!({ "n": 8 })), Ok(json!(4)));
+//! assert_eq!(client.call(Surface::Direct, "half", json!({ "n": -1 })).unwrap_err().code(), Code::InvalidInput);
+//! # }
+//! ```
+
+mod client;
+mod harness;
+#[cfg(feature = "http")]
+mod http;
+
+pub use client::Client;
+pub(crate) use harness::{Harness, Outcome, Trouble};

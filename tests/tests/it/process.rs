@@ -1,0 +1,125 @@
+//! Runs a test app as a real process.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use ureq::http::{HeaderMap, Request};
+
+/// The command of the test app with this name.
+pub fn test_app(name: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_test-app"));
+    command.env("TEST_APP", name).env_remove("RUST_BACKTRACE");
+    command
+}
+
+/// Waits for something that another thread or process is about to make true.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !holds() {
+        assert!(Instant::now() < deadline, "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// `serve` on a free loopback port, killed when dropped.
+pub struct Server {
+    child: Child,
+    pub address: String,
+    log: Arc<Mutex<String>>,
+}
+
+#[derive(Debug)]
+pub struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Server {
+    pub fn start(app: &str, flags: &[&str]) -> Self {
+        Self::of(test_app(app).arg("serve").args(flags))
+    }
+
+    /// Starts a command whose last subcommand is `serve`.
+    pub fn of(command: &mut Command) -> Self {
+        let mut child = command.args(["--bind", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let first = lines.next().unwrap_or_default();
+        let Some(address) = first.strip_prefix("listening on http://") else {
+            let _ = (child.kill(), child.wait());
+            panic!("the server did not start: {first}\n{}", lines.collect::<Vec<_>>().join("\n"));
+        };
+        let log = Arc::new(Mutex::new(String::new()));
+        let written = log.clone();
+        std::thread::spawn(move || lines.for_each(|line| written.lock().unwrap().push_str(&(line + "\n"))));
+        Self { child, address: address.into(), log }
+    }
+
+    /// Sends `"METHOD /path"`. A body is JSON, unless the headers say otherwise.
+    pub fn send(&self, line: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Response {
+        let (method, path) = line.split_once(' ').unwrap();
+        let mut request = Request::builder().method(method).uri(format!("http://{}{path}", self.address));
+        if !body.as_ref().is_empty() && headers.iter().all(|(name, _)| !name.eq_ignore_ascii_case("content-type")) {
+            request = request.header("content-type", "application/json");
+        }
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
+        let agent = config.timeout_global(Some(Duration::from_secs(60))).build().new_agent();
+        let response = match body.as_ref() {
+            [] => agent.run(request.body(()).unwrap()),
+            body => agent.run(request.body(body).unwrap()),
+        };
+        let (parts, mut body) = response.unwrap().into_parts();
+        Response { status: parts.status.as_u16(), headers: parts.headers, body: body.read_to_vec().unwrap() }
+    }
+
+    pub fn get(&self, path: &str) -> Response {
+        self.send(&format!("GET {path}"), &[], "")
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Response {
+        self.send(&format!("POST {path}"), &[], body.to_string())
+    }
+
+    /// What it has written to stderr since it began to listen.
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
+    pub fn terminate(&self) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap().success()
+        );
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        eventually("the server exits", || self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+impl Response {
+    pub fn text(&self) -> &str {
+        str::from_utf8(&self.body).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_else(|_| panic!("{} is not JSON: {}", self.status, self.text()))
+    }
+
+    /// Empty if it is absent.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
