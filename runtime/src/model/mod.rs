@@ -10,6 +10,7 @@ mod page;
 pub(crate) mod prose;
 mod question;
 mod settings;
+pub(crate) mod versioned;
 
 pub use caller::Caller;
 pub use capability::{Capability, Kind, Stability, Surface};

@@ -1,5 +1,7 @@
 //! Which cases can run on which surfaces, and so what is covered.
 
+pub(crate) mod results;
+
 use std::sync::Arc;
 
 use crate::handler::{Benchmark, States};
