@@ -43,6 +43,9 @@
 // A module imports only from the groups below its own.
 mod app;
 
+#[cfg(feature = "bench")]
+mod bench;
+
 pub mod testing;
 
 #[cfg(feature = "http")]
@@ -50,6 +53,8 @@ mod server;
 
 #[cfg(feature = "http")]
 mod http;
+
+mod contract;
 
 mod dispatch;
 mod targets;
@@ -75,6 +80,8 @@ pub use registry::Capabilities;
 
 #[cfg(feature = "http")]
 pub use axum;
+#[cfg(feature = "criterion")]
+pub use criterion;
 #[cfg(feature = "mcp")]
 pub use rmcp;
 pub use {::http::HeaderMap, clap, schemars, serde, serde_json, tokio, tracing};

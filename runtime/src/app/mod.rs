@@ -1,6 +1,8 @@
 //! The builder of an app, and the ways to run it.
 
 mod builtin;
+#[cfg(feature = "criterion")]
+mod criterion;
 mod logging;
 mod program;
 mod run;

@@ -38,7 +38,7 @@ impl moka::Expiry<Key, (Reply, Duration)> for OwnLifetime {
 }
 
 impl Cache {
-    /// Nothing, if no capability is cached.
+    /// Nothing, if no capability is cached or there is no room.
     pub fn new(registry: &Registry, bytes: usize) -> Option<Self> {
         let cached = registry.entries().iter().filter(|entry| entry.cache.is_some());
         let generations: HashMap<_, _> = cached.map(|entry| (entry.module, AtomicU64::new(0))).collect();
@@ -50,7 +50,7 @@ impl Cache {
             || moka::future::Cache::builder().max_capacity(bytes as u64).weigher(weight).expire_after(OwnLifetime);
         // Frequency would keep a module's dead generations ahead of its live one.
         let replies = || builder().eviction_policy(moka::policy::EvictionPolicy::lru()).build();
-        (!generations.is_empty()).then(|| Self { replies: replies(), generations })
+        (bytes > 0 && !generations.is_empty()).then(|| Self { replies: replies(), generations })
     }
 
     /// The cached reply, or else that of `run`, which simultaneous misses share. A failure is not kept.

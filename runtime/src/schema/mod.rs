@@ -23,6 +23,8 @@ pub use decoder::{Arguments, Decoder, Input, Validator};
 pub use derive::{Parameter, TypeSchema, output};
 pub use exact::{Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
 pub use finite::first_non_finite;
+pub use format::range as number_range;
 pub use json::Json;
+pub use number::Number;
 pub use problem::{nearest, refused_by_type};
 pub use types::Types;

@@ -1,5 +1,8 @@
 //! The commands that every app has.
 
+#[cfg(feature = "bench")]
+mod bench;
+mod contract;
 #[cfg(feature = "http")]
 mod serve;
 
@@ -23,4 +26,7 @@ pub struct Builtin {
 pub const ALL: &[Builtin] = &[
     #[cfg(feature = "http")]
     serve::BUILTIN,
+    contract::BUILTIN,
+    #[cfg(feature = "bench")]
+    bench::BUILTIN,
 ];

@@ -1,0 +1,176 @@
+//! `bench`: the benchmark matrix, listed or timed.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+
+use super::Builtin;
+use crate::app::program::{Program, usage_error};
+use crate::bench::{self, Baseline, Runner, Target, Verdict, report};
+use crate::dispatch::Blueprint;
+use crate::model::Error;
+use crate::targets::results::Timing;
+use crate::targets::{self, Coverage, Row};
+
+/// How often a target that seems to have regressed is measured again before that is believed.
+const RETRIES: usize = 3;
+
+pub const BUILTIN: Builtin = Builtin {
+    name: "bench",
+    command: |_| Options::augment_args(Command::new("bench")),
+    run: |program, matches| Box::pin(run(program, matches)),
+};
+
+/// Time every case on every transport, against the fixture
+#[derive(Args)]
+struct Options {
+    /// Only the targets whose name, `<id>/<transport>/<case>`, holds this
+    #[arg(id = "bench-filter", value_name = "FILTER")]
+    filter: Option<String>,
+    /// Time nothing, and show what is covered
+    #[arg(long, conflicts_with_all = ["time", "baseline"])]
+    list: bool,
+    /// Exit 1 if a required target is missing
+    #[arg(long, requires = "list")]
+    check: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Print a Markdown table, as for a CI summary
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+    /// How long to measure each target
+    #[arg(long, default_value = "500ms", value_parser = humantime::parse_duration)]
+    time: Duration,
+    /// Compare with an earlier `bench --json`, and exit 1 on a regression
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// How much slower than its baseline a target may be
+    #[arg(long, value_name = "PERCENT", default_value_t = 35, requires = "baseline")]
+    tolerance: u32,
+    /// Hold the targets that mostly wait to the baseline too
+    #[arg(long, requires = "baseline")]
+    gate_waiting: bool,
+}
+
+async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let options = Options::from_arg_matches(matches).map_err(usage_error)?;
+    let rows = targets::matrix(program.registry(), &program.blueprint.fixture().await?);
+    let passed = if options.list {
+        list(rows, &options)?
+    } else {
+        let blueprint = program.blueprint.clone();
+        let timed = tokio::task::spawn_blocking(move || time(&blueprint, &rows, &options)).await;
+        timed.map_err(|cause| Error::internal(cause.to_string()))??
+    };
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl Options {
+    fn selects(&self, name: &str) -> bool {
+        self.filter.as_ref().is_none_or(|filter| name.contains(filter))
+    }
+
+    fn nothing_selected(&self) -> Error {
+        Error::not_found(match &self.filter {
+            Some(filter) => format!("no target's name holds `{filter}`; `bench --list` shows what there is"),
+            None => "there is nothing to time; give a capability cases, and the app a fixture for its state".into(),
+        })
+    }
+}
+
+fn list(mut rows: Vec<Row>, options: &Options) -> Result<bool, Error> {
+    rows.retain_mut(|row| {
+        let prefix = format!("{}/{}/", row.entry.id, row.transport);
+        row.cases.retain(|case| options.selects(&format!("{prefix}{}", case.name)));
+        options.selects(&prefix) || !row.cases.is_empty()
+    });
+    match options.json {
+        _ if rows.is_empty() => return Err(options.nothing_selected()),
+        true => writeln!(std::io::stdout(), "{:#}", report::coverage_json(&rows))?,
+        false => write!(std::io::stdout(), "{}", report::coverage(&rows).render(options.markdown))?,
+    }
+    rows.retain(|row| options.check && row.state == Coverage::Missing);
+    for Row { entry, transport, .. } in &rows {
+        let way_out = "give it a case that the fixture can run there, or `benchmark = waived(\"reason\")`";
+        eprintln!("error: `{}` has no target on {transport}; {way_out}", entry.id);
+    }
+    Ok(rows.is_empty())
+}
+
+fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, Error> {
+    let read = |path: &PathBuf| Baseline::read(path, f64::from(options.tolerance) / 100.0, options.gate_waiting);
+    let baseline = options.baseline.as_ref().map(read).transpose()?;
+    let mut targets = Target::all(rows);
+    targets.retain(|target| options.selects(&target.name));
+    if targets.is_empty() {
+        return Err(options.nothing_selected());
+    }
+    let (timings, mut failures) = measure(&Runner::new(blueprint)?, &targets, baseline.as_ref(), options.time);
+    let results = bench::results(&blueprint.registry.info.name, timings);
+    match options.json {
+        true => writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&results)?)?,
+        false => {
+            write!(std::io::stdout(), "{}", report::timings(&results, baseline.as_ref()).render(options.markdown))?
+        }
+    }
+    if cfg!(debug_assertions) {
+        eprintln!("note: these are the times of a debug build; build with `--release` for those that callers see");
+    }
+    if let Some(baseline) = &baseline {
+        let is_gone = |name: &&String| options.selects(name) && targets.iter().all(|target| target.name != **name);
+        for name in baseline.results.targets.iter().map(|timing| &timing.name).filter(is_gone) {
+            eprintln!("note: {name} is in the baseline, and is no longer a target");
+        }
+        for timing in &results.targets {
+            if let Verdict::Regressed(ratio) = baseline.judge(timing) {
+                let (change, most) = (report::change(ratio), options.tolerance);
+                failures.push(format!("{} regressed by {change}, and `--tolerance` allows {most}%", timing.name));
+            }
+        }
+    }
+    failures.iter().for_each(|failure| eprintln!("error: {failure}"));
+    Ok(failures.is_empty())
+}
+
+/// The timings, and what went wrong with the targets that have none.
+fn measure(
+    runner: &Runner,
+    targets: &[Target],
+    baseline: Option<&Baseline>,
+    time: Duration,
+) -> (Vec<Timing>, Vec<String>) {
+    let mut timed = Vec::new();
+    for (at, target) in targets.iter().enumerate() {
+        progress(&format!("[{}/{}] {}", at + 1, targets.len(), target.name));
+        timed.push(runner.measure(target, time));
+    }
+    // Each pass comes after the last, so that one busy spell of the machine does not cover them all.
+    for _ in 0..RETRIES {
+        for (target, timing) in targets.iter().zip(&mut timed) {
+            if timing.as_ref().is_ok_and(|timing| baseline.is_some_and(|baseline| baseline.has_regressed(timing))) {
+                progress(&format!("[again] {}", target.name));
+                *timing = runner.measure(target, time * 2);
+            }
+        }
+    }
+    progress("");
+    let failures = targets
+        .iter()
+        .zip(&timed)
+        .filter_map(|(target, timing)| Some(format!("{}: {}", target.name, timing.as_ref().err()?)));
+    let failures = failures.collect();
+    (timed.into_iter().flatten().collect(), failures)
+}
+
+/// A terminal shows the latest line only, and a log has them all.
+fn progress(line: &str) {
+    match std::io::stderr().is_terminal() {
+        true => eprint!("\r\x1b[K{line}"),
+        false if line.is_empty() => {}
+        false => eprintln!("{line}"),
+    }
+}

@@ -1,0 +1,33 @@
+//! `contract`: a snapshot of what callers depend on, or the changes since one.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Command, arg, value_parser};
+
+use super::Builtin;
+use crate::app::program::Program;
+use crate::contract::{Changes, Snapshot};
+use crate::model::Error;
+
+pub const BUILTIN: Builtin =
+    Builtin { name: "contract", command, run: |program, matches| Box::pin(async { run(program, matches) }) };
+
+fn command(_: &Program) -> Command {
+    let against = arg!(--against <FILE> "List the changes since this snapshot, and exit 1 if one breaks a caller");
+    Command::new("contract")
+        .about("Print a snapshot of all that a caller can depend on")
+        .arg(against.value_parser(value_parser!(PathBuf)))
+}
+
+fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let now = Snapshot::of(program.registry());
+    let Some(path) = matches.get_one::<PathBuf>("against") else {
+        writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&now)?)?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    let changes = Changes::between(&Snapshot::read(path)?, &now);
+    write!(std::io::stdout(), "{changes}")?;
+    Ok(if changes.breaking() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

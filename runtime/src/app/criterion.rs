@@ -1,0 +1,47 @@
+//! The benchmark targets under Criterion.
+
+use std::time::Duration;
+
+use criterion::Criterion;
+
+use super::App;
+use super::program::Program;
+use crate::bench::{Runner, Target};
+use crate::model::Error;
+use crate::targets;
+
+impl App {
+    /// Gives Criterion every target that `bench` times, under the same name, so that `cargo bench` needs no list.
+    ///
+    /// ```no_run
+    /// use onefold::criterion::Criterion;
+    ///
+    /// let mut criterion = Criterion::default().configure_from_args();
+    /// onefold::app!().benchmark(&mut criterion);
+    /// criterion.final_summary();
+    /// ```
+    ///
+    /// # Panics
+    /// If the app cannot start, or a call does not have the outcome that its case expects.
+    #[track_caller]
+    pub fn benchmark(self, criterion: &mut Criterion) {
+        if let Err(error) = register(&Program::new(self), criterion) {
+            panic!("{error}");
+        }
+    }
+}
+
+fn register(program: &Program, criterion: &mut Criterion) -> Result<(), Error> {
+    program.validate()?;
+    let runner = Runner::new(&program.blueprint)?;
+    let rows = runner
+        .block_on(async { Ok::<_, Error>(targets::matrix(program.registry(), &program.blueprint.fixture().await?)) })?;
+    for target in Target::all(&rows) {
+        let time = |count| {
+            let runs = runner.reset().and_then(|()| runner.run(&target, count, Duration::ZERO));
+            runs.unwrap_or_else(|error| panic!("{}: {error}", target.name)).iter().map(|run| run.wall).sum()
+        };
+        criterion.bench_function(&target.name, |bencher| bencher.iter_custom(time));
+    }
+    Ok(())
+}

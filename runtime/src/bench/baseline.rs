@@ -1,0 +1,55 @@
+//! Holds a target's figures against those of an earlier run.
+
+use std::path::Path;
+
+use super::this_machine;
+use crate::model::Error;
+use crate::targets::results::{Results, Timing};
+
+pub struct Baseline {
+    pub results: Results,
+    /// How much slower a target may get, as a share of its earlier cost.
+    pub tolerance: f64,
+    pub gates_waiting: bool,
+}
+
+/// Each holds the new cost as a multiple of the old.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    New,
+    Holds(f64),
+    /// It mostly waits, so its time says more about the machine than about the code.
+    NotGated(f64),
+    Regressed(f64),
+}
+
+impl Baseline {
+    pub fn read(path: &Path, tolerance: f64, gates_waiting: bool) -> Result<Self, Error> {
+        let results = Results::read(path)?;
+        let (then, now) = (&results.machine.profile, this_machine().profile);
+        if *then != now {
+            return Err(Error::invalid_input(format!(
+                "{} is from a {then} build, and this is a {now} build; compare builds of one profile",
+                path.display()
+            )));
+        }
+        Ok(Self { results, tolerance, gates_waiting })
+    }
+
+    /// A target that has only now begun to wait is gated: that is a regression like any other.
+    pub fn judge(&self, now: &Timing) -> Verdict {
+        let Some(then) = self.results.get(&now.name) else { return Verdict::New };
+        // A faster processor does not shorten a wait, so the reference load says nothing about it.
+        let ratio =
+            if then.waits { now.median_ns as f64 / then.median_ns as f64 } else { now.relative / then.relative };
+        match ratio <= 1.0 + self.tolerance {
+            _ if then.waits && !self.gates_waiting => Verdict::NotGated(ratio),
+            true => Verdict::Holds(ratio),
+            false => Verdict::Regressed(ratio),
+        }
+    }
+
+    pub fn has_regressed(&self, now: &Timing) -> bool {
+        matches!(self.judge(now), Verdict::Regressed(_))
+    }
+}

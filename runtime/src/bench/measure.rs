@@ -1,0 +1,131 @@
+//! Turns rounds of calls, with a reference load between them, into a target's figures.
+//!
+//! Other programs disturb a time in two ways. They take the processor away, which counting CPU time leaves out; and
+//! they slow it down, which the reference load suffers too. Waiting counts only as far as every single run waits.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+
+use super::runner::{Run, Runner, Target};
+use crate::model::{Error, Surface};
+use crate::targets::results::{Machine, Results, Timing};
+
+/// How many times a target and the reference load take turns, if its calls are short enough.
+const ROUNDS: u32 = 40;
+const FEWEST_ROUNDS: usize = 5;
+
+struct Round {
+    runs: Vec<Run>,
+    /// All of the reference load that followed them.
+    reference: Run,
+    repeats: u32,
+}
+
+impl Runner {
+    /// Takes about `time`, after a tenth of that to warm up.
+    pub fn measure(&self, target: &Target, time: Duration) -> Result<Timing, Error> {
+        self.reset()?;
+        self.run(target, 1, time / 10)?;
+        let (mut rounds, started) = (Vec::new(), Instant::now());
+        while rounds.len() < FEWEST_ROUNDS || started.elapsed() < time {
+            let runs = self.run(target, 1, time / (2 * ROUNDS))?;
+            let (reference, repeats) = reference_load(runs.iter().map(|run| run.cpu).sum())?;
+            rounds.push(Round { runs, reference, repeats });
+        }
+        Ok(timing(target, &rounds))
+    }
+}
+
+/// Repeats a fixed mix of arithmetic, allocation and branching until it has had `cpu`. Changing it voids every baseline.
+fn reference_load(cpu: Duration) -> Result<(Run, u32), Error> {
+    let (used, started, mut repeats) = (ThreadTime::try_now()?, Instant::now(), 0);
+    while repeats < 4 || used.try_elapsed()? < cpu {
+        let numbers = (0..black_box(200_u64)).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40);
+        let mut words: Vec<_> = numbers.map(|number| number.to_string()).collect();
+        words.sort_unstable();
+        black_box(words);
+        repeats += 1;
+    }
+    Ok((Run { cpu: used.try_elapsed()?, wall: started.elapsed() }, repeats))
+}
+
+fn timing(target: &Target, rounds: &[Round]) -> Timing {
+    let runs = || rounds.iter().flat_map(|round| &round.runs);
+    let walls = Sorted::of(runs().map(|run| nanos(run.wall)));
+    let reference = |part: fn(&Run) -> Duration| rounds.iter().map(|round| nanos(part(&round.reference))).sum::<f64>();
+    // How much longer than its CPU time a load takes here and now, although it never waits.
+    let crowding = (reference(|run| run.wall) / reference(|run| run.cpu)).max(1.0);
+    let waited = Sorted::of(runs().map(|run| (nanos(run.wall) - nanos(run.cpu) * crowding).max(0.0)));
+    let relative = rounds.iter().map(|round| {
+        let cpu = Sorted::of(round.runs.iter().map(|run| nanos(run.cpu))).at(0.5);
+        (cpu + waited.at(0.0)) / (nanos(round.reference.cpu) / f64::from(round.repeats))
+    });
+    let rounded = |value: f64| (value * 1e4).round() / 1e4;
+    Timing {
+        name: target.name.clone(),
+        capability: target.entry.id.clone(),
+        transport: target.transport,
+        case: target.case.name.clone(),
+        runs: walls.0.len() as u64,
+        median_ns: walls.at(0.5) as u64,
+        p99_ns: walls.at(0.99) as u64,
+        spread: rounded((walls.at(0.75) - walls.at(0.25)) / walls.at(0.5)),
+        per_second: rounded(walls.0.len() as f64 * 1e9 / walls.0.iter().sum::<f64>()),
+        over_direct_ns: None,
+        relative: rounded(Sorted::of(relative).at(0.5)),
+        waits: waited.at(0.1) > Sorted::of(runs().map(|run| nanos(run.cpu))).at(0.5),
+    }
+}
+
+/// At least one, since a coarse clock may see nothing pass.
+fn nanos(time: Duration) -> f64 {
+    (time.as_nanos() as f64).max(1.0)
+}
+
+struct Sorted(Vec<f64>);
+
+impl Sorted {
+    fn of(values: impl Iterator<Item = f64>) -> Self {
+        let mut values: Vec<_> = values.collect();
+        values.sort_by(f64::total_cmp);
+        Self(values)
+    }
+
+    /// The quantile, by nearest rank.
+    fn at(&self, share: f64) -> f64 {
+        self.0[((self.0.len() as f64 * share).ceil() as usize).saturating_sub(1)]
+    }
+}
+
+pub fn results(app: &str, mut targets: Vec<Timing>) -> Results {
+    let direct: Vec<_> = targets.iter().filter(|timing| timing.transport == Surface::Direct).cloned().collect();
+    for timing in targets.iter_mut().filter(|timing| timing.transport != Surface::Direct) {
+        let same =
+            direct.iter().find(|direct| (&direct.capability, &direct.case) == (&timing.capability, &timing.case));
+        timing.over_direct_ns = same.map(|direct| timing.median_ns.cast_signed() - direct.median_ns.cast_signed());
+    }
+    Results { version: Results::VERSION, app: app.into(), machine: this_machine(), targets }
+}
+
+pub fn this_machine() -> Machine {
+    Machine {
+        os: std::env::consts::OS.into(),
+        arch: std::env::consts::ARCH.into(),
+        cpus: std::thread::available_parallelism().map_or(1, usize::from),
+        profile: if cfg!(debug_assertions) { "debug" } else { "release" }.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sorted;
+
+    #[test]
+    fn quantiles_are_by_nearest_rank() {
+        let hundred = Sorted::of((1..=100).rev().map(f64::from));
+        assert_eq!([0.0, 0.25, 0.5, 0.99, 1.0].map(|share| hundred.at(share)), [1.0, 25.0, 50.0, 99.0, 100.0]);
+        assert_eq!(Sorted::of([7.0].into_iter()).at(0.99), 7.0);
+    }
+}

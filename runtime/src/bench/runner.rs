@@ -1,0 +1,103 @@
+//! Calls targets on the fixture, and checks the outcome of every call.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cpu_time::ProcessTime;
+use serde_json::Value;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::Mutex;
+
+use crate::dispatch::Blueprint;
+use crate::handler::States;
+use crate::model::{Case, Error, Kind, Surface};
+use crate::registry::Entry;
+use crate::targets::{Coverage, Row};
+use crate::testing::Harness;
+
+/// One case of one capability on one transport.
+#[derive(Clone)]
+pub struct Target {
+    pub name: String,
+    pub entry: Arc<Entry>,
+    pub transport: Surface,
+    pub case: Case,
+}
+
+/// What one call took.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub wall: Duration,
+    /// On all of the process's threads.
+    pub cpu: Duration,
+}
+
+/// Client and server share the one worker of a runtime, since the time that it takes to wake another core is both
+/// larger and less steady than a call.
+pub struct Runner {
+    harness: Arc<Mutex<Harness>>,
+    runtime: Runtime,
+}
+
+impl Target {
+    /// Those of the rows that are covered.
+    pub fn all(rows: &[Row]) -> Vec<Self> {
+        let covered = rows.iter().filter(|row| row.state == Coverage::Covered);
+        let of = |row: &Row, case: &Case| Self {
+            name: format!("{}/{}/{}", row.entry.id, row.transport, case.name),
+            entry: row.entry.clone(),
+            transport: row.transport,
+            case: case.clone(),
+        };
+        covered.flat_map(|row| row.cases.iter().map(move |case| of(row, case))).collect()
+    }
+}
+
+impl Runner {
+    /// It blocks, so it is neither made, used nor dropped in async code.
+    pub fn new(blueprint: &Blueprint) -> Result<Self, Error> {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let mut blueprint = blueprint.clone();
+        // A target that timed the cache would never notice its handler.
+        blueprint.settings.cache_size = 0;
+        let harness = runtime.block_on(async { Harness::new(&blueprint, States::default()) });
+        Ok(Self { harness: Arc::new(Mutex::new(harness)), runtime })
+    }
+
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
+    /// Clears away what an earlier target's command did to the fixture.
+    pub fn reset(&self) -> Result<(), Error> {
+        self.block_on(async { self.harness.lock().await.refresh().await })
+    }
+
+    /// Calls a target until it has had `count` runs and `time` has passed.
+    pub fn run(&self, target: &Target, count: u64, time: Duration) -> Result<Vec<Run>, Error> {
+        let (harness, target) = (self.harness.clone(), target.clone());
+        let calls = self.runtime.spawn(async move {
+            let (mut harness, mut runs, started) = (harness.lock().await, Vec::new(), Instant::now());
+            while (runs.len() as u64) < count || started.elapsed() < time {
+                runs.push(once(&mut harness, &target).await?);
+            }
+            Ok(runs)
+        });
+        self.block_on(calls).map_err(|cause| Error::internal(cause.to_string()))?
+    }
+}
+
+async fn once(harness: &mut Harness, target: &Target) -> Result<Run, Error> {
+    if target.entry.kind == Kind::Command {
+        harness.refresh().await?;
+    }
+    let (cpu, wall) = (ProcessTime::try_now()?, Instant::now());
+    let sent = harness.send(target.transport, &target.entry, &target.case).await;
+    let run = Run { wall: wall.elapsed(), cpu: cpu.try_elapsed()? };
+    let outcome = match sent.map_err(|trouble| Error::internal(trouble.0))? {
+        Ok(json) => Ok(serde_json::from_slice::<Value>(&json)?),
+        Err(error) => Err(error),
+    };
+    target.case.judge(outcome.as_ref()).map_err(Error::internal)?;
+    Ok(run)
+}

@@ -1,0 +1,218 @@
+//! Judges each difference between two snapshots as breaking or compatible.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde_json::Value;
+
+use super::compare::compare;
+use super::pair::Effect;
+use super::snapshot::{Command, Http, Promise, Returns, Snapshot, Spellings};
+use crate::model::Kind;
+use crate::schema::Exact;
+
+/// The flags that every command has until a field takes the name.
+const BUILT_IN_FLAGS: [&str; 2] = ["--json", "--input"];
+
+/// The breaking ones first.
+pub struct Changes(Vec<Change>);
+
+struct Change {
+    verdict: Verdict,
+    capability: String,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Breaking,
+    Compatible,
+}
+
+use Verdict::{Breaking, Compatible};
+
+fn breaking_if(breaks: bool) -> Verdict {
+    if breaks { Breaking } else { Compatible }
+}
+
+impl Changes {
+    pub fn between(old: &Snapshot, new: &Snapshot) -> Self {
+        let mut changes = Vec::new();
+        for id in old.capabilities.keys().chain(new.capabilities.keys()).collect::<BTreeSet<_>>() {
+            let mut judge = Judge { id, changes: &mut changes };
+            let (before, after) = (old.capabilities.get(id), new.capabilities.get(id));
+            match (before, after) {
+                (Some(before), Some(after)) => judge.promises(before, after),
+                (Some(_), None) => judge.say(Breaking, "the capability is gone"),
+                (None, _) => judge.say(Compatible, "the capability is new"),
+            }
+            if let Some(route) = after.and_then(route_of).filter(|route| before.and_then(route_of) != Some(route)) {
+                for shadowed in old.capabilities.values().filter_map(route_of).filter(|known| shadows(route, known)) {
+                    judge.say(Breaking, format!("the route `{route}` takes requests that went to `{shadowed}`"));
+                }
+            }
+        }
+        changes.sort_by_key(|change| change.verdict);
+        Self(changes)
+    }
+
+    pub fn breaking(&self) -> usize {
+        self.0.iter().filter(|change| change.verdict == Breaking).count()
+    }
+}
+
+impl fmt::Display for Changes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Change { verdict, capability, text } in &self.0 {
+            writeln!(f, "{:<10}  {capability}: {text}", if *verdict == Breaking { "breaking" } else { "compatible" })?;
+        }
+        match (self.0.len(), self.breaking()) {
+            (0, _) => writeln!(f, "no change"),
+            (all, 0) => writeln!(f, "{all} compatible, and no caller breaks"),
+            (all, breaking) => writeln!(f, "{breaking} breaking, {} compatible", all - breaking),
+        }
+    }
+}
+
+struct Judge<'a> {
+    id: &'a str,
+    changes: &'a mut Vec<Change>,
+}
+
+impl Judge<'_> {
+    fn say(&mut self, verdict: Verdict, text: impl Into<String>) {
+        self.changes.push(Change { verdict, capability: self.id.into(), text: text.into() });
+    }
+
+    fn promises(&mut self, old: &Promise, new: &Promise) {
+        self.conduct(old, new);
+        self.access(old, new);
+        self.name("tool", [old, new].map(|promise| promise.tool.as_ref()));
+        self.name("resource", [old, new].map(|promise| promise.resource.as_ref()));
+        self.name("prompt", [old, new].map(|promise| promise.prompt.as_ref()));
+        self.name("route", [old, new].map(route_of));
+        self.name("command", [old, new].map(|promise| Some(&promise.command.as_ref()?.words)));
+        if let (Some(old), Some(new)) = (&old.http, &new.http) {
+            self.http(old, new);
+        }
+        if let (Some(old), Some(new)) = (&old.command, &new.command) {
+            self.command(old, new);
+        }
+        match (old.returns, new.returns) {
+            (before, after) if before == after => {}
+            (Returns::Object | Returns::Value, Returns::Object | Returns::Value) if old.tool.is_none() => {}
+            (Returns::Object, Returns::Value) => self.say(Breaking, "the tool now wraps its output in `result`"),
+            (Returns::Value, Returns::Object) => self.say(Breaking, "the tool no longer wraps its output in `result`"),
+            _ => self.say(Breaking, "the output moved between data, a file, content and messages"),
+        }
+        self.schemas("input", [&old.input, &new.input], Effect::Narrows);
+        self.schemas("output", [&old.output, &new.output], Effect::Widens);
+    }
+
+    /// Clients decide by these whether to ask first, and whether to retry.
+    fn conduct(&mut self, old: &Promise, new: &Promise) {
+        if old.kind != new.kind {
+            self.say(breaking_if(new.kind == Kind::Command), format!("was a {}, and is now a {}", old.kind, new.kind));
+        } else {
+            let hints = [
+                ("idempotent", old.idempotent, new.idempotent, true),
+                ("destructive", old.destructive, new.destructive, false),
+            ];
+            hints.into_iter().for_each(|(hint, before, after, safe)| self.hint(hint, before, after, safe));
+        }
+        self.hint("open_world", old.open_world, new.open_world, false);
+        if old.stability != new.stability {
+            self.say(Compatible, format!("was {}, and is now {}", old.stability, new.stability));
+        }
+    }
+
+    fn hint(&mut self, hint: &str, before: bool, after: bool, safe: bool) {
+        if before != after {
+            self.say(breaking_if(before == safe), format!("is {} `{hint}`", if after { "now" } else { "no longer" }));
+        }
+    }
+
+    fn access(&mut self, old: &Promise, new: &Promise) {
+        if old.public != new.public {
+            return self.hint("public", old.public, new.public, true);
+        }
+        for scope in new.scopes.difference(&old.scopes) {
+            self.say(Breaking, format!("now needs the scope `{scope}`"));
+        }
+        for scope in old.scopes.difference(&new.scopes) {
+            self.say(Compatible, format!("no longer needs the scope `{scope}`"));
+        }
+    }
+
+    fn name(&mut self, what: &str, names: [Option<&String>; 2]) {
+        match names {
+            [Some(old), Some(new)] if old != new => self.say(Breaking, format!("the {what} `{old}` is now `{new}`")),
+            [Some(old), None] => self.say(Breaking, format!("the {what} `{old}` is gone")),
+            [None, Some(new)] => self.say(Compatible, format!("the {what} `{new}` is new")),
+            _ => {}
+        }
+    }
+
+    fn http(&mut self, old: &Http, new: &Http) {
+        if old.status != new.status {
+            self.say(Breaking, format!("the status of a success was {}, and is now {}", old.status, new.status));
+        }
+        self.spellings("parameter", &old.parameters, &new.parameters);
+    }
+
+    fn command(&mut self, old: &Command, new: &Command) {
+        for at in 0..old.arguments.len().max(new.arguments.len()) {
+            self.name("command's argument", [old, new].map(|command| command.arguments.get(at)));
+        }
+        for flag in old.flags.keys().filter(|flag| !new.flags.contains_key(*flag)) {
+            self.say(Breaking, format!("the flag `{flag}` is gone"));
+        }
+        for flag in
+            BUILT_IN_FLAGS.into_iter().filter(|flag| new.flags.contains_key(*flag) && !old.flags.contains_key(*flag))
+        {
+            self.say(Breaking, format!("a field now takes the built-in flag `{flag}`"));
+        }
+        self.spellings("flag", &old.flags, &new.flags);
+    }
+
+    fn spellings(&mut self, what: &str, old: &Spellings, new: &Spellings) {
+        for (name, before) in old {
+            if let Some(after) = new.get(name).filter(|after| *after != before) {
+                self.say(Breaking, format!("the {what} `{name}` was {before}, and is now {after}"));
+            }
+        }
+    }
+
+    fn schemas(&mut self, side: &str, schemas: [&Value; 2], breaks: Effect) {
+        let [old, new] = schemas.map(|schema| Exact::from_standalone(schema.clone()));
+        for difference in compare(&old, &new) {
+            let place = match difference.path.trim_start_matches('.') {
+                "" => side.into(),
+                path => format!("{side} `{path}`"),
+            };
+            self.say(breaking_if(difference.effect.includes(breaks)), format!("{place}: {}", difference.text));
+        }
+    }
+}
+
+fn route_of(promise: &Promise) -> Option<&String> {
+    promise.http.as_ref().map(|http| &http.route)
+}
+
+/// Whether the router prefers `new` for some request that fits `old`, as it does a word to a placeholder.
+fn shadows(new: &str, old: &str) -> bool {
+    let breadth = |segment: &str| usize::from(segment.starts_with('{')) + usize::from(segment.starts_with("{*"));
+    let (mut new, mut old, mut order) = (new.split('/'), old.split('/'), std::cmp::Ordering::Equal);
+    loop {
+        let (ours, theirs) = match (new.next(), old.next()) {
+            (Some(ours), Some(theirs)) => (ours, theirs),
+            ends => return ends == (None, None) && order.is_lt(),
+        };
+        order = order.then(breadth(ours).cmp(&breadth(theirs)));
+        match breadth(ours).max(breadth(theirs)) {
+            0 if ours != theirs => return false,
+            2 => return order.is_lt(),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,304 @@
+//! What differs between an old form and a new one of the same type, and what is left to compare inside them.
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::form::{Form, Key, Schemas};
+use crate::schema::{Number, Types, each_subschema, number_range};
+
+/// The keywords that this module and `form` understand. A change to any other cannot be judged.
+const JUDGED: [&str; 33] = [
+    "$ref",
+    "$anchor",
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "type",
+    "const",
+    "enum",
+    "default",
+    "format",
+    "pattern",
+    "contentEncoding",
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "items",
+    "prefixItems",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+    "properties",
+    "required",
+    "patternProperties",
+    "additionalProperties",
+    "unevaluatedProperties",
+    "propertyNames",
+    "minProperties",
+    "maxProperties",
+    "$defs",
+];
+
+/// What a change does to the set of values that fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Narrows,
+    Widens,
+    /// Or else there is no telling.
+    Both,
+}
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    /// The way to the value, such as `.lines[].price`.
+    pub path: String,
+    pub text: String,
+    pub effect: Effect,
+}
+
+/// Old and new schemas of something within the forms.
+pub struct Inner<'a> {
+    pub step: String,
+    pub schemas: [Schemas<'a>; 2],
+    /// What to say if they differ at all, where the effect of that is unknown.
+    pub unjudged: Option<String>,
+}
+
+pub struct Pair<'a, 'f> {
+    forms: [&'f Form<'a>; 2],
+    pub differences: Vec<Difference>,
+    pub inner: Vec<Inner<'a>>,
+}
+
+impl Effect {
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Both
+    }
+
+    fn of(narrows: bool) -> Self {
+        if narrows { Self::Narrows } else { Self::Widens }
+    }
+}
+
+pub fn cannot_judge(what: &str) -> String {
+    format!("{what} changed in a way that cannot be judged")
+}
+
+impl<'a, 'f> Pair<'a, 'f> {
+    pub fn compare(forms: [&'f Form<'a>; 2]) -> Self {
+        let mut pair = Self { forms, differences: Vec::new(), inner: Vec::new() };
+        match forms[0].types {
+            Types::OBJECT => pair.objects(),
+            Types::ARRAY => pair.arrays(),
+            Types::STRING => pair.strings(),
+            Types::NULL | Types::BOOLEAN => {}
+            _ => pair.numbers(),
+        }
+        pair.the_rest();
+        pair
+    }
+
+    fn note(&mut self, path: &str, text: impl Into<String>, effect: Effect) {
+        self.differences.push(Difference { path: path.into(), text: text.into(), effect });
+    }
+
+    fn within(&mut self, step: impl Into<String>, schemas: impl Fn(&Form<'a>) -> Schemas<'a>) {
+        self.inner.push(Inner { step: step.into(), schemas: self.forms.map(schemas), unjudged: None });
+    }
+
+    fn numbers(&mut self) {
+        match self.forms.map(|form| form.types.has(Types::FRACTION)) {
+            [true, false] => self.note("", "must now be an integer", Effect::Narrows),
+            [false, true] => self.note("", "may now have a fraction", Effect::Widens),
+            _ => {}
+        }
+        for (end, exclusive, tighter) in
+            [("minimum", "exclusiveMinimum", Ordering::Greater), ("maximum", "exclusiveMaximum", Ordering::Less)]
+        {
+            let bounds = self.forms.map(|form| {
+                let of_type = form.keyword("format").filter_map(|format| number_range(format.as_str()?));
+                let of_type = of_type.map(|(least, most)| if tighter == Ordering::Less { most } else { least });
+                let allowed = of_type.chain(numbers(form, end)).map(|bound| (bound, false));
+                allowed.chain(numbers(form, exclusive).map(|bound| (bound, true))).collect()
+            });
+            self.bound(end, tighter, bounds);
+        }
+        let [old, new] = self.forms.map(|form| numbers(form, "multipleOf").collect::<Vec<_>>());
+        let implies = |steps: &[Number], step: Number| steps.iter().any(|known| known.is_multiple_of(step));
+        for step in new.iter().filter(|step| !implies(&old, **step)) {
+            self.note("", format!("must now be a multiple of {step}"), Effect::Narrows);
+        }
+        for step in old.iter().filter(|step| !implies(&new, **step)) {
+            self.note("", format!("need no longer be a multiple of {step}"), Effect::Widens);
+        }
+    }
+
+    fn strings(&mut self) {
+        self.counts("Length", "length");
+        for (keyword, name) in [("pattern", "pattern"), ("format", "format"), ("contentEncoding", "encoding")] {
+            let [old, new] =
+                self.forms.map(|form| form.keyword(keyword).filter_map(Value::as_str).collect::<BTreeSet<_>>());
+            let listed =
+                |words: &BTreeSet<&str>, but| words.difference(but).copied().collect::<Vec<_>>().join("` and `");
+            let (lost, gained) = (listed(&old, &new), listed(&new, &old));
+            match (old.is_subset(&new), new.is_subset(&old)) {
+                (true, true) => {}
+                (true, false) => self.note("", format!("must now fit the {name} `{gained}`"), Effect::Narrows),
+                (false, true) => self.note("", format!("need no longer fit the {name} `{lost}`"), Effect::Widens),
+                (false, false) => {
+                    self.note("", format!("the {name} was `{lost}`, and is now `{gained}`"), Effect::Both)
+                }
+            }
+        }
+    }
+
+    fn arrays(&mut self) {
+        self.counts("Items", "number of items");
+        match self.forms.map(|form| form.keyword("uniqueItems").any(|unique| *unique == true)) {
+            [false, true] => self.note("", "its items must now differ", Effect::Narrows),
+            [true, false] => self.note("", "its items may now repeat", Effect::Widens),
+            _ => {}
+        }
+        let prefixes = self.forms.into_iter().flat_map(|form| form.keyword("prefixItems").filter_map(Value::as_array));
+        let prefix = prefixes.map(Vec::len).max().unwrap_or(0);
+        // An item that only one side has room for is covered by the change of count.
+        let most = self.forms.into_iter().flat_map(|form| form.keyword("maxItems").filter_map(Value::as_u64)).min();
+        for index in (0..=prefix).filter(|&index| most.is_none_or(|most| (index as u64) < most)) {
+            match index < prefix {
+                true => self.within(format!("[{index}]"), |form| form.item(index)),
+                false => self.within("[]", |form| form.item(usize::MAX)),
+            }
+        }
+    }
+
+    fn objects(&mut self) {
+        self.counts("Properties", "number of fields");
+        let mut seen = BTreeSet::new();
+        let names = self.forms.into_iter().flat_map(|form| form.keys("properties").chain(form.required()));
+        names.filter(|name| seen.insert(*name)).for_each(|name| self.field(name));
+
+        let [old, new] = self.forms.map(|form| form.keys("patternProperties").collect::<BTreeSet<_>>());
+        if old != new && !old.is_empty() && !new.is_empty() {
+            self.note("", cannot_judge("the pattern of its keys"), Effect::Both);
+        }
+        old.union(&new).for_each(|pattern| self.within(".*", |form| form.member(Key::Pattern(pattern))));
+        match self.forms.map(Form::is_closed) {
+            [false, true] => self.note("", "may no longer have other keys", Effect::Narrows),
+            [true, false] => self.note("", "may now have other keys", Effect::Widens),
+            [true, true] => {}
+            [false, false] => self.within(".*", |form| form.member(Key::Other)),
+        }
+        static KEY: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| serde_json::json!({ "type": "string" }));
+        self.within("(keys)", |form| form.keyword("propertyNames").chain([&*KEY]).collect());
+    }
+
+    fn field(&mut self, name: &'a str) {
+        let path = format!(".{name}");
+        let required = self.forms.map(|form| form.required().any(|known| known == name));
+        let declared = self.forms.map(|form| form.keys("properties").chain(form.required()).any(|known| known == name));
+        let members = self.forms.map(|form| form.member(Key::Name(name)));
+        let added = if required[1] { "is a new required field" } else { "is a new optional field" };
+        match declared {
+            // An open object could still hold it, but whoever sends or reads it is no longer understood.
+            [true, false] => return self.note(&path, "is gone", Effect::Both),
+            [false, true] if members[0].iter().any(|schema| **schema == false) => {
+                return self.note(&path, added, if required[1] { Effect::Both } else { Effect::Widens });
+            }
+            [false, true] if members[0].is_empty() => return self.note(&path, added, Effect::Narrows),
+            _ => {}
+        }
+        let default = |schemas: &Schemas| schemas.iter().find_map(|schema| schema.get("default")).cloned();
+        let [old, new] = members.each_ref().map(|schemas| default(schemas).unwrap_or_default());
+        match required {
+            [false, true] => self.note(&path, "is now required", Effect::Narrows),
+            [true, false] => self.note(&path, "is now optional", Effect::Widens),
+            [false, false] if old != new => {
+                self.note(&path, format!("the default was {old}, and is now {new}"), Effect::Both);
+            }
+            _ => {}
+        }
+        self.inner.push(Inner { step: path, schemas: members, unjudged: None });
+    }
+
+    fn counts(&mut self, of: &str, what: &str) {
+        for (end, word, tighter) in [("min", "least", Ordering::Greater), ("max", "greatest", Ordering::Less)] {
+            let keyword = format!("{end}{of}");
+            let binds = |count: &Number| end == "max" || *count > Number::Whole(0);
+            let bounds =
+                self.forms.map(|form| numbers(form, &keyword).filter(binds).map(|count| (count, false)).collect());
+            self.bound(&format!("{word} {what}"), tighter, bounds);
+        }
+    }
+
+    /// Each side has any number of bounds, and with each whether it is itself excluded.
+    fn bound(&mut self, what: &str, tighter: Ordering, bounds: [Vec<(Number, bool)>; 2]) {
+        let beats = |a: (Number, bool), b: (Number, bool)| {
+            a.0.partial_cmp(&b.0) == Some(tighter) || (a.0 == b.0 && a.1 && !b.1)
+        };
+        let shown = |(bound, excluded): (Number, bool)| format!("{bound}{}", if excluded { " (excluded)" } else { "" });
+        match bounds.map(|bounds| bounds.into_iter().reduce(|a, b| if beats(b, a) { b } else { a })) {
+            [None, Some(new)] => self.note("", format!("the {what} is now {}", shown(new)), Effect::Narrows),
+            [Some(old), None] => self.note("", format!("the {what}, {}, is lifted", shown(old)), Effect::Widens),
+            [Some(old), Some(new)] if old != new => {
+                let text = format!("the {what} was {}, and is now {}", shown(old), shown(new));
+                self.note("", text, Effect::of(beats(new, old)));
+            }
+            _ => {}
+        }
+    }
+
+    /// All else has to stay the same, though references are still seen through.
+    fn the_rest(&mut self) {
+        let [old, new] = self.forms.map(|form| {
+            let keywords = form.schemas().filter_map(Value::as_object).flatten();
+            keywords.filter(|(keyword, _)| !JUDGED.contains(&keyword.as_str())).collect::<Vec<_>>()
+        });
+        for keyword in old.iter().chain(&new).map(|(keyword, _)| *keyword).collect::<BTreeSet<_>>() {
+            let [old, new] = self.forms.map(|form| split_data_from_schemas(form, keyword));
+            self.same(&format!("`{keyword}`"), old.0 == new.0, [old.1, new.1]);
+        }
+        self.same("the overlap among its variants", true, self.forms.map(|form| form.rivals.clone()));
+    }
+
+    fn same(&mut self, what: &str, has_same_data: bool, [old, new]: [Schemas<'a>; 2]) {
+        if !has_same_data || old.len() != new.len() {
+            return self.note("", cannot_judge(what), Effect::Both);
+        }
+        let inner = |(old, new)| Inner {
+            step: String::new(),
+            schemas: [vec![old], vec![new]],
+            unjudged: Some(cannot_judge(what)),
+        };
+        self.inner.extend(old.into_iter().zip(new).map(inner));
+    }
+}
+
+fn numbers(form: &Form, keyword: &str) -> impl Iterator<Item = Number> {
+    form.keyword(keyword).filter_map(Number::of)
+}
+
+/// A keyword's values with every schema in them blanked, and those schemas.
+fn split_data_from_schemas<'a>(form: &Form<'a>, keyword: &str) -> (Vec<Value>, Schemas<'a>) {
+    let (mut data, mut schemas) = (Vec::new(), Vec::new());
+    for schema in form.schemas() {
+        let Some(value) = schema.get(keyword) else { continue };
+        let mut subschemas = Vec::new();
+        each_subschema(schema, &mut |subschema| subschemas.push(subschema));
+        let is_schema = |value: &Value| subschemas.iter().any(|subschema| std::ptr::eq(*subschema, value));
+        match value {
+            _ if is_schema(value) => schemas.push(value),
+            Value::Object(named) if named.values().all(is_schema) => {
+                data.push(named.keys().cloned().collect());
+                schemas.extend(named.values());
+            }
+            _ => data.push(value.clone()),
+        }
+    }
+    (data, schemas)
+}

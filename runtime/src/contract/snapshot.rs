@@ -1,0 +1,157 @@
+//! The versioned format that `contract` prints.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::binding::{Field, Form, Place, flag_name};
+use crate::model::{Error, Kind, Stability, versioned};
+use crate::registry::{Entry, Output, Registry};
+use crate::schema::{Exact, each_subschema_mut};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Snapshot {
+    version: u64,
+    /// By id.
+    pub(super) capabilities: BTreeMap<String, Promise>,
+}
+
+/// All that a caller of one capability can depend on.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Promise {
+    pub kind: Kind,
+    pub stability: Stability,
+    pub idempotent: bool,
+    pub destructive: bool,
+    pub open_world: bool,
+    pub public: bool,
+    pub scopes: BTreeSet<String>,
+    pub tool: Option<String>,
+    pub resource: Option<String>,
+    pub prompt: Option<String>,
+    pub http: Option<Http>,
+    pub command: Option<Command>,
+    pub returns: Returns,
+    pub input: Value,
+    pub output: Value,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Http {
+    pub route: String,
+    pub status: u16,
+    /// The fields in the path or the query.
+    pub parameters: Spellings,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Command {
+    pub words: String,
+    /// The positional fields, in order. The schema says which are required.
+    pub arguments: Vec<String>,
+    pub flags: Spellings,
+}
+
+/// How each field is written where there is only text.
+pub(super) type Spellings = BTreeMap<String, String>;
+
+/// How the output travels, which its schema does not say.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Returns {
+    Object,
+    /// Which a tool wraps as `{"result": ..}`.
+    Value,
+    File,
+    Content,
+    Messages,
+}
+
+impl Snapshot {
+    pub fn of(registry: &Registry) -> Self {
+        let promises = registry.entries().iter().map(|entry| (entry.id().to_owned(), Promise::of(entry)));
+        Self { version: VERSION, capabilities: promises.collect() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        versioned::read(path, VERSION, "contract")
+    }
+}
+
+impl Promise {
+    fn of(entry: &Entry) -> Self {
+        let shape = entry.shape();
+        let http = entry.route.map(|route| {
+            let in_text = shape.fields.iter().filter(|field| route.place(&field.name) != Place::Body);
+            let parameters = in_text.map(|field| (field.name.clone(), spelling(field))).collect();
+            Http { route: route.to_string(), status: entry.status(), parameters }
+        });
+        let command = entry.command.as_ref().map(|command| Command {
+            words: command.words.join(" "),
+            arguments: command.positionals.iter().map(|positional| positional.field.into()).collect(),
+            flags: command
+                .flags(&shape.fields)
+                .map(|field| (format!("--{}", flag_name(&field.name)), spelling(field)))
+                .collect(),
+        });
+        Self {
+            kind: entry.kind,
+            stability: entry.stability,
+            idempotent: entry.hints.idempotent,
+            destructive: entry.hints.destructive,
+            open_world: entry.hints.open_world,
+            public: entry.public,
+            scopes: entry.scopes.iter().cloned().collect(),
+            tool: entry.tool.clone(),
+            resource: entry.resource.map(|template| template.0.into()),
+            prompt: entry.prompt.clone(),
+            http,
+            command,
+            returns: match shape.returns {
+                Output::Object => Returns::Object,
+                Output::Nothing | Output::Text | Output::Other => Returns::Value,
+                Output::File => Returns::File,
+                Output::Content => Returns::Content,
+                Output::Messages => Returns::Messages,
+            },
+            input: binding_part(shape.input(), &[]),
+            output: binding_part(&shape.output, &["default"]),
+        }
+    }
+}
+
+fn spelling(field: &Field) -> String {
+    let words = match field.form {
+        Form::Switch => "a switch",
+        Form::Scalar => "plain text",
+        Form::List => "a repeated value",
+        Form::Json => "JSON text",
+    };
+    words.into()
+}
+
+/// A schema without what is only there to be read, so that editing a doc comment leaves the snapshot as it is.
+pub(super) fn binding_part(exact: &Exact, also_ignored: &[&str]) -> Value {
+    fn strip(schema: &mut Value, also_ignored: &[&str]) {
+        let prose = ["title", "description", "examples", "deprecated", "readOnly", "writeOnly", "$comment", "$schema"];
+        // That extension makes a client send a header. The others bind nobody.
+        let is_note = |keyword: &str| keyword.starts_with("x-") && keyword != "x-mcp-header";
+        if let Value::Object(keywords) = schema {
+            keywords.retain(|keyword, _| {
+                !is_note(keyword) && !prose.iter().chain(also_ignored).any(|ignored| ignored == keyword)
+            });
+        }
+        each_subschema_mut(schema, &mut |_, subschema| strip(subschema, also_ignored));
+    }
+    let mut schema = exact.standalone();
+    strip(&mut schema, also_ignored);
+    schema
+}
