@@ -1,0 +1,4 @@
+schema_version: 1
+name: Tide tables
+repository: example/tides
+default_branch: main

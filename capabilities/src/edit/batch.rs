@@ -1,0 +1,160 @@
+//! Adds issues in one batch, whose items name each other by key.
+
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Draft, refuse_cycle, require_text};
+use crate::error::{PlanError, Result};
+use crate::record::{Id, Key};
+use crate::text::join;
+
+pub(crate) const MAX_BATCH: usize = 10_000;
+
+/// An issue to add. It gets its id, milestone and times from the batch.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NewIssue {
+    /// What is to be done, in a line.
+    pub title: String,
+    /// A name that is unique in the milestone, for `depends_on` to use. It is stored as `slug`.
+    #[serde(skip_serializing)]
+    pub key: Option<String>,
+    /// The same as `key`.
+    pub slug: Option<String>,
+    /// How urgent it is, from `p0` down to `p3`.
+    pub priority: Option<String>,
+    /// The kind of work, such as `debugging`.
+    pub profile: Option<String>,
+    /// Whether other work can go on at the same time.
+    pub parallel_safe: Option<bool>,
+    /// What the work has to achieve.
+    pub objective: Option<String>,
+    /// The reason for doing it.
+    pub why: Option<String>,
+    /// How things stand now.
+    pub current_state: Option<String>,
+    /// How things should stand afterwards.
+    pub desired_state: Option<String>,
+    /// The paths that the work may change.
+    #[serde(default)]
+    pub scope: Vec<String>,
+    /// What the work has to leave alone.
+    #[serde(default)]
+    pub non_scope: Vec<String>,
+    /// What has to be DONE first: keys of this batch (later items too), keys in the milestone, or issue ids.
+    #[serde(default)]
+    pub depends_on: Vec<String>,
+    /// The aims that the work serves.
+    #[serde(default)]
+    pub serves: Vec<String>,
+    /// What has to be true at the end. An issue without any makes the plan invalid.
+    #[serde(default)]
+    pub acceptance_criteria: Vec<String>,
+    /// The commands that check the work. An issue without any makes the plan invalid.
+    #[serde(default)]
+    pub validation: Vec<String>,
+    /// Tokens, such as `tests`, that evidence has to cover before the issue can be done.
+    #[serde(default)]
+    pub evidence_required: Vec<String>,
+    /// What could go wrong on the way.
+    pub risk: Option<String>,
+    /// Who answers for the work.
+    pub owner: Option<String>,
+    /// A note on how the work ends.
+    pub completion: Option<String>,
+    /// Whether it is given up from the start.
+    pub cancelled: Option<bool>,
+}
+
+/// An issue that a batch added.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[schemars(rename = "AddedIssue")]
+#[non_exhaustive]
+pub struct Added {
+    /// Its new id.
+    pub id: Id,
+    /// The key that the item gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+}
+
+impl NewIssue {
+    fn checked_key(&self, index: usize) -> Result<Option<&String>> {
+        require_text(&format!("items[{index}].title"), &self.title)?;
+        let key = self.key.as_ref().or(self.slug.as_ref());
+        if self.slug.is_some() && key != self.slug.as_ref() {
+            return Err(PlanError::Invalid(format!("`items[{index}]` has a `key` and another `slug`; give one")));
+        }
+        key.map(|key| require_text(&format!("items[{index}].key"), key).map(|()| key)).transpose()
+    }
+}
+
+impl Draft<'_> {
+    pub fn add(&mut self, milestone: &str, items: &[NewIssue]) -> Result<Vec<Added>> {
+        if items.len() > MAX_BATCH {
+            let message = format!("a batch takes at most {MAX_BATCH} items, and this has {}; split it", items.len());
+            return Err(PlanError::TooLarge(message));
+        }
+        let plan = self.plan;
+        let milestone = &plan.find_milestone(milestone)?.record.id;
+        let mut keys: HashMap<&str, Vec<Id>> = HashMap::new();
+        for issue in plan.issues_of(Some(milestone)).map(|issue| &issue.record) {
+            issue.slug.iter().for_each(|slug| keys.entry(slug).or_default().push(issue.id.clone()));
+        }
+
+        // The ledger remembers removed issues, so that no id is ever given twice.
+        let in_records = plan.documents.keys().filter_map(|key| key.id()?.number()).max().unwrap_or(0);
+        let first = in_records.max((self.last_number)()?) + 1;
+        let mut added = Vec::with_capacity(items.len());
+        for ((index, item), id) in items.iter().enumerate().zip((first..).map(Id::numbered)) {
+            let key = item.checked_key(index)?;
+            if let Some(key) = key
+                && keys.insert(key, vec![id.clone()]).is_some()
+            {
+                let message = format!("the key `{key}` would be repeated in {milestone}; give each issue its own");
+                return Err(PlanError::refused("repeated_key", message, json!({ "key": key })));
+            }
+            added.push(Added { id, key: key.cloned() });
+        }
+
+        for (item, Added { id, key }) in items.iter().zip(&added) {
+            let mut depends_on =
+                item.depends_on.iter().map(|name| self.named(name, &keys)).collect::<Result<Vec<_>>>()?;
+            let mut seen = HashSet::new();
+            depends_on.retain(|on| seen.insert(on.clone()));
+            if seen.contains(id) {
+                return Err(refuse_cycle(&[key.as_deref().unwrap_or(id); 2]));
+            }
+            let mut fields = json!({ "id": id, "milestone": milestone });
+            for (name, value) in json!(item).as_object_mut().into_iter().flatten() {
+                fields[name] = value.take();
+            }
+            (fields["slug"], fields["depends_on"]) = (json!(key), json!(depends_on));
+            self.create(Key::Issue(id.clone()), fields)?;
+            self.log("plan_add", id, None);
+        }
+
+        let new: HashMap<_, _> = added.iter().map(|added| (&added.id, added.key.as_deref())).collect();
+        match self.outcome()?.issue_graph.cycles().iter().find(|cycle| cycle.iter().any(|id| new.contains_key(id))) {
+            Some(cycle) => {
+                let names: Vec<_> = cycle.iter().map(|id| new.get(id).copied().flatten().unwrap_or(id)).collect();
+                Err(refuse_cycle(&names))
+            }
+            None => Ok(added),
+        }
+    }
+
+    fn named(&self, name: &str, keys: &HashMap<&str, Vec<Id>>) -> Result<Id> {
+        match keys.get(name).map(Vec::as_slice) {
+            None => self.target(name, Key::Issue, "issue, and the batch and the milestone no such key"),
+            Some([only]) => Ok(only.clone()),
+            Some(several) => {
+                let message = format!("the key `{name}` could be {}; give the id", join(several, " or "));
+                Err(PlanError::refused("ambiguous_id", message, json!({ "candidates": several })))
+            }
+        }
+    }
+}

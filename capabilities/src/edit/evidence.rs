@@ -1,0 +1,33 @@
+//! Appends proof to an issue or a milestone.
+
+use serde_json::json;
+
+use super::Draft;
+use crate::error::{PlanError, Result};
+use crate::record::{Evidence, Id};
+use crate::rules::Found;
+
+impl Draft<'_> {
+    /// Gives the id of the record.
+    pub fn evidence(&mut self, name: &str, entry: Evidence) -> Result<Id> {
+        let record = self.plan.find_record(name)?;
+        let (id, covers) = (record.id(), entry.covers.clone().unwrap_or_default());
+        let required = match record {
+            Found::Issue(issue) => &issue.record.evidence_required,
+            Found::Milestone(milestone) => &milestone.record.evidence_required,
+        };
+        if !required.contains(&covers) {
+            let declared = if required.is_empty() { "none".into() } else { required.join(", ") };
+            let message = format!("{id} does not require the evidence `{covers}`; it requires {declared}");
+            return Err(PlanError::refused("undeclared_token", message, json!({ "evidence_required": required })));
+        }
+        if [&entry.command, &entry.artifact].into_iter().flatten().all(|text| text.trim().is_empty()) {
+            let message = "evidence has to be something that others can check; give a `command` or an `artifact`";
+            return Err(PlanError::refused("no_proof", message, json!({ "one_of": ["command", "artifact"] })));
+        }
+        let entry = Evidence { recorded_at: Some(self.now.clone()), ..entry };
+        self.revise(record.key(), |text| text.push("evidence", json!(entry)))?;
+        self.log("plan_evidence", id, None);
+        Ok(id.clone())
+    }
+}

@@ -1,0 +1,73 @@
+//! Adds and removes edges, and removes an issue with all the edges to it.
+
+use serde_json::json;
+
+use super::{Draft, refuse_cycle};
+use crate::error::{PlanError, Result};
+use crate::record::{Id, Key, Record, Transition};
+use crate::rules::Found;
+
+impl Draft<'_> {
+    /// Gives the id of the record. An edge that is already as asked is left alone.
+    pub fn depend(&mut self, name: &str, on: &str, remove: bool) -> Result<Id> {
+        let record = self.plan.find_record(name)?;
+        let id = record.id();
+        let (edges, graph, noun) = match record {
+            Found::Issue(issue) => (&issue.record.depends_on, &self.plan.issue_graph, "issue"),
+            Found::Milestone(milestone) => (&milestone.record.depends_on, &self.plan.milestone_graph, "milestone"),
+        };
+        // An edge whose target is gone can still be removed.
+        let dangling = edges.iter().find(|edge| remove && &***edge == on).cloned();
+        let on = dangling.map_or_else(|| self.target(on, record.kind(), noun), Ok)?;
+        match (remove, edges.contains(&on)) {
+            (true, true) => self.revise(record.key(), |text| text.remove("depends_on", &on))?,
+            (false, false) => {
+                if let Some(back) = graph.path(&on, id) {
+                    return Err(refuse_cycle(&[id].into_iter().chain(&back).map(|id| &**id).collect::<Vec<_>>()));
+                }
+                self.revise(record.key(), |text| text.push("depends_on", json!(on)))?;
+            }
+            _ => return Ok(id.clone()),
+        }
+        self.log("plan_depend", id, None);
+        Ok(id.clone())
+    }
+
+    /// The readable record that a new edge may point at.
+    pub(super) fn target(&self, name: &str, kind: fn(Id) -> Key, noun: &str) -> Result<Id> {
+        let key = self.plan.find(name, &[kind], noun).map_err(|error| match error {
+            PlanError::NotFound(_) => {
+                let message = format!("nothing can depend on `{name}`, because the plan has no such {noun}");
+                PlanError::refused("unknown_dependency", message, json!({ "unknown": name }))
+            }
+            other => other,
+        })?;
+        let readable = !matches!(self.plan.documents[&key].record, Record::Unreadable(_));
+        key.id().filter(|_| readable).cloned().ok_or_else(|| self.plan.damaged(&key))
+    }
+
+    /// Gives the id of the issue, and of those that lost their edge to it.
+    pub fn remove(&mut self, name: &str) -> Result<(Id, Vec<Id>)> {
+        let issue = self.plan.find_issue(name)?;
+        let (id, key) = (&issue.record.id, Key::Issue(issue.record.id.clone()));
+        self.sound(&key)?;
+        if Transition::ALL.into_iter().any(|step| issue.record.stamp(step).is_some()) {
+            let message = format!("{id} was started, so it stays on record; set `cancelled: true` in it instead");
+            return Err(PlanError::refused("started", message, json!({ "status": issue.status })));
+        }
+        // An unreadable record may hold an edge that could not be removed.
+        for (other, document) in &self.plan.documents {
+            if matches!(document.record, Record::Unreadable(_)) && document.text.contains(&**id) {
+                return Err(self.plan.damaged(other));
+            }
+        }
+        let mut dependents = self.plan.issue_graph.dependents_of(id);
+        dependents.retain(|dependent| dependent != id);
+        for dependent in &dependents {
+            self.revise(Key::Issue(dependent.clone()), |text| text.remove("depends_on", id))?;
+        }
+        self.change.records.insert(key, None);
+        self.log("plan_remove", id, None);
+        Ok((id.clone(), dependents))
+    }
+}

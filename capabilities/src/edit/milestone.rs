@@ -1,0 +1,45 @@
+//! Creates a milestone, and changes its goal.
+
+use serde_json::json;
+
+use super::{Draft, require_text};
+use crate::error::{PlanError, Result};
+use crate::record::{Id, Key};
+use crate::yaml;
+
+impl Draft<'_> {
+    /// Also starts the project, named `project`, if there is none.
+    pub fn create_milestone(&mut self, id: &Id, goal: &str, project: &str) -> Result<()> {
+        require_text("goal", goal)?;
+        if !id.is_portable() {
+            return Err(PlanError::Invalid(format!(
+                "`{id}` cannot be an id; use up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
+            )));
+        }
+        // Ids that differ only in case are one file on macOS and Windows.
+        if let Some(taken) = self.plan.documents.keys().filter_map(Key::id).find(|taken| taken.eq_ignore_ascii_case(id))
+        {
+            let message = format!("the id {taken} is taken; choose another, or leave it out to get a new one");
+            return Err(PlanError::refused("id_taken", message, json!({ "id": taken })));
+        }
+        if !self.plan.documents.contains_key(&Key::Project) {
+            let fields =
+                json!({ "schema_version": 1, "name": project, "repository": project, "default_branch": "main" });
+            self.write(Key::Project, yaml::document(&fields))?;
+        }
+        // Without an order, milestones with random ids would be worked on in random order.
+        let last = self.plan.milestones.iter().filter_map(|milestone| milestone.record.order).max().unwrap_or(0);
+        self.create(Key::Milestone(id.clone()), json!({ "id": id, "title": goal, "order": last.saturating_add(1) }))?;
+        self.log("plan_create", id, None);
+        Ok(())
+    }
+
+    /// Gives the id of the milestone.
+    pub fn set_goal(&mut self, milestone: &str, goal: &str) -> Result<Id> {
+        require_text("goal", goal)?;
+        let id = &self.plan.find_milestone(milestone)?.record.id;
+        self.revise(Key::Milestone(id.clone()), |record| record.set("title", goal))?;
+        self.log("plan_set_goal", id, None);
+        Ok(id.clone())
+    }
+}

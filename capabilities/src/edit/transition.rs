@@ -1,0 +1,89 @@
+//! Moves an issue along its lifecycle.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Draft;
+use crate::error::{PlanError, Result};
+use crate::record::{Id, Key, Transition};
+use crate::rules::{IssueState, IssueStatus};
+
+/// What a move did.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PlanTransitionResult {
+    /// The issue that moved.
+    pub issue: Id,
+    /// The move.
+    pub transition: Transition,
+    /// The status before, derived from the record.
+    #[schemars(with = "String")]
+    pub from: IssueStatus,
+    /// The status after, derived from the record as it was written.
+    #[schemars(with = "String")]
+    pub to: IssueStatus,
+    /// The key that was stamped.
+    pub field: &'static str,
+    /// The stamp, by the server's clock.
+    pub at: String,
+    /// The event that the ledger gained.
+    pub event: &'static str,
+    /// The issue to start next, when there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_ready: Option<Id>,
+}
+
+impl Draft<'_> {
+    pub fn transition(&mut self, issue: &str, transition: Transition) -> Result<PlanTransitionResult> {
+        let before = self.plan.find_issue(issue)?;
+        let (id, key) = (&before.record.id, Key::Issue(before.record.id.clone()));
+        self.sound(&key)?;
+        permit(before, transition)?;
+
+        let at = self.now.clone();
+        let seal = transition.seal(id, &at);
+        self.revise(key, |record| {
+            record.set(transition.field(), &at)?;
+            record.set(transition.seal_field(), &seal)
+        })?;
+        self.log(transition.event(), id, Some(seal));
+
+        let after = self.outcome()?;
+        Ok(PlanTransitionResult {
+            issue: id.clone(),
+            transition,
+            from: before.status,
+            to: after.find_issue(id)?.status,
+            field: transition.field(),
+            at,
+            event: transition.event(),
+            next_ready: after.next_ready(None).map(|next| next.record.id.clone()),
+        })
+    }
+}
+
+/// Refuses a move with all that stands in its way.
+fn permit(issue: &IssueState, transition: Transition) -> Result<()> {
+    use IssueStatus::{Active, Ready, Verify};
+    let (verb, allowed, needed) = match transition {
+        Transition::Start => ("start", &[Ready][..], "READY"),
+        Transition::Verify => ("go to verification", &[Active, Verify][..], "ACTIVE or VERIFY"),
+        Transition::Done => ("be done", &[Active, Verify][..], "ACTIVE or VERIFY"),
+    };
+    let (status, finishing) = (issue.status, transition == Transition::Done);
+    let wrong_status = !allowed.contains(&status);
+    let blocked_by = if wrong_status || finishing { issue.blocked_by() } else { Vec::new() };
+    let missing = if finishing { issue.record.missing_evidence() } else { Vec::new() };
+
+    let obstacles = [
+        wrong_status.then(|| ("status", format!("it has to be {needed}"))),
+        (!blocked_by.is_empty()).then(|| ("blocked", format!("it waits for {}", blocked_by.join(", ")))),
+        (!missing.is_empty()).then(|| ("missing_evidence", format!("it lacks evidence for {}", missing.join(", ")))),
+    ];
+    let (reasons, words): (Vec<_>, Vec<_>) = obstacles.into_iter().flatten().unzip();
+    let Some(reason) = reasons.first() else { return Ok(()) };
+    let message = format!("{} cannot {verb} and stays {status}: {}", issue.record.id, words.join(", and "));
+    let data = json!({ "status": status, "blocked_by": blocked_by, "missing_evidence": missing });
+    Err(PlanError::refused(reason, message, data))
+}

@@ -1,0 +1,59 @@
+//! Why the planner says no.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// Why a plan could not be read or changed.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum PlanError {
+    /// The input makes no sense, whatever the plan holds.
+    Invalid(String),
+    /// The plan has no such record.
+    NotFound(String),
+    /// The input is past a stated limit.
+    TooLarge(String),
+    /// The rules forbid it as the plan stands. Nothing was written.
+    Refused {
+        /// A stable word for the rule.
+        reason: &'static str,
+        /// All that stands in the way, in words.
+        message: String,
+        /// The same, for programs.
+        data: Value,
+    },
+    /// The disk or the database failed.
+    Unavailable {
+        /// `storage`, or `outcome_unknown` when an edit may have been stored all the same.
+        reason: &'static str,
+        /// What failed.
+        message: String,
+    },
+}
+
+pub(crate) type Result<T, E = PlanError> = std::result::Result<T, E>;
+
+impl PlanError {
+    pub(crate) fn refused(reason: &'static str, message: impl Into<String>, data: Value) -> Self {
+        Self::Refused { reason, message: message.into(), data }
+    }
+
+    pub(crate) fn storage(message: impl Into<String>) -> Self {
+        Self::Unavailable { reason: "storage", message: message.into() }
+    }
+}
+
+impl fmt::Display for PlanError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Invalid(message)
+        | Self::NotFound(message)
+        | Self::TooLarge(message)
+        | Self::Refused { message, .. }
+        | Self::Unavailable { message, .. }) = self;
+        // Messages quote records, and end up on terminals.
+        f.write_str(&crate::text::one_line(message))
+    }
+}
+
+impl std::error::Error for PlanError {}

@@ -1,0 +1,99 @@
+//! Record ids: their order, their numbers and their short form.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The id of an issue or a milestone.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub struct Id(Arc<str>);
+
+impl Id {
+    pub(crate) fn numbered(number: i64) -> Self {
+        format!("I{number:04}").as_str().into()
+    }
+
+    /// The 12 of `I0012`.
+    pub(crate) fn number(&self) -> Option<i64> {
+        let (stem, digits) = self.parts();
+        (stem == "I" && digits.len() < 18).then(|| digits.parse().ok())?
+    }
+
+    pub(crate) fn is_uuid(&self) -> bool {
+        self.len() == 36 && uuid::Uuid::try_parse(self).is_ok()
+    }
+
+    /// A UUID's first eight characters; any other id whole.
+    pub(crate) fn short(&self) -> &str {
+        if self.is_uuid() { &self[..8] } else { self }
+    }
+
+    /// Whether it can name a new file on any system, and no file elsewhere.
+    pub(crate) fn is_portable(&self) -> bool {
+        self.len() <= 64
+            && self.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && self.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    }
+
+    fn parts(&self) -> (&str, &str) {
+        let digits = self.bytes().rev().take_while(u8::is_ascii_digit).count();
+        self.split_at(self.len() - digits)
+    }
+
+    fn sort_key(&self) -> (&str, usize, &str, &str) {
+        let (stem, digits) = self.parts();
+        let digits = digits.trim_start_matches('0');
+        (stem, digits.len(), digits, self)
+    }
+}
+
+/// A final number counts as a number, so `I10000` follows `I9999`.
+impl Ord for Id {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for Id {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl From<&str> for Id {
+    fn from(id: &str) -> Self {
+        Self(id.into())
+    }
+}
+
+impl Deref for Id {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_sort_by_their_final_number() {
+        let mut ids = ["I10000", "M1", "I9999", "I0002", "I2", "I"].map(Id::from);
+        ids.sort();
+        assert_eq!(ids, ["I", "I0002", "I2", "I9999", "I10000", "M1"].map(Id::from));
+    }
+}

@@ -1,0 +1,14 @@
+//! The plan's records as plain data, and the text that each is kept as.
+
+mod document;
+mod fields;
+mod id;
+mod ledger;
+mod lifecycle;
+
+pub(crate) use document::{Document, Documents, Key, MAX_RECORD_BYTES, Record};
+pub use fields::{Evidence, Issue, Milestone, Project};
+pub use id::Id;
+pub use ledger::Event;
+pub use lifecycle::Transition;
+pub(crate) use lifecycle::now;

@@ -1,0 +1,49 @@
+//! Finds issues that could run side by side and would change the same files.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{IssueStatus, Plan};
+use crate::record::Id;
+
+/// READY or ACTIVE issues of one wave whose scopes are equal or nested.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ScopeConflict {
+    /// Their wave.
+    pub wave: usize,
+    /// The outermost path that they share.
+    pub path: String,
+    /// The issues.
+    pub issues: Vec<Id>,
+}
+
+impl Plan {
+    /// In order of wave and path.
+    pub fn scope_conflicts(&self) -> Vec<ScopeConflict> {
+        let mut claims = Vec::new();
+        for issue in self.issues.iter().filter(|issue| matches!(issue.status, IssueStatus::Ready | IssueStatus::Active))
+        {
+            for path in issue.record.scope.iter().filter(|path| !path.is_empty()) {
+                let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+                claims.push((issue.wave, parts, &issue.record.id));
+            }
+        }
+        // Sorted by parts, all that lies under a path follows it directly.
+        claims.sort_unstable();
+        let (mut conflicts, mut rest) = (Vec::new(), &claims[..]);
+        while let Some((wave, outermost, _)) = rest.first() {
+            let under =
+                rest.iter().take_while(|(other, parts, _)| other == wave && parts.starts_with(outermost)).count();
+            let mut issues: Vec<Id> = rest[..under].iter().map(|claim| claim.2.clone()).collect();
+            issues.sort_unstable();
+            issues.dedup();
+            if issues.len() > 1 {
+                let path = if outermost.is_empty() { ".".into() } else { outermost.join("/") };
+                conflicts.push(ScopeConflict { wave: *wave, path, issues });
+            }
+            rest = &rest[under..];
+        }
+        conflicts
+    }
+}

@@ -1,0 +1,194 @@
+//! Everything that is wrong or doubtful in a plan.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{IssueState, MilestoneState, Plan};
+use crate::record::{Id, Key, Record, Transition};
+use crate::text::join;
+
+/// One problem with the plan.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Whether it makes the plan invalid.
+    pub level: Level,
+    /// The kind of problem.
+    pub code: FindingCode,
+    /// The id of the record, `project`, or the shared path of a scope conflict.
+    pub subject: String,
+    /// What is wrong, and what to do.
+    pub message: String,
+}
+
+/// How bad a finding is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+#[schemars(rename = "FindingLevel")]
+pub enum Level {
+    /// The plan is invalid.
+    Fail,
+    /// Worth a look.
+    Warn,
+}
+
+/// The kinds of finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingCode {
+    /// A file does not parse as a record.
+    UnreadableRecord,
+    /// A record has a key that the format lacks.
+    UnknownKey,
+    /// A stamp lacks its seal, so it does not count.
+    StampWithoutEvent,
+    /// A record depends on one that does not exist.
+    UnknownDependency,
+    /// A record depends on itself.
+    SelfDependency,
+    /// Records depend on each other in a ring.
+    Cycle,
+    /// A record names a milestone that does not exist.
+    UnknownMilestone,
+    /// An issue names no milestone.
+    NoMilestone,
+    /// An issue was started ahead of a dependency.
+    PrematureExecution,
+    /// An issue has no acceptance criteria.
+    NoAcceptance,
+    /// An issue has no validation command.
+    NoValidation,
+    /// A dependency is listed twice.
+    DuplicateDependency,
+    /// An issue asks for no evidence.
+    NoEvidenceRequired,
+    /// An issue was completed, and its evidence is not complete.
+    EvidenceMissing,
+    /// A milestone has no issues and asks for no evidence.
+    EmptyMilestone,
+    /// Issues that could run side by side share a path.
+    ScopeConflict,
+}
+
+use FindingCode::*;
+
+impl FindingCode {
+    fn about(self, subject: &str, message: impl Into<String>) -> Finding {
+        let level = match self {
+            DuplicateDependency | NoEvidenceRequired | EvidenceMissing | EmptyMilestone | ScopeConflict => Level::Warn,
+            _ => Level::Fail,
+        };
+        Finding { level, code: self, subject: subject.into(), message: message.into() }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.level.serialize(&mut *f)?;
+        f.write_str(" ")?;
+        self.code.serialize(&mut *f)?;
+        write!(f, " {}: {}", self.subject, self.message)
+    }
+}
+
+impl Plan {
+    /// Failures first, then warnings.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut found = Vec::new();
+        for (key, document) in &self.documents {
+            let subject = key.id().map_or("project", |id| id);
+            if let Record::Unreadable(fault) = &document.record {
+                found.push(UnreadableRecord.about(subject, format!("{key}, {fault}")));
+            }
+            found
+                .extend(document.unknown_keys.iter().map(|fault| UnknownKey.about(subject, format!("{key}, {fault}"))));
+        }
+        self.milestones.iter().for_each(|milestone| self.check_milestone(milestone, &mut found));
+        self.issues.iter().for_each(|issue| self.check_issue(issue, &mut found));
+        for cycle in [&self.milestone_graph, &self.issue_graph].into_iter().flat_map(|graph| graph.cycles()) {
+            found.push(Cycle.about(&cycle[0], format!("{} is a cycle; remove one of its edges", join(&cycle, " -> "))));
+        }
+        for conflict in self.scope_conflicts() {
+            let (issues, path, wave) = (join(&conflict.issues, ", "), &conflict.path, conflict.wave);
+            found.push(ScopeConflict.about(path, format!("{issues} share {path} in wave {wave}; take them in turn")));
+        }
+        found.sort_by_key(|finding| finding.level);
+        found
+    }
+
+    fn check_milestone(&self, state: &MilestoneState, found: &mut Vec<Finding>) {
+        let milestone = &state.record;
+        let id = &milestone.id;
+        self.check_edges(id, &milestone.depends_on, Key::Milestone, found);
+        if let Some(successor) = milestone.superseded_by.as_ref().filter(|id| !self.holds(Key::Milestone, id)) {
+            found.push(UnknownMilestone.about(id, format!("{id} is superseded by {successor}, which does not exist")));
+        }
+        if milestone.is_live() && state.counts.total == 0 && milestone.evidence_required.is_empty() {
+            found.push(
+                EmptyMilestone.about(id, format!("{id} has no issues and requires no evidence, so it cannot end")),
+            );
+        }
+    }
+
+    fn check_issue(&self, state: &IssueState, found: &mut Vec<Finding>) {
+        let issue = &state.record;
+        let id = &issue.id;
+        self.check_edges(id, &issue.depends_on, Key::Issue, found);
+        let mut report = |code: FindingCode, problem: &str| found.push(code.about(id, format!("{id} {problem}")));
+        match &issue.milestone {
+            None => report(NoMilestone, "belongs to no milestone; set `milestone`"),
+            Some(milestone) if !self.holds(Key::Milestone, milestone) => {
+                report(UnknownMilestone, &format!("belongs to the milestone {milestone}, which does not exist"));
+            }
+            Some(_) => {}
+        }
+        for unsealed in Transition::ALL.into_iter().filter(|&step| issue.stamp(step).is_some() && !issue.made(step)) {
+            let (field, seal) = (unsealed.field(), unsealed.seal_field());
+            report(
+                StampWithoutEvent,
+                &format!("has a `{field}` that `{seal}` does not seal; delete it and make the move"),
+            );
+        }
+        if issue.cancelled {
+            return;
+        }
+        if !state.unfinished.is_empty() && Transition::ALL.into_iter().any(|step| issue.made(step)) {
+            report(PrematureExecution, &format!("was started ahead of {}", join(&state.unfinished, ", ")));
+        }
+        if issue.acceptance_criteria.is_empty() {
+            report(NoAcceptance, "has no `acceptance_criteria`; say what has to be true when it is done");
+        }
+        if issue.validation.is_empty() {
+            report(NoValidation, "has no `validation`; name a command that checks it");
+        }
+        if issue.evidence_required.is_empty() {
+            report(NoEvidenceRequired, "has no `evidence_required`, so it can be done without proof");
+        }
+        let missing = issue.missing_evidence();
+        if !missing.is_empty() && issue.made(Transition::Done) {
+            report(EvidenceMissing, &format!("was completed without evidence for {}", missing.join(", ")));
+        }
+    }
+
+    fn check_edges(&self, id: &Id, depends_on: &[Id], kind: fn(Id) -> Key, found: &mut Vec<Finding>) {
+        let mut seen = HashSet::new();
+        for on in depends_on {
+            if !seen.insert(on) {
+                found.push(DuplicateDependency.about(id, format!("{id} lists {on} more than once in `depends_on`")));
+            } else if on == id {
+                found.push(SelfDependency.about(id, format!("{id} depends on itself; remove that edge")));
+            } else if !self.holds(kind, on) {
+                found.push(UnknownDependency.about(id, format!("{id} depends on {on}, which does not exist")));
+            }
+        }
+    }
+
+    /// An unreadable record exists, and has a finding of its own.
+    fn holds(&self, kind: fn(Id) -> Key, id: &Id) -> bool {
+        self.documents.contains_key(&kind(id.clone()))
+    }
+}

@@ -1,0 +1,123 @@
+//! Depths, paths and cycles of a dependency graph, in linear time and without recursion.
+
+use std::collections::{HashMap, VecDeque};
+
+use crate::record::Id;
+
+/// Records by their place in id order. Edges to records that are not there are left out.
+#[derive(Debug)]
+pub(crate) struct Graph {
+    ids: Vec<Id>,
+    places: HashMap<Id, usize>,
+    dependencies: Vec<Vec<usize>>,
+    pub(super) dependents: Vec<Vec<usize>>,
+}
+
+impl Graph {
+    pub(super) fn new<'a>(nodes: impl Iterator<Item = (&'a Id, &'a [Id])> + Clone) -> Self {
+        let ids: Vec<Id> = nodes.clone().map(|(id, _)| id.clone()).collect();
+        let places: HashMap<Id, usize> = ids.iter().cloned().zip(0..).collect();
+        let mut dependents = vec![Vec::new(); ids.len()];
+        let mut dependencies = Vec::with_capacity(ids.len());
+        for (node, (_, depends_on)) in nodes.enumerate() {
+            let mut edges: Vec<usize> = depends_on.iter().filter_map(|id| places.get(id).copied()).collect();
+            edges.sort_unstable();
+            edges.dedup();
+            edges.iter().for_each(|&dependency| dependents[dependency].push(node));
+            dependencies.push(edges);
+        }
+        Self { ids, places, dependencies, dependents }
+    }
+
+    pub(super) fn place(&self, id: &Id) -> Option<usize> {
+        self.places.get(id).copied()
+    }
+
+    /// The records that depend directly on this one.
+    pub fn dependents_of(&self, id: &Id) -> Vec<Id> {
+        self.place(id).map_or_else(Vec::new, |place| self.named(&self.dependents[place]))
+    }
+
+    /// The shortest chain of dependencies from one record to another, both included.
+    pub fn path(&self, from: &Id, to: &Id) -> Option<Vec<Id>> {
+        self.search(self.place(from)?, self.place(to)?, |_| true).map(|path| self.named(&path))
+    }
+
+    /// For each node, 0 with no dependencies, else one past the deepest. The members of a cycle share a depth.
+    pub(super) fn depths(&self) -> Vec<usize> {
+        let (groups, group_of) = self.groups();
+        let mut depths = vec![0; self.ids.len()];
+        for (group, members) in groups.iter().enumerate() {
+            let outside =
+                members.iter().flat_map(|&node| &self.dependencies[node]).filter(|&&on| group_of[on] != group);
+            let depth = outside.map(|&on| depths[on] + 1).max().unwrap_or(0);
+            members.iter().for_each(|&node| depths[node] = depth);
+        }
+        depths
+    }
+
+    /// One cycle through each knot of records, as `a, b, a`. A record that depends on itself alone is not one.
+    pub fn cycles(&self) -> Vec<Vec<Id>> {
+        let (groups, group_of) = self.groups();
+        let cycle = |(group, members): (usize, &Vec<usize>)| {
+            let first = *members.iter().min()?;
+            let second = *self.dependencies[first].iter().find(|&&on| on != first && group_of[on] == group)?;
+            let back = self.search(second, first, |node| group_of[node] == group)?;
+            Some(self.named(&[&[first], &back[..]].concat()))
+        };
+        groups.iter().enumerate().filter_map(cycle).collect()
+    }
+
+    /// The strongly connected groups, dependencies first, and each node's group (Kosaraju's algorithm).
+    fn groups(&self) -> (Vec<Vec<usize>>, Vec<usize>) {
+        let count = self.ids.len();
+        let (mut finished, mut seen) = (Vec::with_capacity(count), vec![false; count]);
+        let mut stack: Vec<(usize, bool)> = (0..count).map(|node| (node, false)).collect();
+        while let Some((node, leaving)) = stack.pop() {
+            if leaving {
+                finished.push(node);
+            } else if !std::mem::replace(&mut seen[node], true) {
+                stack.push((node, true));
+                stack.extend(self.dependents[node].iter().map(|&dependent| (dependent, false)));
+            }
+        }
+        const NONE: usize = usize::MAX;
+        let (mut groups, mut group_of) = (Vec::new(), vec![NONE; count]);
+        for root in finished.into_iter().rev() {
+            let (mut members, mut stack) = (Vec::new(), vec![root]);
+            while let Some(node) = stack.pop() {
+                if group_of[node] == NONE {
+                    group_of[node] = groups.len();
+                    members.push(node);
+                    stack.extend(&self.dependencies[node]);
+                }
+            }
+            if !members.is_empty() {
+                groups.push(members);
+            }
+        }
+        (groups, group_of)
+    }
+
+    fn search(&self, from: usize, to: usize, allowed: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
+        let (mut came_from, mut queue) = (HashMap::from([(from, None)]), VecDeque::from([from]));
+        while let Some(node) = queue.pop_front() {
+            if node == to {
+                let mut path: Vec<_> = std::iter::successors(Some(to), |node| came_from[node]).collect();
+                path.reverse();
+                return Some(path);
+            }
+            for &next in self.dependencies[node].iter().filter(|&&next| allowed(next)) {
+                came_from.entry(next).or_insert_with(|| {
+                    queue.push_back(next);
+                    Some(node)
+                });
+            }
+        }
+        None
+    }
+
+    fn named(&self, nodes: &[usize]) -> Vec<Id> {
+        nodes.iter().map(|&node| self.ids[node].clone()).collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! Every write that the file store makes. The crash tests stop a process at each one in turn.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::Path;
+
+#[cfg(test)]
+use super::tests::step;
+
+#[cfg(not(test))]
+fn step() -> io::Result<()> {
+    Ok(())
+}
+
+/// Creates a folder and its parents, so that they outlast a power cut.
+pub(super) fn create_folder(path: &Path) -> io::Result<()> {
+    let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.is_dir()).collect();
+    for folder in missing.into_iter().rev() {
+        step()?;
+        fs::create_dir_all(folder)?;
+        folder.parent().map(sync_folder).transpose()?;
+    }
+    Ok(())
+}
+
+pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    step()?;
+    put(File::create(path)?, bytes)
+}
+
+pub(super) fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    step()?;
+    put(File::options().append(true).create(true).open(path)?, bytes)
+}
+
+pub(super) fn overwrite(path: &Path, at: u64, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    file.seek(SeekFrom::Start(at))?;
+    put(file, bytes)
+}
+
+fn put(mut file: File, bytes: &[u8]) -> io::Result<()> {
+    // A write can be cut anywhere, so the tests cut each in the middle.
+    let (first, rest) = bytes.split_at(if cfg!(test) { bytes.len() / 2 } else { 0 });
+    file.write_all(first)?;
+    step()?;
+    file.write_all(rest)
+}
+
+pub(super) fn truncate(path: &Path, length: u64) -> io::Result<()> {
+    step()?;
+    File::options().write(true).open(path)?.set_len(length)
+}
+
+pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    step()?;
+    fs::rename(from, to)
+}
+
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    step()?;
+    fs::remove_file(path)
+}
+
+/// Deletes the files in a folder.
+pub(super) fn clear(folder: &Path) -> io::Result<()> {
+    fs::read_dir(folder)?.try_for_each(|entry| remove(&entry?.path()))
+}
+
+pub(super) fn sync(path: &Path) -> io::Result<()> {
+    step()?;
+    File::options().write(true).open(path)?.sync_all()
+}
+
+/// Makes the names in a folder last. Windows cannot open a folder, and journals names by itself.
+pub(super) fn sync_folder(path: &Path) -> io::Result<()> {
+    step()?;
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}

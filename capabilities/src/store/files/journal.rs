@@ -1,0 +1,194 @@
+//! Makes an edit of many files all or nothing.
+//!
+//! The old and new text of every record is staged first, then a journal that lists them. Only then are the records
+//! replaced and the ledger extended. Deleting the journal commits the edit; whoever finds one undoes it. Undoing only
+//! renames, deletes and truncates, so it works on a full disk, and it can itself be cut short and repeated.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{LEDGER, STATE, cache, disk, failed, if_present};
+use crate::edit::Change;
+use crate::error::{PlanError, Result};
+use crate::record::Key;
+use crate::rules::Plan;
+
+const PENDING: &str = ".ai/local/state/pending";
+const JOURNAL: &str = ".ai/local/state/pending/journal.json";
+
+pub(super) enum Outcome {
+    Stored,
+    /// The record changed after it was read, so nothing was written.
+    Stale(Key),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Journal {
+    records: Vec<Entry>,
+    ledger_length: u64,
+    appended: String,
+}
+
+/// The digests of a record's text, `None` where there is no file.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    key: Key,
+    before: Option<[u8; 32]>,
+    after: Option<[u8; 32]>,
+}
+
+pub(super) fn commit(root: &Path, plan: &Plan, change: &Change) -> Result<Outcome> {
+    let outcome =
+        stage(root, plan, change).map_err(failed("write in", PENDING)).and_then(|journal| journal.apply(root));
+    let pending = root.join(PENDING);
+    if let Ok(Outcome::Stored) = outcome {
+        disk::sync_folder(&pending).map_err(|error| PlanError::Unavailable {
+            reason: "outcome_unknown",
+            message: format!("the disk did not confirm the edit: {error}; read the plan before you try again"),
+        })?;
+    } else if recover(root).is_err() {
+        // The journal stays for the next call, and the first failure is the one to report.
+        return outcome;
+    }
+    // What is left is rubbish, which the next edit clears if this fails.
+    let _ = disk::clear(&pending);
+    outcome
+}
+
+/// Undoes an edit that did not commit.
+pub(super) fn recover(root: &Path) -> Result<()> {
+    let undo = || -> io::Result<()> {
+        let Some(bytes) = if_present(fs::read(root.join(JOURNAL)))? else { return Ok(()) };
+        serde_json::from_slice::<Journal>(&bytes)?.undo(root)
+    };
+    undo().map_err(|error| {
+        PlanError::storage(format!("cannot undo the unfinished edit in {JOURNAL}: {error}; mend that and try again"))
+    })
+}
+
+fn stage(root: &Path, plan: &Plan, change: &Change) -> io::Result<Journal> {
+    let pending = root.join(PENDING);
+    disk::create_folder(&pending)?;
+    disk::clear(&pending)?;
+    let (mut records, mut copies) = (Vec::new(), Vec::new());
+    for (index, (key, after)) in change.records.iter().enumerate() {
+        let permissions = if_present(fs::metadata(root.join(key.to_string())))?.map(|file| file.permissions());
+        let [before, after] = [("old", plan.documents.get(key)), ("new", after.as_ref())].map(|(side, document)| {
+            let text = document?.text.as_bytes();
+            copies.push((staged(root, index, side), text, permissions.clone()));
+            Some(digest(text))
+        });
+        records.push(Entry { key: key.clone(), before, after });
+    }
+    // Writing all before syncing any lets the file system flush a batch together.
+    copies.iter().try_for_each(|(path, text, _)| disk::write(path, text))?;
+    for (path, _, permissions) in copies {
+        disk::sync(&path)?;
+        permissions.map(|permissions| fs::set_permissions(path, permissions)).transpose()?;
+    }
+
+    let ledger_length = if_present(fs::metadata(root.join(LEDGER)))?.map_or(0, |file| file.len());
+    let torn = ledger_from(root, ledger_length.saturating_sub(1))?.first().is_some_and(|&last| last != b'\n');
+    let lines = change.ledger.iter().flat_map(|line| [line, "\n"]);
+    let journal = Journal { records, ledger_length, appended: torn.then_some("\n").into_iter().chain(lines).collect() };
+
+    let draft = pending.join("journal.draft");
+    disk::write(&draft, &serde_json::to_vec(&journal)?)?;
+    disk::sync(&draft)?;
+    disk::rename(&draft, &root.join(JOURNAL))?;
+    disk::sync_folder(&pending)?;
+    Ok(journal)
+}
+
+impl Journal {
+    fn apply(&self, root: &Path) -> Result<Outcome> {
+        for folder in self.folders(root) {
+            disk::create_folder(&folder).map_err(failed("create a folder in", Key::FOLDER))?;
+        }
+        for (index, entry) in self.records.iter().enumerate() {
+            let new = entry.after.map(|_| staged(root, index, "new"));
+            if !entry.swap(root, entry.before, new).map_err(failed("write", entry.key.to_string()))? {
+                return Ok(Outcome::Stale(entry.key.clone()));
+            }
+        }
+        self.sync_folders(root).map_err(failed("write in", Key::FOLDER))?;
+        let ledger = root.join(LEDGER);
+        disk::append(&ledger, self.appended.as_bytes())
+            .and_then(|()| disk::sync(&ledger))
+            .and_then(|()| if self.ledger_length == 0 { disk::sync_folder(&root.join(STATE)) } else { Ok(()) })
+            .map_err(failed("write", LEDGER))?;
+        disk::remove(&root.join(JOURNAL)).map_err(failed("delete", JOURNAL))?;
+        Ok(Outcome::Stored)
+    }
+
+    fn undo(&self, root: &Path) -> io::Result<()> {
+        for (index, entry) in self.records.iter().enumerate() {
+            let old = entry.before.map(|_| staged(root, index, "old"));
+            // A staged copy that is gone was put back already; a new one that is still there never took effect.
+            if old.as_ref().is_none_or(|old| old.exists()) && !staged(root, index, "new").exists() {
+                entry.swap(root, entry.after, old)?;
+            }
+        }
+        self.sync_folders(root)?;
+
+        let (ledger, ours) = (root.join(LEDGER), self.appended.as_bytes());
+        let tail = ledger_from(root, self.ledger_length)?;
+        if !tail.is_empty() {
+            if ours.starts_with(&tail) {
+                disk::truncate(&ledger, self.ledger_length)?;
+            } else if tail.starts_with(ours) {
+                // Another tool has appended since, so these lines are blanked where they stand.
+                let blank: Vec<_> = ours.iter().map(|&byte| if byte == b'\n' { byte } else { b' ' }).collect();
+                disk::overwrite(&ledger, self.ledger_length, &blank)?;
+            }
+            disk::sync(&ledger)?;
+        }
+        disk::remove(&root.join(JOURNAL))?;
+        disk::sync_folder(&root.join(PENDING))
+    }
+
+    fn folders(&self, root: &Path) -> BTreeSet<PathBuf> {
+        self.records.iter().filter_map(|entry| root.join(entry.key.to_string()).parent().map(Path::to_owned)).collect()
+    }
+
+    fn sync_folders(&self, root: &Path) -> io::Result<()> {
+        self.folders(root).iter().filter(|folder| folder.is_dir()).try_for_each(|folder| disk::sync_folder(folder))
+    }
+}
+
+impl Entry {
+    /// Moves a staged file over the record, or deletes the record, unless someone else has changed it.
+    fn swap(&self, root: &Path, expected: Option<[u8; 32]>, staged: Option<PathBuf>) -> io::Result<bool> {
+        let path = root.join(self.key.to_string());
+        if cache::read(&path)?.as_deref().map(digest) != expected {
+            return Ok(false);
+        }
+        match staged {
+            Some(staged) => disk::rename(&staged, &path)?,
+            None => disk::remove(&path)?,
+        }
+        Ok(true)
+    }
+}
+
+fn staged(root: &Path, index: usize, side: &str) -> PathBuf {
+    root.join(PENDING).join(format!("{index}.{side}"))
+}
+
+fn digest(bytes: &[u8]) -> [u8; 32] {
+    Sha256::digest(bytes).into()
+}
+
+fn ledger_from(root: &Path, offset: u64) -> io::Result<Vec<u8>> {
+    let mut tail = Vec::new();
+    if let Some(mut file) = if_present(File::open(root.join(LEDGER)))? {
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_to_end(&mut tail)?;
+    }
+    Ok(tail)
+}

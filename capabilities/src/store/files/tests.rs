@@ -1,0 +1,282 @@
+//! The file store against kills, failing disks and other programs.
+//!
+//! A killed process is this test binary, started again as [`victim`]. The hook that stops it exists only here.
+
+use std::cell::RefCell;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
+
+use super::*;
+use crate::record::{Key, Transition};
+use crate::store::PlanStore;
+use crate::store::tests::{items, proof, texts};
+
+type Hook = Box<dyn FnMut() -> io::Result<()>>;
+
+thread_local!(static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) });
+
+/// Called before every write.
+pub(super) fn step() -> io::Result<()> {
+    HOOK.with_borrow_mut(|hook| hook.as_mut().map_or(Ok(()), |hook| hook()))
+}
+
+/// Runs `hook` in place of nothing at the given writes of this thread, counted from 0.
+fn at_steps(steps: std::ops::Range<usize>, mut hook: impl FnMut() -> io::Result<()> + 'static) {
+    let mut count = 0..;
+    HOOK.set(Some(Box::new(move || if count.next().is_some_and(|n| steps.contains(&n)) { hook() } else { Ok(()) })));
+}
+
+/// Every kind of edit. In this order they work from an empty folder.
+const EDITS: [fn(&PlanStore) -> Result<()>; 7] = [
+    |store| store.edit("t", |draft| draft.create_milestone(&"M1".into(), "goal", "p")),
+    |store| store.edit("t", |draft| draft.set_goal("M1", "another goal").map(drop)),
+    |store| {
+        let batch = json!([{"title": "a", "evidence_required": ["e"]}, {"title": "b", "key": "b"}, {"title": "c", "depends_on": ["b"]}]);
+        store.edit("t", |draft| draft.add("M1", &items(batch.clone())).map(drop))
+    },
+    |store| store.edit("t", |draft| draft.depend("I0001", "I0002", false).map(drop)),
+    |store| store.edit("t", |draft| draft.remove("I0002").map(drop)),
+    |store| store.edit("t", |draft| draft.transition("I0001", Transition::Start).map(drop)),
+    |store| store.edit("t", |draft| draft.evidence("I0001", proof("e")).map(drop)),
+];
+
+fn after(edits: usize) -> (TempDir, PlanStore) {
+    let root = tempfile::tempdir().unwrap();
+    let store = PlanStore::files(root.path());
+    EDITS[..edits].iter().for_each(|edit| edit(&store).unwrap());
+    (root, store)
+}
+
+/// All that is stored, with digits and seals blanked where they depend on the clock.
+fn state(store: &PlanStore) -> Vec<String> {
+    let (records, ledger) = texts(store);
+    let text = records.into_iter().map(|(_, text)| text).chain(ledger).collect::<Vec<_>>().join("\n");
+    let timeless = |word: &&str| !word.starts_with("sha256:") && word.parse::<jiff::Timestamp>().is_err();
+    text.split([' ', '"', '\n']).filter(timeless).map(String::from).collect()
+}
+
+fn issue_file(root: &TempDir, id: &str) -> PathBuf {
+    root.path().join(Key::Issue(id.into()).to_string())
+}
+
+/// Not a test: the process that the others kill. It does nothing unless one of them started it.
+#[test]
+#[ignore = "started by the tests that kill it"]
+fn victim() {
+    let Ok(orders) = std::env::var("PLANNER_TEST_VICTIM") else { return };
+    let (root, stop): (PathBuf, Option<(usize, usize)>) = serde_json::from_str(&orders).unwrap();
+    let store = PlanStore::files(root);
+    if let Some((edit, step)) = stop {
+        at_steps(step..step + 1, || {
+            println!("\nsaid stopped");
+            io::stdin().read_line(&mut String::new())?;
+            std::process::exit(1)
+        });
+        EDITS.get(edit).map_or_else(|| store.read().map(drop), |edit| edit(&store)).unwrap();
+        return println!("\nsaid finished");
+    }
+    println!("\nsaid ready");
+    let pair = items(json!([{"title": "a"}, {"title": "b"}]));
+    for _ in 0..1000 {
+        let added = store.edit("t", |draft| draft.add("M1", &pair)).unwrap();
+        println!("said {}", added[0].id);
+    }
+}
+
+struct Victim(Child, io::Lines<BufReader<ChildStdout>>);
+
+impl Victim {
+    fn start(root: &TempDir, stop: Option<(usize, usize)>) -> Self {
+        let mut child = Command::new(std::env::current_exe().unwrap())
+            .args(["store::files::tests::victim", "--exact", "--ignored", "--nocapture"])
+            .env("PLANNER_TEST_VICTIM", json!([root.path(), stop]).to_string())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        Self(child, lines)
+    }
+
+    fn says(&mut self) -> Option<String> {
+        self.1.find_map(|line| Some(line.unwrap().strip_prefix("said ")?.to_owned()))
+    }
+
+    fn kill(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+
+    /// Kills an edit, or a read if there is no such edit, at a write. False if it had fewer writes.
+    fn killed_at(root: &TempDir, edit: usize, step: usize) -> bool {
+        let mut victim = Self::start(root, Some((edit, step)));
+        let stopped = victim.says().expect("the victim failed") == "stopped";
+        victim.kill();
+        stopped
+    }
+}
+
+#[test]
+fn a_kill_at_any_write_of_any_edit_leaves_all_of_it_or_none() {
+    for (index, edit) in EDITS.iter().enumerate() {
+        let (before, whole) = (state(&after(index).1), state(&after(index + 1).1));
+        let (mut root, mut store) = after(index);
+        let mut undone = 0;
+        for step in 0.. {
+            let killed = Victim::killed_at(&root, index, step);
+            let found = state(&store);
+            if killed && found == before {
+                undone += 1;
+                edit(&store).unwrap();
+            }
+            assert_eq!(state(&store), whole, "edit {index}, step {step} left {found:?}");
+            if !killed {
+                break;
+            }
+            (root, store) = after(index);
+        }
+        assert!(undone > 10, "edit {index} was undone only {undone} times");
+    }
+}
+
+/// A plan whose removal of I0002 was killed with all its writes made but the commit.
+fn killed_before_commit() -> (TempDir, PlanStore) {
+    let uncommitted = |step| {
+        let (root, store) = after(4);
+        assert!(Victim::killed_at(&root, 4, step));
+        let ledger = fs::read_to_string(root.path().join(LEDGER)).unwrap();
+        (ledger.contains("plan_remove") && ledger.ends_with('\n')).then_some((root, store))
+    };
+    static STEP: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    uncommitted(*STEP.get_or_init(|| (0..).find(|&step| uncommitted(step).is_some()).unwrap())).unwrap()
+}
+
+#[test]
+fn a_kill_at_any_write_of_the_recovery_is_recovered_from() {
+    let before = state(&after(4).1);
+    for step in 0.. {
+        let (root, store) = killed_before_commit();
+        let killed = Victim::killed_at(&root, EDITS.len(), step);
+        assert_eq!(state(&store), before, "step {step}");
+        if !killed {
+            return assert!(step > 4);
+        }
+    }
+}
+
+#[test]
+fn recovery_keeps_what_others_wrote_after_the_kill() {
+    let (root, store) = killed_before_commit();
+    fs::write(issue_file(&root, "I0003"), "id: I0003\ntitle: by hand\n").unwrap();
+    writeln!(File::options().append(true).open(root.path().join(LEDGER)).unwrap(), "{{\"other\":1}}").unwrap();
+    let plan = store.read().unwrap();
+    assert_eq!(plan.issues.iter().map(|issue| &issue.record.title).collect::<Vec<_>>(), ["a", "b", "by hand"]);
+    let ledger = texts(&store).1.join("\n");
+    assert!(!ledger.contains("plan_remove") && ledger.ends_with("{\"other\":1}"), "{ledger}");
+}
+
+#[test]
+fn kills_at_200_random_moments_lose_no_acknowledged_edit_and_halve_none() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..10 {
+        let (root, store) = after(1);
+        let mut acknowledged = Vec::new();
+        for _ in 0..20 {
+            let mut victim = Victim::start(&root, None);
+            (0..random.usize(1..3)).for_each(|_| acknowledged.extend(victim.says().filter(|word| word != "ready")));
+            std::thread::sleep(Duration::from_micros(random.u64(..15_000)));
+            victim.kill();
+            acknowledged.extend(std::iter::from_fn(|| victim.says()));
+
+            let plan = store.read().unwrap();
+            let titles: String = plan.issues.iter().map(|issue| &*issue.record.title).collect();
+            assert_eq!(titles, "ab".repeat(plan.documents.len() / 2 - 1));
+            assert_eq!(store.history(None, None, 0).unwrap().total, 1 + plan.issues.len());
+            assert!(acknowledged.iter().all(|id| plan.find_issue(id).is_ok()));
+        }
+        assert!(!acknowledged.is_empty());
+    }
+}
+
+#[test]
+fn a_disk_that_fails_at_any_write_gives_a_clear_error_and_the_plan_as_it_was() {
+    let faults = [(ErrorKind::StorageFull, 1), (ErrorKind::ReadOnlyFilesystem, 1000)];
+    for (index, (kind, lasts)) in (0..EDITS.len()).flat_map(|index| faults.map(|fault| (index, fault))) {
+        let (_root, store) = after(index);
+        let before = texts(&store);
+        for step in 0.. {
+            at_steps(step..step + lasts, move || Err(kind.into()));
+            let result = EDITS[index](&store);
+            HOOK.take();
+            let Err(PlanError::Unavailable { reason: "storage", message }) = result else { break };
+            assert!(message.contains(&kind.to_string()) && message.contains(".ai/"), "{message}");
+            assert_eq!(texts(&store), before, "edit {index}, step {step}");
+        }
+        assert_eq!(state(&store), state(&after(index + 1).1));
+    }
+}
+
+#[test]
+fn a_torn_ledger_line_harms_nothing_after_it() {
+    let (root, store) = after(1);
+    disk::append(&root.path().join(LEDGER), b"{\"ts\":\"\xe2\x82").unwrap();
+    EDITS[1](&store).unwrap();
+    let events = store.history(None, None, 9).unwrap().events;
+    assert_eq!(events.iter().map(|(_, event)| &event.event).collect::<Vec<_>>(), ["plan_set_goal", "plan_create"]);
+}
+
+#[test]
+fn outside_edits_are_seen_at_the_next_call_even_with_the_same_size_and_time() {
+    let (root, store) = after(3);
+    let titles = || store.read().unwrap().issues.iter().map(|issue| &*issue.record.title).collect::<String>();
+    let path = issue_file(&root, "I0001");
+    for (old, new, wait) in [("a", "x", 0), ("x", "y", 2100)] {
+        std::thread::sleep(Duration::from_millis(wait));
+        assert_eq!(titles(), format!("{old}bc"));
+        let (text, time) = (fs::read_to_string(&path).unwrap(), fs::metadata(&path).unwrap().modified().unwrap());
+        fs::write(&path, text.replace(&format!("title: {old}"), &format!("title: {new}"))).unwrap();
+        File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
+        assert_eq!(titles(), format!("{new}bc"));
+    }
+    fs::remove_file(&path).unwrap();
+    for (name, id) in [("I0009.yaml", "I0009"), ("._I0009.yaml", "x"), ("README.md", "x"), ("I0009.yaml~", "x")] {
+        fs::write(path.with_file_name(name), format!("id: {id}\ntitle: n\n")).unwrap();
+    }
+    assert_eq!((&*titles(), store.read().unwrap().documents.len()), ("bcn", 5));
+}
+
+#[test]
+fn a_hand_edit_during_an_edit_is_kept() {
+    let (root, store) = after(4);
+    let path = issue_file(&root, "I0003");
+    let by_hand = path.clone();
+    at_steps(0..1, move || writeln!(File::options().append(true).open(&by_hand)?, "owner: me"));
+    EDITS[4](&store).unwrap();
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains("owner: me") && text.contains("depends_on: []"), "{text}");
+    assert_eq!(store.history(Some(&"I0002".into()), None, 0).unwrap().total, 2);
+}
+
+#[test]
+fn reads_and_refusals_create_nothing_and_an_edit_hides_its_state_from_git() {
+    let (root, store) = after(0);
+    assert!(store.read().unwrap().documents.is_empty() && EDITS[5](&store).is_err());
+    assert_eq!(fs::read_dir(&root).unwrap().count(), 0);
+    EDITS[0](&store).unwrap();
+    assert_eq!(fs::read_to_string(root.path().join(IGNORE)).unwrap(), "*\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_edit_keeps_permissions_and_a_link_is_not_followed() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let (root, store) = after(5);
+    fs::set_permissions(issue_file(&root, "I0001"), PermissionsExt::from_mode(0o640)).unwrap();
+    EDITS[5](&store).unwrap();
+    assert_eq!(fs::metadata(issue_file(&root, "I0001")).unwrap().permissions().mode() & 0o777, 0o640);
+
+    fs::write(root.path().join("outside"), "id: I0009\ntitle: t\n").unwrap();
+    symlink(root.path().join("outside"), issue_file(&root, "I0009")).unwrap();
+    assert!(store.read().unwrap().find_issue("I0009").unwrap_err().to_string().contains("a link"));
+}

@@ -1,0 +1,26 @@
+//! Brings the database's tables to the version that this planner knows.
+
+use deadpool_postgres::Transaction;
+use deadpool_postgres::tokio_postgres::Error;
+
+/// Migration n is at index n - 1. One that was released never changes.
+pub(super) const MIGRATIONS: &[&str] = &[include_str!("1-plan.sql")];
+
+/// Applies what is missing, and gives the version that the tables had. Replicas that start together take turns.
+pub(super) async fn migrate(transaction: Transaction<'_>) -> Result<usize, Error> {
+    transaction.batch_execute("SELECT pg_advisory_xact_lock(hashtext('planner_migrations'))").await?;
+    // Looking first lets a role that may not create tables use a database that is up to date.
+    if transaction.query_one("SELECT to_regclass('planner_migrations') IS NULL", &[]).await?.try_get(0)? {
+        let table =
+            "CREATE TABLE planner_migrations (version bigint PRIMARY KEY, applied_at timestamptz DEFAULT now())";
+        transaction.batch_execute(table).await?;
+    }
+    let row = transaction.query_one("SELECT coalesce(max(version), 0) FROM planner_migrations", &[]).await?;
+    let found = usize::try_from(row.try_get::<_, i64>(0)?).unwrap_or(usize::MAX);
+    for (version, migration) in (1_i64..).zip(MIGRATIONS).skip(found) {
+        transaction.batch_execute(migration).await?;
+        transaction.execute("INSERT INTO planner_migrations (version) VALUES ($1)", &[&version]).await?;
+    }
+    transaction.commit().await?;
+    Ok(found)
+}

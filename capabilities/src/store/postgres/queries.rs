@@ -1,0 +1,122 @@
+//! The SQL of the store.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use deadpool_postgres::Transaction;
+use deadpool_postgres::tokio_postgres::types::ToSql;
+use deadpool_postgres::tokio_postgres::{Error, Row};
+
+use crate::edit::Change;
+use crate::record::{Document, Documents, Event, Id, Key};
+use crate::store::History;
+
+/// For each record, the version of the edit that last wrote it.
+pub(super) type Versions = HashMap<Key, String>;
+
+async fn query(transaction: &Transaction<'_>, sql: &str, values: &[&(dyn ToSql + Sync)]) -> Result<Vec<Row>, Error> {
+    transaction.query(&transaction.prepare_cached(sql).await?, values).await
+}
+
+/// Waits for the edits ahead. A replica that hangs while it holds the lock is cut off by the server.
+pub(super) async fn lock(transaction: &Transaction<'_>) -> Result<(), Error> {
+    let sql = "SET LOCAL lock_timeout = '20s';
+        SET LOCAL idle_in_transaction_session_timeout = '15s';
+        SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+        SELECT FROM planner_head FOR UPDATE";
+    transaction.batch_execute(sql).await
+}
+
+pub(super) async fn head(transaction: &Transaction<'_>) -> Result<String, Error> {
+    let statement = transaction.prepare_cached("SELECT version FROM planner_head").await?;
+    transaction.query_one(&statement, &[]).await?.try_get(0)
+}
+
+pub(super) async fn versions(transaction: &Transaction<'_>) -> Result<Versions, Error> {
+    let rows = query(transaction, "SELECT kind, id, version FROM planner_records", &[]).await?;
+    rows.iter().map(|row| Ok((key(row)?, row.try_get(2)?))).collect()
+}
+
+pub(super) async fn documents(transaction: &Transaction<'_>, keys: &[&Key]) -> Result<Documents, Error> {
+    let (kinds, ids): (Vec<_>, Vec<_>) = keys.iter().copied().map(columns).unzip();
+    let sql = "SELECT kind, id, body FROM planner_records JOIN unnest($1::text[], $2::text[]) AS wanted (kind, id)
+        USING (kind, id)";
+    let parse = |row: &Row| {
+        let key = key(row)?;
+        let document = Document::parse(&key, row.try_get::<_, String>(2)?.into_bytes());
+        Ok((key, Arc::new(document)))
+    };
+    query(transaction, sql, &[&kinds, &ids]).await?.iter().map(parse).collect()
+}
+
+pub(super) async fn history(
+    transaction: &Transaction<'_>,
+    issue: Option<&Id>,
+    before: i64,
+    limit: usize,
+) -> Result<History, Error> {
+    let (issue, limit) = (issue.map(column), i64::try_from(limit).unwrap_or(i64::MAX));
+    // Not cached: a plan made for this `issue` can use the index.
+    let sql = "SELECT count(*) FROM planner_ledger WHERE issue = coalesce($1, issue)";
+    let total: i64 = transaction.query_one(sql, &[&issue]).await?.try_get(0)?;
+    let sql = "SELECT position, line FROM planner_ledger WHERE issue = coalesce($1, issue) AND position < $2
+        ORDER BY position DESC LIMIT $3";
+    let mut events = Vec::new();
+    for row in transaction.query(sql, &[&issue, &before, &limit]).await? {
+        let position = row.try_get(0)?;
+        events.extend(Event::from_line(row.try_get(1)?).map(|event| (position, event)));
+    }
+    Ok(History { events, total: total.unsigned_abs() as usize })
+}
+
+pub(super) async fn ledger(transaction: &Transaction<'_>) -> Result<Vec<String>, Error> {
+    let rows = query(transaction, "SELECT line FROM planner_ledger ORDER BY position", &[]).await?;
+    rows.iter().map(|row| row.try_get(0)).collect()
+}
+
+pub(super) async fn last_number(transaction: &Transaction<'_>) -> Result<i64, Error> {
+    transaction.query_one("SELECT coalesce(max(number), 0) FROM planner_ledger", &[]).await?.try_get(0)
+}
+
+pub(super) async fn write(transaction: &Transaction<'_>, change: &Change) -> Result<(), Error> {
+    // Random, not counted, so that a database restored from a backup is never mistaken for a replica's copy.
+    let version = uuid::Uuid::new_v4().to_string();
+    let (kinds, ids): (Vec<_>, Vec<_>) = change.records.keys().map(columns).unzip();
+    let bodies: Vec<_> = change.records.values().map(|document| document.as_ref().map(|it| &it.text)).collect();
+    let records = "WITH change (kind, id, body) AS (SELECT * FROM unnest($1::text[], $2::text[], $3::text[])),
+        head AS (UPDATE planner_head SET version = $4),
+        gone AS (DELETE FROM planner_records WHERE (kind, id) IN (SELECT kind, id FROM change WHERE body IS NULL))
+        INSERT INTO planner_records SELECT kind, id, body, $4 FROM change WHERE body IS NOT NULL
+        ON CONFLICT (kind, id) DO UPDATE SET body = excluded.body, version = excluded.version";
+    query(transaction, records, &[&kinds, &ids, &bodies, &version]).await?;
+
+    let subjects = change.ledger.iter().map(|line| Event::from_line(line).map(|event| event.issue));
+    let (issues, numbers): (Vec<_>, Vec<_>) =
+        subjects.map(|id| (id.as_ref().map(column), id.and_then(|id| id.number()))).unzip();
+    let ledger = "INSERT INTO planner_ledger (line, issue, number) SELECT line, issue, number
+        FROM unnest($1::text[], $2::text[], $3::bigint[]) WITH ORDINALITY AS new (line, issue, number, place)
+        ORDER BY place";
+    query(transaction, ledger, &[&change.ledger, &issues, &numbers]).await.map(drop)
+}
+
+/// PostgreSQL's text cannot hold a zero, and a caller's filter can.
+fn column(id: &Id) -> String {
+    id.replace('\0', "\u{fffd}")
+}
+
+fn columns(key: &Key) -> (&str, &str) {
+    match key {
+        Key::Project => ("project", ""),
+        Key::Milestone(id) => ("milestone", id),
+        Key::Issue(id) => ("issue", id),
+    }
+}
+
+fn key(row: &Row) -> Result<Key, Error> {
+    let id = Id::from(row.try_get::<_, &str>(1)?);
+    Ok(match row.try_get(0)? {
+        "project" => Key::Project,
+        "milestone" => Key::Milestone(id),
+        _ => Key::Issue(id),
+    })
+}

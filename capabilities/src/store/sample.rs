@@ -1,0 +1,42 @@
+//! A small built-in plan to try things on. It is also the fixture that cases run against.
+
+use std::{fs, io};
+
+use super::PlanStore;
+use super::files::{Files, LEDGER};
+use crate::error::{PlanError, Result};
+use crate::record::Key;
+
+macro_rules! records {
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../sample/", $path)))),*] };
+}
+
+const RECORDS: [(&str, &str); 9] = records![
+    "project.yaml",
+    "milestones/M001.yaml",
+    "milestones/M002.yaml",
+    "issues/I0001.yaml",
+    "issues/I0002.yaml",
+    "issues/I0003.yaml",
+    "issues/I0004.yaml",
+    "issues/I0005.yaml",
+    "issues/I0006.yaml"
+];
+
+impl PlanStore {
+    /// A copy of the sample plan, in a temporary folder that goes when the store does.
+    pub fn sample() -> Result<Self> {
+        let write = || -> io::Result<Files> {
+            let folder = tempfile::Builder::new().prefix("planner-sample-").tempdir()?;
+            let records = RECORDS.map(|(path, text)| (folder.path().join(Key::FOLDER).join(path), text));
+            let ledger = (folder.path().join(LEDGER), include_str!("../../sample/ledger.jsonl"));
+            for (path, text) in records.into_iter().chain([ledger]) {
+                path.parent().map(fs::create_dir_all).transpose()?;
+                fs::write(path, text)?;
+            }
+            Ok(Files::temporary(folder))
+        };
+        let files = write().map_err(|error| PlanError::storage(format!("cannot copy the sample plan: {error}")))?;
+        Ok(Self(Box::new(files)))
+    }
+}

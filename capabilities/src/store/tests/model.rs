@@ -1,0 +1,172 @@
+//! Random edits, checked against a second, naive statement of the rules.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use serde_json::json;
+
+use super::{Open, items, proof};
+use crate::error::{PlanError, Result};
+use crate::record::Transition;
+use crate::rules::FindingCode;
+use crate::store::PlanStore;
+
+/// A milestone, or an issue if it has a milestone.
+#[derive(Clone, Default)]
+struct Thing {
+    milestone: Option<String>,
+    after: Vec<String>,
+    needs_proof: bool,
+    proven: bool,
+    cancelled: bool,
+    /// Started, verified, completed.
+    moves: [bool; 3],
+}
+
+#[derive(Clone, Default)]
+struct Model {
+    things: BTreeMap<String, Thing>,
+    issues_made: usize,
+}
+
+impl Model {
+    fn waits(&self, id: &str) -> bool {
+        self.things[id].after.iter().any(|on| self.status(on) != "DONE")
+    }
+
+    fn ungated(&self, id: &str) -> &'static str {
+        match &self.things[id] {
+            Thing { cancelled: true, .. } => "CANCELLED",
+            Thing { moves: [_, _, true], .. } => "DONE",
+            Thing { moves: [_, true, _], .. } => "VERIFY",
+            Thing { moves: [true, _, _], .. } => "ACTIVE",
+            thing if thing.after.iter().any(|on| !self.things[on].moves[2]) => "BLOCKED",
+            _ => "READY",
+        }
+    }
+
+    fn status(&self, id: &str) -> &'static str {
+        let thing = &self.things[id];
+        if let Some(milestone) = &thing.milestone {
+            let status = self.ungated(id);
+            return if !["DONE", "CANCELLED"].contains(&status) && self.waits(milestone) { "BLOCKED" } else { status };
+        }
+        let members = self.things.iter().filter(|(_, it)| it.milestone.as_deref() == Some(id) && !it.cancelled);
+        let statuses: Vec<_> = members.map(|(id, _)| self.ungated(id)).collect();
+        match &statuses[..] {
+            _ if self.waits(id) => "BLOCKED",
+            [] => "PLANNED",
+            all if all.iter().all(|status| *status == "DONE") => "DONE",
+            all if all.iter().any(|status| ["ACTIVE", "VERIFY", "DONE"].contains(status)) => "ACTIVE",
+            all if all.contains(&"READY") => "PLANNED",
+            _ => "BLOCKED",
+        }
+    }
+
+    /// `None` in or behind a cycle, and with an edge to nowhere.
+    fn depth(&self, id: &str, path: &[&str]) -> Option<usize> {
+        let after = &self.things.get(id).filter(|_| !path.contains(&id))?.after;
+        after.iter().try_fold(0, |deepest, on| Some(deepest.max(self.depth(on, &[path, &[id]].concat())? + 1)))
+    }
+
+    fn pick(&self, random: &mut Rng, kind: char) -> String {
+        let ids: Vec<_> = self.things.keys().filter(|id| id.starts_with(kind)).collect();
+        random.choice(ids).cloned().unwrap_or_else(|| format!("{kind}0"))
+    }
+
+    /// Makes one edit in both. Gives whether the model allows it, and what the store said.
+    fn step(&mut self, store: &PlanStore, random: &mut Rng) -> (bool, Result<()>) {
+        let kind = if random.u8(..5) == 0 { 'M' } else { 'I' };
+        // Most issues are blocked, so a fair pick would seldom move one.
+        let tries: Vec<_> = (0..random.usize(1..8)).map(|_| self.pick(random, kind)).collect();
+        let movable = |id: &&String| self.things.contains_key(*id) && !["BLOCKED", "DONE"].contains(&self.status(id));
+        let (id, other) = (tries.iter().find(movable).unwrap_or(&tries[0]).clone(), self.pick(random, kind));
+        let Some(thing) = self.things.get(&id).cloned().filter(|_| random.u8(..12) > 0) else {
+            return self.add(store, random);
+        };
+        let (status, waits, mut next) = (self.status(&id), self.waits(&id), thing.clone());
+        let under_way = ["ACTIVE", "VERIFY"].contains(&status);
+        let (allowed, result) = match random.usize(if kind == 'M' { 0..2 } else { 0..11 }) {
+            choice @ (0 | 1) => {
+                next.after.retain(|on| *on != other);
+                next.after.extend((choice == 0).then(|| other.clone()));
+                (true, store.edit("t", |draft| draft.depend(&id, &other, choice == 1).map(drop)))
+            }
+            2 => {
+                self.things.remove(&id);
+                self.things.values_mut().for_each(|thing| thing.after.retain(|on| *on != id));
+                return (thing.moves == [false; 3], store.edit("t", |draft| draft.remove(&id).map(drop)));
+            }
+            3 => {
+                next.proven = true;
+                (thing.needs_proof, store.edit("t", |draft| draft.evidence(&id, proof("e")).map(drop)))
+            }
+            choice => {
+                let step = [0, 0, 0, 1, 2, 2, 2][choice - 4];
+                next.moves[step] = true;
+                let allowed = [status == "READY", under_way, under_way && !waits && thing.proven == thing.needs_proof];
+                (allowed[step], store.edit("t", |draft| draft.transition(&id, Transition::ALL[step]).map(drop)))
+            }
+        };
+        self.things.insert(id, next);
+        (allowed, result)
+    }
+
+    fn add(&mut self, store: &PlanStore, random: &mut Rng) -> (bool, Result<()>) {
+        let milestone = self.pick(random, 'M');
+        let ids: Vec<_> = (1..=random.usize(1..4)).map(|n| format!("I{:04}", self.issues_made + n)).collect();
+        let mut batch = Vec::new();
+        for id in &ids {
+            let mut on =
+                |_| if random.bool() { self.pick(random, 'I') } else { ids[random.usize(..ids.len())].clone() };
+            let after: Vec<_> = [0, 1].map(&mut on).into_iter().take(random.usize(..5) / 2).collect();
+            let (needs_proof, cancelled) = (random.u8(..3) == 0, random.u8(..12) == 0);
+            let tokens = Vec::from_iter(needs_proof.then_some("e"));
+            batch.push(json!({"title": "t", "key": id, "depends_on": after, "evidence_required": tokens, "cancelled": cancelled}));
+            let thing = Thing { milestone: Some(milestone.clone()), after, needs_proof, cancelled, ..Thing::default() };
+            self.things.insert(id.clone(), thing);
+        }
+        self.issues_made += ids.len();
+        (true, store.edit("t", |draft| draft.add(&milestone, &items(json!(batch))).map(drop)))
+    }
+}
+
+pub(super) fn random_edits_agree_with_a_model_of_the_rules(open: Open<'_>) {
+    let (store, mut model, mut random) = (open(), Model::default(), Rng::with_seed(2026));
+    for id in ["M1", "M2", "M3", "M4"] {
+        store.edit("t", |draft| draft.create_milestone(&id.into(), "goal", "p")).unwrap();
+        model.things.insert(id.into(), Thing::default());
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    for round in 0..600 {
+        let mut next = model.clone();
+        let (allowed, result) = next.step(&store, &mut random);
+        match (allowed && next.things.keys().all(|id| next.depth(id, &[]).is_some()), result) {
+            (true, Ok(())) => model = next,
+            (false, Err(PlanError::Refused { reason, .. })) => drop(seen.insert(reason)),
+            (allowed, result) => panic!("round {round}: the model allows it: {allowed}, and the store says {result:?}"),
+        }
+
+        let plan = store.read().unwrap();
+        let issues = plan.issues.iter().map(|it| (&*it.record.id, (it.status.to_string(), it.wave)));
+        let milestones = plan.milestones.iter().map(|it| (&*it.record.id, (it.status.to_string(), it.rank)));
+        let expected = model.things.keys().map(|id| (&**id, (model.status(id).into(), model.depth(id, &[]).unwrap())));
+        assert_eq!(issues.chain(milestones).collect::<BTreeMap<_, _>>(), expected.collect(), "round {round}");
+        let broken = [FindingCode::Cycle, FindingCode::SelfDependency, FindingCode::UnknownDependency];
+        assert_eq!(plan.findings().iter().find(|finding| broken.contains(&finding.code)), None, "round {round}");
+        seen.extend(model.things.keys().map(|id| model.status(id)));
+    }
+    let wanted = [
+        "READY",
+        "BLOCKED",
+        "ACTIVE",
+        "VERIFY",
+        "DONE",
+        "CANCELLED",
+        "cycle",
+        "started",
+        "missing_evidence",
+        "blocked",
+    ];
+    assert!(wanted.iter().all(|word| seen.contains(word)), "the edits reached only {seen:?}");
+}

@@ -1,0 +1,43 @@
+//! Copies a whole plan from one store to another, byte for byte.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::PlanStore;
+use crate::edit::Change;
+use crate::error::{PlanError, Result};
+use crate::record::Record;
+
+/// What was copied.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Transferred {
+    /// How many records: the project, milestones and issues.
+    pub records: usize,
+    /// How many lines of the ledger.
+    pub events: usize,
+}
+
+impl PlanStore {
+    /// Copies every record's text and the ledger into a store that holds no plan, all or nothing.
+    pub(crate) fn copy_to(&self, target: &PlanStore) -> Result<Transferred> {
+        let (plan, ledger) = self.0.contents()?;
+        if plan.documents.is_empty() {
+            return Err(PlanError::NotFound(format!("`{}` holds no plan to copy", self.name())));
+        }
+        if let Some((key, _)) = plan.documents.iter().find(|(_, it)| matches!(it.record, Record::Unreadable(_))) {
+            return Err(plan.damaged(key));
+        }
+        let has_events = target.history(None, None, 0)?.total > 0;
+        target.0.edit(&mut |there, _| {
+            if has_events || !there.documents.is_empty() {
+                let message = format!("`{}` already holds a plan or its ledger; copy into an empty one", target.name());
+                return Err(PlanError::refused("not_empty", message, json!({ "records": there.documents.len() })));
+            }
+            let records = plan.documents.iter().map(|(key, document)| (key.clone(), Some(document.clone())));
+            Ok(Change { records: records.collect(), ledger: ledger.clone() })
+        })?;
+        Ok(Transferred { records: plan.documents.len(), events: ledger.len() })
+    }
+}

@@ -1,0 +1,210 @@
+//! Parses one YAML document into a bounded tree that remembers where each value stands.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
+use serde_json::Value;
+
+use super::Fault;
+
+const MAX_DEPTH: usize = 16;
+/// How much all the aliases of a record may stand for, in bytes of memory.
+const MAX_EXPANSION: usize = 1 << 20;
+
+/// A value. Scalars stay text, so `007` and `no` mean what their key says they mean.
+#[derive(Debug, Clone)]
+pub(crate) struct Node {
+    pub line: usize,
+    pub(super) span: Range<usize>,
+    pub(super) style: Style,
+    pub(super) content: Content,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Style {
+    Plain,
+    SingleQuoted,
+    DoubleQuoted,
+    /// Laid out by indentation: a `|` or `>` scalar, or a collection without brackets.
+    Block,
+    Flow,
+    Alias,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Content {
+    Empty,
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+impl Node {
+    pub fn text(&self) -> Option<&str> {
+        if let Content::Text(text) = &self.content { Some(text) } else { None }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|(_, value)| value)
+    }
+
+    pub(super) fn entry(&self, key: &str) -> Option<&(Node, Node)> {
+        self.entries().iter().find(|(name, _)| name.text() == Some(key))
+    }
+
+    pub(super) fn entries(&self) -> &[(Node, Node)] {
+        if let Content::Map(entries) = &self.content { entries } else { &[] }
+    }
+
+    pub(super) fn items(&self) -> &[Node] {
+        if let Content::List(items) = &self.content { items } else { &[] }
+    }
+
+    /// What the node says, without how it is written.
+    pub(super) fn meaning(&self) -> Value {
+        match &self.content {
+            Content::Empty => Value::Null,
+            Content::Text(text) => text.as_str().into(),
+            Content::List(items) => items.iter().map(Self::meaning).collect(),
+            Content::Map(entries) => entries.iter().map(|(k, v)| (k.text().unwrap_or_default(), v.meaning())).collect(),
+        }
+    }
+
+    /// Size in memory, and depth.
+    fn measure(&self) -> (usize, usize) {
+        let children = self.items().iter().chain(self.entries().iter().flat_map(|(key, value)| [key, value]));
+        let own = size_of::<Self>() + self.text().map_or(0, str::len);
+        children.map(Self::measure).fold((own, 0), |(size, depth), child| (size + child.0, depth.max(child.1 + 1)))
+    }
+}
+
+/// The mapping that a record's text holds.
+pub(crate) fn parse(text: &str) -> Result<Node, Fault> {
+    if let Some(index) = text.lines().position(|line| line.trim_start_matches('\u{feff}').starts_with("<<<<<<<")) {
+        return Err(Fault::new(index + 1, "a merge conflict is unresolved; keep one side and delete the markers"));
+    }
+    let mut reader = Reader { events: Parser::new_from_str(text), anchors: HashMap::new(), expanded: 0 };
+    let mut root = None;
+    loop {
+        match reader.event()? {
+            (Event::StreamEnd { .. }, _) => return root.ok_or_else(|| Fault::new(1, "the file holds no keys")),
+            (event, span) if event.is_node() => {
+                let node = reader.node(event, span, 0)?;
+                match (&node.content, &root) {
+                    (Content::Empty, _) => {}
+                    (Content::Map(_), None) => root = Some(node),
+                    (_, None) => return Err(Fault::new(node.line, "a record is `key: value` lines, and this is not")),
+                    _ => return Err(Fault::new(node.line, "a second document begins; keep one record in a file")),
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Reader<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Node>,
+    expanded: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn event(&mut self) -> Result<(Event<'a>, Span), Fault> {
+        loop {
+            match self.events.next() {
+                Some(Ok((event, _))) if is_decoration(&event) => {}
+                Some(Ok(event)) => return Ok(event),
+                Some(Err(error)) => return Err(Fault::new(error.marker().line(), error.info())),
+                None => return Err(Fault::new(1, "the file ends too early")),
+            }
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, at: Span, depth: usize) -> Result<Node, Fault> {
+        let (line, mut span) = (at.start.line(), bytes(at));
+        let too_deep = || Fault::new(line, format!("values nest more than {MAX_DEPTH} deep"));
+        if depth > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let anchor = event.anchor_id();
+        let (style, content) = match event {
+            Event::Scalar { value, style, tag, .. } => {
+                let style = match style {
+                    ScalarStyle::Plain { .. } => Style::Plain,
+                    ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+                    ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+                    _ => Style::Block,
+                };
+                let is_null = matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
+                let is_text = style != Style::Plain || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                (style, if is_null && !is_text { Content::Empty } else { Content::Text(value.into_owned()) })
+            }
+            Event::SequenceStart { style, .. } => {
+                let items = self.children(&mut span, depth)?;
+                (layout(style), Content::List(items))
+            }
+            Event::MappingStart { style, .. } => {
+                let children = self.children(&mut span, depth)?;
+                (layout(style), Content::Map(pair_up(children)?))
+            }
+            _ => {
+                let target = event.alias_id().and_then(|id| self.anchors.get(&id));
+                let target = target.ok_or_else(|| Fault::new(line, "an alias refers to the value that holds it"))?;
+                let (size, height) = target.measure();
+                self.expanded += size;
+                if self.expanded > MAX_EXPANSION {
+                    return Err(Fault::new(line, "aliases expand to more than 1 MiB; write the values out"));
+                } else if depth + height > MAX_DEPTH {
+                    return Err(too_deep());
+                }
+                (Style::Alias, target.content.clone())
+            }
+        };
+        let node = Node { line, span, style, content };
+        if let Some(anchor) = anchor {
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(node)
+    }
+
+    /// Reads to the end of a collection, and stretches its span that far.
+    fn children(&mut self, span: &mut Range<usize>, depth: usize) -> Result<Vec<Node>, Fault> {
+        let mut children = Vec::new();
+        loop {
+            let (event, at) = self.event()?;
+            if !event.is_node() {
+                span.end = bytes(at).end;
+                return Ok(children);
+            }
+            children.push(self.node(event, at, depth + 1)?);
+        }
+    }
+}
+
+/// Comments are events only when another crate in the build turns them on.
+fn is_decoration(event: &Event<'_>) -> bool {
+    let ends = matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. });
+    !ends && !event.is_node()
+}
+
+fn bytes(span: Span) -> Range<usize> {
+    span.byte_range().unwrap_or_default()
+}
+
+fn layout(style: StructureStyle) -> Style {
+    if style == StructureStyle::Flow { Style::Flow } else { Style::Block }
+}
+
+fn pair_up(children: Vec<Node>) -> Result<Vec<(Node, Node)>, Fault> {
+    let mut seen = HashSet::new();
+    for key in children.iter().step_by(2) {
+        let name =
+            key.text().ok_or_else(|| Fault::new(key.line, "a key is not a word; quote text that holds `{` or `:`"))?;
+        if !seen.insert(name) {
+            return Err(Fault::new(key.line, format!("the key `{name}` is repeated; keep one")));
+        }
+    }
+    let mut children = children.into_iter();
+    Ok(std::iter::from_fn(|| children.next().zip(children.next())).collect())
+}
