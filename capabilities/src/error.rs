@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use onefold::Error;
 use serde_json::Value;
 
 /// Why a plan could not be read or changed.
@@ -57,3 +58,16 @@ impl fmt::Display for PlanError {
 }
 
 impl std::error::Error for PlanError {}
+
+impl From<PlanError> for Error {
+    fn from(error: PlanError) -> Self {
+        let message = error.to_string();
+        match error {
+            PlanError::Invalid(_) => Self::invalid_input(message),
+            PlanError::NotFound(_) => Self::not_found(message),
+            PlanError::TooLarge(_) => Self::too_large(message),
+            PlanError::Refused { reason, data, .. } => Self::refused(message).with_reason(reason).with_data(data),
+            PlanError::Unavailable { reason, .. } => Self::unavailable(message).with_reason(reason),
+        }
+    }
+}

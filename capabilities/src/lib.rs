@@ -1,14 +1,47 @@
-//! A plan of milestones and issues that people and agents work through together.
-#![allow(dead_code, unused_imports)]
+//! A plan of milestones and issues that people and agents work through together, built on Onefold.
+//!
+//! Each function of [`plan`] is a capability, and also a plain function over a [`PlanStore`]:
+//!
+//! ```
+//! use onefold_planner::{PlanStore, plan};
+//!
+//! let next = plan::next(&PlanStore::sample()?, None)?;
+//! assert_eq!(next.issue.map(|issue| issue.title).as_deref(), Some("Predict the height at any moment"));
+//! # Ok::<(), onefold_planner::PlanError>(())
+//! ```
+//!
+//! From the bottom up: `yaml` reads and edits text, `record` is the file format, `rules` derives statuses and
+//! findings, `edit` decides what a change writes, `store` makes it last, and [`plan`] declares the capabilities.
 
+mod args;
 mod edit;
 mod error;
+pub mod plan;
 mod record;
 mod rules;
 mod store;
 mod text;
 mod yaml;
 
+pub use edit::{Added, NewIssue, PlanTransitionResult};
 pub use error::PlanError;
-pub use record::Transition;
-pub use store::PlanStore;
+pub use record::{Event, Evidence, Id, Issue, Milestone, Project, Transition};
+pub use rules::{Counts, Finding, FindingCode, IssueStatus, Level, MilestoneStatus, ScopeConflict};
+#[cfg(feature = "postgres")]
+pub use store::Database;
+pub use store::{PlanStore, Transferred};
+
+const INSTRUCTIONS: &str = "A plan of milestones and issues. To work: ask `next` for an issue, read it with `record`, \
+    `transition` it to `start`, do the work, add `evidence` for each token that it requires, then `transition` it to \
+    `done`. To plan: `create` a milestone, then `add` its issues in one batch. `render` shows the whole plan in few \
+    words. Statuses are derived and cannot be set; a refusal names all that stands in the way.";
+
+/// The planner: every capability of [`plan`], over the store that its arguments name.
+pub fn app() -> onefold::App {
+    onefold::app!()
+        .name("planner")
+        .tool_prefix("majordomus")
+        .instructions(INSTRUCTIONS)
+        .state_with(async |args: args::PlanArgs| args.open())
+        .fixture(async || Ok(onefold::Fixture::new().state(PlanStore::sample()?)))
+}

@@ -181,7 +181,8 @@ fn shim(options: &Options, handler: &Handler, slots: &[Ident], returns: &Type) -
     let encoder = encoder_of(returns);
     let render = match options.get("render") {
         Some((_, Value::Render(function))) => {
-            let closure = quote_spanned!(function.span()=> |value| #function(value));
+            // The closure lets `&String` coerce to `&str`. It is marked as the macro's own, or clippy calls it redundant.
+            let closure = quote_spanned!(Span::mixed_site().located_at(function.span())=> |value| #function(value));
             quote!(::core::option::Option::Some(#closure))
         }
         _ => quote!(::core::option::Option::None),

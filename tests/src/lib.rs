@@ -10,6 +10,7 @@ mod manual;
 pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
         "greet" => greet::app(),
+        "planner" => onefold_planner::app(),
         _ => return None,
     };
     Some(app.name(name))

@@ -11,7 +11,7 @@ use crate::error::{PlanError, Result};
 use crate::record::{Id, Key};
 use crate::text::join;
 
-pub(crate) const MAX_BATCH: usize = 10_000;
+const MAX_BATCH: usize = 10_000;
 
 /// An issue to add. It gets its id, milestone and times from the batch.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -11,10 +11,10 @@ impl Draft<'_> {
     /// Gives the id of the record. An edge that is already as asked is left alone.
     pub fn depend(&mut self, name: &str, on: &str, remove: bool) -> Result<Id> {
         let record = self.plan.find_record(name)?;
-        let id = record.id();
-        let (edges, graph, noun) = match record {
-            Found::Issue(issue) => (&issue.record.depends_on, &self.plan.issue_graph, "issue"),
-            Found::Milestone(milestone) => (&milestone.record.depends_on, &self.plan.milestone_graph, "milestone"),
+        let (id, edges) = (record.id(), record.depends_on());
+        let (graph, noun) = match record {
+            Found::Issue(_) => (&self.plan.issue_graph, "issue"),
+            Found::Milestone(_) => (&self.plan.milestone_graph, "milestone"),
         };
         // An edge whose target is gone can still be removed.
         let dangling = edges.iter().find(|edge| remove && &***edge == on).cloned();

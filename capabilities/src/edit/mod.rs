@@ -13,7 +13,6 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-pub(crate) use batch::MAX_BATCH;
 pub use batch::{Added, NewIssue};
 pub use transition::PlanTransitionResult;
 

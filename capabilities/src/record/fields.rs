@@ -1,11 +1,13 @@
 //! The keys of each kind of record. These structs are the file format: a key with no field here is unknown.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Id;
 
-/// Declares a record. Fields before the `;` are required; the rest are left out when they are empty.
+/// Declares a record. Fields before the `;` are required; of the rest, those that are `None` are not written.
 macro_rules! record {
     ($(#[$doc:meta])* $name:ident {
         $($(#[$needed_doc:meta])* $needed:ident: $needed_type:ty),*;
@@ -16,13 +18,23 @@ macro_rules! record {
         #[non_exhaustive]
         pub struct $name {
             $($(#[$needed_doc])* pub $needed: $needed_type,)*
-            $($(#[$field_doc])* #[serde(default, skip_serializing_if = "is_default")] pub $field: $type,)*
+            $($(#[$field_doc])* #[serde(default, skip_serializing_if = "Field::is_absent")] pub $field: $type,)*
         }
     };
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+trait Field {
+    fn is_absent(&self) -> bool {
+        false
+    }
+}
+
+impl Field for bool {}
+impl<T> Field for Vec<T> {}
+impl<T> Field for Option<T> {
+    fn is_absent(&self) -> bool {
+        self.is_none()
+    }
 }
 
 record! {
@@ -184,7 +196,7 @@ record! {
 }
 
 fn uncovered(required: &[String], evidence: &[Evidence]) -> Vec<String> {
-    let mut seen: std::collections::HashSet<_> = evidence.iter().filter_map(|entry| entry.covers.as_ref()).collect();
+    let mut seen: HashSet<_> = evidence.iter().filter_map(|entry| entry.covers.as_ref()).collect();
     required.iter().filter(|token| seen.insert(token)).cloned().collect()
 }
 

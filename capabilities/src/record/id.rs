@@ -29,6 +29,11 @@ impl Id {
         self.len() == 36 && uuid::Uuid::try_parse(self).is_ok()
     }
 
+    /// Whether it starts so, in either case.
+    pub(crate) fn begins(&self, start: &str) -> bool {
+        self.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+    }
+
     /// A UUID's first eight characters; any other id whole.
     pub(crate) fn short(&self) -> &str {
         if self.is_uuid() { &self[..8] } else { self }

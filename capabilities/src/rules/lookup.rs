@@ -40,10 +40,9 @@ impl Plan {
         if let Some(exact) = kinds.iter().map(|kind| kind(name.into())).find(|key| self.documents.contains_key(key)) {
             return Ok(exact);
         }
-        let abbreviates = |id: &Id| id.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
         let matches = |key: &&Key| {
             key.id()
-                .is_some_and(|id| abbreviates(id) && id.is_uuid() && kinds.iter().any(|kind| kind(id.clone()) == **key))
+                .is_some_and(|id| id.begins(name) && id.is_uuid() && kinds.iter().any(|kind| kind(id.clone()) == **key))
         };
         match &self.documents.keys().filter(|_| !name.is_empty()).filter(matches).collect::<Vec<_>>()[..] {
             [] => Err(PlanError::NotFound(format!("the plan has no {noun} `{name}`"))),
@@ -82,6 +81,27 @@ impl Found<'_> {
         match self {
             Self::Issue(issue) => &issue.record.id,
             Self::Milestone(milestone) => &milestone.record.id,
+        }
+    }
+
+    pub fn status(&self) -> String {
+        match self {
+            Self::Issue(issue) => issue.status.to_string(),
+            Self::Milestone(milestone) => milestone.status.to_string(),
+        }
+    }
+
+    pub fn depends_on(&self) -> &[Id] {
+        match self {
+            Self::Issue(issue) => &issue.record.depends_on,
+            Self::Milestone(milestone) => &milestone.record.depends_on,
+        }
+    }
+
+    pub fn missing_evidence(&self) -> Vec<String> {
+        match self {
+            Self::Issue(issue) => issue.record.missing_evidence(),
+            Self::Milestone(milestone) => milestone.record.missing_evidence(),
         }
     }
 

@@ -99,6 +99,11 @@ impl Plan {
         self.issues.iter().filter(move |issue| milestone.is_none() || issue.record.milestone.as_ref() == milestone)
     }
 
+    /// One milestone, or all.
+    pub fn milestones_of(&self, only: Option<&Id>) -> impl Iterator<Item = &MilestoneState> {
+        self.milestones.iter().filter(move |milestone| only.is_none_or(|id| milestone.record.id == *id))
+    }
+
     /// The milestone to work on: one that is under way, else the first that could be.
     pub fn active_milestone(&self) -> Option<&MilestoneState> {
         let open =

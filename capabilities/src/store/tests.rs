@@ -157,7 +157,7 @@ fn a_bad_batch_adds_nothing(open: Open<'_>) {
         let batch = items(json!([{"title": "a", "key": "a"}, item]));
         assert_eq!(refusal(store.edit("t", |draft| draft.add("M001", &batch))).1, data);
     }
-    let huge = vec![NewIssue::default(); crate::edit::MAX_BATCH + 1];
+    let huge = vec![NewIssue::default(); 10_001];
     assert!(matches!(store.edit("t", |draft| draft.add("M001", &huge)), Err(PlanError::TooLarge(_))));
     assert_eq!(texts(&store), before);
 }

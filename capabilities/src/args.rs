@@ -1,0 +1,71 @@
+//! Chooses the store from the command line and the environment.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::error::{PlanError, Result};
+use crate::record::Key;
+use crate::store::PlanStore;
+
+// The variables are read here and not by clap, so that a flag overrides them and does not conflict with them.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where the plan is")]
+pub(crate) struct PlanArgs {
+    /// The folder that holds `.ai/repo/project` [env: PLANNER_ROOT] [default: the nearest one upwards, else this one]
+    #[arg(long, value_name = "DIR", conflicts_with = "sample")]
+    root: Option<PathBuf>,
+    /// Work on a throwaway copy of a small built-in plan
+    #[arg(long)]
+    sample: bool,
+    /// Keep the plan in PostgreSQL; the URL takes no password here [env: PLANNER_DATABASE_URL]
+    #[cfg(feature = "postgres")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["root", "sample"])]
+    database_url: Option<String>,
+}
+
+impl PlanArgs {
+    pub fn open(self) -> Result<PlanStore> {
+        if self.sample {
+            return PlanStore::sample();
+        }
+        #[cfg(feature = "postgres")]
+        if self.root.is_none()
+            && let Some(database) = database(self.database_url)?
+        {
+            return PlanStore::postgres(&database);
+        }
+        let root = self.root.or_else(|| variable("PLANNER_ROOT").map(PathBuf::from));
+        Ok(PlanStore::files(root.map_or_else(nearest_root, Ok)?))
+    }
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn nearest_root() -> Result<PathBuf> {
+    let unknown = |error| PlanError::storage(format!("cannot tell the current folder: {error}; give `--root`"));
+    let here = env::current_dir().map_err(unknown)?;
+    Ok(here.ancestors().find(|folder| folder.join(Key::FOLDER).is_dir()).map_or(here.clone(), Path::to_owned))
+}
+
+#[cfg(feature = "postgres")]
+fn database(flag: Option<String>) -> Result<Option<crate::Database>> {
+    let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+    let Some(url) = flag.clone().or_else(|| text("PLANNER_DATABASE_URL")) else { return Ok(None) };
+    let database = crate::Database::from_url(&url)?;
+    if flag.is_some() && database.has_password() {
+        let advice = "set PLANNER_DATABASE_PASSWORD or PLANNER_DATABASE_PASSWORD_FILE instead";
+        return Err(PlanError::Invalid(format!(
+            "`--database-url` holds a password that other users can see; {advice}"
+        )));
+    }
+    let unreadable = |error| PlanError::Invalid(format!("cannot read PLANNER_DATABASE_PASSWORD_FILE: {error}"));
+    let in_file =
+        variable("PLANNER_DATABASE_PASSWORD_FILE").map(std::fs::read_to_string).transpose().map_err(unreadable)?;
+    let in_file = in_file.map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned());
+    Ok(Some(match in_file.or_else(|| text("PLANNER_DATABASE_PASSWORD")) {
+        Some(password) => database.with_password(&password),
+        None => database,
+    }))
+}

@@ -1,0 +1,5 @@
+//! The `planner` program.
+
+fn main() -> std::process::ExitCode {
+    onefold_planner::app().run()
+}

@@ -1,0 +1,87 @@
+//! What an MCP client can put in front of a model: records as resources, and a brief as a prompt.
+
+use onefold::{Case, capability};
+use serde_json::json;
+
+use super::overview::why_none;
+use super::{IssueDetail, MilestoneDetail, RecordDetail, terminal};
+use crate::text::one_line;
+use crate::{Id, PlanError, PlanStore};
+
+/// One issue in full.
+#[capability(resource = "plan://issue/{id}", complete(id = issue_ids), cases = issue_cases)]
+pub fn issue(
+    plan: &PlanStore,
+    /// The id of the issue.
+    id: String,
+) -> Result<IssueDetail, PlanError> {
+    let plan = plan.read()?;
+    Ok(IssueDetail::of(&plan, plan.find_issue(&id)?))
+}
+
+fn issue_cases() -> Vec<Case> {
+    vec![Case::new("blocked", json!({ "id": "I0002" })).returns(json!({ "blocked_by": ["I0001"] }))]
+}
+
+/// One milestone in full.
+#[capability(resource = "plan://milestone/{id}", complete(id = milestone_ids), cases = milestone_cases)]
+pub fn milestone(
+    plan: &PlanStore,
+    /// The id of the milestone.
+    id: String,
+) -> Result<MilestoneDetail, PlanError> {
+    let plan = plan.read()?;
+    Ok(MilestoneDetail::of(&plan, plan.find_milestone(&id)?))
+}
+
+fn milestone_cases() -> Vec<Case> {
+    vec![
+        Case::new("behind-the-gate", json!({ "id": "M002" }))
+            .returns(json!({ "issues": ["I0006"], "blocked_by": ["M001"] })),
+    ]
+}
+
+/// Brief an agent on the next ready issue, and on how to finish it.
+#[capability(prompt, complete(milestone = milestone_ids), cases = brief_cases)]
+pub fn brief(
+    plan: &PlanStore,
+    /// Take the issue from this milestone.
+    milestone: Option<String>,
+) -> Result<String, PlanError> {
+    let plan = plan.read()?;
+    let only = plan.filter(milestone.as_deref())?;
+    let Some(next) = plan.next_ready(only) else {
+        return Ok(format!("There is nothing to start: {}. Say so, and stop.", one_line(&why_none(&plan, only))));
+    };
+    let milestone = next.record.milestone.as_ref().and_then(|id| plan.milestone(id));
+    let goal =
+        milestone.map(|it| format!(" It serves the goal \"{}\".", one_line(&it.record.title))).unwrap_or_default();
+    let record = terminal::record(&RecordDetail::Issue(IssueDetail::of(&plan, next)));
+    Ok(format!(
+        "Work on the issue below.{goal}\n\n{record}\n\n\
+        1. Make the `start` transition first. If it is refused, someone else has the issue: ask for the next one.\n\
+        2. Meet the acceptance criteria, within the scope.\n\
+        3. Run the validation, and add evidence for each required token with the command and its real result.\n\
+        4. Make the `done` transition, or `verify` if evidence is still to come."
+    ))
+}
+
+fn brief_cases() -> Vec<Case> {
+    vec![
+        Case::new("next-issue", ()),
+        Case::new("nothing-ready", json!({ "milestone": "M002" }))
+            .returns("There is nothing to start: M002 waits for M001. Say so, and stop."),
+    ]
+}
+
+fn issue_ids(plan: &PlanStore, typed: &str) -> Vec<String> {
+    plan.read().map(|plan| starting(typed, plan.issues.iter().map(|issue| &issue.record.id))).unwrap_or_default()
+}
+
+fn milestone_ids(plan: &PlanStore, typed: &str) -> Vec<String> {
+    plan.read().map(|plan| starting(typed, plan.milestones.iter().map(|it| &it.record.id))).unwrap_or_default()
+}
+
+fn starting<'a>(typed: &str, ids: impl Iterator<Item = &'a Id>) -> Vec<String> {
+    ids.filter(|id| id.begins(typed)).map(Id::to_string).collect()
+}

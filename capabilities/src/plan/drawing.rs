@@ -1,0 +1,153 @@
+//! The whole plan in few words, or as a diagram.
+
+use std::collections::{BTreeMap, HashMap};
+
+use onefold::{Case, capability};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::terminal::{NO_PLAN, waits};
+use crate::rules::{IssueState, MilestoneState, Plan};
+use crate::text::one_line;
+use crate::{Id, PlanError, PlanStore};
+
+/// The forms that a plan can be drawn in.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum DrawingFormat {
+    /// A line for each issue, for a prompt.
+    #[default]
+    Text,
+    /// A Mermaid flowchart.
+    Mermaid,
+}
+
+/// A drawn plan.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Drawing {
+    /// Its form.
+    pub format: DrawingFormat,
+    /// The drawing.
+    pub text: String,
+}
+
+/// Draw the plan as compact text for a prompt, or as a Mermaid flowchart.
+///
+/// A UUID is shown as its first eight characters, which every capability accepts in its place.
+#[capability(
+    mcp, http = "GET /api/v1/plan/render", cli = "plan render [milestone]",
+    render = as_it_is, cases = render_cases,
+)]
+pub fn render(
+    plan: &PlanStore,
+    /// Only this milestone.
+    milestone: Option<String>,
+    /// The form to draw it in; `text` if left out.
+    format: Option<DrawingFormat>,
+) -> Result<Drawing, PlanError> {
+    let (plan, format) = (plan.read()?, format.unwrap_or_default());
+    let groups = groups(&plan, plan.filter(milestone.as_deref())?);
+    let lines = match format {
+        DrawingFormat::Text if groups.is_empty() => vec![NO_PLAN.into()],
+        DrawingFormat::Text => text(&groups),
+        DrawingFormat::Mermaid => mermaid(&groups),
+    };
+    Ok(Drawing { format, text: lines.join("\n") })
+}
+
+fn as_it_is(drawing: &Drawing) -> String {
+    drawing.text.clone()
+}
+
+fn render_cases() -> Vec<Case> {
+    let text = "M002 BLOCKED 0/1 Publish the tables (waits for M001)\n  \
+        I0006 BLOCKED Generate a page for each month (waits for milestone:M002)";
+    vec![
+        Case::new("text", json!({ "milestone": "M002" })).returns(json!({ "text": text })),
+        Case::new("mermaid", json!({ "format": "mermaid" })).returns(json!({ "format": "mermaid" })),
+    ]
+}
+
+/// A milestone and its issues. The issues that have no readable milestone come last, under none.
+type Group<'a> = (Option<&'a MilestoneState>, Vec<&'a IssueState>);
+
+fn groups<'a>(plan: &'a Plan, only: Option<&Id>) -> Vec<Group<'a>> {
+    let mut members: HashMap<_, Vec<_>> = HashMap::new();
+    for issue in plan.issues_of(only) {
+        members
+            .entry(issue.record.milestone.as_ref().filter(|id| plan.milestone(id).is_some()))
+            .or_default()
+            .push(issue);
+    }
+    let strays = members.remove(&None).map(|issues| (None, issues));
+    let group = |milestone: &'a MilestoneState| {
+        (Some(milestone), members.remove(&Some(&milestone.record.id)).unwrap_or_default())
+    };
+    plan.milestones_of(only).map(group).chain(strays).collect()
+}
+
+fn heading(milestone: Option<&MilestoneState>) -> String {
+    let Some(MilestoneState { record, status, counts, unfinished, .. }) = milestone else {
+        return "no milestone".into();
+    };
+    format!("{} {status} {}/{} {}{}", record.id.short(), counts.done, counts.total, record.title, waits(unfinished))
+}
+
+fn caption(issue: &IssueState) -> String {
+    format!("{} {} {}", issue.record.id.short(), issue.status, issue.record.title)
+}
+
+fn text(groups: &[Group<'_>]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (milestone, issues) in groups {
+        lines.push(one_line(&heading(*milestone)));
+        lines.extend(
+            issues.iter().map(|issue| one_line(&format!("  {}{}", caption(issue), waits(&issue.blocked_by())))),
+        );
+    }
+    lines
+}
+
+/// Nodes are numbered, so that no id is ever read as Mermaid's syntax.
+fn mermaid(groups: &[Group<'_>]) -> Vec<String> {
+    let mut lines = vec![String::from("flowchart LR")];
+    let (mut boxes, mut nodes) = (HashMap::new(), BTreeMap::new());
+    for (place, (milestone, issues)) in groups.iter().enumerate() {
+        boxes.extend(milestone.map(|milestone| (&milestone.record.id, place)));
+        lines.push(format!("  subgraph m{place}[{}]", label(&heading(*milestone))));
+        for issue in issues {
+            lines.push(format!("    i{}[{}]", nodes.len(), label(&caption(issue))));
+            nodes.insert(&issue.record.id, nodes.len());
+        }
+        lines.push("  end".into());
+    }
+    for (place, (milestone, issues)) in groups.iter().enumerate() {
+        let earlier = milestone.iter().flat_map(|it| &it.record.depends_on).filter_map(|id| boxes.get(id));
+        lines.extend(earlier.map(|earlier| format!("  m{earlier} ==> m{place}")));
+        for (issue, on) in issues.iter().flat_map(|issue| issue.record.depends_on.iter().map(move |on| (issue, on))) {
+            let count = nodes.len();
+            let from = *nodes.entry(on).or_insert_with(|| {
+                lines.push(format!("  i{count}[{}]", label(on.short())));
+                count
+            });
+            lines.push(format!("  i{from} --> i{}", nodes[&issue.record.id]));
+        }
+    }
+    lines
+}
+
+/// A quoted label in which all but letters, digits and harmless marks is an entity.
+fn label(text: &str) -> String {
+    let mut label = String::from('"');
+    for c in one_line(text).chars() {
+        // Mermaid takes `direction TB` for a statement even between quotes.
+        if c.is_alphanumeric() || ",-/()".contains(c) || (c == ' ' && !label.ends_with("direction")) {
+            label.push(c);
+        } else {
+            label += &format!("#{};", u32::from(c));
+        }
+    }
+    label + "\""
+}

@@ -1,0 +1,177 @@
+//! Shaping the plan: milestones, batches of issues, edges and removal.
+
+use onefold::{Call, Case, Code, capability};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{MilestoneSummary, terminal};
+use crate::{Added, Id, NewIssue, PlanError, PlanStore};
+
+/// Create a milestone from a goal.
+///
+/// In an empty folder this also starts the project.
+#[capability(
+    mcp, http = "POST /api/v1/plan/create", cli = "plan create <goal>",
+    render = terminal::milestone, cases = create_cases,
+)]
+pub fn create(
+    plan: &PlanStore,
+    call: &Call,
+    /// What the milestone is to achieve. It becomes the title.
+    goal: String,
+    /// Its id: up to 64 letters, digits, `-`, `_` and `.`. Left out, it is a new UUID.
+    id: Option<String>,
+) -> Result<MilestoneSummary, PlanError> {
+    let (id, project) = (Id::from(&*id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string())), plan.name());
+    plan.edit(call.caller().id(), |draft| {
+        draft.create_milestone(&id, &goal, &project)?;
+        Ok(draft.outcome()?.find_milestone(&id)?.into())
+    })
+}
+
+fn create_cases() -> Vec<Case> {
+    vec![
+        Case::new("named", json!({ "goal": "Cover a second harbour", "id": "M003" }))
+            .returns(json!({ "id": "M003", "status": "PLANNED" })),
+        Case::new("id-taken", json!({ "goal": "Cover a second harbour", "id": "M001" })).fails(Code::Refused),
+    ]
+}
+
+/// Change the goal of a milestone.
+#[capability(
+    mcp, http = "POST /api/v1/plan/set_goal", cli = "plan set-goal <milestone> <goal>",
+    destructive, render = terminal::milestone, cases = set_goal_cases,
+)]
+pub fn set_goal(
+    plan: &PlanStore,
+    call: &Call,
+    /// The id of the milestone.
+    milestone: String,
+    /// The goal that replaces its title.
+    goal: String,
+) -> Result<MilestoneSummary, PlanError> {
+    plan.edit(call.caller().id(), |draft| {
+        let id = draft.set_goal(&milestone, &goal)?;
+        Ok(draft.outcome()?.find_milestone(&id)?.into())
+    })
+}
+
+fn set_goal_cases() -> Vec<Case> {
+    let goal = "Publish ten years of tables";
+    vec![Case::new("new-goal", json!({ "milestone": "M002", "goal": goal })).returns(json!({ "title": goal }))]
+}
+
+/// The issues that a batch added.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Batch {
+    /// In the order of the batch.
+    pub items: Vec<Added>,
+}
+
+/// Add issues to a milestone, all of them or none.
+///
+/// Items can depend on each other by key, in any order. An unknown or repeated key, or a cycle, refuses the batch by
+/// name. Ids are given in the order of the items.
+#[capability(
+    mcp, http = "POST /api/v1/plan/add", cli = "plan add <milestone>",
+    render = terminal::batch, cases = add_cases,
+)]
+pub fn add(
+    plan: &PlanStore,
+    call: &Call,
+    /// The id of the milestone.
+    milestone: String,
+    /// The issues, at most 10,000.
+    items: Vec<NewIssue>,
+) -> Result<Batch, PlanError> {
+    plan.edit(call.caller().id(), |draft| Ok(Batch { items: draft.add(&milestone, &items)? }))
+}
+
+fn add_cases() -> Vec<Case> {
+    let batch = |chart_needs: &str| {
+        let print = json!({ "title": "Lay the tables out for print", "key": "print", "depends_on": ["chart"] });
+        json!({ "milestone": "M002", "items": [print, { "title": "Draw a day's curve", "key": "chart", "depends_on": [chart_needs] }] })
+    };
+    vec![
+        Case::new("forward-key", batch("pages"))
+            .returns(json!({ "items": [{ "id": "I0007", "key": "print" }, { "id": "I0008", "key": "chart" }] })),
+        Case::new("cycle", batch("print")).fails(Code::Refused),
+    ]
+}
+
+/// What a record depends on after an edit.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Dependencies {
+    /// The issue or milestone.
+    pub issue: Id,
+    /// Its status now.
+    pub status: String,
+    /// All that it depends on now.
+    pub depends_on: Vec<Id>,
+}
+
+/// Make an issue wait for another, or stop it waiting.
+///
+/// It joins two milestones in the same way. An unknown target or a cycle is refused by name.
+#[capability(
+    mcp, http = "POST /api/v1/plan/depend", cli = "plan depend <issue>",
+    idempotent, destructive, cases = depend_cases,
+)]
+pub fn depend(
+    plan: &PlanStore,
+    call: &Call,
+    /// The id of the one that waits.
+    issue: String,
+    /// The id of the one that it waits for.
+    on: String,
+    /// Remove the edge, in place of adding it.
+    remove: Option<bool>,
+) -> Result<Dependencies, PlanError> {
+    plan.edit(call.caller().id(), |draft| {
+        let issue = draft.depend(&issue, &on, remove.unwrap_or(false))?;
+        let after = draft.outcome()?;
+        let record = after.find_record(&issue)?;
+        Ok(Dependencies { issue, status: record.status(), depends_on: record.depends_on().into() })
+    })
+}
+
+fn depend_cases() -> Vec<Case> {
+    vec![
+        Case::new("add", json!({ "issue": "I0001", "on": "I0004" })).returns(json!({ "status": "BLOCKED" })),
+        Case::new("remove", json!({ "issue": "I0002", "on": "I0001", "remove": true }))
+            .returns(json!({ "status": "READY" })),
+        Case::new("cycle", json!({ "issue": "I0001", "on": "I0002" })).fails(Code::Refused),
+    ]
+}
+
+/// What a removal took away.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Removal {
+    /// The issue that is gone.
+    pub removed: Id,
+    /// The issues that lost their edge to it.
+    pub dependents: Vec<Id>,
+}
+
+/// Remove an issue that was never started, and every edge to it.
+#[capability(mcp, http = "POST /api/v1/plan/remove", cli = "plan remove <issue>", destructive, cases = remove_cases)]
+pub fn remove(
+    plan: &PlanStore,
+    call: &Call,
+    /// The id of the issue.
+    issue: String,
+) -> Result<Removal, PlanError> {
+    let (removed, dependents) = plan.edit(call.caller().id(), |draft| draft.remove(&issue))?;
+    Ok(Removal { removed, dependents })
+}
+
+fn remove_cases() -> Vec<Case> {
+    vec![
+        Case::new("with-an-edge", json!({ "issue": "I0001" })).returns(json!({ "dependents": ["I0002"] })),
+        Case::new("started", json!({ "issue": "I0003" })).fails(Code::Refused),
+    ]
+}

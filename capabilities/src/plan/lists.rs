@@ -1,0 +1,107 @@
+//! The two lists that come in pages: issues and ledger events.
+
+use onefold::{Case, Cases, Cursor, Error, Page, capability};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{IssueSummary, terminal};
+use crate::record::Key;
+use crate::{Event, Id, IssueStatus, PlanError, PlanStore};
+
+/// Which issues to list.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct PlanIssuesInput {
+    /// Only those of this milestone.
+    pub milestone: Option<String>,
+    /// Only those with this status.
+    pub status: Option<IssueStatus>,
+    /// Only those of this wave.
+    pub wave: Option<usize>,
+    /// Only those whose dependencies are all DONE, whatever their own status.
+    #[serde(default)]
+    pub unblocked: bool,
+    /// The page.
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+/// Which page of a list to give.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct Paging {
+    /// The most items to give.
+    #[serde(default = "default_limit")]
+    #[schemars(range(min = 1))]
+    pub limit: usize,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<Cursor>,
+}
+
+fn default_limit() -> usize {
+    50
+}
+
+/// List issues by id, with their status and what they wait for.
+#[capability(mcp, http = "GET /api/v1/plan/issues", cli, render = terminal::issues)]
+pub fn issues(plan: &PlanStore, input: PlanIssuesInput) -> Result<Page<IssueSummary>, Error> {
+    let PlanIssuesInput { milestone, status, wave, unblocked, paging } = input;
+    // The cursor is the last id, not a count, so that edits between pages neither skip nor repeat an issue.
+    let after: Option<Id> = paging.cursor.as_ref().map(Cursor::position).transpose()?;
+    let plan = plan.read()?;
+    let matching: Vec<_> = plan
+        .issues_of(plan.filter(milestone.as_deref())?)
+        .filter(|issue| {
+            status.is_none_or(|status| issue.status == status) && wave.is_none_or(|wave| issue.wave == wave)
+        })
+        .filter(|issue| !unblocked || issue.unfinished.is_empty())
+        .collect();
+    let rest = &matching[matching.partition_point(|issue| Some(&issue.record.id) <= after.as_ref())..];
+    let items: Vec<IssueSummary> = rest.iter().take(paging.limit).map(|&issue| issue.into()).collect();
+    let next = items.last().filter(|_| rest.len() > items.len()).map(|last| Cursor::new(&last.id));
+    Ok(Page::new(items, next).with_total(matching.len() as u64))
+}
+
+impl Cases for PlanIssuesInput {
+    fn cases() -> Vec<Case> {
+        vec![
+            Case::new("ready", json!({ "status": "READY" }))
+                .returns(json!({ "items": [{ "id": "I0001" }], "total": 1 })),
+            Case::new("first-page", json!({ "milestone": "M001", "unblocked": true, "limit": 2 }))
+                .returns(json!({ "items": [{ "id": "I0001" }, { "id": "I0003" }], "total": 4 })),
+        ]
+    }
+}
+
+/// List what happened, newest first, with who did it.
+#[capability(
+    mcp, http = "GET /api/v1/plan/history", cli = "plan history [issue]",
+    render = terminal::history, cases = history_cases,
+)]
+pub fn history(
+    plan: &PlanStore,
+    /// Only the events of this issue or milestone, even one that was removed.
+    issue: Option<String>,
+    input: Paging,
+) -> Result<Page<Event>, Error> {
+    let before = input.cursor.as_ref().map(Cursor::position).transpose()?;
+    let (id, missing) = match &issue {
+        None => (None, None),
+        Some(name) => match plan.read()?.find(name, &[Key::Issue, Key::Milestone], "issue or milestone") {
+            Err(missing @ PlanError::NotFound(_)) => (Some(Id::from(&**name)), Some(missing)),
+            key => (key?.id().cloned(), None),
+        },
+    };
+    let mut found = plan.history(id.as_ref(), before, input.limit.saturating_add(1))?;
+    if let Some(missing) = missing.filter(|_| found.total == 0) {
+        return Err(missing.into());
+    }
+    let more = found.events.len() > input.limit;
+    found.events.truncate(input.limit);
+    let next = found.events.last().filter(|_| more).map(|(position, _)| Cursor::new(position));
+    Ok(Page::new(found.events.into_iter().map(|(_, event)| event).collect(), next).with_total(found.total as u64))
+}
+
+fn history_cases() -> Vec<Case> {
+    let page = json!({ "items": [{ "event": "plan_done", "by": "local" }], "total": 3 });
+    vec![Case::new("last-event", json!({ "issue": "I0005", "limit": 1 })).returns(page)]
+}

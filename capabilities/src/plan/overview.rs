@@ -1,0 +1,220 @@
+//! Questions about the plan as a whole: where it stands, what comes next, and what is wrong with it.
+
+use std::collections::BTreeMap;
+
+use onefold::{Case, Code, capability};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{IssueSummary, MilestoneSummary, terminal};
+use crate::record::Record;
+use crate::rules::Plan;
+use crate::text::join;
+use crate::{Counts, Finding, Id, Level, PlanError, PlanStore, Project, ScopeConflict};
+
+/// Where the plan stands.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PlanStatus {
+    /// The project, once there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Project>,
+    /// The milestones, in the order of the roadmap.
+    pub milestones: Vec<MilestoneSummary>,
+    /// The issues, by status.
+    pub counts: Counts,
+    /// The milestone to work on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_milestone: Option<Id>,
+    /// The issue to start next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_ready: Option<Id>,
+    /// The files that cannot be read, which the rest leaves out.
+    pub unreadable: Vec<String>,
+}
+
+/// Show the project, each milestone's progress, and what to work on.
+#[capability(
+    mcp, http = "GET /api/v1/plan/status", cli = "plan status [milestone]",
+    render = terminal::status, cases = status_cases,
+)]
+pub fn status(
+    plan: &PlanStore,
+    /// Only this milestone.
+    milestone: Option<String>,
+) -> Result<PlanStatus, PlanError> {
+    let plan = plan.read()?;
+    let only = plan.filter(milestone.as_deref())?;
+    let unreadable = plan.documents.iter().filter(|(_, document)| matches!(document.record, Record::Unreadable(_)));
+    Ok(PlanStatus {
+        project: plan.project().cloned(),
+        milestones: plan.milestones_of(only).map(Into::into).collect(),
+        counts: Counts::of(plan.issues_of(only)),
+        active_milestone: plan.active_milestone().map(|active| active.record.id.clone()),
+        next_ready: plan.next_ready(only).map(|next| next.record.id.clone()),
+        unreadable: unreadable.map(|(key, _)| key.to_string()).collect(),
+    })
+}
+
+fn status_cases() -> Vec<Case> {
+    vec![
+        Case::new("whole-plan", ()).returns(json!({ "active_milestone": "M001", "next_ready": "I0001" })),
+        Case::new("unknown-milestone", json!({ "milestone": "M999" })).fails(Code::NotFound),
+    ]
+}
+
+/// The issue to start next, or why there is none.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NextIssue {
+    /// The issue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue: Option<IssueSummary>,
+    /// Why no issue is READY.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// Name the issue to start next.
+///
+/// It is the READY issue of the lowest wave, priority and id in the active milestone, else in the whole plan.
+#[capability(
+    mcp, http = "GET /api/v1/plan/next", cli = "plan next [milestone]",
+    render = terminal::next, cases = next_cases,
+)]
+pub fn next(
+    plan: &PlanStore,
+    /// Look only in this milestone.
+    milestone: Option<String>,
+) -> Result<NextIssue, PlanError> {
+    let plan = plan.read()?;
+    let only = plan.filter(milestone.as_deref())?;
+    let issue = plan.next_ready(only).map(IssueSummary::from);
+    Ok(NextIssue { reason: issue.is_none().then(|| why_none(&plan, only)), issue })
+}
+
+pub(super) fn why_none(plan: &Plan, only: Option<&Id>) -> String {
+    let gate = only.and_then(|id| plan.milestone(id)).filter(|milestone| !milestone.unfinished.is_empty());
+    match (Counts::of(plan.issues_of(only)), gate) {
+        (Counts { total: 0, .. }, _) if plan.milestones.is_empty() => "there is no plan; create a milestone".into(),
+        (Counts { total: 0, .. }, _) => "there are no issues; add some".into(),
+        (counts, _) if counts.all_done() => "every issue is DONE".into(),
+        (_, Some(gate)) => format!("{} waits for {}", gate.record.id, join(&gate.unfinished, ", ")),
+        (Counts { active, verify, blocked, .. }, None) => {
+            format!("no issue is READY: {active} ACTIVE, {verify} in VERIFY and {blocked} BLOCKED")
+        }
+    }
+}
+
+fn next_cases() -> Vec<Case> {
+    vec![
+        Case::new("whole-plan", ()).returns(json!({ "issue": { "id": "I0001" } })),
+        Case::new("behind-the-gate", json!({ "milestone": "M002" }))
+            .returns(json!({ "reason": "M002 waits for M001" })),
+    ]
+}
+
+/// The issues in layers.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Waves {
+    /// The layers, from the first.
+    pub waves: Vec<Wave>,
+}
+
+/// Issues that depend only on earlier waves.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Wave {
+    /// Its number, from 0.
+    pub wave: usize,
+    /// Its issues.
+    pub issues: Vec<IssueSummary>,
+    /// Those that should not run at the same time.
+    pub conflicts: Vec<ScopeConflict>,
+}
+
+/// Show which issues can run side by side, and which of those share files.
+#[capability(
+    mcp, http = "GET /api/v1/plan/waves", cli = "plan waves [milestone]",
+    render = terminal::waves, cases = waves_cases,
+)]
+pub fn waves(
+    plan: &PlanStore,
+    /// Only the issues of this milestone.
+    milestone: Option<String>,
+) -> Result<Waves, PlanError> {
+    let plan = plan.read()?;
+    let only = plan.filter(milestone.as_deref())?;
+    let mut waves = BTreeMap::new();
+    for issue in plan.issues_of(only) {
+        let empty = Wave { wave: issue.wave, issues: Vec::new(), conflicts: Vec::new() };
+        waves.entry(issue.wave).or_insert(empty).issues.push(issue.into());
+    }
+    for conflict in plan.scope_conflicts() {
+        let shown = |wave: &&mut Wave| {
+            conflict.issues.iter().any(|id| wave.issues.binary_search_by_key(&id, |it| &it.id).is_ok())
+        };
+        if let Some(wave) = waves.get_mut(&conflict.wave).filter(shown) {
+            wave.conflicts.push(conflict);
+        }
+    }
+    Ok(Waves { waves: waves.into_values().collect() })
+}
+
+fn waves_cases() -> Vec<Case> {
+    let waves = json!([{ "wave": 0 }, { "issues": [{ "id": "I0001" }] }, { "issues": [{ "id": "I0002" }] }]);
+    vec![Case::new("one-milestone", json!({ "milestone": "M001" })).returns(json!({ "waves": waves }))]
+}
+
+/// The milestones in order.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Roadmap {
+    /// By rank, then `order`, then id.
+    pub milestones: Vec<MilestoneSummary>,
+}
+
+/// List the milestones in the order that they can be reached.
+#[capability(mcp, http = "GET /api/v1/plan/roadmap", cli, render = terminal::roadmap, cases = roadmap_cases)]
+pub fn roadmap(plan: &PlanStore) -> Result<Roadmap, PlanError> {
+    Ok(Roadmap { milestones: plan.read()?.milestones.iter().map(Into::into).collect() })
+}
+
+fn roadmap_cases() -> Vec<Case> {
+    let milestones = json!([{ "id": "M001", "status": "ACTIVE" }, { "id": "M002", "status": "BLOCKED" }]);
+    vec![Case::new("whole-plan", ()).returns(json!({ "milestones": milestones }))]
+}
+
+/// What is wrong with the plan.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Validation {
+    /// Whether no finding is a FAIL.
+    pub valid: bool,
+    /// Failures first, then warnings.
+    pub findings: Vec<Finding>,
+}
+
+/// Check every record and edge, and list what is wrong.
+#[capability(mcp, http = "GET /api/v1/plan/validate", cli, render = terminal::validation, cases = validate_cases)]
+pub fn validate(
+    plan: &PlanStore,
+    /// Make an invalid plan an error, for a script or a hook to stop on.
+    strict: Option<bool>,
+) -> Result<Validation, PlanError> {
+    let findings = plan.read()?.findings();
+    let failures: Vec<_> = findings.iter().filter(|finding| finding.level == Level::Fail).collect();
+    if strict == Some(true) && !failures.is_empty() {
+        let (first, rest) = failures.split_at(failures.len().min(5));
+        let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        let message = format!("the plan is invalid: {}{more}", join(first.iter().map(|it| format!("[{it}]")), " "));
+        return Err(PlanError::refused("invalid_plan", message, json!({ "valid": false, "findings": findings })));
+    }
+    Ok(Validation { valid: failures.is_empty(), findings })
+}
+
+fn validate_cases() -> Vec<Case> {
+    vec![Case::new("strict", json!({ "strict": true })).returns(json!({ "valid": true, "findings": [] }))]
+}

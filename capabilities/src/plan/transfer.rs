@@ -1,0 +1,31 @@
+//! Moving a plan between a folder and the store. These name local paths, so only the command line has them.
+
+use std::path::PathBuf;
+
+use onefold::capability;
+
+use crate::{PlanError, PlanStore, Transferred};
+
+/// Copy the plan and ledger of a folder into the store, which has to be empty.
+///
+/// With `--database-url`, this moves a plan from files to PostgreSQL. Every byte of every record is kept.
+#[capability(cli = "plan import <folder>", stability = implemented, benchmark = waived("it needs an empty store"))]
+pub fn import(
+    plan: &PlanStore,
+    /// The folder that holds `.ai/repo/project`.
+    folder: PathBuf,
+) -> Result<Transferred, PlanError> {
+    PlanStore::files(folder).copy_to(plan)
+}
+
+/// Copy the store's plan and ledger into a folder that holds none.
+///
+/// With `--database-url`, this moves a plan from PostgreSQL to files, or backs it up.
+#[capability(cli = "plan export <folder>", stability = implemented, benchmark = waived("it needs an empty folder"))]
+pub fn export(
+    plan: &PlanStore,
+    /// The folder to create `.ai` in.
+    folder: PathBuf,
+) -> Result<Transferred, PlanError> {
+    plan.copy_to(&PlanStore::files(folder))
+}
