@@ -55,6 +55,10 @@ mod server;
 mod http;
 
 mod contract;
+#[cfg(feature = "http")]
+mod openapi;
+#[cfg(feature = "docs")]
+mod reference;
 
 mod dispatch;
 mod targets;

@@ -1,6 +1,8 @@
 //! An app's capabilities: sorted, resolved and validated.
 
+mod catalog;
 mod entry;
+mod failures;
 mod selection;
 mod shape;
 mod valid;
@@ -8,6 +10,7 @@ mod valid;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(crate) use catalog::{Catalog, Direction};
 pub(crate) use entry::Entry;
 pub use selection::Capabilities;
 pub(crate) use shape::{Output, Shape};

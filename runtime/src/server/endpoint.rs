@@ -26,6 +26,9 @@ pub enum Resource {
     Routes(Vec<(Route, Arc<Entry>)>),
     Health,
     Metrics,
+    OpenApi,
+    #[cfg(feature = "docs")]
+    Reference,
     /// RFC 9728 metadata.
     Metadata(String),
     Missing,
@@ -34,6 +37,9 @@ pub enum Resource {
 impl Resource {
     pub fn built_in(site: &Site) -> Vec<(String, Self)> {
         let mut all = vec![("/healthz".into(), Self::Health), ("/metrics".into(), Self::Metrics)];
+        all.push(("/openapi.json".into(), Self::OpenApi));
+        #[cfg(feature = "docs")]
+        all.extend(["/docs", "/docs/", "/docs/{file}"].map(|path| (path.into(), Self::Reference)));
         let metadata = site.auth.iter().flat_map(|auth| auth.metadata(&site.dispatcher.registry));
         all.extend(metadata.map(|(path, document)| (path, Self::Metadata(document))));
         all
@@ -113,6 +119,9 @@ impl Site {
             _ if method != Method::GET => return Err(wrong_method()),
             Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),
             Resource::Metadata(document) => with_type("application/json", document.clone()),
+            Resource::OpenApi => Box::pin(self.openapi(&mut parts)).await?,
+            #[cfg(feature = "docs")]
+            Resource::Reference => Box::pin(self.reference(&mut parts)).await?,
             Resource::Metrics => self.metrics(&self.caller(&mut parts).await?)?,
         };
         Ok(Ok(response))

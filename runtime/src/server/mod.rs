@@ -6,6 +6,7 @@
 mod auth;
 mod body;
 mod cors;
+mod documents;
 mod endpoint;
 mod guard;
 mod listen;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use axum::Router;
 
 use self::auth::Auth;
+use self::documents::Documents;
 use self::endpoint::{Endpoint, Resource};
 use self::guard::Guard;
 pub use self::listen::listen;
@@ -28,6 +30,7 @@ pub struct Site {
     dispatcher: Arc<Dispatcher>,
     guard: Guard,
     auth: Option<Auth>,
+    documents: Documents,
 }
 
 impl Site {
@@ -42,7 +45,12 @@ impl Site {
     }
 
     fn with(dispatcher: Arc<Dispatcher>, auth: Option<Auth>) -> Result<Arc<Self>, Error> {
-        Ok(Arc::new(Self { guard: Guard::new(&dispatcher.settings)?, auth, dispatcher }))
+        Ok(Arc::new(Self {
+            guard: Guard::new(&dispatcher.settings)?,
+            auth,
+            documents: Documents::default(),
+            dispatcher,
+        }))
     }
 
     pub fn authenticates(&self) -> bool {

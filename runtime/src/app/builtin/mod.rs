@@ -3,6 +3,10 @@
 #[cfg(feature = "bench")]
 mod bench;
 mod contract;
+#[cfg(feature = "docs")]
+mod docs;
+#[cfg(feature = "http")]
+mod openapi;
 #[cfg(feature = "http")]
 mod serve;
 
@@ -26,6 +30,10 @@ pub struct Builtin {
 pub const ALL: &[Builtin] = &[
     #[cfg(feature = "http")]
     serve::BUILTIN,
+    #[cfg(feature = "http")]
+    openapi::BUILTIN,
+    #[cfg(feature = "docs")]
+    docs::BUILTIN,
     contract::BUILTIN,
     #[cfg(feature = "bench")]
     bench::BUILTIN,

@@ -1,0 +1,76 @@
+//! `docs`: writes the reference into a folder, or checks the one that is there.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
+
+use super::Builtin;
+use crate::app::program::{Program, usage_error};
+use crate::model::Error;
+use crate::reference::{Reference, folder};
+use crate::targets::{self, results::Results};
+
+pub const BUILTIN: Builtin = Builtin { name: "docs", command, run: |program, matches| Box::pin(run(program, matches)) };
+
+#[derive(Args)]
+struct Docs {
+    /// The folder to write into; files there that `docs` did not write are left alone
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value = "markdown")]
+    format: Format,
+    /// Write nothing, and exit 1 if a page is stale, missing or left over
+    #[arg(long)]
+    check: bool,
+    /// The output of `bench --json`, whose timings the matrix page then shows
+    #[arg(long, value_name = "FILE")]
+    results: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// An index, the benchmark matrix and a page for each capability
+    Markdown,
+    /// Those as a site, with the Markdown and `llms.txt` beside it
+    Html,
+}
+
+fn command(_: &Program) -> Command {
+    Docs::augment_args(Command::new("docs")).about("Write the reference, as Markdown or as a site")
+}
+
+async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let Docs { out, format, check, results } = Docs::from_arg_matches(matches).map_err(usage_error)?;
+    let registry = program.registry();
+    let results = results.as_deref().map(Results::read).transpose()?;
+    if let Some(Results { app, .. }) = results.as_ref().filter(|results| results.app != registry.info.name) {
+        return Err(Error::invalid_input(format!(
+            "`--results` holds the timings of `{app}`, not `{}`",
+            registry.info.name
+        )));
+    }
+    let reference = Reference {
+        registry,
+        matrix: &targets::matrix(registry, &program.blueprint.fixture().await?),
+        results: results.as_ref(),
+        address: program.blueprint.settings.bind,
+        served: false,
+        secured: false,
+    };
+    let files = match format {
+        Format::Markdown => reference.markdown(),
+        Format::Html => reference.html(),
+    };
+    if !check {
+        folder::write(&files, &out)?;
+    }
+    let differences = if check { folder::check(&files, &out)? } else { Vec::new() };
+    if differences.is_empty() {
+        eprintln!("{} files are up to date in {}", files.len(), out.display());
+        return Ok(ExitCode::SUCCESS);
+    }
+    eprintln!("{}\nthe reference is out of date; run this again without `--check`", differences.join("\n"));
+    Ok(ExitCode::FAILURE)
+}

@@ -1,0 +1,100 @@
+//! The OpenAPI 3.1 document of an app's routes.
+//!
+//! utoipa builds the document. The schemas in it are schemars' own, which `schemas` carries past utoipa's narrower
+//! model of JSON Schema.
+
+mod request;
+mod response;
+mod schemas;
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use utoipa::openapi::path::{Operation, OperationBuilder};
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::tag::TagBuilder;
+use utoipa::openapi::{ComponentsBuilder, Deprecated, HttpMethod, InfoBuilder, OpenApiBuilder, Paths};
+
+use self::request::Request;
+use self::schemas::Schemas;
+use crate::binding::Route;
+use crate::model::Stability;
+use crate::registry::{Entry, Registry};
+use crate::schema::Json;
+
+const BEARER: &str = "bearer";
+
+/// The document, as JSON text. `secured` says whether authentication is on.
+pub(crate) fn document(registry: &Registry, secured: bool) -> String {
+    let routed: Vec<_> = registry.entries().iter().filter_map(|entry| Some((&**entry, entry.route?))).collect();
+    let schemas = Schemas::of(routed.iter().map(|(entry, _)| *entry));
+    let mut paths = Paths::new();
+    for &(entry, route) in &routed {
+        paths.add_path_operation(
+            route.path.replace("{*", "{"),
+            vec![method(route)],
+            operation(entry, route, &schemas, secured),
+        );
+    }
+
+    let mut components = ComponentsBuilder::new().schema(response::PROBLEM, schemas::verbatim(response::problem()));
+    if secured {
+        let description = "A bearer token. Each operation lists the scopes that it needs, all of them.";
+        let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(description));
+        components = components.security_scheme(BEARER, SecurityScheme::Http(bearer.build()));
+    }
+    let modules: BTreeSet<_> = routed.iter().map(|(entry, _)| entry.module).filter(|name| !name.is_empty()).collect();
+    let tag = |module| TagBuilder::new().name(module).description(nonempty(&registry.module_docs(module))).build();
+    let about = &registry.info;
+    let document = OpenApiBuilder::new()
+        .info(InfoBuilder::new().title(&about.name).version(&about.version).description(nonempty(&about.description)))
+        .paths(paths)
+        .tags((!modules.is_empty()).then(|| modules.into_iter().map(tag)))
+        .components(Some(components.build()));
+    format!("{:#}\n", schemas.complete(json!(document.build())))
+}
+
+fn operation(entry: &Entry, route: Route, schemas: &Schemas, secured: bool) -> Operation {
+    let cases = entry.cases();
+    let request = Request::new(entry, route, &cases, schemas);
+    let needs_token = secured && !entry.public;
+    // Tools group an operation under its first tag, and generators name a client's class after it.
+    let tags = [entry.module].into_iter().chain(entry.tags().filter(|tag| *tag != entry.module));
+    let tags: Vec<_> = tags.filter(|tag| !tag.is_empty()).collect();
+    let parameters = request.parameters();
+    let description = [entry.description(), request.caveat()].join("\n\n");
+    let security = match needs_token {
+        true => SecurityRequirement::new(BEARER, entry.scopes()),
+        false => SecurityRequirement::default(),
+    };
+    OperationBuilder::new()
+        .operation_id(Some(entry.id()))
+        .summary(nonempty(entry.summary()))
+        .description(nonempty(description.trim()))
+        .tags((!tags.is_empty()).then_some(tags))
+        .deprecated((entry.stability == Stability::Deprecated).then_some(Deprecated::True))
+        .parameters((!parameters.is_empty()).then_some(parameters))
+        .request_body(request.body())
+        .responses(response::all(entry, &cases, schemas, needs_token))
+        .securities(secured.then_some([security]))
+        .build()
+}
+
+fn method(route: Route) -> HttpMethod {
+    match route.method {
+        "GET" => HttpMethod::Get,
+        "PUT" => HttpMethod::Put,
+        "PATCH" => HttpMethod::Patch,
+        "DELETE" => HttpMethod::Delete,
+        _ => HttpMethod::Post,
+    }
+}
+
+fn nonempty(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+/// JSON text as a value, unless that would round one of its numbers.
+fn exactly(json: &Json) -> Option<Value> {
+    serde_json::from_str(&json.to_string()).ok().filter(|value| json.equals(value))
+}

@@ -1,0 +1,231 @@
+//! An operation's parameters and body, as `binding` places the fields of its input.
+
+use serde_json::{Map, Value, json};
+use utoipa::openapi::example::{Example, ExampleBuilder};
+use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn, ParameterStyle};
+use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
+use utoipa::openapi::{ContentBuilder, Deprecated, RefOr, Required, Schema};
+
+use super::schemas::{Schemas, verbatim};
+use super::{exactly, nonempty};
+use crate::binding::{Field, Form, Place, Route};
+use crate::handler::StateKey;
+use crate::model::{Case, Expected};
+use crate::registry::{Direction, Entry};
+use crate::schema::{Exact, Input, Json, Types, Validator, each_subschema_mut};
+
+const JSON: &str = "application/json";
+
+/// Keywords whose schemas describe the same value as the schema that holds them.
+const IN_PLACE: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+
+pub(super) struct Request<'a> {
+    entry: &'a Entry,
+    route: Route,
+    input: &'a Exact,
+    schemas: &'a Schemas<'a>,
+    /// The cases that can be examples, which must fit their schema, with their inputs.
+    examples: Vec<(&'a Case, Json)>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(entry: &'a Entry, route: Route, cases: &'a [Case], schemas: &'a Schemas) -> Self {
+        let (shape, depth) = (entry.shape(), 128);
+        let example = |case: &'a Case| {
+            // What the decoder hands on has each alias under the name that the schema gives it.
+            let arguments = shape.decoder.decode(Input::Strict(case.input.clone().into()), depth).ok()?;
+            let input = Json::parse(arguments.whole(), depth).ok()?;
+            route.write(&shape.fields, &input).is_ok().then_some((case, input))
+        };
+        Self { entry, route, input: shape.input(), schemas, examples: cases.iter().filter_map(example).collect() }
+    }
+
+    pub fn parameters(&self) -> Vec<Parameter> {
+        let fields = &self.entry.shape().fields;
+        let named = fields.iter().filter(|field| self.route.place(&field.name) != Place::Body);
+        let others = (fields.open && !self.route.has_body()).then(|| self.other_keys());
+        let answers = self.entry.needs().any(|state| state == StateKey::CALL).then(|| self.answers());
+        named.map(|field| self.parameter(field)).chain(others).chain(answers).collect()
+    }
+
+    /// What the operation's description has to say, because parameters cannot.
+    pub fn caveat(&self) -> &'static str {
+        let has_forms = IN_PLACE.iter().any(|keyword| self.input.keyword(&self.input.root, keyword).is_some());
+        match has_forms && !self.route.has_body() {
+            true => "The input has several forms, and the parameters of one request must together make one of them.",
+            false => "",
+        }
+    }
+
+    fn parameter(&self, field: &Field) -> Parameter {
+        let in_path = self.route.place(&field.name) == Place::Path;
+        // A list with no key is the empty list.
+        let may_be_empty =
+            field.form == Form::List && self.input.keyword(&field.schema, "minItems").is_none_or(|least| least == 0);
+        let is_deprecated = self.input.keyword(&field.schema, "deprecated").is_some_and(|flag| flag == true);
+        let mut description = field.description.clone();
+        if self.route.path.ends_with(&format!("{{*{}}}", field.name)) {
+            description += "\n\nIt is the rest of the path, and may hold slashes.";
+        }
+        let parameter = ParameterBuilder::new()
+            .name(&field.name)
+            .parameter_in(if in_path { ParameterIn::Path } else { ParameterIn::Query })
+            .required(required(in_path || (field.required && !may_be_empty)))
+            .description(nonempty(description.trim()))
+            .deprecated(is_deprecated.then_some(Deprecated::True));
+        let examples =
+            self.examples(|_, input| input.get(&field.name).and_then(exactly).filter(|value| !value.is_null()));
+        if field.form == Form::Json {
+            let content = ContentBuilder::new().schema(Some(self.publish(field.schema.clone())));
+            return parameter.content(JSON, content.examples_from_iter(examples).build()).build();
+        }
+        let mut schema = field.schema.clone();
+        without_null(&mut schema);
+        if in_path && self.input.types(&schema) == Types::STRING && self.input.choices(&schema).is_none() {
+            schema.as_object_mut().map(|schema| schema.entry("minLength").or_insert(1.into()));
+        }
+        let examples: Map<_, _> =
+            examples.into_iter().map(|(name, example)| (name.to_owned(), json!(example))).collect();
+        parameter
+            .schema(Some(self.publish(schema)))
+            .style((field.form == Form::List).then_some(ParameterStyle::Form))
+            .explode((field.form == Form::List).then_some(true))
+            // utoipa has no field for a parameter's named examples.
+            .extensions((!examples.is_empty()).then(|| [("examples", examples)].into_iter().collect()))
+            .build()
+    }
+
+    /// An exploded object is OpenAPI's way to say that a query takes keys of the caller's choosing.
+    fn other_keys(&self) -> Parameter {
+        let fields = &self.entry.shape().fields;
+        let mut schema = json!({ "type": "object" });
+        for keyword in ["patternProperties", "propertyNames", "additionalProperties", "unevaluatedProperties"] {
+            if let Some(rule) = self.input.keyword(&self.input.root, keyword) {
+                schema[keyword.replace("unevaluated", "additional")] = rule.clone();
+            }
+        }
+        let name = std::iter::successors(Some("others".to_owned()), |name| Some(format!("{name}_")));
+        ParameterBuilder::new()
+            .name(name.into_iter().find(|name| fields.get(name).is_none()).unwrap_or_default())
+            .parameter_in(ParameterIn::Query)
+            .description(Some("Any further fields, each as a query key of its own."))
+            .schema(Some(self.publish(schema)))
+            .style(Some(ParameterStyle::Form))
+            .explode(Some(true))
+            .build()
+    }
+
+    fn answers(&self) -> Parameter {
+        let examples = self.examples(|case, _| {
+            let answers = case.answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone()));
+            (!case.answers.is_empty()).then(|| answers.collect())
+        });
+        let content =
+            ContentBuilder::new().schema(Some(verbatim(json!({ "type": "object" })))).examples_from_iter(examples);
+        let description = "Answers to the questions that the call may ask, by key; `null` declines. \
+                           A question without one fails the call with `input_required`, whose `data` lists it.";
+        ParameterBuilder::new()
+            .name("Onefold-Answers")
+            .parameter_in(ParameterIn::Header)
+            .description(Some(description))
+            .content(JSON, content.build())
+            .build()
+    }
+
+    pub fn body(&self) -> Option<RequestBody> {
+        let fields = &self.entry.shape().fields;
+        let in_body = |name: &str| self.route.place(name) == Place::Body;
+        if !self.route.has_body() || !(fields.open || fields.iter().any(|field| in_body(&field.name))) {
+            return None;
+        }
+        let mut schema = self.input.root.clone();
+        self.route.placeholders().for_each(|name| self.omit(name, &mut schema, 32));
+        // No body at all is read as `{}`.
+        let validator = Validator::new(&Exact { root: schema.clone(), ..self.input.clone() });
+        let is_optional = validator.is_ok_and(|validator| validator.problems(&Json::Object(Vec::new())).is_empty());
+        let examples = self.examples(|_, input| {
+            exactly(&Json::Object(input.members().iter().filter(|(name, _)| in_body(name)).cloned().collect()))
+        });
+        let content = ContentBuilder::new().schema(Some(self.publish(schema))).examples_from_iter(examples);
+        Some(RequestBodyBuilder::new().required(Some(required(!is_optional))).content(JSON, content.build()).build())
+    }
+
+    /// Takes a member out of every form of an object, writing out the named types that have it.
+    fn omit(&self, name: &str, schema: &mut Value, hops: usize) {
+        if hops == 0 || self.input.properties(schema).iter().all(|property| property.name != name) {
+            return;
+        }
+        let target = self.input.target(schema).and_then(Value::as_object).cloned();
+        let Value::Object(keywords) = schema else { return };
+        if let Some(target) = target {
+            keywords.shift_remove("$ref");
+            if target.keys().any(|keyword| keywords.contains_key(keyword) && keyword != "description") {
+                *schema = json!({ "allOf": [target, keywords] });
+            } else {
+                *schema = target.into_iter().chain(std::mem::take(keywords)).collect();
+            }
+            return self.omit(name, schema, hops - 1);
+        }
+        keywords.get_mut("properties").and_then(Value::as_object_mut).map(|members| members.shift_remove(name));
+        if let Some(Value::Array(names)) = keywords.get_mut("required") {
+            names.retain(|required| required != name);
+        }
+        keywords.retain(|keyword, value| keyword != "examples" && (keyword != "required" || *value != json!([])));
+        // The member may be the tag that made the forms exclude each other.
+        if !keywords.contains_key("anyOf")
+            && let Some(forms) = keywords.shift_remove("oneOf")
+        {
+            keywords.insert("anyOf".into(), forms);
+        }
+        each_subschema_mut(schema, &mut |keyword, form| {
+            if IN_PLACE.contains(&keyword) {
+                self.omit(name, form, hops - 1);
+            }
+        });
+    }
+
+    fn publish(&self, schema: Value) -> RefOr<Schema> {
+        self.schemas.publish(self.entry, Direction::Input, schema)
+    }
+
+    /// An example for each case that has a value for some part of the request.
+    fn examples(&self, part: impl Fn(&Case, &Json) -> Option<Value>) -> Vec<(&str, Example)> {
+        let example = |(case, input): &(&'a Case, Json)| {
+            let outcome = match &case.expected {
+                Expected::Success => "Succeeds.".into(),
+                Expected::Returns(output) => format!("Succeeds, with an output that holds {output}"),
+                Expected::Fails(code) => format!("Fails with {} `{code}`.", code.http_status()),
+            };
+            let example =
+                ExampleBuilder::new().summary(&case.name).description(outcome).value(Some(part(case, input)?));
+            Some((case.name.as_str(), example.build()))
+        };
+        self.examples.iter().filter_map(example).collect()
+    }
+}
+
+fn required(is_required: bool) -> Required {
+    if is_required { Required::True } else { Required::False }
+}
+
+/// A path or a query says "none" by leaving a key out, and has no null.
+fn without_null(schema: &mut Value) {
+    let Value::Object(keywords) = schema else { return };
+    keywords.retain(|keyword, value| keyword != "default" || !value.is_null());
+    for keyword in ["type", "enum", "anyOf"] {
+        let is_null =
+            |item: &Value| if keyword == "enum" { item.is_null() } else { item == "null" || item["type"] == "null" };
+        let Some(Value::Array(items)) = keywords.get_mut(keyword) else { continue };
+        if !items.iter().all(is_null) {
+            items.retain(|item| !is_null(item));
+        }
+        match (keyword, &items.clone()[..]) {
+            ("type", [only]) => keywords[keyword] = only.clone(),
+            ("anyOf", [Value::Object(only)]) => {
+                keywords.shift_remove(keyword);
+                *keywords = only.clone().into_iter().chain(std::mem::take(keywords)).collect();
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! A case as a call on each surface, ready to copy, with the answer that the case expects.
+//!
+//! Nothing is run to make one: `binding` spells the input, and `check` is what holds the app to the answer.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use serde_json::{Value, json};
+
+use super::Reference;
+use super::text::{pretty, shell};
+use crate::binding::flag_name;
+use crate::model::{Case, Expected, Settings, Surface};
+use crate::registry::{Entry, Output};
+use crate::schema::Json;
+use crate::targets::input_of;
+
+pub(super) struct Example {
+    pub surface: Surface,
+    pub label: &'static str,
+    /// `sh` or `json`.
+    pub language: &'static str,
+    pub call: String,
+    /// A phrase such as `Answers 200`.
+    pub outcome: String,
+    /// JSON that the answer holds, perhaps among other members.
+    pub holds: Option<String>,
+}
+
+impl Example {
+    /// The sentence that stands between the call and what its answer holds.
+    pub fn caption(&self) -> String {
+        match &self.holds {
+            Some(json) if json.contains('{') => format!("{}, with at least:", self.outcome),
+            Some(_) => format!("{}, with:", self.outcome),
+            None => format!("{}.", self.outcome),
+        }
+    }
+}
+
+/// A case on each surface that can carry its input.
+pub(super) fn of(reference: &Reference, entry: &Entry, case: &Case) -> Vec<Example> {
+    let Ok(input) = input_of(case) else { return Vec::new() };
+    let call = Call { reference, entry, case, input };
+    [call.curl(), call.tool(), call.resource(), call.prompt(), call.command()].into_iter().flatten().collect()
+}
+
+/// The start of each example's URL.
+pub(super) fn origin(reference: &Reference) -> String {
+    let ip = Some(reference.address.ip()).filter(|ip| !ip.is_unspecified()).unwrap_or(Ipv4Addr::LOCALHOST.into());
+    let port = Some(reference.address.port()).filter(|port| *port != 0).unwrap_or(Settings::default().bind.port());
+    format!("http://{}", SocketAddr::new(ip, port))
+}
+
+/// A case's answers to questions, as JSON text that is fit for a header.
+pub(super) fn answers(case: &Case) -> Option<String> {
+    let answers: Value = case.answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone())).collect();
+    let escaped = |unit: u16| {
+        char::from_u32(unit.into()).filter(|c| *c < '\x7f').map_or_else(|| format!("\\u{unit:04x}"), String::from)
+    };
+    (!case.answers.is_empty()).then(|| answers.to_string().encode_utf16().map(escaped).collect())
+}
+
+struct Call<'a> {
+    reference: &'a Reference<'a>,
+    entry: &'a Entry,
+    case: &'a Case,
+    input: Json,
+}
+
+impl Call<'_> {
+    fn curl(&self) -> Option<Example> {
+        let (route, shape) = (self.entry.route?, self.entry.shape());
+        let request = route.write(&shape.fields, &self.input).ok()?;
+        let method = if route.method == "GET" { String::new() } else { format!(" -X {}", route.method) };
+        let as_is = if request.target.contains("/.") { " --path-as-is" } else { "" };
+        let mut lines = vec![format!("curl{method}{as_is} {}", shell(&(origin(self.reference) + &request.target)))];
+        if self.reference.secured && !self.entry.public {
+            lines.push(r#"-H "Authorization: Bearer $TOKEN""#.into());
+        }
+        lines.extend(answers(self.case).map(|answers| format!("-H {}", shell(&format!("Onefold-Answers: {answers}")))));
+        if let Some(body) = request.body.filter(|body| body != "{}") {
+            lines.push("-H 'Content-Type: application/json'".into());
+            lines.push(format!("-d {}", shell(&pretty(&body).replace('\n', "\n  "))));
+        }
+        let (status, holds) = match &self.case.expected {
+            Expected::Fails(code) => (code.http_status(), Some(json!({ "status": code.http_status(), "code": code }))),
+            _ if shape.returns == Output::File => {
+                lines.push("-o output".into());
+                (self.entry.status(), None)
+            }
+            _ => (self.entry.status(), self.output()),
+        };
+        Some(example(Surface::Http, "curl", lines.join(" \\\n  "), format!("Answers {status}"), holds))
+    }
+
+    fn tool(&self) -> Option<Example> {
+        let params = format!(r#"{{"name":{},"arguments":{}}}"#, json!(self.entry.tool.as_ref()?), self.input);
+        let (outcome, holds) = match (&self.case.expected, self.entry.shape().returns, self.output()) {
+            (Expected::Fails(code), ..) => ("Sets `isError`, and its text is JSON", Some(json!({ "code": code }))),
+            (_, Output::Object, Some(output)) => ("Returns `structuredContent`", Some(output)),
+            (_, Output::Text | Output::Other, Some(output)) => {
+                ("Returns `structuredContent`", Some(json!({ "result": output })))
+            }
+            _ => ("Succeeds", None),
+        };
+        Some(self.message("MCP", "tools/call", &params, outcome, holds))
+    }
+
+    fn resource(&self) -> Option<Example> {
+        let uri = self.entry.resource?.write(&self.entry.shape().fields, &self.input)?;
+        Some(self.read("MCP resource", "resources/read", &json!({ "uri": uri }), "Returns the resource"))
+    }
+
+    fn prompt(&self) -> Option<Example> {
+        let name = self.entry.prompt.as_ref()?;
+        // A prompt's arguments are all strings.
+        let given = self.input.members().iter().filter(|(_, value)| *value != Json::Null);
+        let arguments: Value =
+            given.map(|(key, value)| (key, value.as_str().map_or_else(|| value.to_string(), String::from))).collect();
+        Some(self.read(
+            "MCP prompt",
+            "prompts/get",
+            &json!({ "name": name, "arguments": arguments }),
+            "Returns the messages",
+        ))
+    }
+
+    fn read(&self, label: &'static str, method: &str, params: &Value, success: &str) -> Example {
+        let (outcome, holds) = match &self.case.expected {
+            Expected::Fails(code) => (&*format!("Answers with a JSON-RPC error for `{code}`"), None),
+            _ => (
+                success,
+                self.output()
+                    .filter(|_| matches!(self.entry.shape().returns, Output::Text | Output::Object | Output::Other)),
+            ),
+        };
+        self.message(label, method, &params.to_string(), outcome, holds)
+    }
+
+    fn message(&self, label: &'static str, method: &str, params: &str, outcome: &str, holds: Option<Value>) -> Example {
+        let call = pretty(&format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#));
+        let asked = if self.case.answers.is_empty() { "" } else { " once the user has answered" };
+        example(Surface::Mcp, label, call, format!("{outcome}{asked}"), holds)
+    }
+
+    fn command(&self) -> Option<Example> {
+        let (command, fields) = (self.entry.command.as_ref()?, &self.entry.shape().fields);
+        let mut arguments = command.write(fields, &self.input).split_off(command.words.len());
+        // Pasting a control character would do more than type it, and JSON has escapes for them.
+        if arguments.iter().any(|argument| argument.contains(char::is_control)) {
+            arguments = vec!["--input".into(), self.input.to_string()];
+        }
+        let (exit, holds) = match &self.case.expected {
+            Expected::Fails(code) => (code.exit_code(), Some(json!({ "code": code }))),
+            _ => (0, self.output()),
+        };
+        let holds = holds.filter(|_| command.flags(fields).all(|field| flag_name(&field.name) != "json"));
+        let answers = self
+            .case
+            .answers
+            .iter()
+            .flat_map(|(key, answer)| ["--answer".into(), format!("{key}={}", answer.to_up_front())]);
+        let end_of_flags = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
+        arguments.splice(end_of_flags..end_of_flags, answers.chain(holds.is_some().then(|| "--json".into())));
+
+        let program = std::iter::once(&self.reference.registry.info.name);
+        let call = wrapped(program.chain(&command.words).chain(&arguments));
+        Some(example(Surface::Cli, "Command", call, format!("Exits {exit}"), holds))
+    }
+
+    fn output(&self) -> Option<Value> {
+        match &self.case.expected {
+            Expected::Returns(output) if self.entry.shape().returns != Output::Nothing => Some(output.clone()),
+            _ => None,
+        }
+    }
+}
+
+fn example(surface: Surface, label: &'static str, call: String, outcome: String, holds: Option<Value>) -> Example {
+    let language = if surface == Surface::Mcp { "json" } else { "sh" };
+    Example { surface, label, language, call, outcome, holds: holds.map(|json| pretty(&json.to_string())) }
+}
+
+/// A command on one line if it is short, and else with a line for each flag.
+fn wrapped<'a>(words: impl Iterator<Item = &'a String>) -> String {
+    let words: Vec<_> = words.map(|word| shell(word)).collect();
+    let is_long = words.join(" ").len() > 64;
+    let gap = |word: &str| if is_long && word.starts_with("--") { " \\\n  " } else { " " };
+    words[1..].iter().fold(words[0].clone(), |line, word| line + gap(word) + word)
+}

@@ -1,0 +1,110 @@
+//! What a page says of a capability apart from its types and its examples.
+
+use super::Reference;
+use crate::binding::{Place, flag_name};
+use crate::handler::Benchmark;
+use crate::model::{Code, Kind};
+use crate::registry::{Direction, Entry, Output};
+use crate::targets::results::{Machine, Results};
+
+/// A heading with words as the attribute or a surface spells them. With no words, `otherwise` stands there.
+pub(super) struct Fact {
+    pub label: &'static str,
+    pub words: Vec<String>,
+    pub otherwise: &'static str,
+}
+
+fn fact(label: &'static str, words: impl IntoIterator<Item = impl ToString>, otherwise: &'static str) -> Fact {
+    Fact { label, words: words.into_iter().map(|word| word.to_string()).collect(), otherwise }
+}
+
+pub(super) fn identity(entry: &Entry) -> Vec<Fact> {
+    let hints = entry.hints;
+    let hints = [
+        ("read_only", entry.kind == Kind::Query),
+        ("idempotent", hints.idempotent),
+        ("destructive", hints.destructive),
+        ("open_world", hints.open_world),
+    ];
+    vec![
+        fact("Kind", [entry.kind], ""),
+        fact("Stability", [entry.stability], ""),
+        fact("Module", Some(entry.module).filter(|name| !name.is_empty()), "none"),
+        fact("Tags", entry.tags(), "none"),
+        fact("Hints", hints.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name), "none"),
+        fact(
+            "Scopes",
+            entry.scopes(),
+            if entry.public { "none: it is public" } else { "none: any valid token will do" },
+        ),
+    ]
+}
+
+pub(super) fn surfaces(reference: &Reference, entry: &Entry) -> Vec<Fact> {
+    let command = entry.command.as_ref().map(|command| format!("{} {command}", reference.registry.info.name));
+    vec![
+        fact("MCP tool", &entry.tool, "absent"),
+        fact("MCP resource", entry.resource.map(|template| template.0), "absent"),
+        fact("MCP prompt", &entry.prompt, "absent"),
+        fact("HTTP", entry.route, "absent"),
+        fact("OpenAPI operation", entry.route.map(|_| entry.id()), "absent"),
+        fact("Command line", command, "absent"),
+    ]
+}
+
+pub(super) fn policies(entry: &Entry) -> Vec<Fact> {
+    vec![
+        fact("Benchmark", [entry.benchmark], ""),
+        fact("Cache", [entry.cache.map_or("off".into(), |(written, _)| format!("{written:?}"))], ""),
+        fact("Timeout", entry.timeout.map(humantime::format_duration), "the app's"),
+    ]
+}
+
+/// The failures that a page lists. Whether a server asks for tokens is not the page's to know, so it lists those too.
+pub(super) fn failures(entry: &Entry) -> Vec<Code> {
+    entry.known_failures(&entry.cases(), !entry.public)
+}
+
+/// How the route and the command take a field of the input, where that is not by its name in JSON.
+pub(super) fn bindings(entry: &Entry, field: &str) -> Vec<(&'static str, String)> {
+    let in_route = entry.route.and_then(|route| match route.place(field) {
+        Place::Path => Some(("in the path", String::new())),
+        Place::Query => Some(("in the query", String::new())),
+        Place::Body => None,
+    });
+    let in_command =
+        entry.command.as_ref().map(|command| match command.positionals.iter().find(|p| p.field == field) {
+            Some(positional) => ("argument", positional.to_string()),
+            None => ("flag", format!("--{}", flag_name(field))),
+        });
+    in_route.into_iter().chain(in_command).collect()
+}
+
+/// What a schema alone would not make plain, or else nothing.
+pub(super) fn note(entry: &Entry, direction: Direction) -> &'static str {
+    let fields = &entry.shape().fields;
+    match (direction, entry.shape().returns) {
+        (Direction::Input, _) if fields.iter().len() == 0 && !fields.open => "It takes no fields.",
+        (Direction::Input, _) => "",
+        (_, Output::Nothing) => "It returns nothing.",
+        (_, Output::File) if entry.route.is_some() => "HTTP answers with the file's bytes, under its own media type.",
+        (_, Output::Text | Output::Other) if entry.tool.is_some() => "The MCP tool wraps it as `{\"result\": ..}`.",
+        _ => "",
+    }
+}
+
+/// Why a capability needs no benchmark, if its author said so.
+pub(super) fn waiver(entry: &Entry) -> Option<&'static str> {
+    if let Benchmark::Waived(reason) = entry.benchmark { Some(reason) } else { None }
+}
+
+/// Where a run's times were taken, as a sentence.
+pub(super) fn machine(results: &Results) -> String {
+    let Machine { os, arch, cpus, profile } = &results.machine;
+    format!("Measured in a {profile} build, on {os} {arch} with {cpus} CPU{}.", if *cpus == 1 { "" } else { "s" })
+}
+
+/// The crate root is a module with no name.
+pub(super) fn module_title(module: &str) -> &str {
+    if module.is_empty() { "Capabilities" } else { module }
+}

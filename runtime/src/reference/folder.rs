@@ -1,0 +1,106 @@
+//! Writes a reference into a folder, or says how the folder differs from it.
+//!
+//! Each file ends with a mark that holds its own name. Only a file with that mark is ever replaced or deleted, so
+//! other files are safe, and so is a page that someone copied to another name.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use super::Files;
+use crate::model::Error;
+
+const MARK: &str = "Onefold's `docs` command wrote this file as ";
+
+/// The last line of a file, as a comment in its language.
+pub(super) fn mark(name: &str) -> String {
+    let (open, close) = if name.ends_with(".css") || name.ends_with(".js") { ("/*", "*/") } else { ("<!--", "-->") };
+    format!("{open} {MARK}{name}; edit the source, not the file. {close}\n")
+}
+
+/// How one file of a folder differs from the reference.
+#[derive(Clone, Copy, PartialEq)]
+enum Difference {
+    Missing,
+    Stale,
+    LeftOver,
+    /// A generated page under another name.
+    Copied,
+    /// Someone else's file, where a page should be.
+    InTheWay,
+}
+
+/// Brings the folder up to date. If someone else's file is in the way, it changes nothing.
+pub(crate) fn write(files: &Files, folder: &Path) -> Result<(), Error> {
+    let differences = differences(files, folder)?;
+    if let Some((name, _)) = differences.iter().find(|(_, difference)| *difference == Difference::InTheWay) {
+        let path = folder.join(name);
+        return Err(Error::refused(format!(
+            "`docs` did not write {}, and will not replace it; move it away",
+            path.display()
+        )));
+    }
+    fs::create_dir_all(folder).map_err(failed("create", folder))?;
+    differences.into_iter().try_for_each(|(name, difference)| {
+        let path = folder.join(&name);
+        match difference {
+            Difference::Missing | Difference::Stale => fs::write(&path, &files[&name]).map_err(failed("write", &path)),
+            Difference::LeftOver => fs::remove_file(&path).map_err(failed("delete", &path)),
+            Difference::Copied | Difference::InTheWay => Ok(()),
+        }
+    })
+}
+
+/// A line for each file that is not as [`write`] would leave it.
+pub(crate) fn check(files: &Files, folder: &Path) -> Result<Vec<String>, Error> {
+    let line = |(name, difference): (String, _)| {
+        let what = match difference {
+            Difference::Missing => "missing",
+            Difference::Stale => "stale",
+            Difference::LeftOver => "left over",
+            Difference::Copied => "left over, under a name that `docs` did not give it; delete it, or its last line",
+            Difference::InTheWay => "stale, and not written by `docs`; move it away",
+        };
+        format!("{}: {what}", folder.join(name).display())
+    };
+    Ok(differences(files, folder)?.into_iter().map(line).collect())
+}
+
+fn differences(files: &Files, folder: &Path) -> Result<Vec<(String, Difference)>, Error> {
+    let listing = match fs::read_dir(folder) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
+        listing => listing.and_then(Iterator::collect).map_err(failed("read", folder))?,
+    };
+    let present = listing.into_iter().filter_map(|found| found.file_name().into_string().ok());
+    let may_be_page =
+        |name: &String| [".md", ".html", ".css", ".js", ".txt"].iter().any(|ending| name.ends_with(ending));
+    let names: BTreeSet<_> = present.filter(may_be_page).chain(files.keys().cloned()).collect();
+    let mut differences = Vec::new();
+    for name in names {
+        let path = folder.join(&name);
+        let found = match fs::symlink_metadata(&path) {
+            Err(_) => None,
+            Ok(metadata) if metadata.is_file() => Some(fs::read(&path).map_err(failed("read", &path))?),
+            Ok(_) => Some(b"a folder or a link".into()),
+        };
+        // Git and editors on Windows change line endings and add a byte order mark, which changes no page.
+        let found =
+            found.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+        let difference = match (found, files.get(&name)) {
+            (None, _) => Difference::Missing,
+            (Some(found), Some(wanted)) if found == wanted.replace("\r\n", "\n") => continue,
+            (Some(found), Some(_)) if found.is_empty() || found.contains(MARK) => Difference::Stale,
+            (Some(_), Some(_)) => Difference::InTheWay,
+            (Some(found), None) if found.contains(mark(&name).trim_end()) => Difference::LeftOver,
+            (Some(found), None) if found.contains(MARK) => Difference::Copied,
+            (Some(_), None) => continue,
+        };
+        differences.push((name, difference));
+    }
+    Ok(differences)
+}
+
+fn failed(action: &str, path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::internal(format!("cannot {action} {}: {cause}", path.display()))
+}

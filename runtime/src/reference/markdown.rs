@@ -1,0 +1,278 @@
+//! The reference as Markdown.
+
+use serde_json::Value;
+
+use super::facts::{self, Fact};
+use super::outline::{self, Role, Word};
+use super::text::{self, block, cell, code};
+use super::{INDEX, MATRIX, Reference, example, page_name};
+use crate::model::prose;
+use crate::registry::{Direction, Entry};
+use crate::schema::{Choice, Exact};
+use crate::targets::Row;
+use crate::targets::results::readable_time;
+
+pub(super) fn pages(reference: &Reference) -> impl Iterator<Item = (String, String)> {
+    let capabilities = reference.entries().map(|entry| (page_name(entry), capability(reference, entry)));
+    let pages = [(INDEX.into(), index(reference)), (MATRIX.into(), matrix(reference))].into_iter().chain(capabilities);
+    pages.map(|(name, page)| (name + ".md", page.0))
+}
+
+/// A table of contents for a model, in the form that llmstxt.org describes.
+pub(super) fn llms(reference: &Reference) -> String {
+    let (info, mut page) = (&reference.registry.info, Page::default());
+    page.heading(1, &text::plain(&info.name));
+    page.add(&text::markdown(&info.description).lines().map(|line| format!("> {line}\n")).collect::<String>());
+    page.add(&text::markdown(info.instructions.as_deref().unwrap_or_default()));
+    for (module, entries) in reference.by_module() {
+        page.heading(2, &module_title(module));
+        let item =
+            |entry: &Entry| format!("- [{}]({}.md): {}", entry.id, page_name(entry), text::inline(entry.summary()));
+        page.add(
+            &entries
+                .into_iter()
+                .map(|entry| item(entry).trim_end_matches([':', ' ']).to_owned() + "\n")
+                .collect::<String>(),
+        );
+    }
+    page.heading(2, "Optional");
+    page.add(&format!("- [Benchmark matrix]({MATRIX}.md): the cases that are timed, on each surface"));
+    page.0
+}
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn add(&mut self, block: &str) {
+        if !block.is_empty() {
+            self.0.extend([block.trim_end(), "\n\n"]);
+        }
+    }
+
+    fn heading(&mut self, level: usize, title: &str) {
+        self.add(&format!("{} {}", "#".repeat(level), title.replace(['\n', '\r'], " ")));
+    }
+
+    /// Adds nothing if there are no rows.
+    fn table<const N: usize>(&mut self, head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+        let rows: String =
+            rows.into_iter().map(|row| format!("| {} |\n", row.map(|text| cell(&text)).join(" | "))).collect();
+        if !rows.is_empty() {
+            self.add(&format!("| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(N)));
+        }
+    }
+
+    fn facts(&mut self, head: [&str; 2], facts: Vec<Fact>) {
+        let value = |fact: &Fact| if fact.words.is_empty() { fact.otherwise.into() } else { codes(&fact.words) };
+        self.table(head, facts.iter().map(|fact| [fact.label.into(), value(fact)]));
+    }
+}
+
+fn index(reference: &Reference) -> Page {
+    let (info, mut page) = (&reference.registry.info, Page::default());
+    page.heading(1, &text::plain(format!("{} {}", info.name, info.version).trim_end()));
+    page.add(&text::markdown(&info.description));
+    page.add(&format!("Each capability has a page. The [benchmark matrix]({MATRIX}.md) lists what is timed."));
+    for (module, entries) in reference.by_module() {
+        page.heading(2, &module_title(module));
+        page.add(&text::markdown(&reference.registry.module_docs(module)));
+        let row = |entry: &Entry| {
+            let on_mcp =
+                entry.tool.iter().chain(&entry.prompt).map(String::as_str).chain(entry.resource.map(|uri| uri.0));
+            let names = [codes(on_mcp), codes(entry.route), codes(&entry.command)];
+            let [mcp, http, cli] = names.map(|names| if names.is_empty() { "absent".into() } else { names });
+            [link(entry), text::inline(entry.summary()), entry.kind.to_string(), mcp, http, cli]
+        };
+        page.table(["Capability", "Summary", "Kind", "MCP", "HTTP", "Command"], entries.into_iter().map(row));
+    }
+    let tags = reference.by_tag();
+    if !tags.is_empty() {
+        page.heading(2, "By tag");
+        let links = |entries: Vec<&Entry>| entries.into_iter().map(link).collect::<Vec<_>>().join(", ");
+        page.table(["Tag", "Capabilities"], tags.into_iter().map(|(tag, entries)| [code(tag), links(entries)]));
+    }
+    page
+}
+
+fn capability(reference: &Reference, entry: &Entry) -> Page {
+    let mut page = Page::default();
+    page.heading(1, &code(entry.id()));
+    page.add(&text::markdown(&prose::for_page(&entry.docs())));
+    page.facts(["Property", "Value"], facts::identity(entry));
+    page.heading(2, "Surfaces");
+    page.facts(["Surface", "Name"], facts::surfaces(reference, entry));
+    Direction::BOTH.into_iter().for_each(|direction| schema(&mut page, entry, direction));
+
+    for (at, case) in entry.cases().iter().enumerate() {
+        if at == 0 {
+            page.heading(2, "Examples");
+        }
+        page.heading(3, &code(&case.name));
+        let examples = example::of(reference, entry, case);
+        if examples.is_empty() {
+            page.add(&block("json", &text::pretty(&case.input)));
+        }
+        for example in examples {
+            page.add(&format!("**{}**", example.label));
+            page.add(&block(example.language, &example.call));
+            page.add(&example.caption());
+            example.holds.iter().for_each(|json| page.add(&block("json", json)));
+        }
+    }
+
+    page.heading(2, "Errors");
+    let failures = facts::failures(entry).into_iter().map(|failure| {
+        [
+            code(failure.as_str()),
+            failure.http_status().to_string(),
+            failure.exit_code().to_string(),
+            failure.meaning().into(),
+        ]
+    });
+    page.table(["Code", "HTTP", "Exit", "Meaning"], failures);
+    page.heading(2, "Policies");
+    page.facts(["Policy", "Value"], facts::policies(entry));
+    page.heading(2, "Benchmark targets");
+    let target = |row: &Row| {
+        [
+            code(row.transport.as_str()),
+            row.state.as_str().into(),
+            row.cases.len().to_string(),
+            codes(row.cases.iter().map(|case| &case.name)),
+        ]
+    };
+    page.table(["Transport", "State", "Cases", "Names"], reference.coverage(entry).iter().map(target));
+    page
+}
+
+fn schema(page: &mut Page, entry: &Entry, direction: Direction) {
+    let (exact, title) = (direction.of(entry), direction.title());
+    let (name, table) = (exact.name(), Table { exact, title });
+    page.heading(2, &name.as_ref().map_or(title.into(), |name| format!("{title}: {}", code(name))));
+    table.describe(page, name.as_deref());
+    page.add(facts::note(entry, direction));
+    for nested in exact.reachable(&exact.root).into_iter().filter(|nested| Some(nested) != name.as_ref()) {
+        page.heading(3, &format!("{title}: {}", code(&nested)));
+        table.describe(page, Some(&nested));
+    }
+    let json = block("json", &text::pretty(&exact.standalone().to_string()));
+    page.add(&format!(
+        "<details>\n<summary>JSON Schema of the {}</summary>\n\n{json}\n\n</details>",
+        title.to_lowercase()
+    ));
+}
+
+/// The types of one schema, which link to each other under its `title`.
+struct Table<'a> {
+    exact: &'a Exact,
+    title: &'static str,
+}
+
+impl Table<'_> {
+    /// A named type, or else the root.
+    fn describe(&self, page: &mut Page, name: Option<&str>) {
+        let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
+        page.add(&text::markdown(&outline::docs(self.exact, name)));
+        let (mut rows, limits) = (Vec::new(), limits(schema));
+        self.rows(schema, "", &mut rows);
+        if (schema["type"] != "object" || schema.get("properties").is_none()) && schema["type"] != "null" {
+            page.add(&format!("Type: {}. {limits}", self.type_of(schema)));
+        } else {
+            page.add(&limits);
+        }
+        let values = self.exact.choices(schema).into_iter().flatten();
+        let value =
+            |choice: Choice| [code(&choice.value.to_string()), text::inline(choice.description.unwrap_or_default())];
+        page.table(["Value", "Description"], values.map(value));
+        page.table(["Property", "Type", "Required", "Description"], rows);
+    }
+
+    /// What has no name has no table of its own, so its members follow it under a longer path.
+    fn rows(&self, schema: &Value, path: &str, rows: &mut Vec<[String; 4]>) {
+        for member in outline::members(self.exact, outline::innermost(schema)) {
+            let (path, required) = match member.role {
+                Role::Variant => (format!("{path}({})", member.name), "one of"),
+                role => {
+                    let dot = if path.is_empty() || member.name.starts_with('[') { "" } else { "." };
+                    (format!("{path}{dot}{}", member.name), if role == Role::Required { "yes" } else { "no" })
+                }
+            };
+            let choices =
+                self.exact.choices(outline::innermost(member.schema)).filter(|_| member.schema.get("const").is_none());
+            let values = choices.map(|choices| format!("One of {}.", codes(choices.iter().map(|choice| choice.value))));
+            let description = [
+                text::inline(self.exact.description(member.schema)),
+                values.unwrap_or_default(),
+                limits(member.schema),
+            ];
+            rows.push([code(&path), self.type_of(member.schema), required.into(), description.join("\n")]);
+            self.rows(member.schema, &path, rows);
+        }
+    }
+
+    fn type_of(&self, schema: &Value) -> String {
+        let word = |word| match word {
+            Word::Plain(word) => text::plain(&word),
+            Word::Named(name) => {
+                // The anchor that GitHub and its like give the type's heading.
+                let slug = name
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(|c: char| !c.is_alphanumeric() && !"_-".contains(c), "");
+                format!("[{}](#{}-{slug})", code(&name), self.title.to_lowercase())
+            }
+        };
+        outline::words(schema).into_iter().map(word).collect()
+    }
+}
+
+fn limits(schema: &Value) -> String {
+    let limits = outline::limits(schema)
+        .into_iter()
+        .map(|(phrase, value)| format!("{phrase} {}", code(&value)).trim_end().to_owned());
+    let sentence = limits.collect::<Vec<_>>().join(", ");
+    sentence.split_at_checked(1).map(|(first, rest)| format!("{}{rest}.", first.to_uppercase())).unwrap_or_default()
+}
+
+fn matrix(reference: &Reference) -> Page {
+    let mut page = Page::default();
+    page.heading(1, "Benchmark matrix");
+    let rows = || reference.entries().flat_map(|entry| reference.coverage(entry).iter().map(move |row| (entry, row)));
+    let coverage = rows().map(|(entry, row)| {
+        let reason = facts::waiver(entry).map(|reason| format!(": {}", text::plain(reason))).unwrap_or_default();
+        [
+            link(entry),
+            code(row.transport.as_str()),
+            format!("{}{reason}", row.state.as_str()),
+            codes(row.cases.iter().map(|case| &case.name)),
+        ]
+    });
+    page.table(["Capability", "Transport", "State", "Cases"], coverage);
+    if let Some(results) = reference.results {
+        page.heading(2, "Timings");
+        page.add(&text::plain(&facts::machine(results)));
+        let timings = reference.entries().flat_map(|entry| reference.timings(entry)).map(|timing| {
+            [
+                code(&timing.name),
+                readable_time(timing.median_ns),
+                readable_time(timing.p99_ns),
+                format!("{:.0}", timing.per_second),
+            ]
+        });
+        page.table(["Target", "Median", "p99", "Calls a second"], timings);
+    }
+    page
+}
+
+fn module_title(module: &str) -> String {
+    text::plain(facts::module_title(module))
+}
+
+fn link(entry: &Entry) -> String {
+    format!("[{}]({}.md)", code(entry.id()), page_name(entry))
+}
+
+fn codes(words: impl IntoIterator<Item = impl ToString>) -> String {
+    words.into_iter().map(|word| code(&word.to_string())).collect::<Vec<_>>().join(", ")
+}

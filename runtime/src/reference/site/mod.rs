@@ -1,0 +1,88 @@
+//! The reference as a site: flat, with relative links alone, so that it reads from a folder or under any path.
+//!
+//! Pages are whole without JavaScript. `site.js` adds search, tabs and copying, and works the form and the token field.
+
+mod capability;
+mod form;
+mod index;
+mod layout;
+mod matrix;
+mod parts;
+mod types;
+
+use serde_json::{Value, json};
+
+use super::{INDEX, MATRIX, Reference, TYPES, page_name};
+use crate::registry::{Catalog, Direction, Entry};
+
+/// What every page is made with.
+struct Site<'a> {
+    reference: &'a Reference<'a>,
+    catalog: Catalog<'a>,
+    /// As the navigation lists them: by module, and then by id.
+    listed: Vec<&'a Entry>,
+}
+
+impl<'a> Site<'a> {
+    fn new(reference: &'a Reference) -> Self {
+        let schemas = reference.entries().flat_map(|entry| Direction::BOTH.map(|direction| (entry, direction)));
+        Self {
+            reference,
+            catalog: Catalog::new(schemas, &[]),
+            listed: reference.by_module().into_values().flatten().collect(),
+        }
+    }
+}
+
+pub(super) fn files(reference: &Reference) -> impl Iterator<Item = (String, String)> + use<> {
+    let site = Site::new(reference);
+    let general = [
+        (INDEX, "API reference", index::page(&site)),
+        (TYPES, "Types", types::page(&site)),
+        (MATRIX, "Benchmark matrix", matrix::page(&site)),
+    ];
+    let general = general.map(|(name, title, main)| (name.to_owned(), layout::page(&site, name, title, 0, &main)));
+    let capabilities = site.listed.iter().enumerate().map(|(position, entry)| {
+        let name = page_name(entry);
+        let page = layout::page(&site, &name, entry.id(), position, &capability::page(&site, entry));
+        (name, page)
+    });
+    let pages: Vec<_> = general.into_iter().chain(capabilities).map(|(name, page)| (name + ".html", page)).collect();
+    let assets = [
+        ("site.css", include_str!("../assets/site.css").into()),
+        ("site.js", include_str!("../assets/site.js").into()),
+        ("form.js", include_str!("../assets/form.js").into()),
+        ("search-index.js", search_index(&site)),
+    ];
+    pages.into_iter().chain(assets.map(|(name, text)| (name.to_owned(), text)))
+}
+
+#[cfg(feature = "http")]
+pub(super) fn absent_page(reference: &Reference) -> String {
+    let main = maud::html! {
+        article.page {
+            h1 { "No such page" }
+            p {
+                "This reference has no page at this address"
+                @if reference.secured { ", or none that you may see. A token may load it." } @else { "." }
+            }
+            p { a href={ (INDEX) ".html" } { "See all capabilities" } }
+        }
+    };
+    layout::page(&Site::new(reference), "", "No such page", 0, &main)
+}
+
+/// A script and not JSON, because a page that is read from a folder may not fetch.
+fn search_index(site: &Site) -> String {
+    let item = |entry: &&Entry| {
+        let names = [
+            entry.tool.clone(),
+            entry.route.map(|route| route.to_string()),
+            entry.command.as_ref().map(ToString::to_string),
+        ];
+        let fields = entry.shape().fields.iter().map(|field| field.name.clone());
+        let words: Vec<_> = names.into_iter().flatten().chain(entry.tags().map(String::from)).chain(fields).collect();
+        json!({ "id": entry.id, "page": parts::href(entry), "summary": entry.summary(), "words": words.join(" ") })
+    };
+    format!("var onefoldIndex =\n{}\n", site.listed.iter().map(item).collect::<Value>())
+}

@@ -1,0 +1,69 @@
+//! The small pieces that several pages have.
+
+use std::sync::LazyLock;
+
+use maud::{Markup, PreEscaped, html};
+use regex::Regex;
+
+use crate::binding::Route;
+use crate::reference::facts::Fact;
+use crate::reference::{page_name, text};
+use crate::registry::Entry;
+use crate::targets::Row;
+
+pub(super) fn href(entry: &Entry) -> String {
+    page_name(entry) + ".html"
+}
+
+/// A doc comment. This is the one place where text enters a page past maud's escaping.
+pub(super) fn prose(docs: &str) -> Markup {
+    html! { @if !docs.is_empty() { div.prose { (PreEscaped(text::html(docs))) } } }
+}
+
+pub(super) fn heading(id: &str, title: &str) -> Markup {
+    html! { h2 id=(id) { a href={ "#" (id) } { (title) } } }
+}
+
+pub(super) fn method(route: Route) -> Markup {
+    html! { span.method.(route.method.to_lowercase()) { (route.method) } }
+}
+
+pub(super) fn state(row: &Row) -> Markup {
+    html! { span.badge.(row.state.as_str()) { (row.state.as_str()) } }
+}
+
+pub(super) fn facts(facts: &[Fact]) -> Markup {
+    html! {
+        dl.facts {
+            @for fact in facts {
+                dt { (fact.label) }
+                dd {
+                    @for word in &fact.words { code { (word) } " " }
+                    @if fact.words.is_empty() { span.faint { (fact.otherwise) } }
+                }
+            }
+        }
+    }
+}
+
+/// JSON or a shell command, with its keys, strings, numbers and flags told apart.
+pub(super) fn listing(text: &str) -> Markup {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let (string, literal) = (r#""(?:[^"\\\n]|\\.)*""#, r"(?:true|false|null|-?[0-9][0-9.eE+-]*)");
+        Regex::new(&format!(r"(?<k>{string}):|(?<s>{string})|: (?<n>{literal})| (?<f>--?[a-zA-Z][a-z-]*)"))
+            .expect("a valid pattern")
+    });
+    let mut copied = 0;
+    let tokens = TOKEN.captures_iter(text).filter_map(|found| {
+        let (class, token) = ["k", "s", "n", "f"].into_iter().find_map(|class| Some((class, found.name(class)?)))?;
+        let before = &text[std::mem::replace(&mut copied, token.end())..token.start()];
+        Some((before, class, token.as_str()))
+    });
+    let tokens: Vec<_> = tokens.collect();
+    html! {
+        pre tabindex="0" { code {
+            @for (before, class, token) in tokens { (before) span class=(class) { (token) } }
+            (&text[copied..])
+        } }
+    }
+}

@@ -1,0 +1,167 @@
+//! Types as nested lists that open in place, and the page that has them all.
+
+use std::cell::{Cell, RefCell};
+
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::{Site, parts};
+use crate::reference::outline::{self, Member, Role, Word};
+use crate::reference::{TYPES, facts};
+use crate::registry::{Direction, Entry};
+use crate::schema::{Exact, reference_name};
+
+/// After this many rows a schema's named types are only linked: written out, shared types multiply at each level.
+const MOST_ROWS: usize = 400;
+
+pub(super) fn page(site: &Site) -> Markup {
+    html! {
+        article.page {
+            p.eyebrow { "API reference" }
+            h1 { "Types" }
+            p.lead { "Each named type that a capability takes or returns." }
+            @for (name, occurrences) in &site.catalog.types {
+                @let first = occurrences[0];
+                @let tree = Tree::new(site, first.entry, first.direction, 0);
+                section.type {
+                    (parts::heading(name, name))
+                    (tree.whole(Some(first.name), false))
+                    p.links {
+                        span.faint { "Used by" }
+                        @for uses in occurrences.chunk_by(|a, b| a.entry.id == b.entry.id) {
+                            " " a href=(parts::href(uses[0].entry)) { (uses[0].entry.id) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A capability's input or output.
+pub(super) fn of(site: &Site, entry: &Entry, direction: Direction) -> (Markup, Markup) {
+    let tree = Tree::new(site, entry, direction, MOST_ROWS);
+    let name = tree.exact.name();
+    let label = html! { @if direction == Direction::Output || name.is_some() { (tree.type_of(&tree.exact.root)) } };
+    (label, tree.whole(name.as_deref(), direction == Direction::Input))
+}
+
+struct Tree<'a> {
+    site: &'a Site<'a>,
+    entry: &'a Entry,
+    direction: Direction,
+    exact: &'a Exact,
+    rows_left: Cell<usize>,
+    /// The named types that are being written out, none of which may be written inside itself.
+    within: RefCell<Vec<String>>,
+}
+
+impl<'a> Tree<'a> {
+    fn new(site: &'a Site, entry: &'a Entry, direction: Direction, rows: usize) -> Self {
+        Self { site, entry, direction, exact: direction.of(entry), rows_left: rows.into(), within: RefCell::default() }
+    }
+
+    /// A named type, or else the root. `are_fields` says that its properties are those that surfaces bind.
+    fn whole(&self, name: Option<&str>, are_fields: bool) -> Markup {
+        let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
+        self.within.borrow_mut().extend(name.map(String::from));
+        let has_type_of_its_own = name.is_some() && schema.get("properties").is_none();
+        html! {
+            (parts::prose(&outline::docs(self.exact, name)))
+            @if has_type_of_its_own { p { (self.type_of(schema)) } }
+            (limits(outline::limits(schema)))
+            (self.values(schema))
+            @if let Some((_, members)) = self.members(schema, are_fields) { (members) }
+        }
+    }
+
+    /// The members of a schema, through any names, with a label for the list.
+    fn members(&self, schema: &Value, are_fields: bool) -> Option<(String, Markup)> {
+        let schema = outline::innermost(schema);
+        let members = outline::members(self.exact, schema);
+        if members.is_empty() {
+            let name = reference_name(schema)
+                .filter(|name| self.rows_left.get() > 0 && !self.within.borrow().contains(name))?;
+            let definition = self.exact.definitions.get(&name)?;
+            self.within.borrow_mut().push(name);
+            let members = self.members(definition, false);
+            self.within.borrow_mut().pop();
+            return members;
+        }
+        self.rows_left.update(|left| left.saturating_sub(members.len()));
+        let label = match (members.iter().all(|member| member.role == Role::Variant), members.len()) {
+            (true, 1) => "1 form".into(),
+            (true, count) => format!("{count} forms"),
+            (false, 1) => "1 member".into(),
+            (false, count) => format!("{count} members"),
+        };
+        Some((label, html! { ul.members { @for member in &members { (self.member(member, are_fields)) } } }))
+    }
+
+    fn member(&self, member: &Member, is_field: bool) -> Markup {
+        let mut notes = outline::limits(member.schema);
+        if is_field && self.entry.shape().fields.get(&member.name).is_some() && member.role != Role::Variant {
+            notes.extend(facts::bindings(self.entry, &member.name));
+        }
+        html! {
+            li {
+                p.signature {
+                    code.name { (member.name) } " " (self.type_of(member.schema)) " "
+                    @match (member.role, self.direction) {
+                        (Role::Required, Direction::Input) => span.required { "required" },
+                        (Role::Optional, Direction::Output) => span.faint { "may be absent" },
+                        (Role::Variant, _) => span.variant { "one of" },
+                        _ => {},
+                    }
+                }
+                (parts::prose(self.exact.description(member.schema)))
+                (limits(notes))
+                @if member.schema.get("const").is_none() { (self.values(member.schema)) }
+                @if let Some((label, members)) = self.members(member.schema, is_field && member.role == Role::Variant) {
+                    details.nested { summary { (label) } (members) }
+                }
+            }
+        }
+    }
+
+    /// The values of an enum.
+    fn values(&self, schema: &Value) -> Markup {
+        let choices = self.exact.choices(outline::innermost(schema)).unwrap_or_default();
+        html! {
+            @if choices.iter().any(|choice| choice.description.is_some()) {
+                dl.values {
+                    @for choice in choices {
+                        dt { code { (choice.value) } }
+                        dd { (parts::prose(choice.description.unwrap_or_default())) }
+                    }
+                }
+            } @else if !choices.is_empty() {
+                p.limits { span { "one of" @for choice in choices { " " code { (choice.value) } } } }
+            }
+        }
+    }
+
+    fn type_of(&self, schema: &Value) -> Markup {
+        html! {
+            span.typename {
+                @for word in outline::words(schema) {
+                    @match word {
+                        Word::Plain(text) => (text),
+                        Word::Named(name) => {
+                            @let shared = self.site.catalog.name(self.entry, self.direction, &name);
+                            a href={ (TYPES) ".html#" (shared.unwrap_or_default()) } { (name) }
+                        },
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn limits(limits: Vec<(&str, String)>) -> Markup {
+    html! {
+        @if !limits.is_empty() {
+            p.limits { @for (phrase, value) in limits { span { (phrase) @if !value.is_empty() { " " code { (value) } } } " " } }
+        }
+    }
+}

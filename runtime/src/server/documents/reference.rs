@@ -1,0 +1,60 @@
+//! `/docs`: the reference site, as its caller may see it.
+
+use axum::response::Response;
+use http::StatusCode;
+use http::request::Parts;
+
+use crate::dispatch::{Blueprint, caught};
+use crate::model::Error;
+use crate::reference::Reference;
+use crate::registry::Registry;
+use crate::server::{Site, auth};
+use crate::targets::{self, Row};
+
+/// Two pages under names that no path can give.
+const ENTRANCE: &str = "/entrance.html";
+const ABSENT: &str = "/absent.html";
+
+impl Site {
+    /// Anyone gets the site's shell, which is where a token is typed in.
+    pub(in crate::server) async fn reference(&self, parts: &mut Parts) -> Result<Response, Error> {
+        let caller = self.caller(parts).await?;
+        let matrix = self.documents.matrix.get_or_init(|| async { self.matrix().await.into() }).await.clone();
+        let (address, secured) = (self.dispatcher.settings.bind, self.authenticates());
+        let prepare = move |registry: &Registry| {
+            let reference = Reference { registry, matrix: &matrix, results: None, address, served: true, secured };
+            let files = reference.html();
+            // A redirect to `/docs/` would do for a browser, but not for every client or proxy.
+            let entrance = files["index.html"].replacen("<head>", r#"<head><base href="docs/">"#, 1);
+            files.into_iter().chain([(ENTRANCE.into(), entrance), (ABSENT.into(), reference.absent_page())]).collect()
+        };
+        let files = self.prepared("the reference", &caller, prepare).await?;
+        let name = match parts.uri.path().strip_prefix("/docs/") {
+            None => ENTRANCE,
+            Some("") => "index.html",
+            Some(name) => name,
+        };
+        let refusal = match files.get(name) {
+            Some(file) => return Ok(file.answer(parts)),
+            None if caller.is_anonymous() => auth::token_needed(),
+            None => Error::not_found("the reference has no such file; /docs lists the capabilities"),
+        };
+        if !name.ends_with(".html") {
+            return Err(refusal);
+        }
+        let mut response = files[ABSENT].whole();
+        *response.status_mut() = StatusCode::from_u16(refusal.code().http_status()).unwrap_or(StatusCode::NOT_FOUND);
+        response.headers_mut().extend(auth::challenge(self.auth.as_ref(), &refusal));
+        Ok(response)
+    }
+
+    /// A server may be deployed where its fixture cannot be built, which should not cost it its reference.
+    async fn matrix(&self) -> Vec<Row> {
+        let (registry, settings, hooks) =
+            (&self.dispatcher.registry, &self.dispatcher.settings, &self.dispatcher.hooks);
+        let blueprint = Blueprint { registry: registry.clone(), settings: settings.clone(), hooks: hooks.clone() };
+        let rows = caught(async { Ok(targets::matrix(registry, &blueprint.fixture().await?)) }).await;
+        rows.inspect_err(|cause| tracing::warn!("the reference shows no benchmark targets: {cause}"))
+            .unwrap_or_default()
+    }
+}
