@@ -51,6 +51,7 @@ pub mod testing;
 #[cfg(feature = "http")]
 mod server;
 
+mod cli;
 #[cfg(feature = "http")]
 mod http;
 

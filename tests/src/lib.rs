@@ -5,12 +5,14 @@
 pub mod greet;
 #[cfg(doctest)]
 mod manual;
+pub mod shop;
 
 /// The app that `TEST_APP` names.
 pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
         "greet" => greet::app(),
         "planner" => onefold_planner::app(),
+        "shop" => shop::app(),
         _ => return None,
     };
     Some(app.name(name))

@@ -1,6 +1,7 @@
 //! The builder of an app, and the ways to run it.
 
 mod builtin;
+mod commands;
 #[cfg(feature = "criterion")]
 mod criterion;
 mod logging;
@@ -150,7 +151,7 @@ impl App {
         self.lazy.push(Lazy {
             key: StateKey::of::<T>(),
             arguments: A::augment_args,
-            build: Box::new(move |matches| Ok(build(A::from_arg_matches(matches)?).map(States::erase).boxed())),
+            build: Arc::new(move |matches| Ok(build(A::from_arg_matches(matches)?).map(States::erase).boxed())),
         });
         self
     }

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgGroup, ArgMatches, Command};
 use futures_util::future::BoxFuture;
 
 use super::App;
-use crate::dispatch::{Blueprint, Dispatcher};
+use crate::dispatch::{Blueprint, Dispatcher, Hooks};
 use crate::handler::{Erased, StateKey, States};
 use crate::model::{Error, Settings};
 use crate::registry::{Entry, Problems, Registry};
 
 type Building = BoxFuture<'static, Result<Erased, Error>>;
-type Builder = Box<dyn Fn(&ArgMatches) -> Result<Building, clap::Error> + Send + Sync>;
+type Builder = Arc<dyn Fn(&ArgMatches) -> Result<Building, clap::Error> + Send + Sync>;
 
 /// State from [`App::state_with`], not yet built.
+#[derive(Clone)]
 pub struct Lazy {
     pub key: StateKey,
     pub arguments: fn(Command) -> Command,
@@ -34,6 +35,17 @@ impl Program {
         let mut name_problems = Problems::default();
         let registry = Arc::new(Registry::new(info, &selections, &mut name_problems));
         Self { blueprint: Blueprint { registry, settings, hooks: Arc::new(hooks) }, states, lazy, name_problems }
+    }
+
+    /// Enough of an app to describe its commands, with their names and types checked. It has no state and no hooks.
+    pub fn outline(app: &App) -> Result<Self, Error> {
+        let (info, selections, lazy, settings) =
+            (app.info.clone(), app.selections.clone(), app.lazy.clone(), app.settings.clone());
+        let outline =
+            Self::new(App { info, selections, lazy, settings, states: States::default(), hooks: Hooks::default() });
+        let mut problems = outline.name_problems.clone();
+        outline.registry().entries().iter().for_each(|entry| problems.check(entry, |_| true));
+        problems.into_result().map(|()| outline)
     }
 
     pub fn registry(&self) -> &Registry {
@@ -80,6 +92,12 @@ impl Program {
             }
         }
         arguments
+    }
+
+    /// The groups among those arguments.
+    pub fn argument_groups(&self) -> Vec<ArgGroup> {
+        let commands: Vec<_> = self.lazy.iter().map(|lazy| (lazy.arguments)(Command::new(""))).collect();
+        commands.iter().flat_map(Command::get_groups).cloned().collect()
     }
 
     /// A dispatcher on live state, for a server. `matches` holds the app's own arguments.

@@ -5,6 +5,7 @@ use std::fmt;
 use heck::ToKebabCase;
 
 use super::{Field, Fields, Form};
+use crate::model::Answers;
 use crate::schema::{Json, nearest};
 
 /// A field named in brackets in `cli = ".."`.
@@ -21,9 +22,10 @@ pub struct CommandLine {
     pub positionals: &'static [Positional],
 }
 
-/// The flag of a field, less its dashes.
+/// The flag of a field, less its dashes. `--help` is the one name that a field cannot take over.
 pub fn flag_name(field: &str) -> String {
-    field.to_kebab_case()
+    let name = field.to_kebab_case();
+    if name == "help" { "input.help".into() } else { name }
 }
 
 impl CommandLine {
@@ -39,6 +41,29 @@ impl CommandLine {
     /// The fields that are not positional.
     pub fn flags<'a>(&self, fields: &'a Fields) -> impl Iterator<Item = &'a Field> {
         fields.iter().filter(|field| self.positionals.iter().all(|positional| positional.field != field.name))
+    }
+
+    /// A built-in flag such as `json`, which is `self.json` where a field has taken its name.
+    pub fn own_flag(&self, name: &str, fields: &Fields) -> String {
+        let is_taken = self.flags(fields).any(|field| flag_name(&field.name) == name);
+        if is_taken { format!("self.{name}") } else { name.into() }
+    }
+
+    /// Adds what leaving a required field out says: that a switch is false, or a list empty.
+    pub fn fill_unsaid(&self, fields: &Fields, members: &mut Vec<(String, Json)>) {
+        let is_missing = |field: &&Field| members.iter().all(|(name, _)| *name != field.name);
+        let unsaid =
+            fields.iter().filter(is_missing).filter_map(|field| Some((field.name.clone(), self.unsaid(field)?)));
+        members.extend(unsaid.collect::<Vec<_>>());
+    }
+
+    fn unsaid(&self, field: &Field) -> Option<Json> {
+        match field.form {
+            _ if !field.required || self.positionals.iter().any(|at| at.required && at.field == field.name) => None,
+            Form::Switch => Some(Json::Bool(false)),
+            Form::List => Some(Json::Array(Vec::new())),
+            Form::Scalar | Form::Json => None,
+        }
     }
 
     pub fn problems(&self, fields: &Fields) -> Vec<String> {
@@ -63,9 +88,7 @@ impl CommandLine {
         let flags: Vec<_> = self.flags(fields).map(|field| (flag_name(&field.name), &field.name)).collect();
         let clashes = flags.iter().enumerate().filter_map(|(at, (flag, name))| {
             match flags[..at].iter().find(|(earlier, _)| earlier == flag) {
-                _ if flag == "help" || flag.is_empty() => {
-                    Some(format!("`{name}` cannot be a flag; rename it, or make it positional"))
-                }
+                _ if flag.is_empty() => Some(format!("`{name}` cannot be a flag; rename it, or make it positional")),
                 Some((_, other)) => Some(format!("`{other}` and `{name}` are both `--{flag}`; rename one")),
                 None => None,
             }
@@ -75,29 +98,55 @@ impl CommandLine {
 
     /// The arguments that give an input, after the program's name: flags where they can say it, and else `--input`.
     pub fn write(&self, fields: &Fields, input: &Json) -> Vec<String> {
-        let arguments = self.arguments(fields, input).unwrap_or_else(|| vec!["--input".into(), input.to_string()]);
-        self.words.iter().cloned().chain(arguments).collect()
+        let whole = || with_value(&self.own_flag("input", fields), input.to_string());
+        self.words.iter().cloned().chain(self.arguments(fields, input).unwrap_or_else(whole)).collect()
+    }
+
+    /// As [`Self::write`], with answers to questions.
+    pub fn write_with(&self, fields: &Fields, input: &Json, answers: &Answers) -> Vec<String> {
+        let (mut arguments, flag) = (self.write(fields, input), self.own_flag("answer", fields));
+        let end = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
+        let answers =
+            answers.iter().flat_map(|(key, answer)| with_value(&flag, format!("{key}={}", answer.to_up_front())));
+        arguments.splice(end..end, answers);
+        arguments
     }
 
     fn arguments(&self, fields: &Fields, input: &Json) -> Option<Vec<String>> {
         let Json::Object(members) = input else { return None };
+        let is_repeated =
+            |(at, (name, _)): (usize, &(String, Json))| members[..at].iter().any(|(earlier, _)| earlier == name);
+        let would_be_filled = |field: &Field| input.get(&field.name).is_none() && self.unsaid(field).is_some();
+        if members.len() > fields.iter().len()
+            || members.iter().enumerate().any(is_repeated)
+            || fields.iter().any(would_be_filled)
+        {
+            return None;
+        }
+        // An argument of a process ends at a NUL.
+        let texts = |name: &str, value: &Json| {
+            fields.write(name, value).filter(|texts| texts.iter().all(|text| !text.contains('\0')))
+        };
         let (mut positional, mut skipped) = (Vec::new(), false);
-        for Positional { field, .. } in self.positionals {
-            let texts = input.get(field).map_or(Some(Vec::new()), |value| fields.write(field, value))?;
-            if skipped && !texts.is_empty() {
+        for at in self.positionals {
+            let texts = input.get(at.field).map_or(Some(Vec::new()), |value| texts(at.field, value))?;
+            if (skipped && !texts.is_empty()) || (at.required && texts.is_empty()) {
                 return None;
             }
             skipped |= texts.is_empty();
             positional.extend(texts);
         }
         let mut flags = Vec::new();
-        for (name, value) in members.iter().filter(|(name, _)| self.positionals.iter().all(|p| p.field != name)) {
-            let (form, flag) = (fields.get(name)?.form, format!("--{}", flag_name(name)));
-            for text in fields.write(name, value)? {
-                match form {
-                    Form::Switch if text == "true" => flags.push(flag.clone()),
-                    _ if form == Form::Switch || text.starts_with('-') => flags.push(format!("{flag}={text}")),
-                    _ => flags.extend([flag.clone(), text]),
+        for (name, value) in members.iter().filter(|(name, _)| self.positionals.iter().all(|at| at.field != name)) {
+            let (field, flag) = (fields.get(name)?, flag_name(name));
+            if self.unsaid(field).as_ref() == Some(value) {
+                continue;
+            }
+            for text in texts(name, value)? {
+                match field.form {
+                    Form::Switch if text == "true" => flags.push(format!("--{flag}")),
+                    Form::Switch => flags.push(format!("--{flag}={text}")),
+                    _ => flags.extend(with_value(&flag, text)),
                 }
             }
         }
@@ -106,6 +155,10 @@ impl CommandLine {
             false => Some([positional, flags].concat()),
         }
     }
+}
+
+fn with_value(flag: &str, text: String) -> Vec<String> {
+    if text.starts_with('-') { vec![format!("--{flag}={text}")] } else { vec![format!("--{flag}"), text] }
 }
 
 impl fmt::Display for Positional {

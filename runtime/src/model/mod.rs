@@ -23,6 +23,6 @@ pub use settings::{LogFormat, Rate, Settings};
 
 pub(crate) use capability::Hints;
 pub(crate) use case::Expected;
-pub(crate) use content::{Part, Role};
+pub(crate) use content::{Message, Part, Role};
 pub(crate) use question::{Answers, Question};
 pub(crate) use settings::Server;

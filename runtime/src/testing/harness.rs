@@ -73,6 +73,8 @@ impl Harness {
                 };
                 driver.send(entry, &targets::input_of(case)?, &case.answers).await
             }
+            #[cfg(feature = "cli")]
+            Surface::Cli => super::cli::send(&self.dispatcher, entry, &targets::input_of(case)?, &case.answers).await,
             #[allow(unreachable_patterns, reason = "reached only with a surface's feature off")]
             _ => Err(Trouble(format!("the feature `{surface}` is off"))),
         }

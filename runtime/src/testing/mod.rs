@@ -16,6 +16,8 @@
 //! # }
 //! ```
 
+#[cfg(feature = "cli")]
+mod cli;
 mod client;
 mod harness;
 #[cfg(feature = "http")]

@@ -1,4 +1,5 @@
 //! The one integration binary.
 
+mod cli;
 mod planner;
 mod process;

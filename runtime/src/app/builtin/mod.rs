@@ -2,6 +2,8 @@
 
 #[cfg(feature = "bench")]
 mod bench;
+mod capabilities;
+mod completions;
 mod contract;
 #[cfg(feature = "docs")]
 mod docs;
@@ -37,4 +39,6 @@ pub const ALL: &[Builtin] = &[
     contract::BUILTIN,
     #[cfg(feature = "bench")]
     bench::BUILTIN,
+    capabilities::BUILTIN,
+    completions::BUILTIN,
 ];

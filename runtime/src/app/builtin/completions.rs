@@ -1,0 +1,33 @@
+//! `completions`: a script that completes commands, flags and enum values.
+
+use std::process::ExitCode;
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
+
+use super::Builtin;
+use crate::app::commands;
+use crate::app::program::Program;
+use crate::cli;
+use crate::model::Error;
+
+pub const BUILTIN: Builtin =
+    Builtin { name: "completions", command, run: |program, matches| Box::pin(run(program, matches)) };
+
+const SHELL: &str = "self.shell";
+
+fn command(program: &Program) -> Command {
+    let name = &program.registry().info.name;
+    Command::new("completions")
+        .about("Print a completion script for a shell")
+        .arg(Arg::new(SHELL).value_name("SHELL").required(true).value_parser(value_parser!(Shell)))
+        .after_help(format!("In bash or zsh, as it starts:\n  source <({name} completions SHELL)"))
+}
+
+async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let shell = *matches.get_one::<Shell>(SHELL).expect("clap requires it");
+    // The generator panics on a closed pipe, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut commands::whole(program), &program.registry().info.name, &mut script);
+    cli::print(script).map(|()| ExitCode::SUCCESS)
+}

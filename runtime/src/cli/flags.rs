@@ -1,0 +1,124 @@
+//! Declares the arguments of one capability.
+//!
+//! Clap only cuts the command line into pieces. The decoder judges them, so a command refuses what every surface does.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
+use heck::ToShoutySnakeCase;
+use serde_json::Value;
+
+use super::tree::field_id;
+use crate::binding::{CommandLine, Field, Form, Positional, flag_name};
+use crate::handler::StateKey;
+use crate::model::prose;
+use crate::registry::{Entry, Output};
+use crate::schema::{Exact, Types};
+
+pub const INPUT: &str = "self.input";
+pub const JSON: &str = "self.json";
+pub const ANSWER: &str = "self.answer";
+pub const OUTPUT: &str = "self.output";
+
+pub fn command(entry: &Entry, line: &CommandLine) -> Command {
+    let shape = entry.shape();
+    let positionals =
+        line.positionals.iter().filter_map(|at| Some(positional(at, shape.fields.get(at.field)?, shape.input())));
+    let flags = line.flags(&shape.fields).map(|field| flag(field, shape.input()));
+    Command::new(line.words.last().cloned().unwrap_or_default()).args(positionals).args(flags).args(own(entry, line))
+}
+
+/// The flags that every capability has.
+fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
+    let flag = |id: &'static str, help: &'static str| {
+        let long = line.own_flag(id.trim_start_matches("self."), &entry.shape().fields);
+        Arg::new(id).aliases((long != id).then_some(id)).long(long).help(help).help_heading("Input and output")
+    };
+    let output = |name, help| flag(OUTPUT, help).short('o').value_name(name).value_parser(value_parser!(PathBuf));
+    let mut flags = vec![
+        flag(INPUT, "The whole input, as JSON, @FILE, or - for stdin; other flags override its fields")
+            .value_name("JSON")
+            .hide(entry.shape().fields.iter().len() == 0 && !entry.shape().fields.open),
+        flag(JSON, "Print the result, or the error, as JSON").action(ArgAction::SetTrue),
+        // Middleware may ask too, so the flag is there even where help has no reason to show it.
+        flag(ANSWER, "Answer a question up front; null declines it")
+            .value_name("KEY=JSON")
+            .action(ArgAction::Append)
+            .hide(entry.needs().all(|state| state != StateKey::CALL)),
+    ];
+    flags.extend(match entry.shape().returns {
+        Output::File => Some(output("FILE", "Write the file here, and not to stdout").value_hint(ValueHint::FilePath)),
+        Output::Content | Output::Messages => {
+            Some(output("DIR", "Save the result's files in this directory").value_hint(ValueHint::DirPath))
+        }
+        _ => None,
+    });
+    flags
+}
+
+fn positional(at: &Positional, field: &Field, input: &Exact) -> Arg {
+    let argument = argument(field, input).value_name(field.name.to_shouty_snake_case());
+    if at.repeated { argument.action(ArgAction::Append).num_args(1..) } else { argument }
+}
+
+fn flag(field: &Field, input: &Exact) -> Arg {
+    let flag = argument(field, input).long(flag_name(&field.name)).value_name(value_name(field));
+    let repeats = input.types(&field.schema).is_only(Types::ARRAY);
+    // Clap's own idea of a negative number leaves out `-.5` and `-1e-9`.
+    let is_number = input.types(piece(field, input)).without(Types::NUMBER | Types::NULL) == Types::NONE;
+    match field.form {
+        Form::Switch => {
+            flag.num_args(0..=1).require_equals(true).default_missing_value("true").hide_possible_values(true)
+        }
+        _ => flag.action(if repeats { ArgAction::Append } else { ArgAction::Set }).allow_hyphen_values(is_number),
+    }
+}
+
+fn argument(field: &Field, input: &Exact) -> Arg {
+    let choices = input.choices(piece(field, input)).unwrap_or_default().into_iter().map(|choice| {
+        let about = choice.description.map(|about| prose::summary(about).trim_end_matches('.').to_owned());
+        let value = PossibleValue::new(spelt(choice.value));
+        about.into_iter().fold(value, PossibleValue::help)
+    });
+    let offered = match field.form {
+        Form::Switch => vec!["true".into(), "false".into()],
+        _ => choices.collect(),
+    };
+    Arg::new(field_id(&field.name)).value_parser(Offering(offered)).allow_negative_numbers(true)
+}
+
+/// The schema of one value on the command line: the field's own, or an item's if the flag repeats.
+pub fn piece<'a>(field: &'a Field, input: &'a Exact) -> &'a Value {
+    input.keyword(&field.schema, "items").filter(|_| field.form == Form::List).unwrap_or(&field.schema)
+}
+
+pub fn value_name(field: &Field) -> String {
+    match field.form {
+        Form::Switch => "BOOL".into(),
+        Form::Json => "JSON".into(),
+        Form::Scalar | Form::List => field.name.to_shouty_snake_case(),
+    }
+}
+
+/// A value as it is typed.
+pub fn spelt(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
+/// Offers values to help and completion, and takes any: serde may know aliases that the schema does not.
+#[derive(Clone)]
+struct Offering(Vec<PossibleValue>);
+
+impl TypedValueParser for Offering {
+    type Value = String;
+
+    fn parse_ref(&self, command: &Command, argument: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        (!self.0.is_empty()).then(|| Box::new(self.0.iter().cloned()) as _)
+    }
+}

@@ -1,0 +1,163 @@
+//! Explains a capability's command: its `--help`, and its errors in terms of flags.
+
+use clap::builder::styling::Styles;
+use clap::{Arg, Command};
+use heck::ToShoutySnakeCase;
+use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+use super::flags::{piece, spelt, value_name};
+use super::screen::{Screen, safe_line};
+use super::tree::field_id;
+use crate::binding::{CommandLine, Field, Form, Positional, flag_name};
+use crate::model::{Case, Code, Error, Question, Stability, prose};
+use crate::registry::Entry;
+use crate::schema::{Exact, Json, Types};
+
+/// An example that is longer than this teaches nothing.
+const LONGEST_EXAMPLE: usize = 400;
+/// Where clap wraps help on a wide terminal, and in a pipe.
+const HELP_WIDTH: usize = 100;
+
+/// Adds the text that only `--help` and completion read, and a command that simply runs does without.
+pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program: &str) -> Command {
+    let shape = entry.shape();
+    command = command.mut_args(|argument| {
+        let field = shape.fields.iter().find(|field| *argument.get_id() == field_id(&field.name));
+        field.into_iter().fold(argument, |argument, field| describe_field(argument, field, shape.input()))
+    });
+    let mark = match entry.stability {
+        Stability::Experimental | Stability::Deprecated => format!(" [{}]", entry.stability),
+        _ => String::new(),
+    };
+    command = command.about(format!("{}{mark}", entry.summary().trim_end_matches('.')));
+    if entry.description() != entry.summary() {
+        command = command.long_about(format!("{}{mark}", entry.description()));
+    }
+    let cases = entry.cases().into_iter().filter(|case| case.succeeds() && case.name != "default");
+    let examples: Vec<_> = cases.filter_map(|case| example(&case, entry, line, program)).collect();
+    if !examples.is_empty() {
+        let heading = *Styles::default().get_header();
+        command = command.after_help(format!("{heading}Examples:{heading:#}\n{}", examples.join("\n\n")));
+    }
+    command.override_usage(usage(entry, line, program))
+}
+
+fn usage(entry: &Entry, line: &CommandLine, program: &str) -> String {
+    let flags = line
+        .flags(&entry.shape().fields)
+        .filter(|field| field.required && !matches!(field.form, Form::Switch | Form::List));
+    let flags = flags.map(|field| format!(" --{} <{}>", flag_name(&field.name), value_name(field)));
+    let positionals = line.positionals.iter().map(|at| format!(" {}", shouted(at)));
+    format!("{program} {} [OPTIONS]{}", line.words.join(" "), flags.chain(positionals).collect::<String>())
+}
+
+fn shouted(positional: &Positional) -> String {
+    positional.to_string().replace(positional.field, &positional.field.to_shouty_snake_case())
+}
+
+fn describe_field(argument: Arg, field: &Field, input: &Exact) -> Arg {
+    let notes = notes(field, input, argument.is_positional());
+    let summary = prose::summary(&field.description);
+    let argument = argument.help(format!("{}{notes}", summary.trim_end_matches('.')).trim().to_owned());
+    match summary == field.description {
+        true => argument,
+        false => argument.long_help(format!("{}{notes}", field.description)),
+    }
+}
+
+fn notes(field: &Field, input: &Exact, is_positional: bool) -> String {
+    let piece = piece(field, input);
+    // schemars also states the limits of a number's type, which nobody needs to be told.
+    let is_obvious = |limit: &&Value| {
+        [0, 255, 65_535, -128, 127, -32_768, 32_767].map(Value::from).contains(limit)
+            || limit.as_f64().is_some_and(|n| n.abs() > 2e9)
+    };
+    let limit = |keyword| input.keyword(piece, keyword).filter(|limit| !is_obvious(limit));
+    let default = field.schema.get("default").filter(|default| {
+        !(default.is_null() || **default == false || **default == "" || default.as_array().is_some_and(Vec::is_empty))
+    });
+    let outline = Some(outline(&field.schema, input, 2)).filter(|outline| field.form == Form::Json && outline != "…");
+    let repeats = (field.form == Form::List && !is_positional).then(|| "repeatable".into());
+    let labelled = [("min", limit("minimum")), ("max", limit("maximum")), ("default", default)];
+    let labelled =
+        labelled.into_iter().filter_map(|(label, value)| Some(format!("{label}: {}", safe_line(&spelt(value?)))));
+    let notes = outline.map(|outline| format!("as in: {outline}")).into_iter().chain(repeats).chain(labelled);
+    notes.map(|note| format!(" [{note}]")).collect()
+}
+
+/// A sketch of the JSON that a schema takes.
+fn outline(schema: &Value, input: &Exact, depth: usize) -> String {
+    let (types, properties) = (input.types(schema), input.properties(schema));
+    let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
+    match items {
+        Some(items) if depth > 0 && types.is_only(Types::ARRAY) => format!("[{}]", outline(items, input, depth - 1)),
+        _ if types.is_only(Types::OBJECT) && !properties.is_empty() => {
+            let members: Vec<_> =
+                properties.iter().map(|property| format!("{}: …", Value::from(property.name))).collect();
+            format!("{{{}}}", members.join(", "))
+        }
+        _ => "…".into(),
+    }
+}
+
+fn example(case: &Case, entry: &Entry, line: &CommandLine, program: &str) -> Option<String> {
+    let words = line.write_with(&entry.shape().fields, &Json::parse(case.input.as_bytes(), 64).ok()?, &case.answers);
+    if words.concat().len() > LONGEST_EXAMPLE || words.iter().any(|word| safe_line(word) != **word) {
+        return None;
+    }
+    // Clap would wrap a long line where a shell takes it for the end of the command.
+    let room = Screen::stdout().width.unwrap_or(usize::MAX).min(HELP_WIDTH);
+    let mut lines = vec![format!("  {program}")];
+    for argument in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--")) {
+        let argument = argument.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
+        match lines.last_mut() {
+            Some(line) if line.width() + argument.width() + 3 < room => line.extend([" ", &argument]),
+            _ => lines.push(format!("    {argument}")),
+        }
+    }
+    Some(format!("  # {}\n{}", safe_line(&case.name), lines.join(" \\\n")))
+}
+
+/// One word for a POSIX shell.
+fn quote(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,+@%".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The error as someone who typed flags should read it.
+pub fn reword(error: Error, entry: &Entry, line: &CommandLine) -> Error {
+    let problems = error.data().and_then(|data| data["problems"].as_array());
+    let mut message = error.message().to_owned();
+    for path in problems.into_iter().flatten().filter_map(|problem| problem["path"].as_str()) {
+        let (name, within) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+        let argument = match line.positionals.iter().find(|at| at.field == name) {
+            Some(positional) => shouted(&Positional { repeated: false, required: true, ..*positional }),
+            None if entry.shape().fields.get(name).is_some() => format!("--{}", flag_name(name)),
+            None => continue,
+        };
+        let within =
+            if within.is_empty() { String::new() } else { format!(" at `{}`", within.trim_start_matches('.')) };
+        message = message.replacen(&format!("`{path}`: "), &format!("`{argument}`{within}: "), 1);
+    }
+    if error.code() == Code::InvalidInput && problems.is_some() {
+        message.push_str("\n\nFor more information, try '--help'.");
+    }
+    Error::new(error.code(), message)
+}
+
+/// Adds to `input_required` the flags that would have answered it.
+pub fn how_to_answer(error: Error, entry: &Entry, line: &CommandLine) -> Error {
+    let flag = line.own_flag("answer", &entry.shape().fields);
+    let way = |question: Question| {
+        let schema = Exact::from_standalone(question.schema);
+        let sketch = Some(outline(&schema.root, &schema, 1)).filter(|sketch| sketch != "…");
+        format!("--{flag} '{}={}'", question.key, sketch.as_deref().unwrap_or("{}"))
+    };
+    let ways: Vec<_> = Question::pending(&error).into_iter().map(way).collect();
+    let message = format!("{error}; run this on a terminal, or add {}, where null declines", ways.join(" "));
+    match error.data() {
+        Some(data) if !ways.is_empty() => Error::input_required(message).with_data(data),
+        _ => error,
+    }
+}

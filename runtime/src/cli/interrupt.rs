@@ -1,0 +1,61 @@
+//! Ctrl-C: the first tells the call that is running, and any other ends the process.
+
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio_util::sync::CancellationToken;
+
+use super::screen::tell;
+use crate::model::Code;
+
+type Reaction = Box<dyn FnOnce() + Send>;
+
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<Mutex<Option<Reaction>>>);
+
+impl Interrupt {
+    /// Takes over the signal before it returns, so that no call begins unguarded.
+    ///
+    /// A process cannot have the default back. So the listener stays, and with no call running it does as that would.
+    pub fn listen() -> io::Result<Self> {
+        #[cfg(unix)]
+        let mut signal = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
+        #[cfg(windows)]
+        let mut signal = tokio::signal::windows::ctrl_c()?;
+        let interrupt = Self::default();
+        let listener = interrupt.clone();
+        tokio::spawn(async move {
+            while signal.recv().await.is_some() {
+                match listener.replace(None) {
+                    Some(react) => react(),
+                    None => {
+                        tell(if super::Screen::stderr().is_terminal() { "\n" } else { "" });
+                        std::process::exit(Code::Cancelled.exit_code().into());
+                    }
+                }
+            }
+        });
+        Ok(interrupt)
+    }
+
+    /// Runs `work`, during which one Ctrl-C calls `notice` and cancels `token`.
+    pub async fn during<T>(
+        &self,
+        token: &CancellationToken,
+        notice: impl FnOnce() + Send + 'static,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let token = token.clone();
+        self.replace(Some(Box::new(move || {
+            notice();
+            token.cancel();
+        })));
+        let result = work.await;
+        self.replace(None);
+        result
+    }
+
+    fn replace(&self, reaction: Option<Reaction>) -> Option<Reaction> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), reaction)
+    }
+}

@@ -1,0 +1,127 @@
+//! Turns a reply into the bytes of stdout.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use super::files::{self, Folder};
+use super::given::Given;
+use super::readable::readable;
+use super::screen::{BOLD, DIM, Screen, safe, safe_json, safe_line};
+use crate::handler::Reply;
+use crate::model::{Content, Error, File, Message, Messages, Part, Role};
+use crate::registry::Output;
+use crate::schema::Json;
+
+/// Bounds the recursion of a layout. A result that nests deeper is printed as plain JSON.
+const DEEPEST: usize = 256;
+
+/// Saves the reply's files if `--output` asks for that, and gives what is left to print.
+pub fn render(reply: &Reply, returns: Output, given: &Given, screen: Screen) -> Result<Vec<u8>, Error> {
+    let mut folder = given.output.as_deref().map(Folder::new);
+    let text = match returns {
+        Output::File => match (given.output.as_deref(), typed::<File>(reply)?) {
+            (Some(path), file) => files::save(path, &file).map(|()| String::new())?,
+            (None, file) if !given.as_json => return Ok(file.data),
+            (None, _) => String::new(),
+        },
+        Output::Content => {
+            let parts = typed::<Content>(reply)?.0;
+            parts.iter().map(|each| part(each, &mut folder, screen)).collect::<Result<_, _>>()?
+        }
+        Output::Messages => {
+            let turn = |message: &Message| {
+                let speaker = if message.role == Role::User { "user:" } else { "assistant:" };
+                Ok(format!("{}\n{}", screen.paint(BOLD, speaker), part(&message.content, &mut folder, screen)?))
+            };
+            typed::<Messages>(reply)?.0.iter().map(turn).collect::<Result<Vec<_>, Error>>()?.join("\n")
+        }
+        _ if given.as_json || reply.text.is_some() => String::new(),
+        Output::Nothing => String::new(),
+        Output::Text => paragraph(&typed::<String>(reply)?),
+        Output::Object | Output::Other => {
+            tree(reply).map_or_else(|| json(reply, screen), |tree| readable(&tree, screen))
+        }
+    };
+    Ok(match &reply.text {
+        _ if given.as_json => json(reply, screen),
+        Some(rendered) => paragraph(rendered),
+        None => text,
+    }
+    .into_bytes())
+}
+
+fn typed<T: DeserializeOwned>(reply: &Reply) -> Result<T, Error> {
+    serde_json::from_slice(reply.json())
+        .map_err(|cause| Error::internal(format!("the output does not fit its schema: {cause}")))
+}
+
+fn tree(reply: &Reply) -> Option<Json> {
+    Json::parse(reply.json(), DEEPEST).ok()
+}
+
+fn paragraph(text: &str) -> String {
+    format!("{}{}", safe(text), if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })
+}
+
+fn part(part: &Part, folder: &mut Option<Folder>, screen: Screen) -> Result<String, Error> {
+    let file = match part {
+        Part::Text { text } => return Ok(paragraph(text)),
+        Part::File(file) => file,
+    };
+    let saved = folder.as_mut().map(|folder| folder.save(file)).transpose()?;
+    let text = str::from_utf8(file.bytes()).ok().filter(|_| saved.is_none() && is_text(file.media_type()));
+    let fate = match saved.as_deref().map(Path::display) {
+        Some(path) => format!("; saved as {path}"),
+        None if text.is_some() => String::new(),
+        None => "; `--output DIR` saves it".into(),
+    };
+    let (name, size) = (file.name().or(file.uri()).unwrap_or("a file"), bytesize::ByteSize(file.bytes().len() as u64));
+    let label = format!("[{name}: {}, {size}{fate}]", file.media_type());
+    Ok(format!("{}\n{}", screen.paint(DIM, safe_line(&label)), paragraph(text.unwrap_or(""))))
+}
+
+fn is_text(media_type: &str) -> bool {
+    media_type.starts_with("text/") || media_type.split(';').next().is_some_and(|essence| essence.ends_with("json"))
+}
+
+/// One line for a program, and indented for a person.
+fn json(reply: &Reply, screen: Screen) -> String {
+    let mut text = String::new();
+    match screen.is_terminal().then(|| tree(reply)).flatten() {
+        Some(tree) => indent(&tree, 0, &mut text),
+        None => text.push_str(&String::from_utf8_lossy(reply.json())),
+    }
+    format!("{}\n", safe_json(&text))
+}
+
+/// serde_json's own pretty printer would round the integers that are wider than 64 bits.
+fn indent(value: &Json, depth: usize, text: &mut String) {
+    let (brackets, inner): (_, Vec<_>) = match value {
+        Json::Array(items) if !items.is_empty() => (['[', ']'], items.iter().map(|item| (None, item)).collect()),
+        Json::Object(members) if !members.is_empty() => {
+            (['{', '}'], members.iter().map(|(k, v)| (Some(k), v)).collect())
+        }
+        _ => return text.push_str(&value.to_string()),
+    };
+    for (index, (key, value)) in inner.into_iter().enumerate() {
+        text.push(if index == 0 { brackets[0] } else { ',' });
+        text.extend(["\n", &"  ".repeat(depth + 1)]);
+        text.extend(key.map(|key| format!("{}: ", Json::String(key.clone()))));
+        indent(value, depth + 1, text);
+    }
+    text.extend(["\n", &"  ".repeat(depth)]);
+    text.push(brackets[1]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_is_indented_on_a_terminal_and_keeps_its_digits() {
+        let reply = Reply::new(&(u128::MAX, serde_json::json!({ "a": [], "b": "\u{9b}" }))).unwrap();
+        let expected = format!("[\n  {},\n  {{\n    \"a\": [],\n    \"b\": \"\\u009b\"\n  }}\n]\n", u128::MAX);
+        assert_eq!(json(&reply, Screen { width: Some(80), colour: false }), expected);
+    }
+}

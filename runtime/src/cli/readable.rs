@@ -1,0 +1,185 @@
+//! Shows any JSON value to a person: an object as a record, and a list of objects as a table.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::screen::{BOLD, DIM, Screen, safe_line};
+use super::table::Table;
+use crate::schema::Json;
+
+/// Objects with more keys than this between them are records, and not the rows of a table.
+const MOST_COLUMNS: usize = 24;
+/// A longer key sticks out, in place of pushing every value to the right.
+const WIDEST_KEY: usize = 32;
+/// A longer list has a line for each item.
+const WIDEST_INLINE_LIST: usize = 60;
+
+pub fn readable(value: &Json, screen: Screen) -> String {
+    let mut page = Page { text: String::new(), screen };
+    match is_empty(value) {
+        true if screen.is_terminal() => page.line(0, &screen.paint(DIM, "(none)")),
+        true => {}
+        false => page.block(0, value),
+    }
+    page.text
+}
+
+struct Page {
+    text: String,
+    screen: Screen,
+}
+
+impl Page {
+    fn line(&mut self, indent: usize, line: &str) {
+        self.text.extend(std::iter::repeat_n(' ', if line.is_empty() { 0 } else { indent }));
+        self.text.extend([line, "\n"]);
+    }
+
+    fn block(&mut self, indent: usize, value: &Json) {
+        match value {
+            Json::Object(members) if !members.is_empty() => self.record(indent, members),
+            Json::Array(items) if !items.is_empty() => self.list(indent, items),
+            Json::String(text) => text.lines().for_each(|line| self.line(indent, &safe_line(line))),
+            _ => self.line(indent, &safe_line(&cell(value))),
+        }
+    }
+
+    fn record(&mut self, indent: usize, members: &[(String, Json)]) {
+        let rows: Vec<_> = members.iter().map(|(key, value)| (safe_line(key), inline(value), value)).collect();
+        let beside = rows.iter().filter(|(_, inline, _)| inline.is_some()).map(|(key, ..)| key.width());
+        let column = beside.filter(|&width| width <= WIDEST_KEY).max().unwrap_or(0);
+        for (key, inline, value) in &rows {
+            let label = self.screen.paint(BOLD, format_args!("{key}:"));
+            match inline {
+                Some(text) if text.is_empty() => self.line(indent, &label),
+                Some(text) => {
+                    let padding = " ".repeat(column.saturating_sub(key.width()));
+                    self.line(indent, &format!("{label}{padding} {}", safe_line(text)));
+                }
+                None => {
+                    self.line(indent, &label);
+                    self.block(indent + 2, value);
+                }
+            }
+        }
+    }
+
+    fn list(&mut self, indent: usize, items: &[Json]) {
+        let screen = Screen { width: self.screen.width.map(|width| width.saturating_sub(indent)), ..self.screen };
+        if let Some(table) = table(items).filter(|table| table.fits(screen)) {
+            return table.lines(screen).for_each(|line| self.line(indent, &line));
+        }
+        for (index, item) in items.iter().enumerate() {
+            if is_flat(item) {
+                self.line(indent, &safe_line(&cell(item)));
+            } else {
+                if index > 0 {
+                    self.line(0, "");
+                }
+                self.block(indent, item);
+            }
+        }
+    }
+}
+
+/// The items as a table, if all are objects that a row can show.
+fn table(items: &[Json]) -> Option<Table> {
+    let mut columns = Vec::new();
+    for item in items {
+        if item.members().is_empty() {
+            return None;
+        }
+        for (key, value) in item.members() {
+            if !columns.contains(&key) {
+                columns.push(key);
+            }
+            if columns.len() > MOST_COLUMNS || !(is_flat(value) || is_small_object(value)) {
+                return None;
+            }
+        }
+    }
+    let mut table = Table::new(&columns);
+    for (index, key) in columns.iter().enumerate() {
+        let values = || items.iter().filter_map(|item| item.get(key)).filter(|value| **value != Json::Null);
+        if values().next().is_some() && values().all(|value| matches!(value, Json::Number(_))) {
+            table.align_right(index);
+        }
+    }
+    items.iter().for_each(|item| table.push(columns.iter().map(|key| cell(item.get(key).unwrap_or(&Json::Null)))));
+    Some(table)
+}
+
+/// The value as it stands beside its key, unless it needs lines of its own.
+fn inline(value: &Json) -> Option<String> {
+    match value {
+        Json::String(text) if text.contains('\n') => None,
+        Json::Array(_) if is_flat(value) => Some(cell(value)).filter(|text| text.width() <= WIDEST_INLINE_LIST),
+        _ => is_flat(value).then(|| cell(value)),
+    }
+}
+
+fn cell(value: &Json) -> String {
+    match value {
+        _ if is_empty(value) => "-".into(),
+        Json::String(text) => text.clone(),
+        Json::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
+        Json::Object(members) => {
+            members.iter().map(|(key, value)| format!("{key}={}", cell(value))).collect::<Vec<_>>().join(" ")
+        }
+        _ => value.to_string(),
+    }
+}
+
+fn is_empty(value: &Json) -> bool {
+    match value {
+        Json::Array(items) => items.is_empty(),
+        Json::Object(members) => members.is_empty(),
+        other => *other == Json::Null,
+    }
+}
+
+fn is_scalar(value: &Json) -> bool {
+    !matches!(value, Json::Array(_) | Json::Object(_))
+}
+
+/// A scalar, a list of them, or nothing.
+fn is_flat(value: &Json) -> bool {
+    is_scalar(value) || is_empty(value) || matches!(value, Json::Array(items) if items.iter().all(is_scalar))
+}
+
+fn is_small_object(value: &Json) -> bool {
+    matches!(value, Json::Object(members) if members.len() <= 4 && members.iter().all(|(_, value)| is_scalar(value)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(json: &str, width: Option<usize>) -> String {
+        readable(&Json::parse(json.as_bytes(), 16).unwrap(), Screen { width, colour: false })
+    }
+
+    #[test]
+    fn each_shape_has_its_layout() {
+        for (json, expected) in [
+            ("340282366920938463463374607431768211455", "340282366920938463463374607431768211455\n"),
+            ("[]", ""),
+            (r#"["a", "b\nc"]"#, "a\nb\\nc\n"),
+            ("[[1, 2], [3]]", "1, 2\n3\n"),
+            (r#"{"id": 1, "tags": ["a", "b"], "owner": null}"#, "id:    1\ntags:  a, b\nowner: -\n"),
+            (r#"{"body": "one\ntwo", "at": {"x": 1}}"#, "body:\n  one\n  two\nat:\n  x: 1\n"),
+            (r#"[{"id": "a", "n": 1}, {"id": "b", "at": {"x": 1}}]"#, "ID  N  AT\na   1  -\nb   -  x=1\n"),
+            (r#"{"items": [{"id": "a"}], "total": 9}"#, "items:\n  ID\n  a\ntotal: 9\n"),
+            (r#"[{"in": [{"a": 1}]}, {"in": []}]"#, "in:\n  A\n  1\n\nin: -\n"),
+            (r#"{"\u001b": "\u001b"}"#, "\\u001b: \\u001b\n"),
+        ] {
+            assert_eq!(shown(json, None), expected, "{json}");
+        }
+    }
+
+    #[test]
+    fn rows_too_wide_for_the_terminal_become_records() {
+        let rows = r#"[{"first": "aaaaaaaaaaaa", "second": "bbbbbbbbbbbb"}]"#;
+        assert_eq!(shown(rows, Some(26)), "FIRST         SECOND\naaaaaaaaaaaa  bbbbbbbbbbbb\n");
+        assert_eq!(shown(rows, Some(25)), "first:  aaaaaaaaaaaa\nsecond: bbbbbbbbbbbb\n");
+    }
+}

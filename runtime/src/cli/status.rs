@@ -1,0 +1,123 @@
+//! Shows a handler's progress and log messages on stderr.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use clap::builder::styling::AnsiColor;
+use tracing::Level;
+use unicode_width::UnicodeWidthStr;
+
+use super::screen::{DIM, RED, Screen, safe, safe_json, safe_line, tell};
+use super::table::cut;
+use crate::handler::{Observer, Progress};
+
+const FRAME: Duration = Duration::from_millis(50);
+const BAR: usize = 24;
+
+pub struct Status {
+    screen: Screen,
+    as_json: bool,
+    line: Mutex<Line>,
+}
+
+/// The last line of the terminal.
+#[derive(Default)]
+struct Line {
+    text: String,
+    drawn_at: Option<Instant>,
+    /// A handler that outlives its call must not draw over what follows.
+    closed: bool,
+}
+
+impl Status {
+    pub fn new(as_json: bool) -> Self {
+        Self { screen: Screen::stderr(), as_json, line: Mutex::default() }
+    }
+
+    /// Answers the first Ctrl-C.
+    pub fn interrupted(&self, is_command: bool) {
+        if self.screen.is_terminal() && self.line().text.is_empty() {
+            tell("\r  \r");
+        }
+        if is_command {
+            self.log(
+                Level::WARN,
+                "the command is told to stop, and runs to its own end; press Ctrl-C again to cut it off",
+            );
+        }
+    }
+
+    /// Prints a line above the bar.
+    fn say(&self, text: &str) {
+        let line = self.line();
+        tell(&format!("{}{text}\n{}", line.eraser(), line.text));
+    }
+
+    /// Takes the bar away for good.
+    pub fn close(&self) {
+        let mut line = self.line();
+        tell(&line.eraser());
+        *line = Line { closed: true, ..Line::default() };
+    }
+
+    fn line(&self) -> MutexGuard<'_, Line> {
+        self.line.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Line {
+    /// Spaces work on every terminal. The two extra cover an echoed `^C`.
+    fn eraser(&self) -> String {
+        if self.text.is_empty() { String::new() } else { format!("\r{}\r", " ".repeat(self.text.width() + 2)) }
+    }
+}
+
+impl Observer for Status {
+    fn progress(&self, progress: Progress) {
+        let Some(width) = self.screen.width else { return };
+        let mut line = self.line();
+        if line.closed || line.drawn_at.is_some_and(|at| at.elapsed() < FRAME && Some(progress.done) != progress.total)
+        {
+            return;
+        }
+        let text = cut(&bar(&progress), width.saturating_sub(3)).into_owned();
+        tell(&format!("{}{text}", line.eraser()));
+        (line.text, line.drawn_at) = (text, Some(Instant::now()));
+    }
+
+    fn log(&self, level: Level, message: &str) {
+        let (style, word) = match level {
+            Level::ERROR => (RED, "error"),
+            Level::WARN => (AnsiColor::Yellow.on_default().bold(), "warning"),
+            Level::INFO => (DIM, "info"),
+            _ => return,
+        };
+        match self.as_json {
+            true => self.say(&safe_json(&serde_json::json!({ "level": word, "message": message }).to_string())),
+            false => self.say(&format!("{} {}", self.screen.paint(style, format_args!("{word}:")), safe(message))),
+        }
+    }
+}
+
+fn bar(&Progress { done, total, ref message }: &Progress) -> String {
+    let Some(total) = total.filter(|&total| total > 0) else { return format!("[{done}] {}", safe_line(message)) };
+    let filled = (u128::from(done.min(total)) * BAR as u128 / u128::from(total)) as usize;
+    format!("[{:<BAR$}] {done}/{total} {}", "=".repeat(filled), safe_line(message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bar_holds_any_numbers() {
+        for (done, total, expected) in [
+            (1, Some(4), "[======                  ] 1/4 a\\nb"),
+            (9, Some(4), "[========================] 9/4 a\\nb"),
+            (3, Some(0), "[3] a\\nb"),
+            (u64::MAX, None, "[18446744073709551615] a\\nb"),
+        ] {
+            assert_eq!(bar(&Progress { done, total, message: "a\nb".into() }), expected);
+        }
+    }
+}

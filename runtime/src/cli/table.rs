@@ -1,0 +1,114 @@
+//! Lays out rows in columns that fit the terminal.
+
+use std::borrow::Cow;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::screen::{BOLD, Screen, safe_line};
+
+const GAP: usize = 2;
+/// A column cut to less than this says nothing.
+const NARROWEST: usize = 12;
+/// In a pipe nothing is cut, and one long cell must not pad every row to its own length.
+const WIDEST_PADDING: usize = 60;
+
+pub struct Table {
+    /// The header, and then the rest.
+    rows: Vec<Vec<String>>,
+    /// Whether a column is set to the right, as numbers are.
+    right: Vec<bool>,
+}
+
+impl Table {
+    pub fn new(header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let header: Vec<_> = header.into_iter().map(|name| safe_line(&name.as_ref().to_uppercase()).into()).collect();
+        Self { right: vec![false; header.len()], rows: vec![header] }
+    }
+
+    pub fn align_right(&mut self, column: usize) {
+        self.right[column] = true;
+    }
+
+    /// Adds a row, with a cell for each column.
+    pub fn push(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.rows.push(cells.into_iter().map(|cell| safe_line(cell.as_ref()).into()).collect());
+    }
+
+    /// Whether cutting its long cells can bring it within the screen.
+    pub fn fits(&self, screen: Screen) -> bool {
+        screen.width.is_none_or(|width| span(self.widths(screen)) <= width)
+    }
+
+    pub fn lines(&self, screen: Screen) -> impl Iterator<Item = String> {
+        let widths = self.widths(screen);
+        self.rows.iter().enumerate().map(move |(index, row)| {
+            let mut line = String::new();
+            for ((cell, &width), &right) in row.iter().zip(&widths).zip(&self.right) {
+                let cell = if screen.is_terminal() { cut(cell, width) } else { cell.into() };
+                let padding = " ".repeat(width.saturating_sub(cell.width()));
+                line.extend(if right { [&*padding, &cell] } else { [&*cell, &padding] });
+                line.extend([' '; GAP]);
+            }
+            line.truncate(line.trim_end_matches(' ').len());
+            if index == 0 { screen.paint(BOLD, line) } else { line }
+        })
+    }
+
+    /// The widest columns give way first, and numbers never do.
+    fn widths(&self, screen: Screen) -> Vec<usize> {
+        let needed = |column: usize| self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+        let needed: Vec<_> = (0..self.right.len()).map(needed).collect();
+        let capped =
+            |cap: usize| needed.iter().zip(&self.right).map(move |(&n, &right)| if right { n } else { n.min(cap) });
+        let cap = screen.width.map_or(WIDEST_PADDING, |width| {
+            (NARROWEST..=width).rev().find(|&cap| span(capped(cap)) <= width).unwrap_or(NARROWEST)
+        });
+        capped(cap).collect()
+    }
+}
+
+fn span(widths: impl IntoIterator<Item = usize>) -> usize {
+    widths.into_iter().map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
+}
+
+/// The text, or as much of it as fits before an ellipsis.
+pub fn cut(text: &str, width: usize) -> Cow<'_, str> {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 0;
+    let mut start: String = text
+        .chars()
+        .take_while(|c| {
+            used += c.width().unwrap_or(0);
+            used < width
+        })
+        .collect();
+    // A sequence can be wider than its characters are, as with a selector that asks for an emoji.
+    while start.width() >= width && start.pop().is_some() {}
+    (start + "…").into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample(width: Option<usize>) -> Vec<String> {
+        let mut table = Table::new(["id", "title", "size"]);
+        table.align_right(2);
+        table.push(["a", "日本語のタイトルはとても長いのです", "7"]);
+        table.push(["bb", "two\nlines", "12345"]);
+        table.lines(Screen { width, colour: false }).collect()
+    }
+
+    #[test]
+    fn the_widest_column_is_cut_to_fit_a_terminal() {
+        let expected = ["ID  TITLE            SIZE", "a   日本語のタイ…       7", "bb  two\\nlines      12345"];
+        assert_eq!(sample(Some(25)), expected);
+    }
+
+    #[test]
+    fn nothing_is_cut_in_a_pipe() {
+        assert_eq!(sample(None)[1], "a   日本語のタイトルはとても長いのです      7");
+    }
+}

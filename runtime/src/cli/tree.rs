@@ -1,0 +1,106 @@
+//! Puts commands into one tree, under an app's own arguments.
+
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
+
+use crate::binding::flag_name;
+
+/// Adds `leaf` below `words`, making the groups that are missing. `describe` begins a new one.
+pub fn graft(parent: &mut Command, words: &[String], leaf: Command, describe: &dyn Fn(&str) -> Command) {
+    let mut add = |child: Command| {
+        let is_help = child.get_name() == "help";
+        let grown = std::mem::take(parent).subcommand(child);
+        *parent = if is_help { grown.disable_help_subcommand(true) } else { grown };
+    };
+    let Some((first, rest)) = words.split_first() else { return add(leaf) };
+    match parent.find_subcommand_mut(first) {
+        Some(known) => graft(known, rest, leaf, describe),
+        None => {
+            let mut new = group(describe(first));
+            graft(&mut new, rest, leaf, describe);
+            graft(parent, &[], new, describe);
+        }
+    }
+}
+
+/// A command that only holds others.
+pub fn group(command: Command) -> Command {
+    command.subcommand_required(true).arg_required_else_help(true)
+}
+
+/// The words that were typed, and the matches of the last.
+pub fn descend(matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
+    let steps: Vec<_> = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()).collect();
+    (steps.iter().map(|(word, _)| *word).collect(), steps.last().map_or(matches, |(_, inner)| inner))
+}
+
+/// Lets the app's arguments stand anywhere on a command line. Their values end up in the last word's matches.
+///
+/// Clap's own globals allow no clash of names, so each command gets a copy, and only the last one's is global.
+/// Of two flags with one name, a field's wins over the app's, and the app's over a built-in one.
+pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
+    let is_leaf = !command.has_subcommands();
+    let mut command = command.mut_subcommands(|inner| share(inner, app, groups));
+    for argument in app {
+        if command.get_arguments().any(|own| own.get_id() == argument.get_id()) {
+            continue;
+        }
+        let mut argument = argument.clone().required(false).global(is_leaf);
+        if argument.is_positional() {
+            let long = flag_name(argument.get_id().as_str());
+            argument = argument.index(None).long(long);
+        }
+        if argument.get_help_heading().is_none() {
+            argument = argument.help_heading("Global options");
+        }
+        if command.get_arguments().any(|own| is_field(own) && clash(own, &argument)) {
+            argument = step_aside(argument, "app");
+        }
+        command = command.mut_args(|own| give_way(own, &argument)).arg(argument);
+    }
+    // Clap adds these two flags itself, and would have them clash.
+    if app.iter().any(|argument| argument.get_short() == Some('h')) {
+        let help = Arg::new("help").long("help").action(ArgAction::Help).help("Print help");
+        command = command.disable_help_flag(true).arg(help);
+    }
+    if app.iter().any(|argument| {
+        argument.get_short() == Some('V') || argument.get_id() == "version" || argument.get_long() == Some("version")
+    }) {
+        command = command.disable_version_flag(true);
+    }
+    for group in groups {
+        let has = |id| command.get_arguments().any(|own| own.get_id() == id);
+        if group.get_args().all(has) && command.get_groups().all(|own| own.get_id() != group.get_id()) {
+            command = command.group(group.clone().required(false));
+        }
+    }
+    command
+}
+
+/// The id of a field's argument, which no argument of an app's can have by chance.
+pub fn field_id(name: &str) -> String {
+    format!("{FIELD}{name}")
+}
+
+const FIELD: &str = "input.";
+
+fn is_field(argument: &Arg) -> bool {
+    argument.get_id().as_str().starts_with(FIELD)
+}
+
+fn give_way(own: Arg, to: &Arg) -> Arg {
+    let own = if own.get_short().is_some() && own.get_short() == to.get_short() { own.short(None) } else { own };
+    if clash(&own, to) { step_aside(own, "self") } else { own }
+}
+
+fn clash(a: &Arg, b: &Arg) -> bool {
+    fn names(argument: &Arg) -> impl Iterator<Item = &str> {
+        argument.get_long().into_iter().chain(argument.get_all_aliases().into_iter().flatten())
+    }
+    names(a).any(|name| names(b).any(|other| other == name))
+}
+
+/// Moves a shadowed flag to `--<owner>.<name>`, which cannot be a field's flag.
+fn step_aside(argument: Arg, owner: &str) -> Arg {
+    let long = format!("{owner}.{}", argument.get_long().unwrap_or(argument.get_id().as_str()));
+    argument.alias(None).long(long)
+}

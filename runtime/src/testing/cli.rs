@@ -1,0 +1,34 @@
+//! Drives the command line in process, from its arguments to its rendered output.
+
+use std::sync::Arc;
+
+use super::{Outcome, Trouble};
+use crate::cli::{self, Given, Screen};
+use crate::dispatch::{Dispatcher, Request};
+use crate::handler::Origin;
+use crate::model::{Answers, Surface};
+use crate::registry::Entry;
+use crate::schema::Json;
+
+pub async fn send(
+    dispatcher: &Arc<Dispatcher>,
+    entry: &Arc<Entry>,
+    input: &Json,
+    answers: &Answers,
+) -> Result<Outcome, Trouble> {
+    let line = entry.command.as_ref().ok_or_else(|| Trouble("it has no command".into()))?;
+    let shape = entry.shape();
+    let arguments = line.write_with(&shape.fields, input, answers).into_iter().skip(line.words.len());
+    let json = format!("--{}", line.own_flag("json", &shape.fields));
+    let matches =
+        cli::command(entry, line).no_binary_name(true).try_get_matches_from([json].into_iter().chain(arguments))?;
+    let run = async {
+        let given = Given::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
+        let origin = Origin { answers: given.answers.clone(), ..Origin::local(Surface::Cli) };
+        let reply = dispatcher.call(entry, Request::new(given.input.clone(), origin)).await?;
+        let mut printed = cli::render(&reply, shape.returns, &given, Screen::default())?;
+        printed.pop_if(|last| *last == b'\n');
+        Ok(printed.into())
+    };
+    Ok(run.await)
+}
