@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "doc comments here are test data")]
 
+pub mod bookshop;
 pub mod greet;
 #[cfg(doctest)]
 mod manual;
@@ -10,6 +11,7 @@ pub mod shop;
 /// The app that `TEST_APP` names.
 pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
+        "bookshop" => bookshop::app(),
         "greet" => greet::app(),
         "planner" => onefold_planner::app(),
         "shop" => shop::app(),

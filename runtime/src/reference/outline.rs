@@ -182,12 +182,12 @@ mod tests {
 
     #[test]
     fn types_read_as_words() {
-        let (issue, null) = (json!({ "$ref": "#/$defs/Issue" }), json!({ "type": "null" }));
+        let (issue, nothing) = (json!({ "$ref": "#/$defs/Issue" }), json!({ "type": "null" }));
         for (schema, expected) in [
             (json!(true), "any"),
             (json!({ "type": ["integer", "null"] }), "integer or null"),
             (json!({ "type": ["array", "null"], "items": issue }), "array of Issue or null"),
-            (json!({ "type": "array", "items": { "anyOf": [issue, null] } }), "array of (Issue or null)"),
+            (json!({ "type": "array", "items": { "anyOf": [issue, nothing] } }), "array of (Issue or null)"),
             (json!({ "type": "array", "prefixItems": [issue, { "type": "number" }] }), "[Issue, number]"),
             (
                 json!({ "type": "object", "patternProperties": { "^\\d+$": issue }, "additionalProperties": false }),

@@ -152,10 +152,11 @@ fn qualified(name: &str, rivals: &[Vec<Occurrence>], taken: &HashSet<String>) ->
     let module = |same: &[Occurrence]| shared(same.iter().map(|found| found.entry.module)).to_upper_camel_case();
     let direction = |same: &[Occurrence]| shared(same.iter().map(|found| found.direction.title()));
     let capability = |same: &[Occurrence]| same[0].entry.id.to_upper_camel_case();
-    let schemes: [&dyn Fn(&[Occurrence]) -> String; 5] = [
+    let schemes: [&dyn Fn(&[Occurrence]) -> String; 6] = [
         &|same| format!("{}{name}", module(same)),
         &|same| format!("{name}{}", direction(same)),
         &|same| format!("{}{name}{}", module(same), direction(same)),
+        &|same| format!("{}{name}", same[0].entry.module.to_upper_camel_case()),
         &|same| format!("{}{name}", capability(same)),
         &|same| format!("{}{name}{}", capability(same), direction(same)),
     ];

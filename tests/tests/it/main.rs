@@ -1,5 +1,7 @@
 //! The one integration binary.
 
 mod cli;
+mod openapi;
 mod planner;
 mod process;
+mod reference;
