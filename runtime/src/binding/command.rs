@@ -28,6 +28,12 @@ pub fn flag_name(field: &str) -> String {
     if name == "help" { "input.help".into() } else { name }
 }
 
+/// One word for a POSIX shell.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,+@%".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
 impl CommandLine {
     /// With no words of its own, a command is its id's words in kebab case.
     pub fn new(id: &str, words: &[&str], positionals: &'static [Positional]) -> Self {

@@ -7,7 +7,7 @@ mod field;
 mod route;
 mod template;
 
-pub use command::{CommandLine, Positional, flag_name};
+pub use command::{CommandLine, Positional, flag_name, shell_word};
 pub use field::{Field, Fields, Form};
 pub use route::{HttpCall, Place, Route};
 pub use template::Template;

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::flags::{piece, spelt, value_name};
 use super::screen::{Screen, safe_line};
 use super::tree::field_id;
-use crate::binding::{CommandLine, Field, Form, Positional, flag_name};
+use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word};
 use crate::model::{Case, Code, Error, Question, Stability, prose};
 use crate::registry::Entry;
 use crate::schema::{Exact, Json, Types};
@@ -110,19 +110,13 @@ fn example(case: &Case, entry: &Entry, line: &CommandLine, program: &str) -> Opt
     let room = Screen::stdout().width.unwrap_or(usize::MAX).min(HELP_WIDTH);
     let mut lines = vec![format!("  {program}")];
     for argument in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--")) {
-        let argument = argument.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
+        let argument = argument.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
         match lines.last_mut() {
             Some(line) if line.width() + argument.width() + 3 < room => line.extend([" ", &argument]),
             _ => lines.push(format!("    {argument}")),
         }
     }
     Some(format!("  # {}\n{}", safe_line(&case.name), lines.join(" \\\n")))
-}
-
-/// One word for a POSIX shell.
-fn quote(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,+@%".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 /// The error as someone who typed flags should read it.

@@ -7,8 +7,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use serde_json::{Value, json};
 
 use super::Reference;
-use super::text::{pretty, shell};
-use crate::binding::flag_name;
+use super::text::pretty;
+use crate::binding::shell_word;
 use crate::model::{Case, Expected, Settings, Surface};
 use crate::registry::{Entry, Output};
 use crate::schema::Json;
@@ -73,14 +73,17 @@ impl Call<'_> {
         let request = route.write(&shape.fields, &self.input).ok()?;
         let method = if route.method == "GET" { String::new() } else { format!(" -X {}", route.method) };
         let as_is = if request.target.contains("/.") { " --path-as-is" } else { "" };
-        let mut lines = vec![format!("curl{method}{as_is} {}", shell(&(origin(self.reference) + &request.target)))];
+        let mut lines =
+            vec![format!("curl{method}{as_is} {}", shell_word(&(origin(self.reference) + &request.target)))];
         if self.reference.secured && !self.entry.public {
             lines.push(r#"-H "Authorization: Bearer $TOKEN""#.into());
         }
-        lines.extend(answers(self.case).map(|answers| format!("-H {}", shell(&format!("Onefold-Answers: {answers}")))));
+        lines.extend(
+            answers(self.case).map(|answers| format!("-H {}", shell_word(&format!("Onefold-Answers: {answers}")))),
+        );
         if let Some(body) = request.body.filter(|body| body != "{}") {
             lines.push("-H 'Content-Type: application/json'".into());
-            lines.push(format!("-d {}", shell(&pretty(&body).replace('\n', "\n  "))));
+            lines.push(format!("-d {}", shell_word(&pretty(&body).replace('\n', "\n  "))));
         }
         let (status, holds) = match &self.case.expected {
             Expected::Fails(code) => (code.http_status(), Some(json!({ "status": code.http_status(), "code": code }))),
@@ -145,26 +148,20 @@ impl Call<'_> {
 
     fn command(&self) -> Option<Example> {
         let (command, fields) = (self.entry.command.as_ref()?, &self.entry.shape().fields);
-        let mut arguments = command.write(fields, &self.input).split_off(command.words.len());
+        let own_flag = |name| format!("--{}", command.own_flag(name, fields));
+        let mut words = command.write_with(fields, &self.input, &self.case.answers);
         // Pasting a control character would do more than type it, and JSON has escapes for them.
-        if arguments.iter().any(|argument| argument.contains(char::is_control)) {
-            arguments = vec!["--input".into(), self.input.to_string()];
+        if words.iter().any(|word| word.contains(char::is_control)) && self.case.answers.is_empty() {
+            words = command.words.iter().cloned().chain([own_flag("input"), self.input.to_string()]).collect();
         }
         let (exit, holds) = match &self.case.expected {
             Expected::Fails(code) => (code.exit_code(), Some(json!({ "code": code }))),
             _ => (0, self.output()),
         };
-        let holds = holds.filter(|_| command.flags(fields).all(|field| flag_name(&field.name) != "json"));
-        let answers = self
-            .case
-            .answers
-            .iter()
-            .flat_map(|(key, answer)| ["--answer".into(), format!("{key}={}", answer.to_up_front())]);
-        let end_of_flags = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
-        arguments.splice(end_of_flags..end_of_flags, answers.chain(holds.is_some().then(|| "--json".into())));
-
-        let program = std::iter::once(&self.reference.registry.info.name);
-        let call = wrapped(program.chain(&command.words).chain(&arguments));
+        if holds.is_some() {
+            words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), own_flag("json"));
+        }
+        let call = wrapped(std::iter::once(&self.reference.registry.info.name).chain(&words));
         Some(example(Surface::Cli, "Command", call, format!("Exits {exit}"), holds))
     }
 
@@ -183,7 +180,7 @@ fn example(surface: Surface, label: &'static str, call: String, outcome: String,
 
 /// A command on one line if it is short, and else with a line for each flag.
 fn wrapped<'a>(words: impl Iterator<Item = &'a String>) -> String {
-    let words: Vec<_> = words.map(|word| shell(word)).collect();
+    let words: Vec<_> = words.map(|word| shell_word(word)).collect();
     let is_long = words.join(" ").len() > 64;
     let gap = |word: &str| if is_long && word.starts_with("--") { " \\\n  " } else { " " };
     words[1..].iter().fold(words[0].clone(), |line, word| line + gap(word) + word)

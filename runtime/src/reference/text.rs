@@ -1,4 +1,4 @@
-//! Keeps an app's own text as text, in Markdown, HTML and shell commands.
+//! Keeps an app's own text as text, in Markdown and in HTML.
 
 use std::ops::Range;
 
@@ -127,15 +127,6 @@ pub(super) fn block(language: &str, text: &str) -> String {
 fn fence(text: &str, least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(least.max(longest + 1))
-}
-
-/// One argument for a POSIX shell.
-pub(super) fn shell(argument: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "%+,-./:=@_".contains(c);
-    match !argument.is_empty() && !argument.starts_with('=') && argument.chars().all(is_plain) {
-        true => argument.into(),
-        false => format!("'{}'", argument.replace('\'', r"'\''")),
-    }
 }
 
 /// JSON text for reading: what is short stays on one line, and numbers keep their digits.

@@ -1,6 +1,5 @@
 //! `openapi`: the OpenAPI document of the routes.
 
-use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
@@ -8,7 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use super::Builtin;
 use crate::app::program::Program;
 use crate::model::Error;
-use crate::openapi;
+use crate::{cli, openapi};
 
 pub const BUILTIN: Builtin =
     Builtin { name: "openapi", command, run: |program, matches| Box::pin(async { run(program, matches) }) };
@@ -23,8 +22,6 @@ fn command(_: &Program) -> Command {
 
 fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let secured = matches.get_flag("secured") || program.blueprint.hooks.authenticator.is_some();
-    match io::stdout().write_all(openapi::document(program.registry(), secured).as_bytes()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(cause.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    cli::print(openapi::document(program.registry(), secured))?;
+    Ok(ExitCode::SUCCESS)
 }
