@@ -7,6 +7,7 @@ pub mod greet;
 #[cfg(doctest)]
 mod manual;
 pub mod shop;
+pub mod timed;
 
 /// The app that `TEST_APP` names.
 pub fn app(name: &str) -> Option<onefold::App> {
@@ -15,6 +16,8 @@ pub fn app(name: &str) -> Option<onefold::App> {
         "greet" => greet::app(),
         "planner" => onefold_planner::app(),
         "shop" => shop::app(),
+        "covered" => timed::covered::app(),
+        "loaded" => timed::loaded::app(),
         _ => return None,
     };
     Some(app.name(name))

@@ -216,3 +216,24 @@ fn shadows(new: &str, old: &str) -> bool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::shadows;
+
+    #[test]
+    fn a_route_shadows_a_broader_one_that_it_overlaps() {
+        let table = [
+            ("GET /issues/next", "GET /issues/{id}", true),
+            ("GET /files/{name}", "GET /files/{*path}", true),
+            ("GET /a/b/c", "GET /a/{*rest}", true),
+            ("GET /issues/{id}", "GET /issues/next", false),
+            ("POST /issues/next", "GET /issues/{id}", false),
+            ("GET /issues/next/up", "GET /issues/{id}", false),
+            ("GET /issues/{key}", "GET /issues/{id}", false),
+        ];
+        for (new, old, expected) in table {
+            assert_eq!(shadows(new, old), expected, "{new} over {old}");
+        }
+    }
+}

@@ -6,6 +6,8 @@
 mod changes;
 mod compare;
 mod form;
+#[cfg(test)]
+mod kinds;
 mod pair;
 #[cfg(test)]
 mod random;

@@ -3,5 +3,7 @@
 mod cli;
 mod openapi;
 mod planner;
+mod bench;
+mod contract;
 mod process;
 mod reference;
