@@ -52,7 +52,9 @@ pub fn compare(old: &Exact, new: &Exact) -> Vec<Difference> {
         return Vec::new();
     }
     let mut graph = Graph { exact: [old, new], ids: HashMap::new(), places: Vec::new(), nodes: Vec::new() };
-    graph.id([vec![&old.root], vec![&new.root]]);
+    // A recursive type is written out at the root and again as a definition, and should be reported once.
+    graph.id([old, new]
+        .map(|exact| vec![exact.definitions.values().find(|named| **named == exact.root).unwrap_or(&exact.root)]));
     while let Some(schemas) = graph.places.get(graph.nodes.len()).cloned() {
         let node = graph.node(&schemas);
         graph.nodes.push(node);
@@ -139,12 +141,25 @@ impl<'a> Graph<'a> {
             let own = candidate.differences.iter().filter(|difference| difference.effect.includes(EFFECTS[side]));
             own.count() + candidate.edges.iter().filter(|edge| self.leads_to_difference(edge, side)).count()
         };
-        let closest = |at| {
+        let closest = |side: usize, at| {
+            let in_fields = |candidate: &Match| candidate.differences.iter().filter(|own| !own.path.is_empty()).count();
             let candidates = node.matches.iter().filter(|candidate| candidate.forms[side] == at);
-            candidates.min_by_key(|candidate| (distance(candidate, side), distance(candidate, 1 - side)))
+            candidates.min_by_key(|candidate| {
+                (distance(candidate, side), distance(candidate, 1 - side), in_fields(candidate))
+            })
         };
-        let all = forms[side].iter().enumerate().map(|(at, form)| (form, closest(at)));
-        all.filter(|(_, closest)| closest.is_none_or(|closest| distance(closest, side) > 0)).collect()
+        let mut uncovered = Vec::new();
+        for (at, form) in forms[side].iter().enumerate() {
+            let found = closest(side, at);
+            if found.is_none_or(|found| distance(found, side) > 0) {
+                // An object whose counterpart has a closer one is a variant that came or went, not one that changed.
+                let is_mutual = |found: &&Match| {
+                    closest(1 - side, found.forms[1 - side]).is_some_and(|back| back.forms == found.forms)
+                };
+                uncovered.push((form, found.filter(|found| form.types != Types::OBJECT || is_mutual(found))));
+            }
+        }
+        uncovered
     }
 
     fn leads_to_difference(&self, edge: &Edge, side: usize) -> bool {

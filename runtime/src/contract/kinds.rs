@@ -78,6 +78,8 @@ macro_rules! kinds {
         mod $version {
             use super::super::*;
 
+            crate::module!(same, crate = crate);
+
             /// Stands for any capability.
             #[crate::capability(crate = crate, id = "t", $($options)*)]
             fn t $parameters $(-> $output)? {
@@ -123,7 +125,7 @@ kinds! {
     input_flattened_variant_added: [] (input: Flat) => [] (input: Flatter), ["compatible input: may now be the variant `Line`"];
     input_made_a_union: [] (a: i32) => [] (a: Either), ["compatible input `a`: may now be a string"];
     input_shadowed_by_an_earlier_variant: [] (a: Plane) => [] (a: Shadowed),
-        ["breaking input `a`: the overlap among its variants changed in a way that cannot be judged", "compatible input `a.y`: is gone"];
+        ["breaking input `a`: the overlap among its variants changed in a way that cannot be judged", "compatible input `a`: may now be an object of `x`"];
     input_items_made_unique: [] (a: Vec<u8>) => [] (a: BTreeSet<u8>), ["breaking input `a`: its items must now differ"];
     input_item_changed: [] (a: Vec<Point>) => [] (a: Vec<Plane>), ["breaking input `a[].y`: is a new required field"];
     input_tuple_item_narrowed: [] (a: (u8, String)) => [] (a: (u8, Short)), ["breaking input `a[1]`: the greatest length is now 5"];

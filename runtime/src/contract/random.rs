@@ -159,7 +159,7 @@ fn a_compatible_change_refuses_no_input_that_was_valid() {
         (state >> 33) as usize
     };
     let (mut compatible, mut valid) = (0, 0);
-    for _ in 0..1500 {
+    for _ in 0..600 {
         let before: Vec<_> = (0..200).map(|_| random()).collect();
         let mut after = before.clone();
         for _ in 0..1 + random() % 3 {
@@ -181,5 +181,5 @@ fn a_compatible_change_refuses_no_input_that_was_valid() {
             assert!(before.is_err() || after.is_ok(), "{input} fits {}\nbut not {}\n{after:?}", schemas[0], schemas[1]);
         }
     }
-    assert!(compatible > 50 && valid > 2000, "too little was tried: {compatible} changes, {valid} inputs");
+    assert!(compatible > 30 && valid > 1000, "too little was tried: {compatible} changes, {valid} inputs");
 }

@@ -1,9 +1,9 @@
 //! The one integration binary.
 
+mod bench;
 mod cli;
+mod contract;
 mod openapi;
 mod planner;
-mod bench;
-mod contract;
 mod process;
 mod reference;
