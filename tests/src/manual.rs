@@ -7,4 +7,6 @@ macro_rules! pages {
     )*};
 }
 
-pages! {}
+pages! {
+    benchmarks: "docs/benchmarks.md",
+}
