@@ -76,6 +76,9 @@ impl<'a> Draft<'a> {
     }
 
     fn create(&mut self, key: Key, mut fields: Value) -> Result<()> {
+        if self.plan.documents.contains_key(&key) {
+            return Err(PlanError::refused("id_taken", format!("{key} exists already"), json!({ "id": key.id() })));
+        }
         fields["created_at"] = json!(self.now);
         fields["updated_at"] = json!(self.now);
         self.write(key, yaml::document(&fields))

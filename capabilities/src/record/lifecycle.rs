@@ -83,10 +83,13 @@ impl Issue {
 
     /// Whether the move has a stamp that counts.
     pub(crate) fn made(&self, transition: Transition) -> bool {
-        self.stamp(transition).is_some_and(|(stamp, seal)| {
+        let Some((written, seal)) = self.stamp(transition) else { return false };
+        let counts = |stamp: &str| {
             let listed = || self.unsealed_stamps.contains(&format!("{} {stamp}", transition.field()));
             seal.is_some_and(|seal| seal == transition.seal(&self.id, stamp)) || (listed() && predates_seals(stamp))
-        })
+        };
+        // YAML libraries write the same instant back in their own way, such as `2026-10-15 00:47:59+00:00`.
+        counts(written) || written.parse().is_ok_and(|instant: Timestamp| counts(&instant.to_string()))
     }
 }
 
@@ -121,6 +124,8 @@ mod tests {
             (new, Some(Transition::Start.seal("I1", new)), false, true),
             (new, Some(Transition::Start.seal("I2", new)), false, false),
             (new, Some(Transition::Done.seal("I1", new)), false, false),
+            ("2026-10-01 02:00:00+02:00", Some(Transition::Start.seal("I1", new)), false, true),
+            ("2026-10-01T00:00:00.5Z", Some(Transition::Start.seal("I1", new)), false, false),
             (new, None, true, false),
             (old, None, true, true),
             (old, None, false, false),

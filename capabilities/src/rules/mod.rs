@@ -125,7 +125,8 @@ impl Plan {
 }
 
 fn urgency(issue: &Issue) -> usize {
-    ["p0", "p1", "p2", "p3"].iter().take_while(|&&level| issue.priority.as_deref() != Some(level)).count()
+    let priority = issue.priority.as_deref().unwrap_or_default();
+    ["p0", "p1", "p2", "p3"].iter().take_while(|level| !priority.eq_ignore_ascii_case(level)).count()
 }
 
 impl IssueState {

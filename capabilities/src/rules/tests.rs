@@ -61,7 +61,7 @@ fn the_gate_is_named_after_the_dependencies() {
 #[test]
 fn the_next_issue_is_the_first_by_milestone_wave_priority_and_id() {
     let rows: &[(&[&str], &str)] = &[
-        (&["I1 priority: soon", "I2 priority: p3", "I3 priority: p3"], "I2"),
+        (&["I1 priority: soon", "I2 priority: P3", "I3 priority: p3"], "I2"),
         (&["I1 completed", "I2 after [I1]; priority: p0", "I3"], "I3"),
         (&["M1 order: 2", "M2 order: 1", "I1 in M1", "I2 in M2"], "I2"),
         (&["M1", "M2", "I1 in M1", "I2 in M2; started", "I3 in M2"], "I3"),

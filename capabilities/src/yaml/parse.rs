@@ -81,9 +81,25 @@ impl Node {
 
 /// The mapping that a record's text holds.
 pub(crate) fn parse(text: &str) -> Result<Node, Fault> {
-    if let Some(index) = text.lines().position(|line| line.trim_start_matches('\u{feff}').starts_with("<<<<<<<")) {
-        return Err(Fault::new(index + 1, "a merge conflict is unresolved; keep one side and delete the markers"));
-    }
+    parse_document(text).map_err(|fault| text.lines().zip(1..).find_map(usual_slip).unwrap_or(fault))
+}
+
+/// What people leave in a file, which the parser's own words would not lead them to.
+fn usual_slip((line, number): (&str, usize)) -> Option<Fault> {
+    let line = line.trim_start_matches('\u{feff}');
+    let cause = if line.starts_with("<<<<<<<") {
+        "a merge conflict is unresolved; keep one side and delete the markers"
+    } else if line.starts_with("```") {
+        "a Markdown code fence is left in the file; delete it"
+    } else if line.starts_with('\u{a0}') || line.split_once(':').is_some_and(|(_, rest)| rest.starts_with('\u{a0}')) {
+        "a no-break space stands where YAML needs a plain one; type it again"
+    } else {
+        return None;
+    };
+    Some(Fault::new(number, cause))
+}
+
+fn parse_document(text: &str) -> Result<Node, Fault> {
     let mut reader = Reader { events: Parser::new_from_str(text), anchors: HashMap::new(), expanded: 0 };
     let mut root = None;
     loop {

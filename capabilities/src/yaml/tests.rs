@@ -112,6 +112,11 @@ fn what_is_ambiguous_or_unbounded_is_named_with_its_line() {
     let rows = [
         ("a: 1\nb: 2\na: 3\n".into(), 3, "`a` is repeated"),
         ("a: 1\n<<<<<<< HEAD\nb: 2\n=======\nb: 3\n>>>>>>> x\n".into(), 2, "merge conflict"),
+        ("<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> x\n".into(), 1, "merge conflict"),
+        ("a:\n<<<<<<< HEAD\n  - b\n=======\n  - c\n>>>>>>> x\n".into(), 2, "merge conflict"),
+        ("a: |\n  b\n<<<<<<< HEAD\n  c\n=======\n>>>>>>> x\n".into(), 3, "merge conflict"),
+        ("```yaml\na: 1\n```\n".into(), 1, "code fence"),
+        ("a: 1\nb:\u{a0}2\n".into(), 2, "no-break space"),
         ("a: 1\n---\na: 2\n".into(), 3, "second document"),
         ("a:\n\t- 1\n".into(), 2, "tabs"),
         ("# nothing\n".into(), 1, "no keys"),

@@ -62,11 +62,6 @@ pub(super) fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path)
 }
 
-/// Deletes the files in a folder.
-pub(super) fn clear(folder: &Path) -> io::Result<()> {
-    fs::read_dir(folder)?.try_for_each(|entry| remove(&entry?.path()))
-}
-
 pub(super) fn sync(path: &Path) -> io::Result<()> {
     step()?;
     File::options().write(true).open(path)?.sync_all()

@@ -20,6 +20,7 @@ use crate::rules::Plan;
 
 const PENDING: &str = ".ai/local/state/pending";
 const JOURNAL: &str = ".ai/local/state/pending/journal.json";
+const DRAFT: &str = "journal.draft";
 
 pub(super) enum Outcome {
     Stored,
@@ -56,7 +57,7 @@ pub(super) fn commit(root: &Path, plan: &Plan, change: &Change) -> Result<Outcom
         return outcome;
     }
     // What is left is rubbish, which the next edit clears if this fails.
-    let _ = disk::clear(&pending);
+    let _ = clear(&pending);
     outcome
 }
 
@@ -64,7 +65,12 @@ pub(super) fn commit(root: &Path, plan: &Plan, change: &Change) -> Result<Outcom
 pub(super) fn recover(root: &Path) -> Result<()> {
     let undo = || -> io::Result<()> {
         let Some(bytes) = if_present(fs::read(root.join(JOURNAL)))? else { return Ok(()) };
-        serde_json::from_slice::<Journal>(&bytes)?.undo(root)
+        let journal: Journal = serde_json::from_slice(&bytes)?;
+        // A journal could have come with a clone of the repository.
+        if journal.records.iter().filter_map(|entry| entry.key.id()).any(|id| id.contains(std::path::is_separator)) {
+            return Err(io::Error::other("it names a file outside the plan"));
+        }
+        journal.undo(root)
     };
     undo().map_err(|error| {
         PlanError::storage(format!("cannot undo the unfinished edit in {JOURNAL}: {error}; mend that and try again"))
@@ -74,7 +80,7 @@ pub(super) fn recover(root: &Path) -> Result<()> {
 fn stage(root: &Path, plan: &Plan, change: &Change) -> io::Result<Journal> {
     let pending = root.join(PENDING);
     disk::create_folder(&pending)?;
-    disk::clear(&pending)?;
+    clear(&pending)?;
     let (mut records, mut copies) = (Vec::new(), Vec::new());
     for (index, (key, after)) in change.records.iter().enumerate() {
         let permissions = if_present(fs::metadata(root.join(key.to_string())))?.map(|file| file.permissions());
@@ -97,7 +103,7 @@ fn stage(root: &Path, plan: &Plan, change: &Change) -> io::Result<Journal> {
     let lines = change.ledger.iter().flat_map(|line| [line, "\n"]);
     let journal = Journal { records, ledger_length, appended: torn.then_some("\n").into_iter().chain(lines).collect() };
 
-    let draft = pending.join("journal.draft");
+    let draft = pending.join(DRAFT);
     disk::write(&draft, &serde_json::to_vec(&journal)?)?;
     disk::sync(&draft)?;
     disk::rename(&draft, &root.join(JOURNAL))?;
@@ -174,6 +180,20 @@ impl Entry {
         }
         Ok(true)
     }
+}
+
+/// Deletes the staged files, and nothing else that may be there.
+fn clear(pending: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(pending)? {
+        let path = entry?.path();
+        let is_numbered =
+            path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|stem| stem.parse::<usize>().is_ok());
+        if path.ends_with(DRAFT) || (is_numbered && path.extension().is_some_and(|side| side == "old" || side == "new"))
+        {
+            disk::remove(&path)?;
+        }
+    }
+    Ok(())
 }
 
 fn staged(root: &Path, index: usize, side: &str) -> PathBuf {

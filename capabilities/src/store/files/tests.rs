@@ -218,6 +218,18 @@ fn a_disk_that_fails_at_any_write_gives_a_clear_error_and_the_plan_as_it_was() {
 }
 
 #[test]
+fn a_journal_cannot_reach_outside_the_plan() {
+    let (root, store) = after(3);
+    let pending = root.path().join(STATE).join("pending");
+    let entry = json!({"key": {"Issue": "../../../../outside"}, "before": vec![0; 32], "after": null});
+    let journal = json!({"records": [entry], "ledger_length": 0, "appended": ""});
+    fs::write(pending.join("journal.json"), journal.to_string()).unwrap();
+    fs::write(pending.join("0.old"), "text").unwrap();
+    assert!(store.read().unwrap_err().to_string().contains("outside the plan"));
+    assert!(!root.path().join("outside.yaml").exists());
+}
+
+#[test]
 fn a_torn_ledger_line_harms_nothing_after_it() {
     let (root, store) = after(1);
     disk::append(&root.path().join(LEDGER), b"{\"ts\":\"\xe2\x82").unwrap();
