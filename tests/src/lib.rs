@@ -6,6 +6,7 @@ pub mod bookshop;
 pub mod greet;
 #[cfg(doctest)]
 mod manual;
+pub mod shapes;
 pub mod shop;
 pub mod timed;
 
@@ -14,6 +15,7 @@ pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
         "bookshop" => bookshop::app(),
         "greet" => greet::app(),
+        "shapes" => shapes::app(),
         "planner" => onefold_planner::app(),
         "shop" => shop::app(),
         "covered" => timed::covered::app(),
