@@ -12,6 +12,8 @@ mod finite;
 mod format;
 mod json;
 mod number;
+#[cfg(feature = "mcp")]
+pub mod portable;
 mod problem;
 mod rules;
 mod scan;
