@@ -54,6 +54,8 @@ mod server;
 mod cli;
 #[cfg(feature = "http")]
 mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
 
 mod contract;
 #[cfg(feature = "http")]
@@ -77,6 +79,8 @@ mod model;
 pub use app::{App, Service};
 pub use dispatch::Next;
 pub use handler::{Call, Fixture, Notices, Reply};
+#[cfg(feature = "mcp")]
+pub use mcp::McpHandler;
 pub use model::{
     Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Error, File, Kind, LogFormat, Messages, Page, Rate,
     Settings, Stability, Surface,

@@ -60,6 +60,15 @@ impl Service {
         Ok(crate::server::Site::new(self.dispatcher.clone())?.router())
     }
 
+    /// The tools, resources and prompts as an rmcp handler, to serve on a transport of one's own.
+    ///
+    /// # Errors
+    /// If the key that seals the state of questions cannot be read, or is too short.
+    #[cfg(feature = "mcp")]
+    pub fn mcp(&self) -> Result<crate::McpHandler, Error> {
+        crate::McpHandler::new(self.dispatcher.clone())
+    }
+
     /// Ends the idle streams, and waits for the running handlers, for at most the drain timeout.
     pub async fn shutdown(&self) {
         self.dispatcher.stopping.cancel();

@@ -121,7 +121,11 @@ impl Dispatcher {
         if let Some(rate) = &self.rate {
             Box::pin(rate.admit(&origin.caller)).await?;
         }
-        self.slots.clone().try_acquire_owned().map(Arc::new).map_err(|_| {
+        let slot = match self.slots.clone().try_acquire_owned() {
+            Err(_) if origin.waits_for_slot => Box::pin(self.slots.clone().acquire_owned()).await.ok(),
+            slot => slot.ok(),
+        };
+        slot.map(Arc::new).ok_or_else(|| {
             let most = self.settings.max_calls;
             Error::unavailable(format!(
                 "the server is running its most calls at once, {most} (`--max-calls`); try again soon"

@@ -19,6 +19,8 @@ pub(crate) struct Origin {
     pub traceparent: Option<HeaderValue>,
     pub answers: Answers,
     pub observer: Option<Arc<dyn Observer>>,
+    /// Whether the call waits while the most calls are running. The surface then bounds how many wait.
+    pub waits_for_slot: bool,
 }
 
 impl Origin {
@@ -31,7 +33,16 @@ impl Origin {
     pub fn remote(surface: Surface, caller: Caller, headers: HeaderMap, request_id: RequestId) -> Self {
         const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
         let traceparent = headers.get(TRACEPARENT).cloned();
-        Self { surface, caller, headers, request_id, traceparent, answers: Answers::new(), observer: None }
+        Self {
+            surface,
+            caller,
+            headers,
+            request_id,
+            traceparent,
+            answers: Answers::new(),
+            observer: None,
+            waits_for_slot: false,
+        }
     }
 }
 

@@ -122,6 +122,40 @@ settings! {
         /// How long a client may take to send its body.
         body_timeout: Duration = Duration::from_secs(30), TIME;
     }
+    "MCP" for Any {
+        /// List only the tools that find, describe and call the others.
+        #[cfg(feature = "mcp")]
+        tool_search: bool = false, Switch;
+        /// Publish the exact schemas, which some clients refuse, in place of the portable ones.
+        #[cfg(feature = "mcp")]
+        exact_schemas: bool = false, Switch;
+        /// The most text or data in a tool's result.
+        #[cfg(feature = "mcp")]
+        max_output: usize = 128 << 10, SIZE;
+        /// How many tools, resources or prompts one page of a list holds.
+        #[cfg(feature = "mcp")]
+        page_size: usize = 1000, COUNT;
+        /// How long the user may take over a question.
+        #[cfg(feature = "mcp")]
+        question_timeout: Duration = Duration::from_secs(600), TIME;
+        /// The key that seals the state of questions, which replicas must share. `ONEFOLD_STATE_KEY` may hold it too.
+        #[cfg(feature = "mcp")]
+        state_key_file: Option<PathBuf> = None, Maybe(PATH);
+        /// Answer a plain `tools/call` or `tools/list` ahead of rmcp, which is faster and gives the same replies.
+        #[cfg(feature = "mcp")]
+        short_lane: bool = true, Switch;
+    }
+    "MCP" for Http {
+        /// Keep sessions, which clients before 2026-07-28 need for questions, subscriptions and log messages.
+        #[cfg(feature = "mcp")]
+        sessions: bool = false, Switch;
+        /// How many sessions may be open.
+        #[cfg(feature = "mcp")]
+        max_sessions: usize = 1000, COUNT;
+        /// How long a session may stay idle.
+        #[cfg(feature = "mcp")]
+        session_timeout: Duration = Duration::from_secs(900), TIME;
+    }
     "Logs" for Any {
         /// `warn` logs failures, and `info` adds a line for each call.
         log_level: Level = Level::WARN, plain("LEVEL");

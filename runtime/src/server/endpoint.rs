@@ -24,6 +24,8 @@ use crate::registry::Entry;
 pub enum Resource {
     /// The capabilities of one path, by method.
     Routes(Vec<(Route, Arc<Entry>)>),
+    #[cfg(feature = "mcp")]
+    Mcp,
     Health,
     Metrics,
     OpenApi,
@@ -40,6 +42,8 @@ impl Resource {
         all.push(("/openapi.json".into(), Self::OpenApi));
         #[cfg(feature = "docs")]
         all.extend(["/docs", "/docs/", "/docs/{file}"].map(|path| (path.into(), Self::Reference)));
+        #[cfg(feature = "mcp")]
+        all.push(("/mcp".into(), Self::Mcp));
         let metadata = site.auth.iter().flat_map(|auth| auth.metadata(&site.dispatcher.registry));
         all.extend(metadata.map(|(path, document)| (path, Self::Metadata(document))));
         all
@@ -112,6 +116,12 @@ impl Site {
                 let body = body::read(&parts, body, settings).await?;
                 let request = surface::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
                 return Ok(surface::answer(dispatcher, entry, request).await);
+            }
+            #[cfg(feature = "mcp")]
+            Resource::Mcp => {
+                let caller = self.visitor(&mut parts).await?;
+                let body = body::read(&parts, body, settings).await?;
+                self.mcp.answer(parts, body, caller, id.clone()).await?
             }
             Resource::Missing => {
                 return Err(Error::not_found("nothing is at this path; /openapi.json lists the routes"));

@@ -31,6 +31,8 @@ pub struct Site {
     guard: Guard,
     auth: Option<Auth>,
     documents: Documents,
+    #[cfg(feature = "mcp")]
+    mcp: crate::mcp::HttpEndpoint,
 }
 
 impl Site {
@@ -49,6 +51,8 @@ impl Site {
             guard: Guard::new(&dispatcher.settings)?,
             auth,
             documents: Documents::default(),
+            #[cfg(feature = "mcp")]
+            mcp: crate::mcp::HttpEndpoint::new(dispatcher.clone())?,
             dispatcher,
         }))
     }

@@ -37,6 +37,8 @@ pub(crate) struct Harness {
     dispatcher: Arc<Dispatcher>,
     #[cfg(feature = "http")]
     http: Option<super::http::Driver>,
+    #[cfg(feature = "mcp")]
+    mcp: Option<super::mcp::Driver>,
 }
 
 impl Harness {
@@ -48,6 +50,8 @@ impl Harness {
             blueprint,
             #[cfg(feature = "http")]
             http: None,
+            #[cfg(feature = "mcp")]
+            mcp: None,
         }
     }
 
@@ -75,6 +79,14 @@ impl Harness {
             }
             #[cfg(feature = "cli")]
             Surface::Cli => super::cli::send(&self.dispatcher, entry, &targets::input_of(case)?, &case.answers).await,
+            #[cfg(feature = "mcp")]
+            Surface::Mcp => {
+                let driver = match &mut self.mcp {
+                    Some(driver) => driver,
+                    none => none.insert(super::mcp::Driver::start(self.dispatcher.clone())?),
+                };
+                driver.send(entry, case).await
+            }
             #[allow(unreachable_patterns, reason = "reached only with a surface's feature off")]
             _ => Err(Trouble(format!("the feature `{surface}` is off"))),
         }
@@ -84,5 +96,7 @@ impl Harness {
 impl Drop for Harness {
     fn drop(&mut self) {
         self.dispatcher.stopping.cancel();
+        // The thread that reads MCP's pipe may outlive this, and must not keep the fixture from cleaning up.
+        self.dispatcher.replace_states(States::default());
     }
 }

@@ -22,6 +22,8 @@ mod client;
 mod harness;
 #[cfg(feature = "http")]
 mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
 
 pub use client::Client;
 pub(crate) use harness::{Harness, Outcome, Trouble};

@@ -3,6 +3,7 @@
 mod bench;
 mod cli;
 mod contract;
+mod mcp;
 mod openapi;
 mod planner;
 mod process;

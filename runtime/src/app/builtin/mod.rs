@@ -7,6 +7,8 @@ mod completions;
 mod contract;
 #[cfg(feature = "docs")]
 mod docs;
+#[cfg(feature = "mcp")]
+mod mcp;
 #[cfg(feature = "http")]
 mod openapi;
 #[cfg(feature = "http")]
@@ -32,6 +34,8 @@ pub struct Builtin {
 pub const ALL: &[Builtin] = &[
     #[cfg(feature = "http")]
     serve::BUILTIN,
+    #[cfg(feature = "mcp")]
+    mcp::BUILTIN,
     #[cfg(feature = "http")]
     openapi::BUILTIN,
     #[cfg(feature = "docs")]

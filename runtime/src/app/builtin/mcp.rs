@@ -1,0 +1,91 @@
+//! `mcp`: MCP on stdin and stdout.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use serde_json::json;
+
+use super::Builtin;
+use crate::app::program::Program;
+use crate::app::{logging, signal};
+use crate::mcp::{self, McpHandler};
+use crate::model::{Error, Server};
+
+pub const BUILTIN: Builtin = Builtin { name: "mcp", command, run: |program, matches| Box::pin(run(program, matches)) };
+
+const PRINT_CONFIG: &str = "print-config";
+
+fn command(program: &Program) -> Command {
+    let print_config = Arg::new(PRINT_CONFIG).long(PRINT_CONFIG).action(ArgAction::SetTrue);
+    Command::new("mcp")
+        .about("Serve MCP on stdin and stdout")
+        .arg(print_config.help("Print the JSON with which an MCP client starts this command, and exit"))
+        .args(program.blueprint.settings.flags(Server::Any))
+}
+
+async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let mut settings = program.blueprint.settings.clone();
+    settings.update(matches);
+    if matches.get_flag(PRINT_CONFIG) {
+        program.registry().selected_by(&settings)?;
+        return print_config(program, matches).map(|()| ExitCode::SUCCESS);
+    }
+    // Before any state is built, since its builder may print.
+    let (input, output) = mcp::claim_stdio()?;
+    logging::start(&settings);
+    let dispatcher = program.start(settings, matches).await?;
+    let (stop, stopping) = (signal::stop()?, dispatcher.stopping.clone());
+    tokio::spawn(async move {
+        stop.await;
+        stopping.cancel();
+    });
+    mcp::serve_streams(McpHandler::new(dispatcher)?, input, output).await.map(|()| ExitCode::SUCCESS)
+}
+
+/// A client starts the command in a folder and an environment of its own choice.
+fn print_config(program: &Program, matches: &ArgMatches) -> Result<(), Error> {
+    let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    words.retain(|word| word.strip_prefix("--") != Some(PRINT_CONFIG));
+    for argument in program.arguments().into_iter().chain(program.blueprint.settings.flags(Server::Any)) {
+        let id = argument.get_id().as_str();
+        match (matches.value_source(id), argument.get_env()) {
+            // Its value may be a secret.
+            (Some(ValueSource::EnvVariable), Some(variable)) => {
+                eprintln!("note: {} is set here; add it to `env` if the server needs it", variable.display());
+            }
+            (Some(ValueSource::CommandLine), _) => {
+                for path in matches.try_get_many::<PathBuf>(id).into_iter().flatten().flatten() {
+                    make_absolute(&mut words, &argument, &path.to_string_lossy())?;
+                }
+            }
+            _ => {}
+        }
+    }
+    let server = json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": words });
+    let config = json!({ "mcpServers": { &program.registry().info.name: server } });
+    match writeln!(std::io::stdout(), "{config:#}") {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+fn make_absolute(words: &mut [String], argument: &Arg, path: &str) -> std::io::Result<()> {
+    let absolute = std::path::absolute(path)?.to_string_lossy().into_owned();
+    let long = argument.get_long().map(|long| format!("--{long}"));
+    let flags: Vec<_> = long.into_iter().chain(argument.get_short().map(|short| format!("-{short}"))).collect();
+    let mut follows_flag = false;
+    for word in words {
+        match word.split_once('=') {
+            _ if follows_flag && word == path => word.clone_from(&absolute),
+            Some((flag, value)) if value == path && flags.iter().any(|it| it == flag) => {
+                *word = format!("{flag}={absolute}")
+            }
+            _ => {}
+        }
+        follows_flag = flags.contains(word);
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! A question as an elicitation form, and the client's response as an answer.
+
+use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction};
+use serde_json::{Value, json};
+
+use crate::model::{Answer, Error, Question};
+use crate::schema::{Choice, Exact, Types};
+
+pub fn request(question: &Question) -> Result<ElicitRequest, Error> {
+    let exact = Exact::from_standalone(question.schema.clone());
+    let properties = exact.properties(&exact.root);
+    let schema = json!({
+        "type": "object",
+        "properties": properties.iter().map(|property| (property.name, field(&exact, &property.schema))).collect::<Value>(),
+        "required": properties.iter().filter(|property| property.required).map(|property| property.name).collect::<Value>(),
+    });
+    Ok(ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
+        meta: None,
+        message: question.message.clone(),
+        requested_schema: serde_json::from_value(schema)?,
+    }))
+}
+
+pub fn answer(response: ElicitResult) -> Answer<Value> {
+    match response.action {
+        ElicitationAction::Accept => Answer::Accepted(response.content.unwrap_or_else(|| json!({}))),
+        ElicitationAction::Decline => Answer::Declined,
+        _ => Answer::Dismissed,
+    }
+}
+
+/// A form has strings, numbers, booleans and choices of strings. Anything else is typed in as JSON text, which the
+/// decoder reads. What a form cannot express, such as a pattern, is still checked when the answer comes.
+fn field(exact: &Exact, schema: &Value) -> Value {
+    let strings = |schema| exact.choices(schema).filter(|all| all.iter().all(|choice| choice.value.is_string()));
+    let items = exact.keyword(schema, "items").and_then(strings);
+    let (mut field, keywords): (Value, &[&str]) =
+        match (exact.types(schema).without(Types::NULL), strings(schema), items) {
+            (_, Some(choices), _) => (select(&choices, "oneOf"), &["default", "enumNames"]),
+            (Types::ARRAY, _, Some(choices)) => {
+                (json!({ "type": "array", "items": select(&choices, "anyOf") }), &["default", "minItems", "maxItems"])
+            }
+            (Types::STRING, ..) => (json!({ "type": "string" }), &["default", "minLength", "maxLength", "format"]),
+            (Types::INTEGER, ..) => (json!({ "type": "integer" }), &["default", "minimum", "maximum"]),
+            (Types::NUMBER, ..) => (json!({ "type": "number" }), &["default", "minimum", "maximum"]),
+            (Types::BOOLEAN, ..) => (json!({ "type": "boolean" }), &["default"]),
+            _ => (json!({ "type": "string" }), &[]),
+        };
+    for &keyword in ["title", "description"].iter().chain(keywords) {
+        let fits = |value: &&Value| match keyword {
+            "format" => ["email", "uri", "date", "date-time"].iter().any(|format| value == format),
+            _ if field["type"] == "integer" && value.is_number() => value.is_i64(),
+            _ => !value.is_null(),
+        };
+        if let Some(value) = exact.keyword(schema, keyword).filter(fits) {
+            field[keyword] = value.clone();
+        }
+    }
+    field
+}
+
+/// A variant's doc comment is the label of its choice.
+fn select(choices: &[Choice], union: &str) -> Value {
+    if choices.iter().all(|choice| choice.description.is_none()) {
+        return json!({ "type": "string", "enum": choices.iter().map(|choice| choice.value).collect::<Vec<_>>() });
+    }
+    let label =
+        |choice: &Choice| choice.description.map_or(choice.value.clone(), |docs| docs.trim_end_matches('.').into());
+    let titled = choices.iter().map(|choice| json!({ "const": choice.value, "title": label(choice) }));
+    json!({ "type": "string", union: titled.collect::<Value>() })
+}

@@ -1,0 +1,452 @@
+//! The app as an rmcp server.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use bytes::Bytes;
+use http::HeaderValue;
+use http::request::Parts;
+use rmcp::model::*;
+use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::Value;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::{OwnedSemaphorePermit, watch};
+use tokio_util::sync::DropGuard;
+
+use super::catalog::{self, Listed, page, visible};
+use super::exchange::{ANSWERS_META, Asking, Ending, Exchange};
+use super::outcome::{Data, Outcome, resource_error, rpc_error};
+use super::reports::{LogLevel, Reports};
+use super::server::{LIST_TTL_MS, Server, list_scope};
+use super::subscriptions::{self, MOST_WATCHED};
+use super::{content, verbatim};
+use crate::dispatch::{Dispatcher, for_remote};
+use crate::handler::{self, Notice, Origin};
+use crate::model::{Answer, Caller, Error, Surface};
+use crate::schema::Input;
+
+type Context = RequestContext<RoleServer>;
+
+/// An app's tools, resources and prompts as an [`rmcp::ServerHandler`], for a program that runs rmcp itself.
+///
+/// One handler serves one connection. A clone shares the app, and starts with no subscriptions or log level.
+///
+/// The program does its own authentication. Over HTTP, the caller is the [`Caller`] among the request's extensions.
+/// Without one it is the trusted local user, unless the app has an authenticator: then it is anonymous.
+///
+/// rmcp's own transports cannot carry an integer past 64 bits, so a call that needs one is refused.
+pub struct McpHandler {
+    pub(super) server: Arc<Server>,
+    /// What a client of the older protocol has asked for on this connection.
+    log_level: Mutex<Option<LogLevel>>,
+    subscribed: watch::Sender<SubscriptionFilter>,
+    session: OnceLock<(DropGuard, Option<Arc<OwnedSemaphorePermit>>)>,
+    about_to_listen: Mutex<VecDeque<Receiver<Notice>>>,
+}
+
+/// What one of Onefold's own transports sends along with a request.
+#[derive(Clone)]
+pub(super) struct Delivery {
+    pub origin: Origin,
+    pub arguments: Bytes,
+    /// The place that an `initialize` over HTTP has taken among the sessions.
+    pub seat: Option<Arc<OwnedSemaphorePermit>>,
+}
+
+impl Delivery {
+    fn of(context: &Context) -> Option<&Self> {
+        context.extensions.get().or_else(|| context.extensions.get::<Parts>()?.extensions.get())
+    }
+}
+
+impl Clone for McpHandler {
+    fn clone(&self) -> Self {
+        Self::of(self.server.clone())
+    }
+}
+
+impl McpHandler {
+    pub(crate) fn new(dispatcher: Arc<Dispatcher>) -> Result<Self, Error> {
+        Server::new(dispatcher).map(Self::of)
+    }
+
+    pub(super) fn of(server: Arc<Server>) -> Self {
+        let (log_level, subscribed, session, about_to_listen) = Default::default();
+        Self { server, log_level, subscribed, session, about_to_listen }
+    }
+
+    fn about_to_listen(&self) -> MutexGuard<'_, VecDeque<Receiver<Notice>>> {
+        self.about_to_listen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn log_level(&self) -> Option<LogLevel> {
+        *self.log_level.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn caller(&self, context: &Context) -> Caller {
+        let is_closed = self.server.dispatcher.hooks.authenticator.is_some();
+        match (Delivery::of(context), context.extensions.get::<Parts>()) {
+            (Some(delivery), _) => delivery.origin.caller.clone(),
+            (None, Some(parts)) if let Some(caller) = parts.extensions.get::<Caller>() => caller.clone(),
+            (None, Some(_)) if is_closed => Caller::ANONYMOUS,
+            (None, _) => Caller::LOCAL,
+        }
+    }
+
+    fn origin(&self, context: &Context) -> Origin {
+        let mut origin = Delivery::of(context).map(|delivery| delivery.origin.clone()).unwrap_or_else(|| {
+            let headers = context.extensions.get::<Parts>().map(|parts| parts.headers.clone()).unwrap_or_default();
+            let request_id = handler::RequestId::of(&headers);
+            Origin::remote(Surface::Mcp, self.caller(context), headers, request_id)
+        });
+        let traceparent =
+            context.meta.get("traceparent").and_then(Value::as_str).and_then(|it| HeaderValue::from_str(it).ok());
+        origin.traceparent = traceparent.or(origin.traceparent);
+        origin
+    }
+
+    fn exchange<'a>(
+        &self,
+        context: &'a Context,
+        request_state: Option<String>,
+        input_responses: Option<InputResponses>,
+    ) -> Result<Exchange<'a>, ErrorData> {
+        let mut origin = self.origin(context);
+        if let Some(answers) = context.meta.get(ANSWERS_META) {
+            let answers = Answer::all_up_front(answers.to_string().as_bytes(), &format!("`_meta[\"{ANSWERS_META}\"]`"));
+            origin.answers = answers.map_err(|error| rpc_error(&error))?;
+        }
+        let is_modern = context.protocol_version().is_some_and(|version| !version.has_initialize());
+        let asking = match is_modern || !is_stateless(context) {
+            true => Asking::of(is_modern, context.client_capabilities().as_ref()),
+            false => Asking::Impossible,
+        };
+        let log_level = if is_modern { context.meta.log_level() } else { self.log_level() };
+        let reports = Reports::wanted(context.meta.get_progress_token(), log_level);
+        Ok(Exchange { request_state, input_responses, ..Exchange::new(origin, asking, Some(&context.peer), reports) })
+    }
+
+    fn list<T: Clone>(
+        &self,
+        list: &[Listed<T>],
+        request: Option<PaginatedRequestParams>,
+        context: &Context,
+    ) -> Result<(Vec<T>, Option<String>, CacheScope), ErrorData> {
+        let (caller, cursor) = (self.caller(context), request.and_then(|request| request.cursor));
+        let (listed, next) = page(visible(list, &caller), cursor.as_deref(), self.server.settings().page_size)?;
+        Ok((listed.into_iter().map(|listed| listed.item.clone()).collect(), next, list_scope(&caller)))
+    }
+
+    /// Starts to send what a client of the older protocol hears outside any request, until this handler is dropped.
+    fn open_session(&self, context: &Context, offered: &ServerCapabilities) -> DropGuard {
+        self.subscribed.send_modify(|filter| {
+            filter.tools_list_changed = Some(true);
+            filter.prompts_list_changed = Some(offered.prompts.is_some());
+            filter.resources_list_changed = Some(offered.resources.is_some());
+        });
+        let (filter, peer) = (self.subscribed.subscribe(), context.peer.clone());
+        let mut notices = self.server.dispatcher.hooks.notices.subscribe();
+        let ended = self.server.closing.child_token();
+        tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
+            loop {
+                for notification in subscriptions::next(&mut notices, || filter.borrow()).await {
+                    let _client_may_not_listen = peer.send_notification(notification).await;
+                }
+            }
+        }));
+        ended.drop_guard()
+    }
+
+    fn may_watch(&self, uri: &str, caller: &Caller) -> Result<(), Error> {
+        caller.authorize(self.server.catalog.resource(uri)?.0)
+    }
+}
+
+macro_rules! listing {
+    ($result:ident, $page:expr) => {{
+        let (items, next, scope) = $page;
+        let mut result = $result::with_all_items(items).with_ttl_ms(LIST_TTL_MS).with_cache_scope(scope);
+        result.next_cursor = next;
+        Ok(result)
+    }};
+}
+
+#[expect(deprecated, reason = "clients of the older protocol still set a log level and subscribe")]
+impl ServerHandler for McpHandler {
+    fn get_info(&self) -> ServerConfig {
+        let (info, catalog) = (&self.server.dispatcher.registry.info, &self.server.catalog);
+        let tools = ServerCapabilities::builder()
+            .enable_logging()
+            .enable_completions()
+            .enable_tools()
+            .enable_tool_list_changed();
+        let resources = tools.enable_resources().enable_resources_list_changed().enable_resources_subscribe();
+        let mut offered = resources.enable_prompts().enable_prompts_list_changed().build();
+        offered.prompts.take_if(|_| catalog.prompts.is_empty());
+        offered.resources.take_if(|_| !catalog.has_resources());
+        offered.completions.take_if(|_| catalog.prompts.is_empty() && !catalog.has_resources());
+
+        let mut server = Implementation::new(&info.name, &info.version);
+        server.description = Some(info.description.clone()).filter(|description| !description.is_empty());
+        let mut config = ServerConfig::new(offered).with_server_info(server);
+        config.instructions = info.instructions.clone();
+        config
+    }
+
+    async fn initialize(
+        &self,
+        mut request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        let mut result = self.negotiate_initialize(&request)?;
+        request.protocol_version = result.protocol_version.clone();
+        context.peer.set_peer_info(request);
+        let (delivery, offered) = (Delivery::of(&context), &mut result.capabilities);
+        if is_stateless(&context) && delivery.is_some_and(|delivery| delivery.seat.is_none()) {
+            offered.logging = None;
+            offered.tools = Some(ToolsCapability::default());
+            offered.prompts = offered.prompts.take().map(|_| PromptsCapability::default());
+            offered.resources = offered.resources.take().map(|_| ResourcesCapability::default());
+        } else {
+            self.session
+                .get_or_init(|| (self.open_session(&context, offered), delivery.and_then(|it| it.seat.clone())));
+        }
+        Ok(result)
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.server.published(name).map(|published| published.tool.clone())
+    }
+
+    async fn list_tools(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let (caller, cursor) = (self.caller(&context), request.and_then(|request| request.cursor));
+        let (tools, next) = self.server.list_tools(&caller, cursor.as_deref())?;
+        listing!(ListToolsResult, (tools.into_iter().map(|it| it.tool.clone()).collect(), next, list_scope(&caller)))
+    }
+
+    async fn list_prompts(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        offered::<ListPromptsRequestMethod>(!self.server.catalog.prompts.is_empty())?;
+        listing!(ListPromptsResult, self.list(&self.server.catalog.prompts, request, &context)?)
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        offered::<ListResourcesRequestMethod>(self.server.catalog.has_resources())?;
+        listing!(ListResourcesResult, self.list(&self.server.catalog.resources, request, &context)?)
+    }
+
+    async fn list_resource_templates(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        offered::<ListResourceTemplatesRequestMethod>(self.server.catalog.has_resources())?;
+        listing!(ListResourceTemplatesResult, self.list(&self.server.catalog.templates, request, &context)?)
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        let outcome = match arguments(request.arguments, &context) {
+            Ok(arguments) => {
+                until_cancelled(&context, self.server.call_tool(&request.name, arguments, exchange)).await?
+            }
+            Err(error) => Outcome::failed(&error),
+        };
+        Ok(match outcome {
+            Outcome::Data(data) => structured(data, &context).into(),
+            Outcome::Other(response) => *response,
+        })
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let failed = |error| resource_error(&error, &request.uri);
+        let (entry, input) = self.server.catalog.resource(&request.uri).map_err(failed)?;
+        let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        match until_cancelled(&context, exchange.run(&self.server, entry, input.map_err(failed)?)).await? {
+            Ending::Replied(reply) => {
+                let contents = content::resource(&reply, entry.shape().returns, &request.uri).map_err(for_remote);
+                let ttl = entry.cache.map_or(0, |(_, ttl)| ttl.as_millis() as u64);
+                Ok(ReadResourceResult::new(contents.map_err(failed)?).with_ttl_ms(ttl).into())
+            }
+            Ending::Failed(error) => Err(failed(error)),
+            Ending::Asks(questions) => Ok((*questions).into()),
+        }
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let failed = |error| rpc_error(&error);
+        let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        let entry = self.server.catalog.prompt(&request.name, &exchange.origin.caller).map_err(failed)?;
+        let input = Input::Lenient(arguments(request.arguments, &context).map_err(failed)?);
+        match until_cancelled(&context, exchange.run(&self.server, entry, input)).await? {
+            Ending::Replied(reply) => {
+                let messages = content::messages(&reply, entry.shape().returns).map_err(for_remote);
+                let mut result = GetPromptResult::new(messages.map_err(failed)?);
+                result.description = super::tool::description(entry);
+                Ok(result.into())
+            }
+            Ending::Failed(error) => Err(failed(error)),
+            Ending::Asks(questions) => Ok((*questions).into()),
+        }
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, context: Context) -> Result<CompleteResult, ErrorData> {
+        let (ArgumentInfo { name, value, .. }, origin) = (request.argument, self.origin(&context));
+        let entry =
+            self.server.catalog.referred_to(&request.r#ref, &origin.caller).map_err(|error| rpc_error(&error))?;
+        let suggested = self.server.dispatcher.complete(entry, &name, value.clone(), origin).await;
+        let mut values =
+            suggested.map_err(|error| rpc_error(&error))?.unwrap_or_else(|| catalog::choices(entry, &name, &value));
+        let total = values.len();
+        values.truncate(CompletionInfo::MAX_VALUES);
+        let completion =
+            CompletionInfo::with_pagination(values, total.try_into().ok(), total > CompletionInfo::MAX_VALUES);
+        completion.map(CompleteResult::new).map_err(|cause| ErrorData::internal_error(cause, None))
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        let mut accepted = requested.clone();
+        if let Some(uris) = &mut accepted.resource_subscriptions {
+            uris.retain(|uri| self.server.catalog.resource(uri).is_ok());
+            uris.truncate(MOST_WATCHED);
+        }
+        // rmcp acknowledges a subscription before it calls `listen`, and a change between the two must not be missed.
+        self.about_to_listen().push_back(self.server.dispatcher.hooks.notices.subscribe());
+        Some(accepted)
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let subscribed_early = self.about_to_listen().pop_front();
+        let mut notices = subscribed_early.unwrap_or_else(|| self.server.dispatcher.hooks.notices.subscribe());
+        let (mut filter, caller) = (subscription.accepted().clone(), self.caller(subscription.request_context()));
+        filter
+            .resource_subscriptions
+            .iter_mut()
+            .for_each(|uris| uris.retain(|uri| self.may_watch(uri, &caller).is_ok()));
+        let forward = async {
+            loop {
+                for notification in subscriptions::next(&mut notices, || &filter).await {
+                    let _cancellation_follows = subscription.sink().send(notification).await;
+                }
+            }
+        };
+        tokio::select! {
+            () = forward => Ok(()),
+            () = subscription.cancelled() => Ok(()),
+            () = self.server.closing.cancelled() => Ok(()),
+        }
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
+        needs_session(&context)?;
+        self.may_watch(&request.uri, &self.caller(&context)).map_err(|error| resource_error(&error, &request.uri))?;
+        let is_watched = self.subscribed.send_if_modified(|filter| {
+            let uris = filter.resource_subscriptions.get_or_insert_default();
+            uris.retain(|uri| *uri != request.uri);
+            let has_room = uris.len() < MOST_WATCHED;
+            uris.extend(has_room.then_some(request.uri));
+            has_room
+        });
+        let full = || {
+            rpc_error(&Error::too_large(format!("a client may watch {MOST_WATCHED} resources; unsubscribe from one")))
+        };
+        is_watched.then_some(()).ok_or_else(full)
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
+        needs_session(&context)?;
+        self.subscribed.send_modify(|filter| {
+            filter.resource_subscriptions.get_or_insert_default().retain(|uri| *uri != request.uri)
+        });
+        Ok(())
+    }
+
+    async fn set_level(&self, request: SetLevelRequestParams, context: Context) -> Result<(), ErrorData> {
+        needs_session(&context)?;
+        *self.log_level.lock().unwrap_or_else(PoisonError::into_inner) = Some(request.level);
+        Ok(())
+    }
+}
+
+/// Whether the request came over HTTP outside a session, so that nothing of it is remembered.
+fn is_stateless(context: &Context) -> bool {
+    context.extensions.get::<Parts>().is_some_and(|parts| !parts.headers.contains_key("mcp-session-id"))
+}
+
+fn needs_session(context: &Context) -> Result<(), ErrorData> {
+    let advice = "this needs a session; use protocol 2026-07-28, or start the server with `--sessions`";
+    if is_stateless(context) { Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, advice, None)) } else { Ok(()) }
+}
+
+fn offered<M: ConstString>(is_offered: bool) -> Result<(), ErrorData> {
+    if is_offered { Ok(()) } else { Err(ErrorData::method_not_found::<M>()) }
+}
+
+/// rmcp only signals a cancellation, and the dispatcher expects its future to be dropped.
+async fn until_cancelled<T>(
+    context: &Context,
+    work: impl Future<Output = Result<T, ErrorData>>,
+) -> Result<T, ErrorData> {
+    let ended = context.ct.run_until_cancelled(work).await;
+    ended.unwrap_or_else(|| Err(rpc_error(&Error::cancelled("the call was cancelled"))))
+}
+
+fn arguments(parsed: Option<JsonObject>, context: &Context) -> Result<Bytes, Error> {
+    match (Delivery::of(context), Value::Object(parsed.unwrap_or_default())) {
+        (Some(delivery), _) => Ok(delivery.arguments.clone()),
+        (None, parsed) if may_be_rounded(&parsed) => Err(Error::invalid_input(
+            "an argument is a number past 64 bits, which this transport may have rounded; give it as a string",
+        )),
+        (None, parsed) => Ok(parsed.to_string().into()),
+    }
+}
+
+fn structured(data: Data, context: &Context) -> CallToolResult {
+    let json = data.structured();
+    let text = data.into_text().unwrap_or_else(|| json.clone());
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    result.structured_content = match Delivery::of(context) {
+        Some(_) => Some(verbatim::wrap(json)),
+        None => match serde_json::from_str::<Value>(&json) {
+            Ok(value) if !may_be_rounded(&value) || value.to_string() == json => Some(value),
+            _ => {
+                let error =
+                    Error::too_large("the result nests too deep or holds an integer too large for this transport");
+                return super::outcome::error_result(&error);
+            }
+        },
+    };
+    result
+}
+
+/// Whether a value holds a float that may have been written as an integer of 65 to 128 bits.
+fn may_be_rounded(value: &Value) -> bool {
+    let is_wide =
+        |float: f64| float.abs() <= u128::MAX as f64 && (float >= u64::MAX as f64 || float <= i64::MIN as f64);
+    match value {
+        Value::Number(number) => number.is_f64() && number.as_f64().is_some_and(is_wide),
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(members) => members.values().any(may_be_rounded),
+        _ => false,
+    }
+}

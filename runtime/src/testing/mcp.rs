@@ -1,0 +1,154 @@
+//! Drives the MCP surface in its stdio framing, over a pair of pipes.
+
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::{Outcome, Trouble};
+use crate::dispatch::Dispatcher;
+use crate::mcp::{self, ANSWERS_META, FILE_META, ResultForm};
+use crate::model::{Case, Error, File};
+use crate::registry::{Entry, Output};
+use crate::targets;
+
+pub struct Driver {
+    /// Away while a request is on its way.
+    pipes: Option<(PipeWriter, BufReader<PipeReader>)>,
+    requests: u64,
+}
+
+#[derive(Deserialize)]
+struct Response {
+    id: u64,
+    result: Option<Success>,
+    error: Option<Value>,
+}
+
+/// The members of a tool's, a resource's and a prompt's result.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Success {
+    is_error: bool,
+    structured_content: Option<Box<RawValue>>,
+    content: Vec<Value>,
+    contents: Vec<Value>,
+    messages: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct Wrapped {
+    result: Box<RawValue>,
+}
+
+impl Driver {
+    /// Starts a server, which stops with the dispatcher or the driver.
+    pub fn start(dispatcher: Arc<Dispatcher>) -> Result<Self, Trouble> {
+        let ((input, requests), (responses, output)) = (io::pipe()?, io::pipe()?);
+        tokio::spawn(mcp::serve_streams(mcp::McpHandler::new(dispatcher)?, input, output));
+        Ok(Self { pipes: Some((requests, BufReader::new(responses))), requests: 0 })
+    }
+
+    /// Calls the capability as a tool if it is one, and else as its resource or its prompt.
+    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<Outcome, Trouble> {
+        let (input, output) = (targets::input_of(case)?, entry.shape().returns);
+        let named = |name| format!(r#""name":{},"arguments":{input}"#, json!(name));
+        let (method, params) = match (&entry.tool, entry.resource, &entry.prompt) {
+            (Some(name), ..) => ("tools/call", named(name)),
+            (_, Some(template), _) => {
+                let uri = template.write(&entry.shape().fields, &input);
+                let uri = uri.ok_or_else(|| Trouble(format!("the input is not a URI of `{}`", template.0)))?;
+                ("resources/read", format!(r#""uri":{}"#, json!(uri)))
+            }
+            (.., name) => ("prompts/get", named(name.as_ref().ok_or_else(|| Trouble("it is not on MCP".into()))?)),
+        };
+        let result = match self.request(method, &params, case).await? {
+            Response { result: Some(result), .. } => result,
+            Response { error, .. } => {
+                let error = error.unwrap_or_default();
+                return Error::deserialize(&error["data"])
+                    .map(Err)
+                    .map_err(|_| Trouble(format!("MCP answered {error}")));
+            }
+        };
+        if result.is_error {
+            return Ok(Err(serde_json::from_str(text(result.content.first())?)?));
+        }
+        let json = match (method, ResultForm::of(output), result.structured_content) {
+            ("tools/call", ResultForm::Object, Some(json)) => json.to_string(),
+            ("tools/call", ResultForm::Wrapped, Some(json)) => {
+                serde_json::from_str::<Wrapped>(json.get())?.result.to_string()
+            }
+            ("tools/call", ResultForm::Blocks, None) => rich(&result.content, output)?.to_string(),
+            ("tools/call", ..) => {
+                return Err(Trouble("`structuredContent` does not match the tool's declaration".into()));
+            }
+            ("resources/read", ResultForm::Blocks, _) => rich(&result.contents, output)?.to_string(),
+            ("resources/read", ..) if output == Output::Text => json!(text(result.contents.first())?).to_string(),
+            ("resources/read", ..) => text(result.contents.first())?.into(),
+            _ if output == Output::Text => {
+                json!(text(result.messages.first().map(|first| &first["content"]))?).to_string()
+            }
+            _ => {
+                let message =
+                    |message: &Value| json!({ "role": message["role"], "content": part(&message["content"]) });
+                result.messages.iter().map(message).collect::<Value>().to_string()
+            }
+        };
+        Ok(Ok(json.into()))
+    }
+
+    async fn request(&mut self, method: &str, params: &str, case: &Case) -> Result<Response, Trouble> {
+        let mut meta = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        if !case.answers.is_empty() {
+            meta[ANSWERS_META] = case.answers.iter().map(|(key, answer)| (key, answer.to_up_front().clone())).collect();
+        }
+        self.requests += 1;
+        let id = self.requests;
+        let request =
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params},"_meta":{meta}}}}}"#);
+        let (mut requests, mut responses) =
+            self.pipes.take().ok_or_else(|| Trouble("an earlier request broke off".into()))?;
+        let round_trip = tokio::task::spawn_blocking(move || {
+            let mut line = String::new();
+            requests.write_all((request + "\n").as_bytes())?;
+            responses.read_line(&mut line).map(|_| (line, (requests, responses)))
+        });
+        let (line, pipes) = round_trip.await??;
+        self.pipes = Some(pipes);
+        let response = serde_json::from_str(&line).ok().filter(|response: &Response| response.id == id);
+        response.ok_or_else(|| Trouble(format!("expected the response to request {id}, got `{}`", line.trim_end())))
+    }
+}
+
+fn text(block: Option<&Value>) -> Result<&str, Trouble> {
+    block.and_then(|block| block["text"].as_str()).ok_or_else(|| Trouble("the result has no text".into()))
+}
+
+/// A file or mixed content, as the handler's output had it.
+fn rich(blocks: &[Value], output: Output) -> Result<Value, Trouble> {
+    let mut parts = blocks.iter().filter(|block| block["_meta"].get(mcp::RENDERED_META).is_none()).map(part);
+    match output {
+        Output::Content => Ok(parts.collect()),
+        _ => Ok(json!(File::deserialize(parts.next().unwrap_or_default())?)),
+    }
+}
+
+fn part(block: &Value) -> Value {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    let block = block.get("resource").unwrap_or(block);
+    let Some(known) = block["_meta"][FILE_META].as_object() else {
+        return json!({ "type": "text", "text": block["text"] });
+    };
+    let encoded = block["text"].as_str().map(|text| BASE64_STANDARD.encode(text).into());
+    let data = encoded.or_else(|| block.get("blob").or(block.get("data")).cloned());
+    let mut file = Map::from_iter([("type".into(), "file".into()), ("media_type".into(), block["mimeType"].clone())]);
+    file.extend(known.clone().into_iter().chain([("data".into(), data.into())]));
+    file.into()
+}

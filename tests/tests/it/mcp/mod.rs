@@ -1,0 +1,12 @@
+//! The MCP surface, on the wire.
+
+mod access;
+mod content;
+mod embedding;
+mod http;
+mod large;
+mod notices;
+mod portable;
+mod questions;
+mod stdio;
+mod wire;
