@@ -7,24 +7,33 @@ use crate::error::{PlanError, Result};
 use crate::record::Key;
 use crate::store::PlanStore;
 
-// The variables are read here and not by clap, so that a flag overrides them and does not conflict with them.
+// The variables are read here and not by clap, so that any flag overrides both.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where the plan is")]
 pub(crate) struct PlanArgs {
     /// The folder that holds `.ai/repo/project` [env: PLANNER_ROOT] [default: the nearest one upwards, else this one]
-    #[arg(long, value_name = "DIR", conflicts_with = "sample")]
+    #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
     /// Work on a throwaway copy of a small built-in plan
     #[arg(long)]
     sample: bool,
     /// Keep the plan in PostgreSQL; the URL takes no password here [env: PLANNER_DATABASE_URL]
     #[cfg(feature = "postgres")]
-    #[arg(long, value_name = "URL", conflicts_with_all = ["root", "sample"])]
+    #[arg(long, value_name = "URL")]
     database_url: Option<String>,
 }
 
 impl PlanArgs {
     pub fn open(self) -> Result<PlanStore> {
+        // clap would miss a conflict between a flag before the subcommand and one after it.
+        let chosen = usize::from(self.sample) + usize::from(self.root.is_some());
+        #[cfg(feature = "postgres")]
+        let chosen = chosen + usize::from(self.database_url.is_some());
+        if chosen > 1 {
+            return Err(PlanError::Invalid(
+                "`--root`, `--sample` and `--database-url` each name a plan; give one".into(),
+            ));
+        }
         if self.sample {
             return PlanStore::sample();
         }

@@ -48,7 +48,7 @@ fn milestones(milestones: &[MilestoneSummary]) -> String {
 
 pub(super) fn issues(page: &Page<IssueSummary>) -> String {
     if page.items.is_empty() {
-        return "No issues. `plan add` adds some to a milestone, and `plan status` shows where the plan stands.".into();
+        return "No issues. `plan create` starts a milestone, and `plan add` adds issues to it.".into();
     }
     let header = ["ID", "STATUS", "PRIORITY", "WAVE", "MILESTONE", "TITLE"].map(String::from).into();
     paragraphs([table([header].into_iter().chain(page.items.iter().map(|issue| row(issue, true)))), more(page)])

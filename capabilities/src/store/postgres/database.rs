@@ -16,7 +16,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use crate::error::{PlanError, Result};
 
 const CONNECTIONS: usize = 8;
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The address of a PostgreSQL database. It has no `Debug`, and its errors never quote it, since it may hold a password.
 #[derive(Clone)]
@@ -95,9 +95,9 @@ impl Database {
         Pool::builder(Manager::from_config(self.config.clone(), MakeRustlsConnect::new(tls), recycling))
             .runtime(Runtime::Tokio1)
             .max_size(CONNECTIONS)
-            .wait_timeout(Some(2 * PATIENCE))
+            .wait_timeout(Some(PATIENCE))
             .create_timeout(Some(self.config.get_connect_timeout().copied().unwrap_or(PATIENCE)))
-            .recycle_timeout(Some(PATIENCE))
+            .recycle_timeout(Some(PATIENCE / 4))
             .build()
             .map_err(|error| PlanError::storage(format!("cannot set up the connection pool: {error}")))
     }

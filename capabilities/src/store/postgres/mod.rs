@@ -151,6 +151,9 @@ impl Drop for Postgres {
 
 /// The innermost cause, which is the one that names the problem.
 fn cause(error: &PoolError) -> String {
+    if let PoolError::Timeout(_) = error {
+        return "no connection was to be had in time".into();
+    }
     let causes = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
     causes.last().unwrap_or(error).to_string()
 }

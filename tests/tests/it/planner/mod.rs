@@ -2,6 +2,7 @@
 
 mod processes;
 mod surfaces;
+mod terminal;
 
 use std::process::Command;
 
