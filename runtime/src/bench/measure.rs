@@ -31,7 +31,8 @@ impl Runner {
         let (mut rounds, started) = (Vec::new(), Instant::now());
         while rounds.len() < FEWEST_ROUNDS || started.elapsed() < time {
             let runs = self.run(target, 1, time / (2 * ROUNDS))?;
-            let (reference, repeats) = reference_load(runs.iter().map(|run| run.cpu).sum())?;
+            let cpu = runs.iter().map(|run| run.cpu).sum();
+            let (reference, repeats) = self.beside_handler(target, move || reference_load(cpu))?;
             rounds.push(Round { runs, reference, repeats });
         }
         Ok(timing(target, &rounds))
@@ -59,7 +60,8 @@ fn timing(target: &Target, rounds: &[Round]) -> Timing {
     let crowding = (reference(|run| run.wall) / reference(|run| run.cpu)).max(1.0);
     let waited = Sorted::of(runs().map(|run| (nanos(run.wall) - nanos(run.cpu) * crowding).max(0.0)));
     let relative = rounds.iter().map(|round| {
-        let cpu = Sorted::of(round.runs.iter().map(|run| nanos(run.cpu))).at(0.5);
+        // A mean, since the kernel may book another thread's time to the run after the one that used it.
+        let cpu = round.runs.iter().map(|run| nanos(run.cpu)).sum::<f64>() / round.runs.len() as f64;
         (cpu + waited.at(0.0)) / (nanos(round.reference.cpu) / f64::from(round.repeats))
     });
     let rounded = |value: f64| (value * 1e4).round() / 1e4;

@@ -7,9 +7,10 @@ use cpu_time::ProcessTime;
 use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
 
 use crate::dispatch::Blueprint;
-use crate::handler::States;
+use crate::handler::{Shim, States};
 use crate::model::{Case, Error, Kind, Surface};
 use crate::registry::Entry;
 use crate::targets::{Coverage, Row};
@@ -83,7 +84,23 @@ impl Runner {
             }
             Ok(runs)
         });
-        self.block_on(calls).map_err(|cause| Error::internal(cause.to_string()))?
+        self.finish(calls)
+    }
+
+    /// Does work on the thread that runs a target's handler, since two cores of a shared machine may differ twofold.
+    pub fn beside_handler<T: Send + 'static>(
+        &self,
+        target: &Target,
+        work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.finish(match target.entry.descriptor.shim {
+            Shim::Blocking(_) => self.runtime.spawn_blocking(work),
+            Shim::Async(_) | Shim::Inline(_) => self.runtime.spawn(async { work() }),
+        })
+    }
+
+    fn finish<T>(&self, task: JoinHandle<Result<T, Error>>) -> Result<T, Error> {
+        self.block_on(task).map_err(|cause| Error::internal(cause.to_string()))?
     }
 }
 

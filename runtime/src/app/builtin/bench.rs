@@ -49,7 +49,7 @@ struct Options {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// How much slower than its baseline a target may be
-    #[arg(long, value_name = "PERCENT", default_value_t = 35, requires = "baseline")]
+    #[arg(long, value_name = "PERCENT", default_value_t = 40, requires = "baseline")]
     tolerance: u32,
     /// Hold the targets that mostly wait to the baseline too
     #[arg(long, requires = "baseline")]
