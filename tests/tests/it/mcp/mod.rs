@@ -9,4 +9,4 @@ mod notices;
 mod portable;
 mod questions;
 mod stdio;
-mod wire;
+pub mod wire;

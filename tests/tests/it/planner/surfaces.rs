@@ -65,6 +65,11 @@ fn a_plan_is_worked_to_done_over_http_alone() {
 }
 
 #[test]
+fn a_plan_is_worked_to_done_over_mcp_alone() {
+    work_a_plan_from_an_empty_folder_to_done(Surface::Mcp);
+}
+
+#[test]
 fn a_bad_move_is_named_and_changes_nothing() {
     let client = sample();
     let rows = [
