@@ -199,6 +199,12 @@ mod orders {
         json!({ "text": text })
     }
 
+    /// Complain, which only a model may do.
+    #[capability(mcp)]
+    fn complain(call: &Call) -> Result<String, Error> {
+        Ok(call.ask::<Reason>("reason", "What is wrong?")?.accepted()?.why)
+    }
+
     /// Give the number after an order's, which only a model may ask for.
     #[capability(mcp, kind = query)]
     fn next(number: u64) -> u64 {

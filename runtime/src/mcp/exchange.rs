@@ -13,12 +13,9 @@ use super::seal::Binding;
 use super::server::Server;
 use crate::dispatch::{Request, for_remote, log_failure};
 use crate::handler::{Origin, Reply};
-use crate::model::{Answer, Error, Question};
+use crate::model::{ANSWERS_META, Answer, Error, Question};
 use crate::registry::Entry;
 use crate::schema::Input;
-
-/// The key in a request's `_meta` for answers that are given ahead of their questions.
-pub(crate) const ANSWERS_META: &str = "dev.onefold/answers";
 
 /// Stops a handler that always has another question, when a program answers them.
 const MOST_ROUNDS: usize = 64;

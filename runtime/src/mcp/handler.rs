@@ -15,7 +15,7 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio_util::sync::DropGuard;
 
 use super::catalog::{self, Listed, page, visible};
-use super::exchange::{ANSWERS_META, Asking, Ending, Exchange};
+use super::exchange::{Asking, Ending, Exchange};
 use super::outcome::{Data, Outcome, resource_error, rpc_error};
 use super::reports::{LogLevel, Reports};
 use super::server::{LIST_TTL_MS, Server, list_scope};
@@ -23,7 +23,7 @@ use super::subscriptions::{self, MOST_WATCHED};
 use super::{content, verbatim};
 use crate::dispatch::{Dispatcher, for_remote};
 use crate::handler::{self, Notice, Origin};
-use crate::model::{Answer, Caller, Error, Surface};
+use crate::model::{ANSWERS_META, Answer, Caller, Error, Surface};
 use crate::schema::Input;
 
 type Context = RequestContext<RoleServer>;

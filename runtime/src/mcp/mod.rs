@@ -33,7 +33,6 @@ mod tool;
 mod verbatim;
 
 pub(crate) use content::{FILE_META, RENDERED_META};
-pub(crate) use exchange::ANSWERS_META;
 pub use handler::McpHandler;
 #[cfg(feature = "http")]
 pub(crate) use http::HttpEndpoint;

@@ -78,6 +78,12 @@ impl Case {
         self
     }
 
+    /// The answers as `{"key": answer}`, if there are any.
+    pub(crate) fn answers_up_front(&self) -> Option<Value> {
+        let answers = self.answers.iter().map(|(key, answer)| (key, answer.to_up_front().clone()));
+        (!self.answers.is_empty()).then(|| answers.collect())
+    }
+
     pub(crate) fn succeeds(&self) -> bool {
         !matches!(self.expected, Expected::Fails(_))
     }

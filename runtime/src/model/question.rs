@@ -55,6 +55,9 @@ impl Answer<Value> {
     }
 }
 
+/// The key in an MCP request's `_meta` for answers that are given ahead of their questions.
+pub(crate) const ANSWERS_META: &str = "dev.onefold/answers";
+
 /// Answers by the key of their question.
 pub(crate) type Answers = BTreeMap<String, Answer<Value>>;
 

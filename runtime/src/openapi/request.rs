@@ -116,10 +116,7 @@ impl<'a> Request<'a> {
     }
 
     fn answers(&self) -> Parameter {
-        let examples = self.examples(|case, _| {
-            let answers = case.answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone()));
-            (!case.answers.is_empty()).then(|| answers.collect())
-        });
+        let examples = self.examples(|case, _| case.answers_up_front());
         let content =
             ContentBuilder::new().schema(Some(verbatim(json!({ "type": "object" })))).examples_from_iter(examples);
         let description = "Answers to the questions that the call may ask, by key; `null` declines. \

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Reference;
 use super::text::pretty;
 use crate::binding::shell_word;
-use crate::model::{Case, Expected, Settings, Surface};
+use crate::model::{ANSWERS_META, Case, Expected, Settings, Surface};
 use crate::registry::{Entry, Output};
 use crate::schema::Json;
 use crate::targets::input_of;
@@ -53,11 +53,10 @@ pub(super) fn origin(reference: &Reference) -> String {
 
 /// A case's answers to questions, as JSON text that is fit for a header.
 pub(super) fn answers(case: &Case) -> Option<String> {
-    let answers: Value = case.answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone())).collect();
     let escaped = |unit: u16| {
         char::from_u32(unit.into()).filter(|c| *c < '\x7f').map_or_else(|| format!("\\u{unit:04x}"), String::from)
     };
-    (!case.answers.is_empty()).then(|| answers.to_string().encode_utf16().map(escaped).collect())
+    Some(case.answers_up_front()?.to_string().encode_utf16().map(escaped).collect())
 }
 
 struct Call<'a> {
@@ -97,7 +96,7 @@ impl Call<'_> {
     }
 
     fn tool(&self) -> Option<Example> {
-        let params = format!(r#"{{"name":{},"arguments":{}}}"#, json!(self.entry.tool.as_ref()?), self.input);
+        let params = format!(r#""name":{},"arguments":{}"#, json!(self.entry.tool.as_ref()?), self.input);
         let (outcome, holds) = match (&self.case.expected, self.entry.shape().returns, self.output()) {
             (Expected::Fails(code), ..) => ("Sets `isError`, and its text is JSON", Some(json!({ "code": code }))),
             (_, Output::Object, Some(output)) => ("Returns `structuredContent`", Some(output)),
@@ -111,7 +110,7 @@ impl Call<'_> {
 
     fn resource(&self) -> Option<Example> {
         let uri = self.entry.resource?.write(&self.entry.shape().fields, &self.input)?;
-        Some(self.read("MCP resource", "resources/read", &json!({ "uri": uri }), "Returns the resource"))
+        Some(self.read("MCP resource", "resources/read", &format!(r#""uri":{}"#, json!(uri)), "Returns the resource"))
     }
 
     fn prompt(&self) -> Option<Example> {
@@ -123,12 +122,12 @@ impl Call<'_> {
         Some(self.read(
             "MCP prompt",
             "prompts/get",
-            &json!({ "name": name, "arguments": arguments }),
+            &format!(r#""name":{},"arguments":{arguments}"#, json!(name)),
             "Returns the messages",
         ))
     }
 
-    fn read(&self, label: &'static str, method: &str, params: &Value, success: &str) -> Example {
+    fn read(&self, label: &'static str, method: &str, params: &str, success: &str) -> Example {
         let (outcome, holds) = match &self.case.expected {
             Expected::Fails(code) => (&*format!("Answers with a JSON-RPC error for `{code}`"), None),
             _ => (
@@ -137,13 +136,17 @@ impl Call<'_> {
                     .filter(|_| matches!(self.entry.shape().returns, Output::Text | Output::Object | Output::Other)),
             ),
         };
-        self.message(label, method, &params.to_string(), outcome, holds)
+        self.message(label, method, params, outcome, holds)
     }
 
+    /// `params` is the members of an object, without its braces.
     fn message(&self, label: &'static str, method: &str, params: &str, outcome: &str, holds: Option<Value>) -> Example {
-        let call = pretty(&format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#));
-        let asked = if self.case.answers.is_empty() { "" } else { " once the user has answered" };
-        example(Surface::Mcp, label, call, format!("{outcome}{asked}"), holds)
+        let meta = answers(self.case).map(|answers| format!(r#","_meta":{{"{ANSWERS_META}":{answers}}}"#));
+        let call = format!(
+            r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{{params}{}}}}}"#,
+            meta.unwrap_or_default()
+        );
+        example(Surface::Mcp, label, pretty(&call), outcome.into(), holds)
     }
 
     fn command(&self) -> Option<Example> {

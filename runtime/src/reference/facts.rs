@@ -60,6 +60,9 @@ pub(super) fn policies(entry: &Entry) -> Vec<Fact> {
     ]
 }
 
+pub(super) const OF_FAILURES: &str = "These are the failures that its cases and its attribute show; a call may fail in other \
+                                      ways too. Scopes apply only on a server that has authentication on.";
+
 /// The failures that a page lists. Whether a server asks for tokens is not the page's to know, so it lists those too.
 pub(super) fn failures(entry: &Entry) -> Vec<Code> {
     entry.known_failures(&entry.cases(), !entry.public)

@@ -122,6 +122,7 @@ fn capability(reference: &Reference, entry: &Entry) -> Page {
     }
 
     page.heading(2, "Errors");
+    page.add(facts::OF_FAILURES);
     let failures = facts::failures(entry).into_iter().map(|failure| {
         [
             code(failure.as_str()),

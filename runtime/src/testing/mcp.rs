@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Outcome, Trouble};
 use crate::dispatch::Dispatcher;
-use crate::mcp::{self, ANSWERS_META, FILE_META, ResultForm};
-use crate::model::{Case, Error, File};
+use crate::mcp::{self, FILE_META, ResultForm};
+use crate::model::{ANSWERS_META, Case, Error, File};
 use crate::registry::{Entry, Output};
 use crate::targets;
 
@@ -105,8 +105,8 @@ impl Driver {
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
         });
-        if !case.answers.is_empty() {
-            meta[ANSWERS_META] = case.answers.iter().map(|(key, answer)| (key, answer.to_up_front().clone())).collect();
+        if let Some(answers) = case.answers_up_front() {
+            meta[ANSWERS_META] = answers;
         }
         self.requests += 1;
         let id = self.requests;

@@ -40,6 +40,7 @@ function requestOf(form) {
   const [query, headers] = [new URLSearchParams(), new Headers(credentials())];
   /** @type {string[]} */
   const members = [];
+  let answers = "";
   for (const { value, dataset } of controlsOf(form)) {
     const { field = "", place, reads } = dataset;
     if (value === "" && !("always" in dataset)) continue;
@@ -53,7 +54,7 @@ function requestOf(form) {
       members.push(`${JSON.stringify(field)}:${json}`);
     } else if (place === "answers") {
       const unit = (/** @type {string} */ c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`;
-      headers.set("Onefold-Answers", value.replace(/[\n\t]/g, " ").replace(/[^ -~]/g, unit));
+      answers = value.replace(/[\n\t]/g, " ").replace(/[^ -~]/g, unit);
     } else if (hasBody) {
       members.push(value.trim().slice(1, -1).trim());
     } else {
@@ -65,9 +66,12 @@ function requestOf(form) {
   let body = hasBody ? `{${members.filter(Boolean).join(",")}}` : null;
   if (hasBody) headers.set("Content-Type", "application/json");
   if (tool) {
-    body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"${tool}","arguments":${body}}}`;
+    const meta = answers && `,"_meta":{"dev.onefold/answers":${answers}}`;
+    body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"${tool}","arguments":${body}${meta}}}`;
     headers.set("Accept", "application/json, text/event-stream");
     headers.set("MCP-Protocol-Version", "2025-11-25");
+  } else if (answers) {
+    headers.set("Onefold-Answers", answers);
   }
   return [APP + path + (query.size ? `?${query}` : ""), { method, headers, body }];
 }
@@ -140,6 +144,7 @@ async function send(form) {
   const headline = make("p", { className: "status" }, make("b", { className: failed ? "fails" : "ok" }, status), took);
   panel.replaceChildren(headline, ...content);
   button.ariaDisabled = panel.ariaBusy = "false";
+  if (failed && panel.textContent?.includes('"input_required"')) one(".answers", HTMLElement, form).hidden = false;
   panel.scrollIntoView({ block: "nearest" });
 }
 
@@ -190,6 +195,7 @@ document.addEventListener("click", (event) => {
       const { field, place = "" } = control.dataset;
       control.value = values[field === undefined ? place : `field ${field}`] ?? "";
     }
+    one(".answers", HTMLElement, form).hidden = !values.answers;
     edited(form);
   } else if (button.closest(".confirm")) {
     edited(form);

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::parts;
 use crate::binding::{Field, Form, Place};
-use crate::handler::StateKey;
 use crate::model::{Case, Kind, prose};
 use crate::reference::outline::{self, Word};
 use crate::reference::{example, text};
@@ -34,9 +33,7 @@ pub(super) fn of(entry: &Entry, cases: &[Case]) -> Markup {
                 }
                 @for field in fields.iter() { (control(entry, field)) }
                 @if fields.open { (extra("others", "Other fields", "A JSON object of fields that are not named here.")) }
-                @if entry.route.is_some() && entry.needs().any(|state| state == StateKey::CALL) {
-                    (extra("answers", "Answers", "A JSON object of answers by key, if the call asks questions."))
-                }
+                div.answers hidden { (extra("answers", "Answers", "A JSON object of answers, by the key of each question.")) }
                 p.actions {
                     button.primary { @if entry.kind == Kind::Command { "Run…" } @else { "Send" } }
                     code { @if let Some(route) = entry.route { (route) } @else { "MCP " (tool.map_or("", String::as_str)) } }
@@ -59,7 +56,7 @@ fn control(entry: &Entry, field: &Field) -> Markup {
     let input = entry.shape().input();
     let place = entry.route.map_or(Place::Body, |route| route.place(&field.name));
     let types = input.types(&field.schema);
-    let (site, reads) = match (place, field.form) {
+    let (goes, reads) = match (place, field.form) {
         (Place::Path, _) => ("path", "text"),
         (Place::Query, Form::List) => ("query", "lines"),
         (Place::Query, _) => ("query", "text"),
@@ -95,12 +92,12 @@ fn control(entry: &Entry, field: &Field) -> Markup {
                 @if field.required { " " span.required { "required" } }
             }
             @if let Some(options) = options {
-                select data-field=(field.name) data-place=(site) data-reads=(reads) required[is_needed] {
+                select data-field=(field.name) data-place=(goes) data-reads=(reads) required[is_needed] {
                     option value="" { @if !hint.is_empty() { "(" (hint) ")" } }
                     @for option in options { option value=(option) { (option) } }
                 }
             } @else {
-                textarea rows="1" spellcheck="false" placeholder=(hint) data-field=(field.name) data-place=(site)
+                textarea rows="1" spellcheck="false" placeholder=(hint) data-field=(field.name) data-place=(goes)
                     data-reads=(reads) data-always[field.required] required[is_needed] {}
             }
         }

@@ -49,7 +49,10 @@ fn timings(site: &Site, results: &Results) -> Markup {
     html! {
         section {
             (parts::heading("timings", "Timings"))
-            p { (facts::machine(results)) " A dot is the median and its line reaches the 99th percentile, on a logarithmic scale." }
+            p {
+                (facts::machine(results)) " A dot is the median and its line reaches the 99th percentile, on a "
+                "logarithmic scale. A target that waits spends most of its time off the processor, as on a disk."
+            }
             div.scrolls { table.timings {
                 thead { tr {
                     th { "Target" }
@@ -64,7 +67,7 @@ fn timings(site: &Site, results: &Results) -> Markup {
                     @for same_case in site.reference.timings(entry).chunk_by(|a, b| a.case == b.case) {
                         tbody {
                             tr { th colspan="6" scope="rowgroup" {
-                                a.name href=(parts::href(entry)) { (entry.id) } " " span.faint { (same_case[0].case) }
+                                a.name href=(parts::href(entry)) { (entry.id) } span.faint { " / " (same_case[0].case) }
                             } }
                             @for timing in same_case { (row(timing, &scale)) }
                         }
@@ -79,7 +82,7 @@ fn row(timing: &Timing, scale: &Scale) -> Markup {
     let (median, p99) = (scale.at(timing.median_ns), scale.at(timing.p99_ns));
     html! {
         tr {
-            td.whole { (timing.transport) @if timing.waits { " " span.faint { "waits" } } }
+            td.whole { (timing.transport) @if timing.waits { " " span.badge { "waits" } } }
             td.chart { svg.(timing.transport) height="26" aria-hidden="true" {
                 @for nanos in scale.ticks() { line.grid x1=(scale.at(nanos)) x2=(scale.at(nanos)) y1="0" y2="26" {} }
                 line.tail x1=(median) x2=(p99) y1="13" y2="13" {}

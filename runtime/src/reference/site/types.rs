@@ -68,7 +68,7 @@ impl<'a> Tree<'a> {
         let has_type_of_its_own = name.is_some() && schema.get("properties").is_none();
         html! {
             (parts::prose(&outline::docs(self.exact, name)))
-            @if has_type_of_its_own { p { (self.type_of(schema)) } }
+            @if has_type_of_its_own { p.faint { "Type: " (self.type_of(schema)) } }
             (limits(outline::limits(schema)))
             (self.values(schema))
             @if let Some((_, members)) = self.members(schema, are_fields) { (members) }
@@ -80,8 +80,7 @@ impl<'a> Tree<'a> {
         let schema = outline::innermost(schema);
         let members = outline::members(self.exact, schema);
         if members.is_empty() {
-            let name = reference_name(schema)
-                .filter(|name| self.rows_left.get() > 0 && !self.within.borrow().contains(name))?;
+            let name = reference_name(schema).filter(|name| self.may_open(name))?;
             let definition = self.exact.definitions.get(&name)?;
             self.within.borrow_mut().push(name);
             let members = self.members(definition, false);
@@ -90,8 +89,8 @@ impl<'a> Tree<'a> {
         }
         self.rows_left.update(|left| left.saturating_sub(members.len()));
         let label = match (members.iter().all(|member| member.role == Role::Variant), members.len()) {
-            (true, 1) => "1 form".into(),
-            (true, count) => format!("{count} forms"),
+            (true, 1) => "1 variant".into(),
+            (true, count) => format!("{count} variants"),
             (false, 1) => "1 member".into(),
             (false, count) => format!("{count} members"),
         };
@@ -103,6 +102,8 @@ impl<'a> Tree<'a> {
         if is_field && self.entry.shape().fields.get(&member.name).is_some() && member.role != Role::Variant {
             notes.extend(facts::bindings(self.entry, &member.name));
         }
+        let about = self.about(member);
+        let nested = self.members(member.schema, is_field && member.role == Role::Variant);
         html! {
             li {
                 p.signature {
@@ -110,18 +111,30 @@ impl<'a> Tree<'a> {
                     @match (member.role, self.direction) {
                         (Role::Required, Direction::Input) => span.required { "required" },
                         (Role::Optional, Direction::Output) => span.faint { "may be absent" },
-                        (Role::Variant, _) => span.variant { "one of" },
+                        (Role::Variant, _) => span.variant { "variant" },
                         _ => {},
                     }
                 }
                 (parts::prose(self.exact.description(member.schema)))
                 (limits(notes))
                 @if member.schema.get("const").is_none() { (self.values(member.schema)) }
-                @if let Some((label, members)) = self.members(member.schema, is_field && member.role == Role::Variant) {
-                    details.nested { summary { (label) } (members) }
+                @if nested.is_some() || !about.is_empty() {
+                    @let (label, members) = nested.unwrap_or_else(|| ("About this type".into(), html! {}));
+                    details.nested { summary { (label) } (parts::prose(&about)) (members) }
                 }
             }
         }
+    }
+
+    /// The docs of a member's named type, unless they are the member's own description already.
+    fn about(&self, member: &Member) -> String {
+        let name = reference_name(outline::innermost(member.schema)).filter(|name| self.may_open(name));
+        let docs = name.map(|name| outline::docs(self.exact, Some(&name)));
+        docs.filter(|docs| docs != self.exact.description(member.schema)).unwrap_or_default()
+    }
+
+    fn may_open(&self, name: &String) -> bool {
+        self.rows_left.get() > 0 && !self.within.borrow().contains(name)
     }
 
     /// The values of an enum.
@@ -148,8 +161,9 @@ impl<'a> Tree<'a> {
                     @match word {
                         Word::Plain(text) => (text),
                         Word::Named(name) => {
-                            @let shared = self.site.catalog.name(self.entry, self.direction, &name);
-                            a href={ (TYPES) ".html#" (shared.unwrap_or_default()) } { (name) }
+                            @let shared = self.site.catalog.name(self.entry, self.direction, &name).unwrap_or_default();
+                            // `Status2` is schemars' name for a second `Status`, and tells a reader nothing.
+                            a href={ (TYPES) ".html#" (shared) } { (if shared.contains(&name) { &name } else { &shared }) }
                         },
                     }
                 }

@@ -1,0 +1,79 @@
+"""Runs every shell example of a Markdown reference, and compares the answer with the one shown.
+
+Usage: examples.py FOLDER NAME COMMAND...
+
+COMMAND runs the app that the examples call NAME, on state that is fresh each time it starts.
+"""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+EXAMPLE = re.compile(
+    r"^(?P<fence>`{3,})sh\n(?P<call>.*?)\n(?P=fence)\n\n(?P<verb>Answers|Exits) (?P<number>\d+)"
+    r"(?:\.|[^\n]*:\n\n(?P<second>`{3,})json\n(?P<holds>.*?)\n(?P=second))$",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def holds(whole: object, part: object) -> bool:
+    """Whether `whole` is `part`, but for further members of its objects."""
+    if isinstance(whole, dict) and isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    if isinstance(whole, list) and isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
+def shell(script: str) -> subprocess.CompletedProcess[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        return subprocess.run(
+            ["sh", "-c", script], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60
+        )
+
+
+def over_http(call: str, command: list[str]) -> tuple[int, str]:
+    serve = [*command, "serve", "--bind", "127.0.0.1:0"]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            url = server.stderr.readline().removeprefix("listening on ").strip()
+            curl = "curl() { command curl --silent --noproxy '*' --write-out '\\n%{http_code}' \"$@\"; }\n"
+            body, _, status = shell(curl + call.replace("http://127.0.0.1:8080", url, 1)).stdout.rpartition("\n")
+            return int(status), body
+        finally:
+            server.terminate()
+
+
+def as_command(call: str, name: str, command: list[str]) -> tuple[int, str]:
+    done = shell(f'{name}() {{ command {shlex.join(command)} "$@"; }}\n{call}')
+    return done.returncode, done.stdout or done.stderr
+
+
+def main(folder: str, name: str, *command: str) -> None:
+    ran: Counter[str] = Counter()
+    wrong: list[str] = []
+    for page in sorted(Path(folder).glob("*.md")):
+        text = page.read_text()
+        examples = list(EXAMPLE.finditer(text))
+        assert len(examples) == text.count("**curl**") + text.count("**Command**"), f"{page} has an unread example"
+        for example in examples:
+            call, is_http = example["call"], example["verb"] == "Answers"
+            number, answer = over_http(call, list(command)) if is_http else as_command(call, name, list(command))
+            is_right = number == int(example["number"]) and (
+                example["holds"] is None or holds(json.loads(answer), json.loads(example["holds"]))
+            )
+            if not is_right:
+                wrong.append(f"{page}:\n{example[0]}\n\ngave {number}: {answer}")
+            ran[example["verb"]] += 1
+    assert not wrong, "\n\n".join(wrong)
+    assert ran["Answers"] and ran["Exits"], f"{folder} lacks examples"
+    print(f"{name}: {ran['Answers']} curl and {ran['Exits']} command examples answer as shown")
+
+
+main(*sys.argv[1:])
