@@ -18,56 +18,46 @@ use crate::options::{Options, Value};
 pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
     let declaration = declaration(&handler.name, &handler.docs, options);
     let kind = if options.is_query() { quote!(Query) } else { quote!(Command) };
-    let slots: Vec<_> = (0..handler.parameters.len()).map(|index| format_ident!("__ONEFOLD_{index}")).collect();
-    let constants = handler.parameters.iter().zip(&slots).map(|(parameter, slot)| constant(parameter, slot));
+    let Parameters { constants, described, arguments } = Parameters::of(handler);
     let returns = with_lifetimes(&handler.returns, "'_");
     let encoder = encoder_of(&returns);
     let cases = cases(options, handler);
-    let shim = shim(options, handler, &slots, &returns);
-    scoped(
-        options,
-        quote! {
-            #(#constants)*
-            #[__onefold::linkme::distributed_slice(__onefold::CAPABILITIES)]
-            #[linkme(crate = __onefold::linkme)]
-            static __ONEFOLD: __onefold::Descriptor = __onefold::Descriptor {
+    let shim = shim(options, handler, &arguments, &returns);
+    let allowance = handler.expects_deprecation.then(|| quote!(#[allow(deprecated)]));
+    let runtime = runtime(options);
+    quote! {
+        #allowance
+        const _: () = {
+            use #runtime::__private as __onefold;
+            use __onefold::Otherwise as _;
+            #constants
+            __onefold::register!(CAPABILITIES, Descriptor, __onefold::Descriptor {
                 declaration: #declaration,
                 kind: __onefold::Kind::#kind,
-                parameters: &[#(#slots.described),*],
+                parameters: &[#(#described),*],
                 output: || #encoder.schema,
                 cases: #cases,
                 shim: #shim,
-            };
-        },
-    )
+            });
+        };
+    }
 }
 
 pub fn module(module: &Module) -> TokenStream {
     let declaration = declaration(&module.name, &module.docs, &module.options);
-    scoped(
-        &module.options,
-        quote! {
-            #[__onefold::linkme::distributed_slice(__onefold::MODULES)]
-            #[linkme(crate = __onefold::linkme)]
-            static __ONEFOLD: __onefold::Declaration = #declaration;
-        },
-    )
-}
-
-/// An anonymous scope, in which `__onefold` is the runtime's hidden module.
-fn scoped(options: &Options, items: TokenStream) -> TokenStream {
-    let runtime = match options.get("crate") {
-        Some((_, Value::Crate(path))) => quote!(#path),
-        _ => quote!(::onefold),
-    };
+    let runtime = runtime(&module.options);
     quote! {
-        #[allow(deprecated)]
         const _: () = {
             use #runtime::__private as __onefold;
-            #[allow(unused_imports)]
-            use __onefold::Otherwise as _;
-            #items
+            __onefold::register!(MODULES, Declaration, #declaration);
         };
+    }
+}
+
+fn runtime(options: &Options) -> TokenStream {
+    match options.get("crate") {
+        Some((_, Value::Crate(path))) => quote!(#path),
+        _ => quote!(::onefold),
     }
 }
 
@@ -123,7 +113,7 @@ fn option(name: &Ident, value: &Value) -> Vec<TokenStream> {
         Value::Waived(reason) => quote!(Benchmark(__onefold::Benchmark::Waived(#reason))),
         Value::RequiredWhen(function) => {
             let text = function.to_token_stream().to_string().replace(' ', "");
-            let predicate = quote_spanned!(function.span()=> |state| __onefold::holds(#function, state));
+            let predicate = quote_spanned!(own(function)=> |__fixture| __onefold::holds(#function, __fixture));
             quote!(Benchmark(__onefold::Benchmark::RequiredWhen(#text, #predicate)))
         }
     };
@@ -132,28 +122,47 @@ fn option(name: &Ident, value: &Value) -> Vec<TokenStream> {
 
 fn completion(field: &Ident, function: &syn::Path) -> TokenStream {
     let field = field.unraw().to_string();
-    let completer = quote_spanned!(function.span()=> || __onefold::completer(#function));
+    let completer = quote_spanned!(own(function)=> || __onefold::completer(#function));
     quote!(Complete(#field, #completer))
 }
 
-fn constant(parameter: &Parameter, slot: &Ident) -> TokenStream {
-    match parameter {
-        Parameter::State(ty) => {
-            let ty = with_lifetimes(ty, "'static");
-            let value = quote_spanned!(ty.span()=> __onefold::state::<#ty>());
-            quote!(const #slot: __onefold::StateSlot<#ty> = #value;)
+/// What a handler's parameters expand to.
+#[derive(Default)]
+struct Parameters {
+    /// One for each field, which both of the lists below name.
+    constants: TokenStream,
+    described: Vec<TokenStream>,
+    arguments: Vec<TokenStream>,
+}
+
+impl Parameters {
+    fn of(handler: &Handler) -> Self {
+        let (mut all, mut index, call) = (Self::default(), 0usize, call());
+        for parameter in &handler.parameters {
+            match parameter {
+                Parameter::State(ty) => {
+                    // Asked in the same item as the shim, so that rustc adds no second error about its future.
+                    let ty = with_lifetimes(ty, "'static");
+                    all.described.push(quote!(__onefold::state::<#ty>()));
+                    all.arguments.push(quote!(#call.state::<#ty>()?));
+                }
+                Parameter::Field { name, docs, ty, spread } => {
+                    let (ty, slot) = (with_lifetimes(ty, "'static"), format_ident!("__ONEFOLD_{index}"));
+                    let value = quote_spanned!(own(&ty)=> __onefold::field::<#ty>(#name, &[#(#docs),*], #spread));
+                    all.constants.extend(quote!(const #slot: __onefold::FieldSlot<#ty> = #value;));
+                    all.described.push(quote!(#slot.described));
+                    all.arguments.push(quote!(#slot.read(#call, #index)?));
+                    index += 1;
+                }
+            }
         }
-        Parameter::Field { name, docs, ty, spread } => {
-            let ty = with_lifetimes(ty, "'static");
-            let value = quote_spanned!(ty.span()=> __onefold::field::<#ty>(#name, &[#(#docs),*], #spread));
-            quote!(const #slot: __onefold::FieldSlot<#ty> = #value;)
-        }
+        all
     }
 }
 
 fn cases(options: &Options, handler: &Handler) -> TokenStream {
     if let Some((_, Value::Cases(function))) = options.get("cases") {
-        return quote!(__onefold::CaseSource::Function(#function));
+        return quote_spanned!(own(function)=> __onefold::CaseSource::Function(|| __onefold::cases(#function)));
     }
     let input = handler.parameters.iter().find_map(|parameter| match parameter {
         Parameter::Field { ty, spread: true, .. } => Some(with_lifetimes(ty, "'static")),
@@ -165,31 +174,21 @@ fn cases(options: &Options, handler: &Handler) -> TokenStream {
     }
 }
 
-fn shim(options: &Options, handler: &Handler, slots: &[Ident], returns: &Type) -> TokenStream {
-    let name = &handler.name;
-    let (call, value) = (Ident::new("__call", Span::mixed_site()), Ident::new("__value", Span::mixed_site()));
-    let mut fields = 0usize..;
-    let arguments = handler.parameters.iter().zip(slots).map(|(parameter, slot)| match parameter {
-        Parameter::State(_) => quote!(#slot.get(#call)?),
-        Parameter::Field { .. } => {
-            let index = fields.next();
-            quote!(#slot.read(#call, #index)?)
-        }
-    });
+fn shim(options: &Options, handler: &Handler, arguments: &[TokenStream], returns: &Type) -> TokenStream {
+    let (name, call) = (&handler.name, call());
     let wait = handler.is_async.then(|| quote!(.await));
-    let split = spanning(returns, quote!(__onefold::Ask::<#returns>::split), quote!((#value)));
+    let split = spanning(returns, quote!(__onefold::Ask::<#returns>::split), quote!(()));
     let encoder = encoder_of(returns);
     let render = match options.get("render") {
+        // The closure lets `&String` coerce to `&str`.
         Some((_, Value::Render(function))) => {
-            // The closure lets `&String` coerce to `&str`. It is marked as the macro's own, or clippy calls it redundant.
-            let closure = quote_spanned!(Span::mixed_site().located_at(function.span())=> |value| #function(value));
-            quote!(::core::option::Option::Some(#closure))
+            quote_spanned!(own(function)=> ::core::option::Option::Some(|__output| __onefold::rendered(#function, __output)))
         }
         _ => quote!(::core::option::Option::None),
     };
-    let body = quote!({
-        let #value = #name(#(#arguments),*) #wait;
-        #encoder.reply(#call, #split, #render)
+    let body = quote_spanned!(Span::mixed_site()=> {
+        let __returned = #name(#(#arguments),*) #wait;
+        #encoder.reply(#call, #split(__returned), #render)
     });
     match (handler.is_async, options.get("inline")) {
         (true, _) => {
@@ -199,6 +198,15 @@ fn shim(options: &Options, handler: &Handler, slots: &[Ident], returns: &Type) -
         (false, Some(_)) => quote!(__onefold::Shim::Inline(|#call| #body)),
         (false, None) => quote!(__onefold::Shim::Blocking(|#call| #body)),
     }
+}
+
+fn call() -> Ident {
+    Ident::new("__call", Span::mixed_site())
+}
+
+/// A span at the user's tokens that is still the macro's own: errors point there, and lints and names stay apart.
+fn own(at: &impl Spanned) -> Span {
+    Span::mixed_site().located_at(at.span())
 }
 
 /// The encoder of what a handler gives when it succeeds. Its two uses are the same to the span, so rustc reports a

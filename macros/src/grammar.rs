@@ -64,6 +64,9 @@ pub fn command(text: &str) -> Result<Command, String> {
             Some(next) if next.required && last.is_some_and(|last| !last.required) => {
                 return Err(format!("required `{part}` follows an optional argument; put it first"));
             }
+            Some(next) if command.positionals.iter().any(|earlier| earlier.field == next.field) => {
+                return Err(format!("`{}` is named twice; for a list, write `{part}...` once", next.field));
+            }
             Some(next) => command.positionals.push(next),
             None if part.starts_with('-') => {
                 return Err(format!("leave `{part}` out: every field that is not positional is a flag"));

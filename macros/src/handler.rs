@@ -1,6 +1,6 @@
 //! Parses the annotated function's signature. The body is never parsed, so a half-typed one passes through.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -9,10 +9,15 @@ use syn::{Attribute, Expr, FnArg, GenericParam, Ident, Meta, Pat, PatType, Retur
 
 use crate::mistakes::Mistakes;
 
+const FREE_FUNCTION: &str = "a capability is a free function; move it out of the `impl` and take `&YourType` as state";
+const NOT_GENERIC: &str = "a capability cannot be generic; name the type, or take `&dyn Trait` as state";
+
 pub struct Handler {
     pub name: Ident,
     pub docs: Vec<Expr>,
     pub is_async: bool,
+    /// Whether it is deprecated, or allows what is. The shim then may use both without a warning.
+    pub expects_deprecation: bool,
     pub parameters: Vec<Parameter>,
     pub returns: Type,
 }
@@ -31,10 +36,14 @@ impl Handler {
             let attributes = Attribute::parse_outer(input)?;
             Ok((attributes, input.parse::<syn::Visibility>()?, input.parse()?, input.parse::<TokenStream>()?))
         };
-        let Ok((attributes, visibility, mut signature, body)) = parts.parse2(item.clone()) else {
-            mistakes.add(TokenStream::new(), "`#[capability]` goes on a function");
-            return (item, None);
+        let Ok((mut attributes, visibility, mut signature, body)) = parts.parse2(item.clone()) else {
+            return (unreadable(item, mistakes), None);
         };
+        let is_ours =
+            |attribute: &mut Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "capability");
+        for second in attributes.extract_if(.., is_ours) {
+            mistakes.add(second, "a function is one capability; put all its options in the first `#[capability(..)]`");
+        }
         let handler = Self::read(&attributes, &signature, mistakes);
         for input in &mut signature.inputs {
             if let FnArg::Typed(parameter) = input {
@@ -49,7 +58,10 @@ impl Handler {
             mistakes.add(keyword, "a capability cannot be `unsafe`: its callers can uphold nothing");
         }
         if let Some(generic) = signature.generics.params.iter().find(|p| !matches!(p, GenericParam::Lifetime(_))) {
-            mistakes.add(generic, "a capability cannot be generic; name the type, or take `&dyn Trait` as state");
+            mistakes.add(generic, NOT_GENERIC);
+        }
+        if let Some(word) = Inside::of_signature(signature).self_type.filter(|_| signature.receiver().is_none()) {
+            mistakes.add(word, FREE_FUNCTION);
         }
         let returns = match &signature.output {
             ReturnType::Default => syn::parse_quote_spanned!(signature.ident.span()=> ()),
@@ -61,15 +73,33 @@ impl Handler {
         let mut parameters = Vec::new();
         for input in &signature.inputs {
             match input {
-                FnArg::Receiver(receiver) => mistakes.add(
-                    receiver,
-                    "a capability is a free function; move it out of the `impl` and take `&YourType` as state",
-                ),
+                FnArg::Receiver(receiver) => mistakes.add(receiver, FREE_FUNCTION),
                 FnArg::Typed(typed) => parameters.extend(parameter(typed, &parameters, mistakes)),
             }
         }
         let (name, is_async) = (signature.ident.clone(), signature.asyncness.is_some());
-        Self { name, docs: docs(attributes), is_async, parameters, returns }
+        let names_it = |attribute: &Attribute| attribute.to_token_stream().to_string().contains("deprecated");
+        let expects_deprecation =
+            attributes.iter().any(|a| is_any_of(a, &["deprecated", "allow", "expect"]) && names_it(a));
+        Self { name, docs: docs(attributes), is_async, expects_deprecation, parameters, returns }
+    }
+}
+
+/// An item whose signature does not parse, or that has none.
+fn unreadable(item: TokenStream, mistakes: &mut Mistakes) -> TokenStream {
+    let tokens: Vec<_> = item.clone().into_iter().collect();
+    if !tokens.windows(2).any(|pair| matches!(pair, [TokenTree::Ident(word), TokenTree::Ident(_)] if word == "fn")) {
+        mistakes.add(TokenStream::new(), "`#[capability]` goes on a free function, one for each capability");
+        return item;
+    }
+    // rustc reports the syntax error itself, in better words. Only if it finds none does it get to this one.
+    quote! {
+        #item
+        const _: () = {
+            fn fail<T>() { const { ::core::panic!("`#[capability]` cannot read this signature") } }
+            #[used]
+            static UNREAD: fn() = fail::<()>;
+        };
     }
 }
 
@@ -80,13 +110,15 @@ fn parameter(typed: &PatType, earlier: &[Parameter], mistakes: &mut Mistakes) ->
     let ty = unwrapped(&typed.ty);
     let inside = Inside::of(ty);
     if let Some(hidden) = inside.impl_trait {
-        mistakes.add(hidden, "a capability cannot be generic; name the type, or take `&dyn Trait` as state");
+        mistakes.add(hidden, NOT_GENERIC);
         return None;
     }
     if let Type::Reference(reference) = ty {
         let state = unwrapped(&reference.elem);
         if let Some(owned) = owned_form(state) {
             mistakes.add(ty, format!("a reference is state that the app provides; for an input, take `{owned}`"));
+        } else if matches!(&*typed.pat, Pat::Ident(pattern) if pattern.ident == "input") {
+            mistakes.add(ty, "a reference is state that the app provides; take `input` by value, without the `&`");
         } else if reference.mutability.is_some() {
             mistakes.add(ty, "calls share state, so it cannot be `&mut`; take `&T`, with a `Mutex` inside");
         }
@@ -118,7 +150,9 @@ fn parameter(typed: &PatType, earlier: &[Parameter], mistakes: &mut Mistakes) ->
 /// What the writer of `&str` or `&[T]` most likely meant.
 fn owned_form(ty: &Type) -> Option<String> {
     match ty {
-        Type::Slice(slice) => Some(format!("Vec<{}>", slice.elem.to_token_stream())),
+        Type::Slice(slice) => {
+            Some(format!("Vec<{}>", slice.elem.to_token_stream()).replace(' ', "").replace(',', ", "))
+        }
         Type::Path(path) if path.path.is_ident("str") => Some("String".into()),
         _ => None,
     }
@@ -151,6 +185,7 @@ fn is_any_of(attribute: &Attribute, names: &[&str]) -> bool {
 struct Inside<'a> {
     impl_trait: Option<&'a syn::TypeImplTrait>,
     reference: Option<&'a syn::TypeReference>,
+    self_type: Option<&'a Ident>,
 }
 
 impl<'a> Inside<'a> {
@@ -159,11 +194,21 @@ impl<'a> Inside<'a> {
         inside.visit_type(ty);
         inside
     }
+
+    fn of_signature(signature: &'a Signature) -> Self {
+        let mut inside = Self::default();
+        inside.visit_signature(signature);
+        inside
+    }
 }
 
 impl<'a> Visit<'a> for Inside<'a> {
     fn visit_type_impl_trait(&mut self, found: &'a syn::TypeImplTrait) {
         self.impl_trait.get_or_insert(found);
+    }
+
+    fn visit_ident(&mut self, found: &'a Ident) {
+        self.self_type = self.self_type.or((found == "Self").then_some(found));
     }
 
     fn visit_type_reference(&mut self, found: &'a syn::TypeReference) {

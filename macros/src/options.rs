@@ -19,8 +19,8 @@ const OPTIONS: &[(&str, &str)] = &[
     ("complete", "`complete(field = function)`"),
     ("id", "`id = \"module.name\"`"),
     ("kind", "`kind = query` or `kind = command`"),
-    ("render", "`render = function`"),
-    ("cases", "`cases = function`"),
+    ("render", "`render = function`, naming a `fn(&T) -> String`"),
+    ("cases", "`cases = function`, naming a `fn() -> Vec<Case>`"),
     ("cache", "`cache = \"30s\"` or `cache = off`"),
     ("timeout", "`timeout = \"5s\"`"),
     ("status", "`status = 201`"),
@@ -87,7 +87,7 @@ impl Options {
         // Splitting first lets a mistake in one option leave the others readable.
         let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
         for tokens in tokens.split(is_comma).filter(|tokens| !tokens.is_empty()) {
-            let parsed = (|input: ParseStream| option(input, place)).parse2(tokens.iter().cloned().collect());
+            let parsed = (|input: ParseStream| option(input, place)).parse2(ungrouped(tokens.iter().cloned()));
             match mistakes.note(parsed) {
                 Some((name, _)) if options.list.iter().any(|(earlier, _)| *earlier == name) => {
                     mistakes.add(&name, format!("`{name}` is given twice; keep one"));
@@ -115,6 +115,15 @@ impl Options {
     }
 }
 
+/// Removes the invisible groups that `macro_rules!` puts around a `$value:expr` or an `$option:meta`.
+fn ungrouped(tokens: impl IntoIterator<Item = TokenTree>) -> TokenStream {
+    let open = |token| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => ungrouped(group.stream()),
+        other => other.into(),
+    };
+    tokens.into_iter().map(open).collect()
+}
+
 fn option(input: ParseStream, place: Place) -> Result<(Ident, Value)> {
     let name = Ident::parse_any(input)
         .map_err(|error| Error::new(error.span(), "expected an option, such as `mcp` or `http = \"GET /path\"`"))?;
@@ -124,6 +133,10 @@ fn option(input: ParseStream, place: Place) -> Result<(Ident, Value)> {
         let advice = match text.as_str() {
             "description" | "doc" | "summary" => "the doc comment is the description".into(),
             "name" => "use `id`, or name one surface with `mcp = \"..\"` or `cli = \"..\"`".into(),
+            "get" | "post" | "put" | "patch" | "delete" => format!("write `http = \"{} /path\"`", text.to_uppercase()),
+            "route" | "path" | "method" => "write `http = \"METHOD /path\"`".into(),
+            "read_only" | "readonly" | "query" => "write `kind = query`".into(),
+            "tool" => "write `mcp`".into(),
             _ => way_out(&text, if place == Place::Module { MODULE_OPTIONS } else { &all }),
         };
         return Err(Error::new(name.span(), format!("unknown option `{name}`; {advice}")));
@@ -165,6 +178,13 @@ impl Reader<'_> {
             "idempotent" | "destructive" | "open_world" => Value::Hint(bare || self.read::<LitBool>()?.value),
             _ if bare => return Err(self.misuse()),
             "mcp" | "http" | "cli" if self.skip("none") => Value::Absent,
+            "mcp" | "cli" | "prompt"
+                if self.input.fork().parse::<LitStr>().is_ok_and(|text| text.value() == "none") =>
+            {
+                return Err(self
+                    .input
+                    .error(format!("in quotes, this exposes it under the name `none`; leave `{name}` out")));
+            }
             "cache" if self.skip("off") => Value::Absent,
             "mcp" => Value::Mcp(Some(self.text(grammar::mcp_name)?)),
             "http" => Value::Http(self.text(grammar::route)?),

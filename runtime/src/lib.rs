@@ -165,10 +165,11 @@ macro_rules! capabilities {
 pub mod __private {
     pub use linkme;
 
+    pub use crate::__register as register;
     pub use crate::binding::Positional;
     pub use crate::handler::{
         Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, MODULES, Opt, Otherwise, Shim,
-        StateSlot, boxed, completer, encoder, field, holds, state,
+        boxed, cases, completer, encoder, field, holds, rendered, state,
     };
     pub use crate::model::{Kind, Stability};
 }

@@ -9,4 +9,6 @@ macro_rules! pages {
 
 pages! {
     benchmarks: "docs/benchmarks.md",
+    attribute: "docs/attribute.md",
+    cli: "docs/cli.md",
 }

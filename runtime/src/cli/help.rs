@@ -134,7 +134,10 @@ pub fn reword(error: Error, entry: &Entry, line: &CommandLine) -> Error {
             if within.is_empty() { String::new() } else { format!(" at `{}`", within.trim_start_matches('.')) };
         message = message.replacen(&format!("`{path}`: "), &format!("`{argument}`{within}: "), 1);
     }
-    if error.code() == Code::InvalidInput && problems.is_some() {
+    if let Some(problems) = problems.filter(|_| error.code() == Code::InvalidInput) {
+        if problems.len() > 1 {
+            message = format!("the input has several problems:\n  {}", message.replace("; `", "\n  `"));
+        }
         message.push_str("\n\nFor more information, try '--help'.");
     }
     Error::new(error.code(), message)

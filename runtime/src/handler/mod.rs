@@ -15,7 +15,7 @@ pub use descriptor::{
 pub use notices::Notices;
 pub use reply::Reply;
 pub use shim::Invocation;
-pub use shim::{Ask, Encoder, FieldSlot, Otherwise, StateSlot, boxed, completer, encoder, field, holds, state};
+pub use shim::{Ask, FieldSlot, Otherwise, boxed, cases, completer, encoder, field, holds, rendered, state};
 pub use state::{Fixture, StateKey, States};
 
 pub(crate) use call::Context;

@@ -27,7 +27,8 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
+    /// The value of a `&T` parameter.
+    pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
         // `T` may be unsized, so the call is compared as a reference to it.
         let as_call: for<'a> fn(&'a Call) -> &'a Call = |call| call;
         match (&as_call as &dyn Any).downcast_ref::<for<'a> fn(&'a Call) -> &'a T>() {
@@ -40,8 +41,9 @@ impl Invocation {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the input of a capability",
     label = "needs `Deserialize` and `JsonSchema`",
-    note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to it",
-    note = "if it is state that the app provides, take it by reference: `&{Self}`"
+    note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to each type of your own in it",
+    note = "another crate's type needs that crate's `serde` feature and one of schemars', such as `uuid1`",
+    note = "state that the app provides, and `Call`, are taken by plain reference: `&T`"
 )]
 pub trait Input: Sized {
     const SCHEMA: TypeSchema;
@@ -62,7 +64,8 @@ impl<T: DeserializeOwned + JsonSchema> Input for T {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the output of a capability",
     label = "needs `Serialize` and `JsonSchema`",
-    note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to it"
+    note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to each type of your own in it",
+    note = "another crate's type needs that crate's `serde` feature and one of schemars', such as `uuid1`"
 )]
 pub trait Output {
     const SCHEMA: TypeSchema;
@@ -78,7 +81,8 @@ impl<T: Serialize + JsonSchema> Output for T {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the error of a capability",
     label = "its error does not convert into `onefold::Error`",
-    note = "add `impl From<{Self}> for onefold::Error` to choose its code, or return `onefold::Error` or `anyhow::Error`"
+    note = "return `onefold::Error`, made by `Error::invalid_input(..)` and its like, or `anyhow::Error`",
+    note = "or, for a type of your own, add `impl From<YourError> for onefold::Error`, which chooses its code"
 )]
 pub trait Failure {
     fn into_error(self) -> Error;
@@ -94,25 +98,30 @@ impl<E: Into<Error>> Failure for E {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be state, which calls on many threads share",
     label = "needs `Send` and `Sync`",
-    note = "use `Arc` for `Rc`, and `Mutex` or an atomic for `RefCell` or `Cell`"
+    note = "use `Arc` for `Rc`, and `Mutex` or an atomic for `RefCell` or `Cell`",
+    note = "for a trait object, declare the trait as `trait Name: Send + Sync`"
 )]
 pub trait State: 'static {}
 
 #[diagnostic::do_not_recommend]
 impl<T: ?Sized + Send + Sync + 'static> State for T {}
 
+/// A by-value parameter.
 pub struct FieldSlot<T> {
+    /// For the descriptor.
     pub described: Described,
     pub(crate) parameter: Parameter,
     parse: fn(&[u8]) -> serde_json::Result<T>,
 }
 
+/// Asks whether `T` can be an input.
 pub const fn field<T: Input>(name: &'static str, docs: &'static [&'static str], spread: bool) -> FieldSlot<T> {
     let parameter = Parameter { name, docs, spread, schema: T::SCHEMA, probe: |text| T::PARSE(text).err() };
     FieldSlot { described: Described::Field(parameter), parameter, parse: T::PARSE }
 }
 
 impl<T> FieldSlot<T> {
+    /// The value of the by-value parameter at `index`.
     pub fn read(self, invocation: &Invocation, index: usize) -> Result<T, Error> {
         self.parse(&invocation.call.context().arguments, index)
     }
@@ -126,19 +135,9 @@ impl<T> FieldSlot<T> {
     }
 }
 
-pub struct StateSlot<T: ?Sized> {
-    pub described: Described,
-    of: PhantomData<fn(&T)>,
-}
-
-pub const fn state<T: ?Sized + State>() -> StateSlot<T> {
-    StateSlot { described: Described::State(StateKey::of::<T>()), of: PhantomData }
-}
-
-impl<T: ?Sized + 'static> StateSlot<T> {
-    pub fn get(self, invocation: &Invocation) -> Result<&T, Error> {
-        invocation.state()
-    }
+/// Asks whether `T` can be state.
+pub const fn state<T: ?Sized + State>() -> Described {
+    Described::State(StateKey::of::<T>())
 }
 
 pub struct Encoder<T> {
@@ -146,6 +145,7 @@ pub struct Encoder<T> {
     encode: fn(&T, bool) -> Result<Reply, Error>,
 }
 
+/// Asks whether `T` can be an output.
 pub fn encoder<T: Output>(_: PhantomData<T>) -> Encoder<T> {
     Encoder { schema: T::SCHEMA, encode: T::ENCODE }
 }
@@ -169,37 +169,46 @@ impl<T> Encoder<T> {
     }
 }
 
+type Split<Returned, T> = fn(Returned) -> Result<T, Error>;
+
 /// Asks about `T`. An inherent function answers where its `impl` applies, and [`Otherwise`] for every other type.
 pub struct Ask<T>(PhantomData<T>);
 
 impl<T, E> Ask<Result<T, E>> {
+    /// Stands for what a success holds.
     pub fn success() -> PhantomData<T> {
         PhantomData
     }
 
-    pub fn split(result: Result<T, E>) -> Result<T, Error>
+    /// Tells success from failure. With no argument to blame, rustc points at the return type.
+    pub fn split() -> Split<Result<T, E>, T>
     where
         E: Failure,
     {
-        result.map_err(E::into_error)
+        |result| result.map_err(E::into_error)
     }
 }
 
 impl<T: Cases> Ask<T> {
+    /// The type's own cases.
     pub fn cases() -> Vec<Case> {
         T::cases()
     }
 }
 
+/// The answers of [`Ask`] for a type that is no `Result`, or has no [`Cases`].
 pub trait Otherwise<T> {
+    /// The value itself.
     fn success() -> PhantomData<T> {
         PhantomData
     }
 
-    fn split(value: T) -> Result<T, Error> {
-        Ok(value)
+    /// It cannot fail.
+    fn split() -> Split<T, T> {
+        Ok
     }
 
+    /// None.
     fn cases() -> Vec<Case> {
         Vec::new()
     }
@@ -207,14 +216,56 @@ pub trait Otherwise<T> {
 
 impl<T> Otherwise<T> for Ask<T> {}
 
+/// Asks whether a function can render an output.
+pub fn rendered<'a, T: ?Sized>(render: impl FnOnce(&'a T) -> String, output: &'a T) -> String {
+    render(output)
+}
+
+/// Asks whether a handler's future is `Send`.
 pub fn boxed<'a>(
     future: impl Future<Output = Result<Reply, Error>> + Send + 'a,
 ) -> BoxFuture<'a, Result<Reply, Error>> {
     Box::pin(future)
 }
 
-pub fn holds<T: ?Sized + 'static>(predicate: fn(&T) -> bool, fixture: &States) -> Option<bool> {
-    fixture.get().map(predicate)
+#[diagnostic::on_unimplemented(
+    message = "this function cannot give cases",
+    label = "must be `fn() -> Vec<onefold::Case>`"
+)]
+pub trait GivesCases {
+    fn give(self) -> Vec<Case>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: FnOnce() -> C, C: IntoIterator<Item = Case>> GivesCases for F {
+    fn give(self) -> Vec<Case> {
+        self().into_iter().collect()
+    }
+}
+
+/// Asks whether a function gives cases.
+pub fn cases(function: impl GivesCases) -> Vec<Case> {
+    function.give()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this function cannot say when a benchmark is required",
+    label = "must be `fn(&State) -> bool`, for some state of the fixture"
+)]
+pub trait Predicate<T: ?Sized> {
+    fn of(self, fixture: &States) -> Option<bool>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized + 'static, F: FnOnce(&T) -> bool> Predicate<T> for F {
+    fn of(self, fixture: &States) -> Option<bool> {
+        fixture.get().map(self)
+    }
+}
+
+/// The verdict of `required_when`, if the fixture has the state that its predicate takes.
+pub fn holds<T: ?Sized>(predicate: impl Predicate<T>, fixture: &States) -> Option<bool> {
+    predicate.of(fixture)
 }
 
 #[diagnostic::on_unimplemented(
@@ -239,6 +290,18 @@ impl<T: ?Sized + State, F: Fn(&T, &str) -> Vec<String> + Send + Sync + 'static> 
     }
 }
 
+/// Asks whether a function can complete a field.
 pub fn completer<Takes: ?Sized>(function: impl Completes<Takes>) -> Completer {
     function.erased()
+}
+
+/// Adds a value to a link-time list. As a macro of this crate, it is silent where the crate's own name is wrong.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($list:ident, $type:ident, $value:expr) => {
+        #[$crate::__private::linkme::distributed_slice($crate::__private::$list)]
+        #[linkme(crate = $crate::__private::linkme)]
+        static __ONEFOLD: $crate::__private::$type = $value;
+    };
 }

@@ -8,3 +8,4 @@ mod openapi;
 mod planner;
 mod process;
 mod reference;
+mod ui;

@@ -48,6 +48,7 @@ fn every_problem_is_named_by_its_flag() {
     {
         ran.fails(2, message);
     }
+    assert_eq!(ran.stderr.lines().filter(|line| line.starts_with("  `--")).count(), 4);
     shop("shop place-order --item a --item b").fails(2, "cannot be used multiple times");
 }
 

@@ -1,0 +1,82 @@
+"""Runs the shop on a real pseudo-terminal: what only a person at one would see."""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import termios
+from collections.abc import Sequence
+
+CTRL_C, CTRL_D = "\x03", "\x04"
+
+
+def run(line: str, keys: Sequence[tuple[str, str]] = (), columns: int = 80, **env: str) -> tuple[int, str]:
+    """Types each of `keys` once its cue has been shown. Gives the exit code and all that was shown."""
+    pid, terminal = pty.fork()
+    if pid == 0:
+        fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
+        variables = {"PATH": os.environ["PATH"], "TEST_APP": "shop", "TERM": "xterm", **env}
+        os.execvpe("test-app", ["test-app", *line.split()], variables)
+    shown, seen, pending = b"", 0, list(keys)
+    while True:
+        assert select.select([terminal], [], [], 30)[0], f"`{line}` hangs after {shown!r}"
+        try:
+            chunk = os.read(terminal, 4096)
+        except OSError:  # Linux's way of saying that the program has ended
+            break
+        if not chunk:
+            break
+        shown += chunk
+        if pending and pending[0][0].encode() in shown[seen:]:
+            os.write(terminal, pending.pop(0)[1].encode())
+            seen = len(shown)
+    os.close(terminal)
+    assert not pending, f"`{line}` never showed {pending[0][0]!r} in {shown!r}"
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), shown.decode().replace("\r\n", "\n")
+
+
+def a_table_fits_the_terminal() -> None:
+    _, shown = run("shop stock", columns=40, NO_COLOR="1")
+    assert "…" in shown and max(map(len, shown.splitlines())) == 40, shown
+
+
+def colour_is_for_terminals_that_want_it() -> None:
+    for line in ("shop stock", "--help", "fail refused", "sum --stray"):
+        assert "\x1b[" in run(line)[1], line
+        assert "\x1b" not in run(line, NO_COLOR="1")[1], line
+        assert "\x1b" not in run(line, TERM="dumb")[1], line
+
+
+def a_file_is_not_written_to_the_terminal() -> None:
+    code, shown = run("logo")
+    assert code == 2 and "--output FILE" in shown and "PNG" not in shown, shown
+
+
+def the_bar_is_drawn_and_taken_away() -> None:
+    code, shown = run("count 8")
+    assert code == 0 and "] 8/8 counting" in shown and shown.endswith(" \r8\n"), repr(shown)
+
+
+def a_question_is_a_prompt() -> None:
+    code, shown = run("wipe", [("[y/n]", "y\n"), ("[standard/express]", "slow\n"), ("[standard/express]", "express\n")])
+    assert code == 0 and shown.endswith("true\nexpress\n"), shown
+    assert run("wipe", [("[y/n]", CTRL_D)])[0] == 4
+    assert run("wipe", [("[y/n]", CTRL_C)])[0] == 130
+
+
+def ctrl_c_stops_a_query_and_twice_a_command() -> None:
+    assert run("count 1000", [("counting", CTRL_C)])[0] == 130
+    assert run("ship unused --stubborn", [("started", CTRL_C), ("Ctrl-C again", CTRL_C)])[0] == 130
+
+
+for check in (
+    a_table_fits_the_terminal,
+    colour_is_for_terminals_that_want_it,
+    a_file_is_not_written_to_the_terminal,
+    the_bar_is_drawn_and_taken_away,
+    a_question_is_a_prompt,
+    ctrl_c_stops_a_query_and_twice_a_command,
+):
+    check()
+    print("ok", check.__name__)

@@ -1,0 +1,7 @@
+use onefold::capability;
+
+#[capability(mcp)]
+#[capability(cli)]
+fn ping() {}
+
+fn main() {}

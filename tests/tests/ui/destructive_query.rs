@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(http = "GET /ping", destructive)]
+fn ping() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp)]
+unsafe fn peek() {}
+
+fn main() {}

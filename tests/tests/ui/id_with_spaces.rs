@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, id = "plan transition")]
+fn transition() {}
+
+fn main() {}

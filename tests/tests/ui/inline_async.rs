@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, inline)]
+async fn ping() {}
+
+fn main() {}

@@ -1,0 +1,3 @@
+onefold::module! { plan, http = "GET /plan" }
+
+fn main() {}

@@ -1,0 +1,3 @@
+onefold::module! { tags = ["plan"] }
+
+fn main() {}

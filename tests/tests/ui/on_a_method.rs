@@ -1,0 +1,12 @@
+use onefold::capability;
+
+struct Store;
+
+impl Store {
+    #[capability(mcp)]
+    fn count(&self) -> u32 {
+        0
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use onefold::capability;
+
+#[capability(mcp)]
+struct Ping;
+
+fn main() {
+    let _ = Ping;
+}

@@ -1,0 +1,8 @@
+use onefold::capability;
+
+struct Store;
+
+#[capability(mcp)]
+impl Store {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability("GET /ping")]
+fn ping() {}
+
+fn main() {}

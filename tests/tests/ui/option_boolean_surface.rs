@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp = true)]
+fn ping() {}
+
+fn main() {}

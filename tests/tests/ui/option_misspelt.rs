@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mpc)]
+fn ping() {}
+
+fn main() {}

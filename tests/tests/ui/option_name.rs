@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, name = "ping_server")]
+fn ping() {}
+
+fn main() {}

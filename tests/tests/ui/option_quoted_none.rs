@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, cli = "none")]
+fn ping() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, kind = "query")]
+fn ping() {}
+
+fn main() {}

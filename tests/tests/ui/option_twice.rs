@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(http = "GET /ping", http = "POST /ping")]
+fn ping() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, websocket)]
+fn ping() {}
+
+fn main() {}

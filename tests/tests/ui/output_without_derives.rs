@@ -1,0 +1,10 @@
+use onefold::capability;
+
+struct Report;
+
+#[capability(mcp)]
+fn report() -> Report {
+    Report
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use onefold::capability;
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Search {
+    text: String,
+}
+
+#[capability(mcp)]
+fn search(input: &Search) -> usize {
+    input.text.len()
+}
+
+fn main() {}

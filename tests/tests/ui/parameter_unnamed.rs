@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp)]
+fn ping(_: u32) {}
+
+fn main() {}

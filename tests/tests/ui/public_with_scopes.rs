@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, public, scopes = ["ping:read"])]
+fn ping() {}
+
+fn main() {}

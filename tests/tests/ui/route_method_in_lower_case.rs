@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(http = "get /ping")]
+fn ping() {}
+
+fn main() {}

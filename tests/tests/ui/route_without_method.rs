@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(http = "/ping")]
+fn ping() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(http = "GET ping")]
+fn ping() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(http = "POST /ping", status = 404)]
+fn ping() {}
+
+fn main() {}

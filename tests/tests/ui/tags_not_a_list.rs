@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, tags = "plan")]
+fn ping() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp = "plan.transition")]
+fn transition() {}
+
+fn main() {}

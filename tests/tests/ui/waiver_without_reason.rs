@@ -1,0 +1,6 @@
+use onefold::capability;
+
+#[capability(mcp, benchmark = waived)]
+fn ping() {}
+
+fn main() {}
