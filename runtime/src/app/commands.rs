@@ -23,7 +23,7 @@ pub fn whole(program: &Program) -> Command {
     finished(root, program, |_| true)
 }
 
-/// Only the valid commands whose words are among the arguments, and no help. It costs the same in an app of any size.
+/// Only the valid commands whose words are among the arguments, and no help. No other schema is built.
 pub fn named_in(program: &Program, arguments: &[OsString]) -> Command {
     let is_named = |word: &str| arguments.iter().skip(1).any(|argument| argument == word);
     let root = Command::new("");

@@ -8,7 +8,7 @@ mod shape;
 mod valid;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use catalog::{Catalog, Direction};
 pub(crate) use entry::Entry;
@@ -35,7 +35,8 @@ pub(crate) struct Registry {
     pub info: Info,
     /// By id.
     entries: Vec<Arc<Entry>>,
-    tools: HashMap<String, Arc<Entry>>,
+    /// Built on first use, which a command never comes to.
+    tools: OnceLock<HashMap<String, Arc<Entry>>>,
 }
 
 impl Registry {
@@ -59,8 +60,7 @@ impl Registry {
     }
 
     fn of(info: Info, entries: Vec<Arc<Entry>>) -> Self {
-        let tools = entries.iter().filter_map(|entry| Some((entry.tool.clone()?, entry.clone()))).collect();
-        Self { info, entries, tools }
+        Self { info, entries, tools: OnceLock::new() }
     }
 
     pub fn entries(&self) -> &[Arc<Entry>] {
@@ -68,7 +68,8 @@ impl Registry {
     }
 
     pub fn tool(&self, name: &str) -> Option<&Arc<Entry>> {
-        self.tools.get(name)
+        let index = || self.entries.iter().filter_map(|entry| Some((entry.tool.clone()?, entry.clone()))).collect();
+        self.tools.get_or_init(index).get(name)
     }
 
     pub fn get(&self, id: &str) -> Result<&Arc<Entry>, Error> {

@@ -1,6 +1,6 @@
 //! Finds all that would otherwise fail at the first request.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, hash_map};
 use std::sync::Arc;
 
 use super::{Entry, Output};
@@ -125,10 +125,12 @@ impl Problems {
     fn distinct(&mut self, entries: &[Arc<Entry>], what: &str, name: impl Fn(&Entry) -> Option<String>) {
         let mut first = HashMap::with_capacity(entries.len());
         for (entry, name) in entries.iter().filter_map(|entry| Some((entry, name(entry)?))) {
-            if let Some(other) = first.get::<String>(&name).map(|other: &&Arc<Entry>| other.location()) {
-                self.add(entry, format!("the {what} `{name}` is already taken, at {}:{}", other.0, other.1));
-            } else {
-                first.insert(name, entry);
+            match first.entry(name) {
+                hash_map::Entry::Vacant(free) => _ = free.insert(entry.location()),
+                hash_map::Entry::Occupied(taken) => {
+                    let (name, (file, line)) = (taken.key(), taken.get());
+                    self.add(entry, format!("the {what} `{name}` is already taken, at {file}:{line}"));
+                }
             }
         }
     }

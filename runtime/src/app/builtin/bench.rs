@@ -1,6 +1,6 @@
 //! `bench`: the benchmark matrix, listed or timed.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 use super::Builtin;
 use crate::app::program::{Program, usage_error};
 use crate::bench::{self, Baseline, Runner, Target, Verdict, report};
+use crate::cli;
 use crate::dispatch::Blueprint;
 use crate::model::Error;
 use crate::targets::results::Timing;
@@ -90,8 +91,8 @@ fn list(mut rows: Vec<Row>, options: &Options) -> Result<bool, Error> {
     });
     match options.json {
         _ if rows.is_empty() => return Err(options.nothing_selected()),
-        true => writeln!(std::io::stdout(), "{:#}", report::coverage_json(&rows))?,
-        false => write!(std::io::stdout(), "{}", report::coverage(&rows).render(options.markdown))?,
+        true => cli::print(format!("{:#}\n", report::coverage_json(&rows)))?,
+        false => cli::print(report::coverage(&rows).render(options.markdown))?,
     }
     rows.retain(|row| options.check && row.state == Coverage::Missing);
     for Row { entry, transport, .. } in &rows {
@@ -112,10 +113,8 @@ fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, 
     let (timings, mut failures) = measure(&Runner::new(blueprint)?, &targets, baseline.as_ref(), options.time);
     let results = bench::results(&blueprint.registry.info.name, timings);
     match options.json {
-        true => writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&results)?)?,
-        false => {
-            write!(std::io::stdout(), "{}", report::timings(&results, baseline.as_ref()).render(options.markdown))?
-        }
+        true => cli::print(serde_json::to_string_pretty(&results)? + "\n")?,
+        false => cli::print(report::timings(&results, baseline.as_ref()).render(options.markdown))?,
     }
     if cfg!(debug_assertions) {
         eprintln!("note: these are the times of a debug build; build with `--release` for those that callers see");

@@ -1,6 +1,5 @@
 //! `contract`: a snapshot of what callers depend on, or the changes since one.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +7,7 @@ use clap::{ArgMatches, Command, arg, value_parser};
 
 use super::Builtin;
 use crate::app::program::Program;
+use crate::cli;
 use crate::contract::{Changes, Snapshot};
 use crate::model::Error;
 
@@ -24,10 +24,10 @@ fn command(_: &Program) -> Command {
 fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let now = Snapshot::of(program.registry());
     let Some(path) = matches.get_one::<PathBuf>("against") else {
-        writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(&now)?)?;
+        cli::print(serde_json::to_string_pretty(&now)? + "\n")?;
         return Ok(ExitCode::SUCCESS);
     };
     let changes = Changes::between(&Snapshot::read(path)?, &now);
-    write!(std::io::stdout(), "{changes}")?;
+    cli::print(changes.to_string())?;
     Ok(if changes.breaking() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -36,6 +36,7 @@ pub const ALL: &[Builtin] = &[
     serve::BUILTIN,
     #[cfg(feature = "mcp")]
     mcp::BUILTIN,
+    capabilities::BUILTIN,
     #[cfg(feature = "http")]
     openapi::BUILTIN,
     #[cfg(feature = "docs")]
@@ -43,6 +44,5 @@ pub const ALL: &[Builtin] = &[
     contract::BUILTIN,
     #[cfg(feature = "bench")]
     bench::BUILTIN,
-    capabilities::BUILTIN,
     completions::BUILTIN,
 ];

@@ -39,6 +39,7 @@ fn positionals_may_be_negative_wide_or_absent() {
     assert_eq!(shop("sum 170141183460469231731687303715884105727").text(), format!("{}\n", i128::MAX));
     assert_eq!(shop("say -- --json").text(), "--json\n");
     shop("sum").fails(2, "`<FIRST>`: missing; expected an integer");
+    shop("echo").fails(2, "the argument `<value>` is missing");
 }
 
 #[test]

@@ -1,8 +1,5 @@
 //! What reaches stdout and stderr, and the exit code.
 
-use std::io::Read;
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use super::{run, shop};
@@ -63,12 +60,22 @@ fn control_characters_never_come_out_raw() {
 
 #[test]
 fn a_closed_pipe_ends_the_program_quietly() {
-    let mut command = test_app("shop");
-    command.args(["shop", "stock", "--rows", "5000"]).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+    for line in [
+        "shop stock",
+        "logo",
+        "--help",
+        "self capabilities",
+        "completions bash",
+        "openapi",
+        "contract",
+        "bench --list",
+        "mcp --print-config",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = test_app("shop").args(line.split(' ')).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), str::from_utf8(&output.stderr)), (Some(0), Ok("")), "{line}");
+    }
 }
 
 #[test]
