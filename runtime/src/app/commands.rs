@@ -15,7 +15,8 @@ use crate::registry::Entry;
 /// Every command, with its help. The program must be valid.
 pub fn whole(program: &Program) -> Command {
     let info = &program.registry().info;
-    let root = Command::new(&info.name).bin_name(&info.name).version(&info.version).about(&info.description);
+    let root = Command::new(&info.name).bin_name(&info.name).version(&info.version);
+    let root = if info.description.is_empty() { root } else { root.about(&info.description) };
     #[cfg(feature = "cli")]
     let root = with_capabilities(root, program, |entry, line| {
         Some(crate::cli::describe(crate::cli::command(entry, line), entry, line, &info.name))

@@ -30,7 +30,10 @@ pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program
         Stability::Experimental | Stability::Deprecated => format!(" [{}]", entry.stability),
         _ => String::new(),
     };
-    command = command.about(format!("{}{mark}", entry.summary().trim_end_matches('.')));
+    let about = format!("{}{mark}", entry.summary().trim_end_matches('.'));
+    if !about.is_empty() {
+        command = command.about(about);
+    }
     if entry.description() != entry.summary() {
         command = command.long_about(format!("{}{mark}", entry.description()));
     }

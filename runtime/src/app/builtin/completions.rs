@@ -1,5 +1,6 @@
 //! `completions`: a script that completes commands, flags and enum values.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
@@ -16,8 +17,15 @@ pub const BUILTIN: Builtin =
 
 const SHELL: &str = "self.shell";
 
-fn command(program: &Program) -> Command {
-    let name = &program.registry().info.name;
+/// The word that a shell completes after, whatever the app calls itself.
+fn executable() -> String {
+    let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let name = if cfg!(windows) { path.file_stem() } else { path.file_name() };
+    name.map_or("app".into(), |name| name.to_string_lossy().replace(' ', "-"))
+}
+
+fn command(_: &Program) -> Command {
+    let name = executable();
     Command::new("completions")
         .about("Print a completion script for a shell")
         .arg(Arg::new(SHELL).value_name("SHELL").required(true).value_parser(value_parser!(Shell)))
@@ -28,6 +36,6 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
     let shell = *matches.get_one::<Shell>(SHELL).expect("clap requires it");
     // The generator panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut commands::whole(program), &program.registry().info.name, &mut script);
+    clap_complete::generate(shell, &mut commands::whole(program), executable(), &mut script);
     cli::print(script).map(|()| ExitCode::SUCCESS)
 }
