@@ -34,8 +34,13 @@ fn command(_: &Program) -> Command {
 
 async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let shell = *matches.get_one::<Shell>(SHELL).expect("clap requires it");
-    // The generator panics on a closed pipe, so it writes to memory.
+    // The generator spells a dash in the name in two ways for bash, whose script then matches nothing.
+    let name = executable();
+    let stand_in = if shell == Shell::Bash { name.replace('-', "_") } else { name.clone() };
+    // It also panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut commands::whole(program), executable(), &mut script);
+    clap_complete::generate(shell, &mut commands::whole(program), &stand_in, &mut script);
+    let registered = |name: &str| format!("-o default {name}\n");
+    let script = String::from_utf8_lossy(&script).replace(&registered(&stand_in), &registered(&name));
     cli::print(script).map(|()| ExitCode::SUCCESS)
 }
