@@ -1,0 +1,3 @@
+server:
+  # Needs sampling, which the protocol has deprecated, and which a handler cannot ask for.
+  - tools-call-sampling
