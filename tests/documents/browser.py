@@ -114,7 +114,7 @@ def text_stays_text(browser: Browser) -> None:
 def a_token_loads_the_rest(browser: Browser) -> None:
     with visit(browser, SECURED, refusals=2) as page:
         page.goto(f"{SECURED}/docs")
-        expect(page.locator(".capabilities a")).to_have_text(["index", "books.search"])
+        expect(page.locator(".capabilities a")).to_have_text(["books.search", "index"])
         page.get_by_label("Bearer token").fill("wrong")
         page.keyboard.press("Enter")
         expect(page.locator("#token output")).to_contain_text("not known")
@@ -148,7 +148,7 @@ def it_works_from_a_folder_with_and_without_scripts(browser: Browser) -> None:
     folder = Path(FOLDER).as_uri()
     with visit(browser, folder) as page:
         page.goto(f"{folder}/index.html")
-        search(page, "replace", "books.put")
+        search(page, "replace record", "books.put")
         page.get_by_role("button", name="Command").first.click()
         expect(page.locator(".case[open] .example:visible")).to_contain_text("bookshop books put")
     with visit(browser, folder, scripts=False) as page:

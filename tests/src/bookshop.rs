@@ -144,6 +144,18 @@ mod orders {
     }
 
     #[derive(Serialize, JsonSchema)]
+    #[serde(tag = "kind")]
+    enum Item {
+        Book(books::Book),
+    }
+
+    /// Show what was ordered last.
+    #[capability(mcp, kind = query)]
+    fn last() -> Option<Item> {
+        serde_json::from_value(json!({ "title": "Emma", "status": "in_stock" })).ok().map(Item::Book)
+    }
+
+    #[derive(Serialize, JsonSchema)]
     struct Receipt {
         status: Status,
         stock: books::Status,

@@ -88,6 +88,14 @@ fn the_site_is_the_same_each_time_and_leads_only_to_itself() {
 }
 
 #[test]
+fn a_nested_type_opens_in_place_but_not_inside_itself() {
+    let site = files(&written(&["--format", "html"]));
+    let rows = |page: &str, member: &str| site[page].matches(&format!(r#"<code class="name">{member}</code>"#)).count();
+    assert_eq!([rows("orders.last.html", "kind"), rows("orders.last.html", "title")], [1, 1]);
+    assert_eq!([rows("books.shelves.html", "shelves"), rows("books.shelves.html", "title")], [1, 1]);
+}
+
+#[test]
 fn check_names_each_page_that_is_stale_missing_or_left_over() {
     let folder = written(&[]);
     let (fresh, at) = (files(&folder), |name| folder.path().join(name));

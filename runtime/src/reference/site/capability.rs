@@ -32,7 +32,7 @@ pub(super) fn page(site: &Site, entry: &Entry) -> Markup {
             div.particulars {
                 (failures(entry))
                 section {
-                    (parts::heading("policies", "Scopes and policies"))
+                    (parts::heading("policies", "Properties and policies"))
                     (parts::facts(&facts::identity(entry).into_iter().chain(facts::policies(entry)).collect::<Vec<_>>()))
                 }
                 (targets(site, entry))

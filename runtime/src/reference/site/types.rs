@@ -78,15 +78,23 @@ impl<'a> Tree<'a> {
     /// The members of a schema, through any names, with a label for the list.
     fn members(&self, schema: &Value, are_fields: bool) -> Option<(String, Markup)> {
         let schema = outline::innermost(schema);
-        let members = outline::members(self.exact, schema);
-        if members.is_empty() {
-            let name = reference_name(schema).filter(|name| self.may_open(name))?;
-            let definition = self.exact.definitions.get(&name)?;
-            self.within.borrow_mut().push(name);
-            let members = self.members(definition, false);
-            self.within.borrow_mut().pop();
-            return members;
-        }
+        let name = reference_name(schema).filter(|name| self.may_open(name));
+        let definition = name.as_ref().and_then(|name| self.exact.definitions.get(name));
+        let depth = self.within.borrow().len();
+        self.within.borrow_mut().extend(name);
+        let list = match outline::members(self.exact, schema) {
+            own if own.is_empty() => definition.and_then(|definition| self.members(definition, false)),
+            // A tagged variant that holds a named type has the tag, and that type's members too.
+            mut own => {
+                own.extend(definition.into_iter().flat_map(|definition| outline::members(self.exact, definition)));
+                Some(self.list(&own, are_fields))
+            }
+        };
+        self.within.borrow_mut().truncate(depth);
+        list
+    }
+
+    fn list(&self, members: &[Member], are_fields: bool) -> (String, Markup) {
         self.rows_left.update(|left| left.saturating_sub(members.len()));
         let label = match (members.iter().all(|member| member.role == Role::Variant), members.len()) {
             (true, 1) => "1 variant".into(),
@@ -94,7 +102,7 @@ impl<'a> Tree<'a> {
             (false, 1) => "1 member".into(),
             (false, count) => format!("{count} members"),
         };
-        Some((label, html! { ul.members { @for member in &members { (self.member(member, are_fields)) } } }))
+        (label, html! { ul.members { @for member in members { (self.member(member, are_fields)) } } })
     }
 
     fn member(&self, member: &Member, is_field: bool) -> Markup {
