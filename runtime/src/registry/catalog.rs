@@ -147,12 +147,15 @@ fn numbered<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Vec<usize> {
     keys.into_iter().map(number).collect()
 }
 
+/// Makes a name for a type from its occurrences.
+type Scheme<'a> = &'a dyn Fn(&[Occurrence]) -> String;
+
 /// Names for the types that claim one name, by the first scheme that tells them all apart.
 fn qualified(name: &str, rivals: &[Vec<Occurrence>], taken: &HashSet<String>) -> Vec<String> {
     let module = |same: &[Occurrence]| shared(same.iter().map(|found| found.entry.module)).to_upper_camel_case();
     let direction = |same: &[Occurrence]| shared(same.iter().map(|found| found.direction.title()));
     let capability = |same: &[Occurrence]| same[0].entry.id.to_upper_camel_case();
-    let schemes: [&dyn Fn(&[Occurrence]) -> String; 6] = [
+    let schemes: [Scheme; 6] = [
         &|same| format!("{}{name}", module(same)),
         &|same| format!("{name}{}", direction(same)),
         &|same| format!("{}{name}{}", module(same), direction(same)),
