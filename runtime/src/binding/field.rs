@@ -1,8 +1,10 @@
 //! The fields of an input, and how each is spelt where there is only text.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
-use crate::schema::{Exact, Json, Types};
+use crate::schema::{Exact, Json, Property, Types};
 
 /// The top-level fields of an input, over all the forms that it can take.
 #[derive(Debug)]
@@ -24,6 +26,8 @@ pub struct Field {
     types: Types,
     /// What one piece of its text can be: the field itself, or an item if it is a list.
     piece: Types,
+    /// Whether the variants of the input give it different types, of which the tag picks one.
+    by_variant: bool,
 }
 
 /// How a field is spelt in a path, a query or a flag.
@@ -42,7 +46,7 @@ pub enum Form {
 impl Fields {
     pub fn of(input: &Exact) -> Self {
         let properties = input.properties(&input.root).into_iter();
-        let list = properties.map(|property| Field::new(property.name, &property.schema, property.required, input));
+        let list = properties.map(|property| Field::new(property, input));
         Self { list: list.collect(), open: input.is_open(&input.root) }
     }
 
@@ -90,7 +94,8 @@ impl Fields {
 }
 
 impl Field {
-    fn new(name: &str, schema: &Value, required: bool, input: &Exact) -> Self {
+    fn new(Property { name, schema, required }: Property, input: &Exact) -> Self {
+        let (by_variant, schema) = (matches!(schema, Cow::Owned(_)), &*schema);
         let types = input.types(schema);
         let is_scalar = |types: Types| !types.has(Types::ARRAY | Types::OBJECT);
         let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
@@ -102,7 +107,7 @@ impl Field {
             _ => (Form::Json, types),
         };
         let description = input.description(schema).into();
-        Self { name: name.into(), schema: schema.clone(), description, required, form, types, piece }
+        Self { name: name.into(), schema: schema.clone(), description, required, form, types, piece, by_variant }
     }
 
     /// The values that texts give: one, unless a field that takes one was given several, which the decoder refuses.
@@ -119,7 +124,7 @@ impl Field {
 
     fn write(&self, value: &Json) -> Option<Vec<String>> {
         let piece = |value: &Json| match value.as_str() {
-            Some(text) if self.piece.is_only(Types::STRING) => Some(text.to_owned()),
+            Some(text) if self.piece.is_only(Types::STRING) || self.by_variant => Some(text.to_owned()),
             Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), 512).is_err() => {
                 Some(text.into())
             }

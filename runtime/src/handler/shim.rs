@@ -130,7 +130,7 @@ impl<T> FieldSlot<T> {
         let (name, text) = arguments.part(index);
         match (self.parse)(text) {
             Ok(value) => Ok(value),
-            Err(cause) => Err(refused_by_type(name, text, &cause)),
+            Err(cause) => Err(refused_by_type(&self.parameter, name, text, &cause)),
         }
     }
 }

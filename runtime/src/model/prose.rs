@@ -52,6 +52,9 @@ fn rewrite(docs: &str, keep_examples: bool) -> String {
                 let indentation = docs[range.end..].len() - docs[range.end..].trim_start_matches(' ').len();
                 edits.push((range.start..range.end + indentation, " ".into()));
             }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) if !keep_examples => {
+                edits.push((docs[..range.start].trim_end_matches([' ', '\t']).len()..range.end, "".into()));
+            }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) if is_doctest(&info) => {
                 if keep_examples {
                     edits.push((range, example(source)));
@@ -135,6 +138,7 @@ mod tests {
             ("One\nline.\n\n- a\n  b\n- c", "One line.\n\n- a b\n- c"),
             ("Moves.\n\n# Examples\n\n```\nlet a = 1;\n```\n\n```no_run\nb()\n```", "Moves."),
             ("Moves.\n\n```rust\nx\n```\n\nThen rests.", "Moves.\n\nThen rests."),
+            ("Moves.\n\n    let a = 1;\n\nThen rests.", "Moves.\n\nThen rests."),
             ("Takes:\n\n```json\n{\n}\n```", "Takes:\n\n```json\n{\n}\n```"),
         ] {
             assert_eq!(for_wire(docs), wire);

@@ -22,7 +22,12 @@ pub struct Learned {
     words: Vec<(RuleId, String)>,
 }
 
-pub fn learn(tree: &Json, report: &Report, max_depth: usize, objection: Objection) -> Learned {
+/// Fails with the name of a field that the input gives twice already, which would be the answer to every question.
+pub fn learn(tree: &Json, report: &Report, max_depth: usize, objection: Objection) -> Result<Learned, String> {
+    let has_keys = report.strays.iter().any(|stray| stray.is_key);
+    if let Some(field) = has_keys.then(|| objection(tree.repaired(&report.repairs))).flatten().and_then(duplicate) {
+        return Err(field);
+    }
     let (mut learned, mut fields, mut fruitless) = (Learned::default(), HashMap::new(), 0);
     let ask = |stray: &Stray, value: String| {
         let mut repairs = report.repairs.clone();
@@ -37,8 +42,7 @@ pub fn learn(tree: &Json, report: &Report, max_depth: usize, objection: Objectio
         let field = fields.entry((stray.rule, &stray.name, stray.is_key)).or_insert_with(|| {
             let answer = match (fruitless < MOST_FRUITLESS_QUESTIONS).then(|| find(tree, stray.value))?? {
                 value if stray.is_key => spellings(value, max_depth).into_iter().find_map(|value| {
-                    let objection = ask(stray, format!("{value},{}:{value}", quoted(&stray.name)))?;
-                    Some(objection.strip_prefix("duplicate field `")?.rsplit_once('`')?.0.to_owned())
+                    ask(stray, format!("{value},{}:{value}", quoted(&stray.name))).and_then(duplicate)
                 }),
                 _ => ask(stray, quoted("\0")).and_then(|objection| {
                     let listed = objection.strip_prefix("unknown variant `\0`")?.contains(&format!("`{}`", stray.name));
@@ -50,7 +54,11 @@ pub fn learn(tree: &Json, report: &Report, max_depth: usize, objection: Objectio
         });
         learned.renames.extend(field.clone().map(|field| (stray.value, field)));
     }
-    learned
+    Ok(learned)
+}
+
+fn duplicate(objection: String) -> Option<String> {
+    Some(objection.strip_prefix("duplicate field `")?.rsplit_once('`')?.0.into())
 }
 
 impl Learned {

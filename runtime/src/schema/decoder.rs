@@ -90,7 +90,8 @@ impl Decoder {
                 return self.split(tree.repaired(&report.repairs).into());
             }
             rounds += 1;
-            let learned = alias::learn(&tree, &report, max_depth, &|text| self.objection(text));
+            let learned = alias::learn(&tree, &report, max_depth, &|text| self.objection(text))
+                .map_err(|path| problem::invalid(&[Problem { path, message: "given more than once".into() }], 1))?;
             if rounds > MOST_ALIAS_ROUNDS || !learned.apply(&mut tree, &mut words) {
                 return Err(problem::invalid(&report.problems, report.count));
             }

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Json;
 use super::json::quoted;
+use super::{Json, Parameter};
 use crate::model::Error;
 
 /// Past this many, problems are counted and not described.
@@ -53,14 +53,22 @@ pub fn invalid(problems: &[Problem], count: usize) -> Error {
 }
 
 /// The error for a value that fits the schema and not its Rust type, whose own `Deserialize` has the last word.
-pub fn refused_by_type(field: &str, text: &[u8], cause: &serde_json::Error) -> Error {
+pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &serde_json::Error) -> Error {
     let line_start: usize =
         text.split(|&byte| byte == b'\n').take(cause.line().saturating_sub(1)).map(|l| l.len() + 1).sum();
     let read = String::from_utf8_lossy(text.get(..line_start + cause.column()).unwrap_or_default());
+    let message = words_of(cause);
+    // serde_json reads a closing bracket before it reports a last item. If the same error comes without that bracket,
+    // it is the item's and not the container's.
+    let is_inside =
+        |open: &&str| (parameter.probe)(format!("{open},").as_bytes()).is_some_and(|again| words_of(&again) == message);
+    let read = read.strip_suffix(['}', ']']).filter(is_inside).unwrap_or(&read);
+    invalid(&[Problem { path: path(field, &steps_at_end(read)), message }], 1)
+}
+
+fn words_of(cause: &serde_json::Error) -> String {
     let message = cause.to_string();
-    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
-    let message = message.chars().take(300).collect();
-    invalid(&[Problem { path: path(field, &steps_at_end(&read)), message }], 1)
+    message.rsplit_once(" at line ").map_or(message.as_str(), |(words, _)| words).chars().take(300).collect()
 }
 
 /// The way to the last value in a JSON text that breaks off.

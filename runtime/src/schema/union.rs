@@ -1,5 +1,7 @@
 //! Chooses the branch of a union that a value is, or was most likely meant to be.
 
+use std::cmp::Reverse;
+
 use serde_json::Value;
 
 use super::json::Json;
@@ -32,7 +34,9 @@ impl<'a> Walk<'a> {
         }
         let mut attempts: Vec<_> = candidates.iter().map(|&id| self.attempt(id, value)).collect();
         let fitting = (0..attempts.len()).filter(|&index| attempts[index].0.count == 0);
-        let chosen = fitting.clone().min_by_key(|&index| attempts[index].0.repairs.len());
+        let chosen = fitting
+            .clone()
+            .min_by_key(|&index| (Reverse(attempts[index].1.members.len()), attempts[index].0.repairs.len()));
         let Some(chosen) = chosen.or_else(|| self.closest(&attempts)) else {
             outer.members.extend(0..value.members().len());
             return self.mismatch(&typed, value, attempts, report);
@@ -40,14 +44,13 @@ impl<'a> Walk<'a> {
         if union.exactly_one && fitting.filter(|&index| attempts[index].0.repairs.is_empty()).count() > 1 {
             self.problem(report, None, || "fits more than one of its forms; give the fields of exactly one".into());
         }
-        let would_drop = |(earlier, _): &&Attempt| earlier.count > 0 && earlier.count == earlier.droppable;
-        if let Some((earlier, _)) = attempts[..chosen].iter().find(would_drop).filter(|_| attempts[chosen].0.count == 0)
+        if let Some(dropped) =
+            attempts[..chosen].iter().find_map(|earlier| dropped_by(earlier, &attempts[chosen], value))
         {
             self.problem(report, None, || {
                 format!(
-                    "an earlier variant of this untagged enum would take the value and drop `{}`; \
-                     the app must put its larger variants first, or add `deny_unknown_fields`",
-                    earlier.problems[0].path
+                    "an earlier variant of this untagged enum would take the value and drop `{dropped}`; \
+                     the app must put its larger variants first, or add `deny_unknown_fields`"
                 )
             });
         }
@@ -72,7 +75,7 @@ impl<'a> Walk<'a> {
     fn closest(&self, attempts: &[Attempt]) -> Option<usize> {
         let score = |(report, evaluated): &Attempt| {
             let unknown = report.strays.iter().filter(|stray| stray.is_key).count();
-            (evaluated.members.len().saturating_sub(unknown), std::cmp::Reverse(report.count))
+            (evaluated.members.len().saturating_sub(unknown), Reverse(report.count))
         };
         let best = attempts.iter().map(score).max()?;
         let mut leaders = (0..attempts.len()).filter(|&index| score(&attempts[index]) == best);
@@ -108,4 +111,14 @@ impl<'a> Walk<'a> {
             format!("{} fits none of its forms ({})", shown(value), reasons.chars().take(600).collect::<String>())
         });
     }
+}
+
+/// A member that only the `chosen` branch knows, if serde would stop at the `earlier` one and pass over it.
+fn dropped_by((earlier, known): &Attempt, (chosen, wanted): &Attempt, value: &Json) -> Option<String> {
+    if chosen.count > 0 || earlier.count > earlier.droppable {
+        return None;
+    }
+    // A flattened variant is open, so it finds no fault with a member that it does not know.
+    let unknown = || wanted.members.difference(&known.members).min().map(|&index| value.members()[index].0.clone());
+    earlier.problems.first().map(|problem| problem.path.clone()).or_else(unknown)
 }

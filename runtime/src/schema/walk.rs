@@ -92,7 +92,9 @@ impl<'a> Walk<'a> {
         let value = match Json::parse(text.as_bytes(), self.max_depth.saturating_sub(self.steps.len())) {
             Ok(value) if types.has(value.types()) => value,
             // One `key=value` of a query is also a list of one.
-            _ if is_typed && types.is_only(Types::ARRAY) => Json::Array(vec![string.clone()]),
+            _ if is_typed && types.is_only(Types::ARRAY) && self.steps.len() < self.max_depth => {
+                Json::Array(vec![string.clone()])
+            }
             Ok(_) => return None,
             Err(_) if types.has(Types::STRING) => return None,
             Err(_) if text.is_empty() => Json::Null,
