@@ -16,6 +16,8 @@ const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
 
 pub struct Auth {
     tokens: Option<Tokens>,
+    #[cfg(feature = "jwt")]
+    jwt: Option<super::jwt::Jwt>,
     hooks: Arc<Hooks>,
     issuer: Option<Issuer>,
 }
@@ -33,8 +35,16 @@ impl Auth {
     /// Nothing, if no way to authenticate is set up.
     pub fn new(dispatcher: &Dispatcher) -> Result<Option<Self>, Error> {
         let (settings, hooks) = (&dispatcher.settings, dispatcher.hooks.clone());
-        let auth = Self { tokens: Tokens::load(settings)?, issuer: Issuer::new(settings)?, hooks };
+        let auth = Self {
+            tokens: Tokens::load(settings)?,
+            #[cfg(feature = "jwt")]
+            jwt: super::jwt::Jwt::new(settings)?,
+            issuer: Issuer::new(settings)?,
+            hooks,
+        };
         let is_on = auth.tokens.is_some() || auth.hooks.authenticator.is_some();
+        #[cfg(feature = "jwt")]
+        let is_on = is_on || auth.jwt.is_some();
         if auth.issuer.is_some() && !is_on {
             return Err(Error::invalid_input(
                 "nothing checks the tokens of `--issuer`; add `--jwks`, which needs the feature `jwt`",
@@ -50,6 +60,14 @@ impl Auth {
             return Ok(caller);
         }
         let refusal = token.map(|_| invalid_token("the bearer token is not known here"));
+        #[cfg(feature = "jwt")]
+        let refusal = match token.zip(self.jwt.as_ref()) {
+            Some((token, jwt)) => match jwt.verify(token).await {
+                Ok(caller) => return Ok(caller),
+                Err(refusal) => Some(refusal),
+            },
+            None => refusal,
+        };
         if let Some(authenticate) = &self.hooks.authenticator
             && let Some(caller) = caught(async { authenticate(headers.clone()).await }).await?
         {

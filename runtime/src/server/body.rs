@@ -13,12 +13,14 @@ use crate::model::{Error, Settings};
 pub async fn read(parts: &Parts, body: Body, settings: &Settings) -> Result<Bytes, Error> {
     let too_large =
         || Error::too_large(format!("the body is larger than {} (`--max-body`)", ByteSize(settings.max_body as u64)));
-    if body.is_end_stream() && (parts.method.is_safe() || !parts.headers.contains_key(CONTENT_TYPE)) {
+    let media_type = parts.headers.get(CONTENT_TYPE);
+    if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
         return Ok(Bytes::new());
     }
     // A page on another site can send a form or plain text without asking first, and cannot send JSON.
-    if !parts.headers.get(CONTENT_TYPE).is_some_and(|media_type| is_json(media_type.as_bytes())) {
-        return Err(Error::unsupported_media_type("send the body as JSON, with `Content-Type: application/json`"));
+    let not_json = || Error::unsupported_media_type("send the body as JSON, with `Content-Type: application/json`");
+    if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
+        return Err(not_json());
     }
     if parts.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
@@ -29,6 +31,9 @@ pub async fn read(parts: &Parts, body: Body, settings: &Settings) -> Result<Byte
     match tokio::time::timeout(settings.body_timeout, Limited::new(body, settings.max_body).collect()).await {
         Ok(Ok(collected)) => {
             let bytes = collected.to_bytes();
+            if media_type.is_none() && !bytes.is_empty() {
+                return Err(not_json());
+            }
             // RFC 8259 lets a reader ignore the byte order mark that a file saved on Windows brings along.
             Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
         }

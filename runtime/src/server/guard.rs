@@ -86,7 +86,7 @@ fn name_of(host: &str) -> &str {
         .map_or(host, |(name, _)| name)
 }
 
-fn is_loopback(name: &str) -> bool {
+pub fn is_loopback(name: &str) -> bool {
     name == "127.0.0.1"
         || name.eq_ignore_ascii_case("localhost")
         || address(name).is_some_and(|address| address.is_loopback())

@@ -9,6 +9,8 @@ mod cors;
 mod documents;
 mod endpoint;
 mod guard;
+#[cfg(feature = "jwt")]
+mod jwt;
 mod listen;
 mod tokens;
 
