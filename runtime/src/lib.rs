@@ -45,6 +45,7 @@ mod app;
 
 #[cfg(feature = "bench")]
 mod bench;
+mod check;
 
 pub mod testing;
 

@@ -18,5 +18,8 @@ pub fn start(settings: &Settings) {
     };
     // rmcp repeats our failures as warnings, and below that writes out whole requests, tokens and all.
     let filter = Targets::new().with_default(settings.log_level).with_target("rmcp", LevelFilter::from(Level::ERROR));
-    let _has_its_own = registry().with(lines).with(filter).try_init();
+    if registry().with(lines).with(filter).try_init().is_ok() && settings.log_format == LogFormat::Json {
+        // The usual message of a panic would be the only lines of the log that are not JSON.
+        std::panic::set_hook(Box::new(|panic| tracing::error!(target: "onefold", "{panic}")));
+    }
 }

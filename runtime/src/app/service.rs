@@ -65,8 +65,8 @@ impl Service {
     /// # Errors
     /// If the key that seals the state of questions cannot be read, or is too short.
     #[cfg(feature = "mcp")]
-    pub fn mcp(&self) -> Result<crate::McpHandler, Error> {
-        crate::McpHandler::new(self.dispatcher.clone())
+    pub fn mcp(&self) -> Result<crate::mcp::McpHandler, Error> {
+        crate::mcp::McpHandler::new(self.dispatcher.clone())
     }
 
     /// Ends the idle streams, and waits for the running handlers, for at most the drain timeout.

@@ -3,6 +3,7 @@
 #[cfg(feature = "bench")]
 mod bench;
 mod capabilities;
+mod check;
 mod completions;
 mod contract;
 #[cfg(feature = "docs")]
@@ -45,4 +46,5 @@ pub const ALL: &[Builtin] = &[
     #[cfg(feature = "bench")]
     bench::BUILTIN,
     completions::BUILTIN,
+    check::BUILTIN,
 ];

@@ -1,0 +1,114 @@
+//! Runs one capability's cases on each of its surfaces.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::Checked;
+use crate::model::{Case, Code, Error, Kind, Stability, Surface};
+use crate::registry::{Entry, Output};
+use crate::schema::{Json, Validator};
+use crate::targets::Row;
+use crate::testing::{Harness, Outcome};
+
+/// `rows` are one capability's, with `direct` first.
+pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut Checked) -> Result<(), Error> {
+    let (entry, mut names) = (&rows[0].entry, BTreeSet::new());
+    let validator = Validator::new(&entry.shape().output);
+    checked.warnings.extend(validator.as_ref().err().map(|cause| format!("outputs are not validated: {cause}")));
+    let mut verified = BTreeSet::new();
+    harness.refresh().await?;
+    for case in &rows[0].cases {
+        if !names.insert(&case.name) {
+            checked.failures.push(format!("two cases are named `{}`; rename one", case.name));
+            continue;
+        }
+        let carrying = rows.iter().filter(|row| row.cases.iter().any(|carried| carried.name == case.name));
+        // `direct` also runs last. What differs between its two answers, such as a time or a new id, is not held
+        // against the surfaces between them.
+        let mut answers = Vec::new();
+        for surface in carrying.map(|row| row.transport).chain([Surface::Direct]) {
+            if entry.kind == Kind::Command || entry.cache.is_some() {
+                harness.refresh().await?;
+            }
+            let outcome = harness.send(surface, entry, case).await.map_err(|trouble| trouble.to_string());
+            match outcome.and_then(|outcome| judge(entry, case, outcome, validator.as_ref().ok())) {
+                Ok(answer) => answers.push((surface, answer)),
+                Err(problem) if surface == Surface::Direct => {
+                    checked.failures.push(format!("case `{}`: {problem}", case.name));
+                    answers.clear();
+                    break;
+                }
+                Err(problem) => checked.failures.push(format!("case `{}` on {surface}: {problem}", case.name)),
+            }
+        }
+        let [(_, first), between @ .., (_, last)] = &answers[..] else { continue };
+        checked.runs += 1 + between.len();
+        verified.extend(answers.iter().filter(|_| case.succeeds()).map(|(surface, _)| *surface));
+        for (surface, answer) in between {
+            if let Some(difference) = difference(first, last, answer, "") {
+                checked
+                    .failures
+                    .push(format!("case `{}`: {surface} does not answer as direct does: {difference}", case.name));
+            }
+        }
+    }
+    let unverified: Vec<_> =
+        rows.iter().map(|row| row.transport).filter(|surface| !verified.contains(surface)).collect();
+    if entry.stability == Stability::BehaviorallyVerified && !unverified.is_empty() {
+        let surfaces = unverified.iter().map(|surface| surface.as_str()).collect::<Vec<_>>().join(", ");
+        checked.failures.push(format!("claims `behaviorally_verified`, and has no case that succeeds on {surfaces}"));
+    }
+    Ok(())
+}
+
+/// Holds an outcome against the case and the schema, and gives the part of it on which all surfaces must agree.
+fn judge(entry: &Entry, case: &Case, outcome: Outcome, validator: Option<&Validator>) -> Result<Value, String> {
+    let json = match outcome {
+        Ok(json) => json,
+        Err(error) => {
+            case.judge(Err(&error))?;
+            // A surface may keep a cause to itself, or add how to mend an input in its own terms.
+            let is_reworded = matches!(error.code(), Code::Internal | Code::InvalidInput | Code::InputRequired);
+            return Ok(if is_reworded { json!({ "error": error.code() }) } else { json!({ "error": error }) });
+        }
+    };
+    let exact = Json::parse(&json, 512).map_err(|cause| format!("the output is unreadable: {cause}"))?;
+    if let Some(problem) = validator.and_then(|validator| validator.problems(&exact).into_iter().next()) {
+        let advice = "where `Serialize` is custom, say what it writes with `#[schemars(with = \"..\")]`";
+        return Err(format!("the output does not fit its schema: {problem}; {advice}"));
+    }
+    let mut output: Value =
+        serde_json::from_slice(&json).map_err(|cause| format!("the output is unreadable: {cause}"))?;
+    if entry.shape().returns == Output::File {
+        // Only its bytes and their type reach the caller on every surface.
+        return case
+            .judge(Ok(&output))
+            .map(|()| json!({ "output": [output["media_type"].take(), output["data"].take()] }));
+    }
+    case.judge(Ok(&output)).map(|()| json!({ "output": output }))
+}
+
+/// Where `answer` differs from what two runs of `direct` agree on.
+fn difference(first: &Value, last: &Value, answer: &Value, path: &str) -> Option<String> {
+    match (first, last, answer) {
+        _ if answer == first || answer == last => None,
+        (Value::Object(first), Value::Object(last), Value::Object(answer)) => {
+            first.keys().chain(answer.keys()).find_map(|key| {
+                let [first, last, answer] = [first, last, answer].map(|object| object.get(key).unwrap_or(&Value::Null));
+                difference(first, last, answer, &format!("{path}.{key}"))
+            })
+        }
+        (Value::Array(first), Value::Array(last), Value::Array(answer))
+            if first.len() == last.len() && first.len() == answer.len() =>
+        {
+            // A `HashSet` comes out in any order.
+            let count = |list: &[Value], item| list.iter().filter(|other| *other == item).count();
+            let is_shuffled = first.iter().all(|item| count(first, item) == count(answer, item));
+            let differs = |at: usize| difference(&first[at], &last[at], &answer[at], &format!("{path}[{at}]"));
+            if is_shuffled { None } else { (0..first.len()).find_map(differs) }
+        }
+        _ if first != last => None,
+        _ => Some(format!("`{}` is {answer}, not {first}", path.trim_start_matches('.'))),
+    }
+}
