@@ -8,6 +8,14 @@ macro_rules! pages {
 }
 
 pages! {
+    readme: "README.md",
+    tutorial: "docs/tutorial.md",
+    moving: "docs/moving.md",
+    types: "docs/types.md",
+    state: "docs/state.md",
+    errors: "docs/errors.md",
+    testing: "docs/testing.md",
+    embedding: "docs/embedding.md",
     benchmarks: "docs/benchmarks.md",
     attribute: "docs/attribute.md",
     cli: "docs/cli.md",
