@@ -5,6 +5,7 @@
 pub mod bookshop;
 pub mod conformance;
 pub mod greet;
+pub mod guarded;
 #[cfg(doctest)]
 mod manual;
 pub mod shapes;
@@ -24,6 +25,8 @@ pub fn app(name: &str) -> Option<onefold::App> {
         "covered" => timed::covered::app(),
         "loaded" => timed::loaded::app(),
         "workshop" => workshop::app(),
+        "guarded" => guarded::app(),
+        "keyed" => guarded::keyed(),
         _ => return None,
     };
     Some(app.name(name))

@@ -1,11 +1,19 @@
 //! The one integration binary.
 
+mod agreement;
 mod bench;
+mod check;
 mod cli;
 mod contract;
+mod decoding;
+mod http;
+mod layers;
 mod mcp;
 mod openapi;
 mod planner;
 mod process;
+mod production;
 mod reference;
 mod ui;
+mod registry;
+mod state;
