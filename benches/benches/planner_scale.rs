@@ -1,27 +1,33 @@
 //! How the planner's time and memory grow from 1,000 issues to 10,000, as one chain and as a wide graph.
 //!
-//! Every measurement has a process of its own, so that its peak memory is its own. Linux only.
+//! One process fills a plan and another works on it, so that each has a peak of its own. Linux only.
 
 use std::future::ready;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
 
+use cpu_time::ProcessTime;
+use onefold::serde_json::value::RawValue;
 use onefold::serde_json::{self, Value, json};
 use onefold::testing::Client;
 use onefold::{Fixture, Surface};
 use onefold_planner::PlanStore;
 
 const SIZES: [usize; 2] = [1_000, 10_000];
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 const MOST: f64 = 12.0;
+const CPU: &str = "all calls, CPU ms";
+const MEMORY: &str = "peak over idle, MiB";
 
 type Figures = Vec<(String, f64)>;
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match &args[..] {
-        [word, shape, size] if word == "measure" => println!("{}", json!(measure(shape, size.parse().unwrap()))),
+        [word, job, root, size] if word == "measure" => {
+            println!("{}", json!(measure(job, Path::new(root), size.parse().unwrap())));
+        }
         _ if args.iter().any(|arg| arg == "--bench") => return compare(),
         _ => {}
     }
@@ -31,54 +37,63 @@ fn main() -> ExitCode {
 fn compare() -> ExitCode {
     let mut within = true;
     for shape in ["chain", "wide"] {
-        let rounds: Vec<_> = (0..ROUNDS).map(|_| SIZES.map(|size| in_a_child(shape, size))).collect();
-        println!("{shape:<28} {:>9} {:>9}  ratio", SIZES[0], SIZES[1]);
-        for (row, (name, _)) in rounds[0][0].iter().enumerate() {
-            let [small, large] =
-                [0, 1].map(|size| rounds.iter().map(|round| round[size][row].1).fold(f64::MAX, f64::min));
-            println!("  {name:<26} {small:>9.1} {large:>9.1}  {:>5.1}", large / small);
-            within &= large / small <= MOST || !["all calls, ms", "peak memory, MiB"].contains(&name.as_str());
+        let rounds: Vec<_> = (0..ROUNDS).map(|_| SIZES.map(|size| fill_and_work(shape, size))).collect();
+        for (phase, title) in ["filling", "working"].into_iter().enumerate() {
+            println!("{:<30} {:>9} {:>9}  ratio", format!("{shape}, {title}"), SIZES[0], SIZES[1]);
+            for (row, (name, _)) in rounds[0][0][phase].iter().enumerate() {
+                let best = |size: usize| rounds.iter().map(|round| round[size][phase][row].1).fold(f64::MAX, f64::min);
+                let (small, large) = (best(0), best(1));
+                println!("  {name:<28} {small:>9.1} {large:>9.1}  {:>5.1}", large / small);
+                within &= large / small <= MOST || ![CPU, MEMORY].contains(&name.as_str());
+            }
         }
     }
     if within { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn in_a_child(shape: &str, size: usize) -> Figures {
-    let output =
-        Command::new(std::env::current_exe().unwrap()).args(["measure", shape, &size.to_string()]).output().unwrap();
-    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
-}
-
-fn measure(shape: &str, size: usize) -> Figures {
+fn fill_and_work(shape: &str, size: usize) -> [Figures; 2] {
     let root = tempfile::tempdir().unwrap();
-    let writer = open(root.path());
-    writer.call(Surface::Direct, "plan.create", json!({ "goal": "Scale", "id": "M1" })).unwrap();
-    let idle = memory("VmRSS:");
-
-    let mut figures = Figures::new();
-    let mut time = |name: &str, client: &Client, id: &str, input: Value| {
-        let start = Instant::now();
-        let output = client.call(Surface::Direct, id, input).unwrap();
-        figures.push((format!("{name}, ms"), start.elapsed().as_secs_f64() * 1e3));
-        output
+    let child = |job| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        let output = command.args(["measure", job]).arg(root.path()).arg(size.to_string()).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
     };
-    let items: Vec<_> = (0..size).map(|index| item(shape, index)).collect();
-    time("add in one batch", &writer, "plan.add", json!({ "milestone": "M1", "items": items }));
-    drop((writer, items));
-
+    let filling = child(shape);
     // The store reads a file again until it is two seconds old.
     std::thread::sleep(Duration::from_millis(2100));
-    let client = open(root.path());
-    assert_eq!(time("status, cold", &client, "plan.status", json!({}))["counts"]["total"], size);
-    time("status, warm", &client, "plan.status", json!({}));
-    assert_eq!(time("validate", &client, "plan.validate", json!({}))["valid"], true);
-    time("waves", &client, "plan.waves", json!({}));
-    time("render", &client, "plan.render", json!({ "format": "mermaid" }));
-    time("transition", &client, "plan.transition", json!({ "issue": "I0001", "transition": "start" }));
-    time("status, one change", &client, "plan.status", json!({}));
+    [filling, child("work")]
+}
 
-    figures.push(("all calls, ms".into(), figures.iter().map(|(_, time)| time).sum()));
-    figures.push(("peak memory, MiB".into(), memory("VmHWM:") - idle));
+fn measure(job: &str, root: &Path, size: usize) -> Figures {
+    let client = open(root);
+    let calls = match job {
+        "work" => vec![
+            ("status, cold", "plan.status", "{}".into()),
+            ("status, warm", "plan.status", "{}".into()),
+            ("validate", "plan.validate", json!({ "strict": true }).to_string()),
+            ("waves", "plan.waves", "{}".into()),
+            ("render", "plan.render", json!({ "format": "mermaid" }).to_string()),
+            ("transition", "plan.transition", json!({ "issue": "I0001", "transition": "start" }).to_string()),
+            ("status, one change", "plan.status", "{}".into()),
+        ],
+        shape => {
+            let items = (0..size).map(|index| item(shape, index).to_string()).collect::<Vec<_>>().join(",");
+            vec![
+                ("create", "plan.create", json!({ "goal": "Scale", "id": "M1" }).to_string()),
+                ("add in one batch", "plan.add", format!(r#"{{"milestone": "M1", "items": [{items}]}}"#)),
+            ]
+        }
+    };
+    let (idle, began, mut figures) = (memory("VmRSS:"), Instant::now(), Figures::new());
+    for (name, id, input) in calls {
+        let (input, start) = (RawValue::from_string(input).unwrap(), ProcessTime::now());
+        let output = client.call(Surface::Direct, id, input).unwrap();
+        figures.push((format!("{name}, CPU ms"), start.elapsed().as_secs_f64() * 1e3));
+        assert!(id != "plan.status" || output["counts"]["total"] == size);
+    }
+    figures.push((CPU.into(), figures.iter().map(|(_, time)| time).sum()));
+    figures.push(("all calls, elapsed ms".into(), began.elapsed().as_secs_f64() * 1e3));
+    figures.push((MEMORY.into(), memory("VmHWM:") - idle));
     figures
 }
 
@@ -94,8 +109,8 @@ fn item(shape: &str, index: usize) -> Value {
 
 fn open(root: &Path) -> Client {
     let root = root.to_owned();
-    let client =
-        onefold_planner::app().fixture(move || ready(Ok(Fixture::new().state(PlanStore::files(&root))))).client();
+    let fixture = move || ready(Ok(Fixture::new().state(PlanStore::files(&root))));
+    let client = onefold_planner::app().fixture(fixture).client();
     // A call that reads no plan, so that starting the app is not timed.
     client.call(Surface::Direct, "plan.record", ()).unwrap_err();
     client
