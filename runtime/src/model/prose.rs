@@ -67,7 +67,11 @@ fn rewrite(docs: &str, keep_examples: bool) -> String {
                         Some(above) => heading = Some(above.start..range.end),
                         None => {}
                     }
-                    edits.push((range, "".into()));
+                    // The sentence that led up to the example now leads nowhere.
+                    match docs[..range.start].trim_end().strip_suffix(':') {
+                        Some(lead) => edits.push((lead.len()..range.end, ".".into())),
+                        None => edits.push((range, "".into())),
+                    }
                 }
             }
             Event::Start(Tag::Link { link_type, dest_url, .. }) if is_rust_path(&dest_url) => {
@@ -139,6 +143,7 @@ mod tests {
             ("Moves.\n\n# Examples\n\n```\nlet a = 1;\n```\n\n```no_run\nb()\n```", "Moves."),
             ("Moves.\n\n```rust\nx\n```\n\nThen rests.", "Moves.\n\nThen rests."),
             ("Moves.\n\n    let a = 1;\n\nThen rests.", "Moves.\n\nThen rests."),
+            ("It moves:\n\n```\nx\n```\n\nThen rests.", "It moves.\n\nThen rests."),
             ("Takes:\n\n```json\n{\n}\n```", "Takes:\n\n```json\n{\n}\n```"),
         ] {
             assert_eq!(for_wire(docs), wire);

@@ -86,9 +86,14 @@ fn steps_at_end(text: &str) -> Vec<Step<'_>> {
             (None, '{', _) => steps.push(None),
             (None, ']' | '}', _) => drop(steps.pop()),
             (None, ',', Some(Some(Step::Index(index)))) => *index += 1,
+            (None, ',', Some(step)) => *step = None,
             (None, ':', Some(step)) => *step = Some(Step::Key(string)),
             _ => {}
         }
+    }
+    // It may break off in a key, which a map's key type has refused.
+    if let Some(step @ None) = steps.last_mut() {
+        *step = opened.map(|start| &text[start..]).or(text.ends_with('"').then_some(string)).map(Step::Key);
     }
     steps.into_iter().flatten().collect()
 }

@@ -78,6 +78,12 @@ fn a_refusal_names_the_field_and_what_was_expected() {
             r#"`slug`: expected text that matches `^[a-z]+\d*$`, got "a٣""#,
         ),
         ("contact", r#"{"email":"ada","site":"a:b","name":""}"#, r#"`email`: expected an email address, got "ada""#),
+        (
+            "maps",
+            r#"{"by_name":{},"by_number":{"1":"","406":""},"by_side":{}}"#,
+            "`by_number.406`: invalid value: integer `406`, expected u8",
+        ),
+        ("converted", r#"{"even":3,"big":"1"}"#, "`even`: 3 is odd"),
         ("converted", r#"{"big":"1","even":3}"#, "`even`: 3 is odd"),
         ("converted", r#"{"big":"x","even":2}"#, "`big`: invalid digit found in string"),
         ("pass", r#"{"value":[{"a":1,"a":2}]}"#, "`value[0].a`: given more than once"),

@@ -14,6 +14,6 @@ mod planner;
 mod process;
 mod production;
 mod reference;
-mod ui;
 mod registry;
 mod state;
+mod ui;

@@ -162,3 +162,8 @@ fn the_manual_has_every_setting_and_its_default() {
         }
     }
 }
+
+#[test]
+fn the_manual_shows_the_nginx_configuration_that_is_tested() {
+    assert!(include_str!("../../../../docs/deploying.md").contains(include_str!("../../../../docs/nginx.conf")));
+}
