@@ -103,7 +103,7 @@ pub use onefold_macros::capability;
 ///
 /// The defaults are for `tags`, `stability`, `benchmark`, `scopes`, `idempotent`, `destructive` and `open_world`.
 ///
-/// ```
+/// ```standalone_crate
 /// mod issues {
 ///     onefold::module! {
 ///         /// Issues and their lifecycle.

@@ -1,6 +1,6 @@
 //! Calls a capability through any real surface, for tests, `check` and `bench` alike.
 //!
-//! ```
+//! ```standalone_crate
 //! use onefold::{Code, Surface, capability, serde_json::json};
 //!
 //! /// Halve an even number.

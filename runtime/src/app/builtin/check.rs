@@ -26,7 +26,7 @@ async fn run(program: &Program) -> Result<ExitCode, Error> {
 impl App {
     /// Does what the `check` command does, as a test. It prints the report.
     ///
-    /// ```
+    /// ```standalone_crate
     /// /// Say whether the service is up.
     /// #[onefold::capability(mcp, http = "GET /up", cli, stability = behaviorally_verified)]
     /// fn up() -> bool {
