@@ -19,4 +19,5 @@ pages! {
     benchmarks: "docs/benchmarks.md",
     attribute: "docs/attribute.md",
     cli: "docs/cli.md",
+    mcp: "docs/mcp.md",
 }

@@ -145,6 +145,12 @@ fn shout() -> std::io::Result<String> {
     std::io::read_to_string(std::io::stdin())
 }
 
+/// Say whether rmcp's code is on the stack, which is the one way to tell how a call came.
+#[capability(mcp = "is_under_rmcp", kind = query, inline)]
+fn is_under() -> bool {
+    std::backtrace::Backtrace::force_capture().to_string().contains("rmcp::")
+}
+
 /// Panic.
 #[capability(mcp = "crash", kind = query)]
 fn crash() {

@@ -70,13 +70,23 @@ fn parsed<T: DeserializeOwned>(raw: &RawValue) -> Option<T> {
 /// The members of a message that say whether it wants a response.
 #[derive(Deserialize)]
 pub struct Heading {
-    pub id: Option<RequestId>,
-    pub method: Option<IgnoredAny>,
+    #[serde(default, deserialize_with = "present")]
+    id: Option<Box<RawValue>>,
+    method: Option<IgnoredAny>,
 }
 
 impl Heading {
+    pub fn of(message: impl std::io::Read) -> Option<Self> {
+        serde_json::from_reader(message).ok().map(|Object(heading)| heading)
+    }
+
+    pub fn is_notification(&self) -> bool {
+        self.method.is_some() && self.id.is_none()
+    }
+
+    /// A response has an id too, but that is one of the server's own.
     pub fn request_id(self) -> Option<RequestId> {
-        self.method.and(self.id)
+        parsed(&self.method.and(self.id)?)
     }
 }
 
@@ -85,7 +95,7 @@ pub fn refusal(message: &[u8], cause: &serde_json::Error) -> Box<ServerJsonRpcMe
     if let Err(cause) = serde_json::from_slice::<IgnoredAny>(message) {
         return not_json(&cause);
     }
-    let id = serde_json::from_slice(message).ok().and_then(|Object(Heading { id, .. })| id);
+    let id = Heading::of(message).and_then(Heading::request_id);
     let error = ErrorData::invalid_request(format!("the message is not one JSON-RPC 2.0 message: {cause}"), None);
     Box::new(ServerJsonRpcMessage::error(error, id))
 }

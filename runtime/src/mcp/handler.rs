@@ -3,30 +3,28 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use bytes::Bytes;
 use http::HeaderValue;
 use http::request::Parts;
 use rmcp::model::*;
-use rmcp::service::{RequestContext, SubscriptionContext};
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::service::SubscriptionContext;
+use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio_util::sync::DropGuard;
 
 use super::catalog::{self, Listed, page, visible};
+use super::content;
+use super::delivery::{Context, Delivery, arguments, structured};
 use super::exchange::{Asking, Ending, Exchange};
-use super::outcome::{Data, Outcome, resource_error, rpc_error};
+use super::outcome::{Outcome, resource_error, rpc_error};
 use super::reports::{LogLevel, Reports};
 use super::server::{LIST_TTL_MS, Server, list_scope};
 use super::subscriptions::{self, MOST_WATCHED};
-use super::{content, verbatim};
 use crate::dispatch::{Dispatcher, for_remote};
 use crate::handler::{self, Notice, Origin};
 use crate::model::{ANSWERS_META, Answer, Caller, Error, Surface};
 use crate::schema::Input;
-
-type Context = RequestContext<RoleServer>;
 
 /// An app's tools, resources and prompts as an [`rmcp::ServerHandler`], for a program that runs rmcp itself.
 ///
@@ -43,21 +41,6 @@ pub struct McpHandler {
     subscribed: watch::Sender<SubscriptionFilter>,
     session: OnceLock<(DropGuard, Option<Arc<OwnedSemaphorePermit>>)>,
     about_to_listen: Mutex<VecDeque<Receiver<Notice>>>,
-}
-
-/// What one of Onefold's own transports sends along with a request.
-#[derive(Clone)]
-pub(super) struct Delivery {
-    pub origin: Origin,
-    pub arguments: Bytes,
-    /// The place that an `initialize` over HTTP has taken among the sessions.
-    pub seat: Option<Arc<OwnedSemaphorePermit>>,
-}
-
-impl Delivery {
-    fn of(context: &Context) -> Option<&Self> {
-        context.extensions.get().or_else(|| context.extensions.get::<Parts>()?.extensions.get())
-    }
 }
 
 impl Clone for McpHandler {
@@ -409,44 +392,4 @@ async fn until_cancelled<T>(
 ) -> Result<T, ErrorData> {
     let ended = context.ct.run_until_cancelled(work).await;
     ended.unwrap_or_else(|| Err(rpc_error(&Error::cancelled("the call was cancelled"))))
-}
-
-fn arguments(parsed: Option<JsonObject>, context: &Context) -> Result<Bytes, Error> {
-    match (Delivery::of(context), Value::Object(parsed.unwrap_or_default())) {
-        (Some(delivery), _) => Ok(delivery.arguments.clone()),
-        (None, parsed) if may_be_rounded(&parsed) => Err(Error::invalid_input(
-            "an argument is a number past 64 bits, which this transport may have rounded; give it as a string",
-        )),
-        (None, parsed) => Ok(parsed.to_string().into()),
-    }
-}
-
-fn structured(data: Data, context: &Context) -> CallToolResult {
-    let json = data.structured();
-    let text = data.into_text().unwrap_or_else(|| json.clone());
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = match Delivery::of(context) {
-        Some(_) => Some(verbatim::wrap(json)),
-        None => match serde_json::from_str::<Value>(&json) {
-            Ok(value) if !may_be_rounded(&value) || value.to_string() == json => Some(value),
-            _ => {
-                let error =
-                    Error::too_large("the result nests too deep or holds an integer too large for this transport");
-                return super::outcome::error_result(&error);
-            }
-        },
-    };
-    result
-}
-
-/// Whether a value holds a float that may have been written as an integer of 65 to 128 bits.
-fn may_be_rounded(value: &Value) -> bool {
-    let is_wide =
-        |float: f64| float.abs() <= u128::MAX as f64 && (float >= u64::MAX as f64 || float <= i64::MIN as f64);
-    match value {
-        Value::Number(number) => number.is_f64() && number.as_f64().is_some_and(is_wide),
-        Value::Array(items) => items.iter().any(may_be_rounded),
-        Value::Object(members) => members.values().any(may_be_rounded),
-        _ => false,
-    }
 }

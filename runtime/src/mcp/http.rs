@@ -17,9 +17,10 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::delivery::Delivery;
 use super::envelope::Envelope;
 use super::exchange::{Asking, Exchange};
-use super::handler::{Delivery, McpHandler};
+use super::handler::McpHandler;
 use super::lane::{self, Plain, Wants};
 use super::server::{Server, Target};
 use super::sessions::Sessions;
@@ -136,16 +137,23 @@ impl HttpEndpoint {
         }
         let origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
         // The server has judged these two, and rmcp has no switch for its own checks of them.
-        parts.headers.extend([(HOST, HeaderValue::from_static("localhost")), (CONTENT_TYPE, JSON)]);
+        parts.headers.insert(HOST, HeaderValue::from_static("localhost"));
+        parts.headers.insert(CONTENT_TYPE, JSON);
         // Without sessions the header means nothing, and the handler must not take it for one.
         if self.sessions.is_none() {
             parts.headers.remove(SESSION);
         }
         parts.extensions.insert(Delivery { origin, arguments, seat: seat.clone() });
-        let is_idle_stream = parts.method == Method::GET;
-        let (head, body) = self.rmcp.handle(http::Request::from_parts(parts, Full::new(message))).await.into_parts();
+        let method = parts.method.clone();
+        let (mut head, body) =
+            self.rmcp.handle(http::Request::from_parts(parts, Full::new(message))).await.into_parts();
         if let (Some(sessions), Some(seat), Some(id)) = (&self.sessions, &seat, head.headers.get(SESSION)) {
             sessions.opened(id.clone(), &caller, seat);
+        }
+
+        // The Python client takes rmcp's 202 for a failure to end the session.
+        if method == Method::DELETE && head.status == StatusCode::ACCEPTED {
+            head.status = StatusCode::NO_CONTENT;
         }
 
         let unwrapped = |message: Bytes| verbatim::unwrap(&message).map_or(message, Bytes::from);
@@ -155,7 +163,8 @@ impl HttpEndpoint {
         }
         // rmcp writes each event as one frame.
         let events = body.into_data_stream().map(move |event| event.map(unwrapped));
-        let body = match is_idle_stream {
+        // A GET carries only notices, so nothing is lost if it ends with the server.
+        let body = match method == Method::GET {
             true => Body::from_stream(events.take_until(self.server.closing.clone().cancelled_owned())),
             false => Body::from_stream(events),
         };

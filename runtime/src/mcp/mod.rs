@@ -11,6 +11,7 @@
 
 mod catalog;
 mod content;
+mod delivery;
 mod envelope;
 mod exchange;
 mod form;

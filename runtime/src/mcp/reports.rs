@@ -66,7 +66,10 @@ impl Reports {
                     peer.notify_logging_message(LoggingMessageNotificationParam::new(level, message.into())).await
                 }
                 None if closed => return,
-                None => Ok(self.changed.notified().await),
+                None => {
+                    self.changed.notified().await;
+                    continue;
+                }
             };
         }
     }

@@ -20,9 +20,10 @@ use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::envelope::{self, Envelope, Heading, Object};
+use super::delivery::Delivery;
+use super::envelope::{self, Envelope, Heading};
 use super::exchange::{Asking, Exchange};
-use super::handler::{Delivery, McpHandler};
+use super::handler::McpHandler;
 use super::lane::{self, Plain, Wants};
 use super::outbox::Outbox;
 use super::reports::Reports;
@@ -228,7 +229,8 @@ impl Connection {
         };
         let mut message = match serde_json::from_slice(&text) {
             Ok(message) => message,
-            Err(_) if is_notification(&text) => return,
+            // A notification gets no response, not even when it makes no sense.
+            Err(_) if Heading::of(&*text).is_some_and(|heading| heading.is_notification()) => return,
             Err(cause) => return self.wire.refuse(&envelope::refusal(&text, &cause)),
         };
         match &mut message {
@@ -269,13 +271,6 @@ fn origin() -> Origin {
     Origin { waits_for_slot: true, ..Origin::local(Surface::Mcp) }
 }
 
-/// A notification gets no response, not even when it makes no sense.
-fn is_notification(message: &[u8]) -> bool {
-    let has_id =
-        || serde_json::from_slice::<serde_json::Value>(message).is_ok_and(|message| message.get("id").is_some());
-    matches!(serde_json::from_slice(message), Ok(Object(Heading { method: Some(_), .. }))) && !has_id()
-}
-
 /// rmcp's end of the connection.
 struct Channel {
     wire: Arc<Wire>,
@@ -295,7 +290,7 @@ impl Transport<RoleServer> for Channel {
             _ => self.wire.outbox.send(&line),
         }
         let wire = self.wire.clone();
-        async move { Ok(wire.outbox.room().await) }
+        async move { wire.outbox.room().map(Ok).await }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use rmcp::model::RequestId;
 
-use super::envelope::{Heading, Object, without_bom};
+use super::envelope::{Heading, without_bom};
 
 /// From here on, whatever else writes to stdout writes to stderr, and whatever reads stdin finds it empty. That holds
 /// for C libraries and child processes too.
@@ -61,9 +61,9 @@ impl<R: Read> Lines<R> {
         // Some clients write the id last, and would wait in vain for a refusal that lacks it.
         let mut rest = RestOfLine { input: &mut self.input, ended };
         let searched = without_bom(&self.line).chain(rest.by_ref().take(64 << 20));
-        let heading = serde_json::from_reader::<_, Object<Heading>>(BufReader::new(searched));
+        let heading = Heading::of(BufReader::new(searched));
         io::copy(&mut rest, &mut io::sink())?;
-        Ok(Some(Line::TooLong(heading.ok().and_then(|heading| heading.0.request_id()))))
+        Ok(Some(Line::TooLong(heading.and_then(Heading::request_id))))
     }
 }
 

@@ -34,7 +34,7 @@ fn sessions_are_bounded_in_number_and_end_by_request_or_idleness() {
     let refusal = post(&server, &[], &initialize());
     assert_eq!((refusal.status, refusal.header("retry-after")), (503, "10"));
     assert_eq!(request(&server, "tools/call", tool("measure", json!({})))["result"]["isError"], false);
-    assert_eq!(server.send("DELETE /mcp", &[("mcp-session-id", &first)], "").status, 202);
+    assert_eq!(server.send("DELETE /mcp", &[("mcp-session-id", &first)], "").status, 204);
     eventually("the seat is free", || post(&server, &[], &initialize()).status == 200);
     assert_eq!(post(&server, &[("mcp-session-id", &first)], &legacy(1, "ping", json!({}))).status, 404);
 

@@ -4,6 +4,7 @@ mod access;
 mod content;
 mod embedding;
 mod http;
+mod lane;
 mod large;
 mod notices;
 mod portable;
