@@ -9,5 +9,5 @@ mod template;
 
 pub use command::{CommandLine, Positional, flag_name, shell_word};
 pub use field::{Field, Fields, Form};
-pub use route::{HttpCall, Place, Route};
+pub use route::{Place, Route};
 pub use template::Template;

@@ -7,8 +7,7 @@ mod selection;
 mod shape;
 mod valid;
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub(crate) use catalog::{Catalog, Direction};
 pub(crate) use entry::Entry;
@@ -35,8 +34,6 @@ pub(crate) struct Registry {
     pub info: Info,
     /// By id.
     entries: Vec<Arc<Entry>>,
-    /// Built on first use, which a command never comes to.
-    tools: OnceLock<HashMap<String, Arc<Entry>>>,
 }
 
 impl Registry {
@@ -56,20 +53,11 @@ impl Registry {
             descriptors.into_iter().map(|descriptor| Arc::new(Entry::new(descriptor, &info))).collect();
         entries.sort_by(|a, b| (&a.id, a.location()).cmp(&(&b.id, b.location())));
         problems.check_names(&entries);
-        Self::of(info, entries)
-    }
-
-    fn of(info: Info, entries: Vec<Arc<Entry>>) -> Self {
-        Self { info, entries, tools: OnceLock::new() }
+        Self { info, entries }
     }
 
     pub fn entries(&self) -> &[Arc<Entry>] {
         &self.entries
-    }
-
-    pub fn tool(&self, name: &str) -> Option<&Arc<Entry>> {
-        let index = || self.entries.iter().filter_map(|entry| Some((entry.tool.clone()?, entry.clone()))).collect();
-        self.tools.get_or_init(index).get(name)
     }
 
     pub fn get(&self, id: &str) -> Result<&Arc<Entry>, Error> {
@@ -88,7 +76,7 @@ impl Registry {
 
     /// Only the entries that `keep` accepts. For all that is built on the result, the others do not exist.
     pub fn retaining(&self, keep: impl Fn(&Entry) -> bool) -> Self {
-        Self::of(self.info.clone(), self.entries.iter().filter(|entry| keep(entry)).cloned().collect())
+        Self { info: self.info.clone(), entries: self.entries.iter().filter(|entry| keep(entry)).cloned().collect() }
     }
 
     /// What `--read-only`, `--tag`, `--module` and `--id` leave. A name that matches nothing is a mistake.

@@ -15,8 +15,6 @@ pub(crate) struct Shape {
     pub returns: Output,
     /// Whether the output's type has room for a NaN.
     pub may_hold_floats: bool,
-    /// Whether it has room for an integer past 64 bits.
-    pub may_hold_wide_integers: bool,
 }
 
 /// The kinds of output that surfaces treat differently. All of them cross the dispatcher as JSON.
@@ -43,15 +41,8 @@ impl Shape {
         });
         let decoder = Decoder::new(&by_value.collect::<Vec<_>>())?;
         let output = schema::output((descriptor.output)());
-        let anywhere = |test| output.definitions.values().chain([&output.root]).any(|schema| any(schema, test));
-        Ok(Self {
-            fields: Fields::of(&decoder.schema),
-            decoder,
-            returns: Output::of(&output),
-            may_hold_floats: anywhere(|schema| Types::declared(schema).has(Types::FRACTION)),
-            may_hold_wide_integers: anywhere(|schema| schema["format"].as_str().is_some_and(|f| f.ends_with("int128"))),
-            output,
-        })
+        let may_hold_floats = output.definitions.values().chain([&output.root]).any(has_room_for_floats);
+        Ok(Self { fields: Fields::of(&decoder.schema), decoder, returns: Output::of(&output), may_hold_floats, output })
     }
 
     pub fn input(&self) -> &Exact {
@@ -80,8 +71,10 @@ impl Output {
     }
 }
 
-fn any(schema: &Value, test: fn(&Value) -> bool) -> bool {
-    let mut found = test(schema);
-    each_subschema(schema, &mut |subschema| found = found || any(subschema, test));
+fn has_room_for_floats(schema: &Value) -> bool {
+    let defers =
+        ["$ref", "allOf", "anyOf", "oneOf", "enum", "const"].iter().any(|keyword| schema.get(keyword).is_some());
+    let mut found = !defers && Types::declared(schema).has(Types::FRACTION);
+    each_subschema(schema, &mut |subschema| found = found || has_room_for_floats(subschema));
     found
 }

@@ -165,6 +165,10 @@ fn fetch(source: &str) -> anyhow::Result<KeySet> {
         keys: Vec<Value>,
     }
     let text = if source.contains("://") {
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, and builds in a fraction of the time of aws-lc"
+        )]
         let tls =
             TlsConfig::builder().unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
         let config = ureq::Agent::config_builder().timeout_global(Some(FETCH_TIMEOUT)).tls_config(tls.build());
