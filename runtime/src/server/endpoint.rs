@@ -67,7 +67,7 @@ impl Endpoint {
         Self(Arc::new((site.clone(), resource)))
     }
 
-    async fn answer(self, request: Request) -> Result<Response, Infallible> {
+    pub async fn answer(self, request: Request) -> Result<Response, Infallible> {
         let (site, resource) = &*self.0;
         let (parts, body) = request.into_parts();
         let (id, method, uri) = (RequestId::of(&parts.headers), parts.method.clone(), parts.uri.clone());

@@ -1,12 +1,16 @@
 //! Accepts connections until told to stop, and then drains them.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::ConnectInfo;
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request};
+use axum::response::Response;
+use futures_util::future::Either;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
@@ -19,15 +23,45 @@ use crate::dispatch::Dispatcher;
 /// How long a closing connection goes on reading.
 const LINGER: Duration = Duration::from_secs(2);
 
+/// Finds a request's endpoint. axum's router allocates for what no endpoint reads, so it is used only to carry layers.
+enum Paths {
+    Bare(matchit::Router<Endpoint>, Endpoint),
+    Layered(Router),
+}
+
+impl Paths {
+    fn of(site: &Arc<Site>) -> Self {
+        let missing = Endpoint::new(site, Resource::Missing);
+        if site.dispatcher.settings.cors {
+            return Self::Layered(site.router().fallback_service(missing));
+        }
+        let mut table = matchit::Router::new();
+        for (path, endpoint) in site.endpoints() {
+            table.insert(path, endpoint).expect("these paths have been in one router already");
+        }
+        Self::Bare(table, missing)
+    }
+
+    fn answer(&self, request: Request) -> impl Future<Output = Result<Response, Infallible>> + use<> {
+        match self {
+            Self::Bare(table, missing) => {
+                let endpoint = table.at(request.uri().path()).map_or(missing, |found| found.value).clone();
+                Either::Left(endpoint.answer(request))
+            }
+            Self::Layered(router) => Either::Right(router.clone().call(request)),
+        }
+    }
+}
+
 pub async fn listen(listener: TcpListener, site: Arc<Site>, stop: impl Future<Output = ()>) {
-    let router = site.router().fallback_service(Endpoint::new(&site, Resource::Missing));
+    let paths = Arc::new(Paths::of(&site));
     let (dispatcher, settings) = (&site.dispatcher, &site.dispatcher.settings);
     let places = Arc::new(Semaphore::new(settings.max_connections));
     let accept = async {
         while let Ok(place) = places.clone().acquire_owned().await {
             match listener.accept().await {
                 Ok((stream, peer)) => {
-                    let connection = converse(stream, peer, router.clone(), dispatcher.clone());
+                    let connection = converse(stream, peer, paths.clone(), dispatcher.clone());
                     tokio::spawn(async move { (connection.await, place) });
                 }
                 // Most often the process is out of file descriptors, which passes as connections close.
@@ -53,7 +87,7 @@ pub async fn listen(listener: TcpListener, site: Arc<Site>, stop: impl Future<Ou
     }
 }
 
-async fn converse(mut stream: TcpStream, peer: SocketAddr, router: Router, dispatcher: Arc<Dispatcher>) {
+async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
     // Without this, each event of a stream waits for the last one's acknowledgement.
     let _best_effort = stream.set_nodelay(true);
     let wants_peer = dispatcher.settings.rate_limit.is_some();
@@ -61,7 +95,7 @@ async fn converse(mut stream: TcpStream, peer: SocketAddr, router: Router, dispa
         if wants_peer {
             request.extensions_mut().insert(ConnectInfo(peer));
         }
-        router.clone().call(request)
+        paths.answer(request.map(Body::new))
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(dispatcher.settings.header_timeout);

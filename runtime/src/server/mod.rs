@@ -64,6 +64,12 @@ impl Site {
     }
 
     pub fn router<S: Clone + Send + Sync + 'static>(self: &Arc<Self>) -> Router<S> {
+        let endpoints = self.endpoints().into_iter();
+        let router = endpoints.fold(Router::new(), |router, (path, endpoint)| router.route_service(&path, endpoint));
+        cors::wrap(router, &self.dispatcher.settings)
+    }
+
+    fn endpoints(self: &Arc<Self>) -> Vec<(String, Endpoint)> {
         let mut routes = BTreeMap::<_, Vec<_>>::new();
         for entry in self.dispatcher.registry.entries() {
             entry
@@ -75,8 +81,6 @@ impl Site {
         // The app's paths go first, and win over a built-in one that matches the same requests.
         let mut taken = matchit::Router::new();
         let free = own.chain(Resource::built_in(self)).filter(|(path, _)| taken.insert(path, ()).is_ok());
-        let router = free
-            .fold(Router::new(), |router, (path, resource)| router.route_service(&path, Endpoint::new(self, resource)));
-        cors::wrap(router, &self.dispatcher.settings)
+        free.map(|(path, resource)| (path, Endpoint::new(self, resource))).collect()
     }
 }
