@@ -1,0 +1,91 @@
+//! What is compared with what, and the goal of each.
+
+use crate::builds::{Build, Crate};
+use crate::programs::Program::{self, Axum, FastMcp, Onefold, OnefoldOf, Rmcp};
+use crate::wire::Call::{Async, Large, List, Plain};
+use crate::wire::Exchange;
+use crate::wire::Transport::{Command, Http, LegacyMcpOverHttp, McpOverHttp, Stdio};
+
+pub struct Row {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub work: Work,
+    /// The most that the first side may cost, as a multiple of the second.
+    pub goal: Option<f64>,
+}
+
+/// Each has two sides: what is measured, and what it is measured against.
+#[derive(Clone, Copy)]
+pub enum Work {
+    Calls(Exchange, [Program; 2]),
+    Builds(Build, [Crate; 2]),
+}
+
+impl Row {
+    pub fn is_against_a_peer(&self) -> bool {
+        matches!(self.work, Work::Calls(_, [_, Axum | Rmcp(_) | FastMcp]))
+    }
+}
+
+pub fn all() -> Vec<Row> {
+    let calls = |name, title, transport, call, sides, goal| Row {
+        name,
+        title,
+        work: Work::Calls(Exchange(transport, call), sides),
+        goal,
+    };
+    let builds =
+        |name, title, build, sides, goal| Row { name, title, work: Work::Builds(build, sides), goal: Some(goal) };
+    let (axum, rmcp, fastmcp) = ([Onefold, Axum], [Onefold, Rmcp(2)], [Onefold, FastMcp]);
+    let (floor, growth) =
+        ([Crate::Capabilities(200), Crate::TypesAlone(200)], [Crate::Capabilities(500), Crate::Capabilities(50)]);
+    vec![
+        calls("http/async", "HTTP, against axum", Http, Async, axum, Some(1.1)),
+        calls("http/plain", "HTTP, plain fn, against axum", Http, Plain, axum, None),
+        calls("http/100kb", "HTTP, 100 KB, against axum", Http, Large, axum, None),
+        calls("mcp/async", "MCP over HTTP, against rmcp", McpOverHttp, Async, rmcp, Some(1.0 / 2.5)),
+        calls("mcp/legacy", "MCP 2025-11-25 over HTTP, against rmcp", LegacyMcpOverHttp, Async, rmcp, None),
+        calls("mcp/plain", "MCP over HTTP, plain fn, against rmcp", McpOverHttp, Plain, rmcp, None),
+        calls("mcp/100kb", "MCP over HTTP, 100 KB, against rmcp", McpOverHttp, Large, rmcp, None),
+        calls("stdio/async", "MCP on stdio, against rmcp", Stdio, Async, rmcp, Some(1.0 / 2.5)),
+        calls("stdio/plain", "MCP on stdio, plain fn, against rmcp", Stdio, Plain, rmcp, None),
+        calls("stdio/100kb", "MCP on stdio, 100 KB, against rmcp", Stdio, Large, rmcp, None),
+        calls(
+            "large/list",
+            "tools/list of 500, against rmcp",
+            McpOverHttp,
+            List(500),
+            [OnefoldOf(500), Rmcp(500)],
+            Some(1.0 / 3.0),
+        ),
+        calls("python/http", "MCP over HTTP, against FastMCP", McpOverHttp, Async, fastmcp, None),
+        calls("python/stdio", "MCP on stdio, against FastMCP", Stdio, Async, fastmcp, None),
+        calls(
+            "large/route",
+            "An HTTP call among 1,000 capabilities, against 10",
+            Http,
+            Async,
+            [1000, 10].map(OnefoldOf),
+            Some(1.1),
+        ),
+        calls(
+            "large/tool",
+            "An MCP call among 1,000 capabilities, against 10",
+            McpOverHttp,
+            Async,
+            [1000, 10].map(OnefoldOf),
+            Some(1.1),
+        ),
+        calls(
+            "large/command",
+            "A command among 500 capabilities, against 5",
+            Command,
+            Async,
+            [500, 5].map(OnefoldOf),
+            Some(2.0),
+        ),
+        builds("build/clean", "Clean build of 200 capabilities, against their types", Build::Clean, floor, 1.5),
+        builds("build/edit", "That build after an edit", Build::AfterAnEdit, floor, 1.5),
+        builds("build/growth", "Clean build of 500 capabilities, against 50", Build::Clean, growth, 11.0),
+    ]
+}
