@@ -11,8 +11,11 @@ use crate::schema::{Json, nearest};
 /// A field named in brackets in `cli = ".."`.
 #[derive(Clone, Copy, Debug)]
 pub struct Positional {
+    /// serde's name for it.
     pub field: &'static str,
+    /// `<field>`, and not `[field]`.
     pub required: bool,
+    /// Followed by `...`.
     pub repeated: bool,
 }
 

@@ -1,5 +1,7 @@
 //! The statics that the macros emit, and the link-time lists that gather them.
 
+#![allow(missing_docs, reason = "only generated code names these, through `__private`")]
+
 use futures_util::future::BoxFuture;
 
 use super::{Invocation, Reply, StateKey, States};

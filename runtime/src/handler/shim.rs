@@ -157,10 +157,7 @@ impl<T> Encoder<T> {
         result: Result<T, Error>,
         render: Option<fn(&T) -> String>,
     ) -> Result<Reply, Error> {
-        let value = match result {
-            Ok(value) => value,
-            Err(error) => return Err(error),
-        };
+        let value = result?;
         let mut reply = (self.encode)(&value, invocation.may_hold_floats);
         if let (Ok(reply), Some(render), true) = (&mut reply, render, invocation.wants_text) {
             reply.text = Some(render(&value));

@@ -17,6 +17,11 @@ fn sources(path: &Path) -> Vec<PathBuf> {
     }
 }
 
+fn is_test(file: &Path) -> bool {
+    let declaration = format!("#[cfg(test)]\nmod {};", file.file_stem().unwrap().display());
+    std::fs::read_to_string(file.with_file_name("mod.rs")).is_ok_and(|parent| parent.contains(&declaration))
+}
+
 /// The first segment of each `crate::` path in the code, a braced list's too.
 fn imports(source: &str) -> Vec<String> {
     let code = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join(" ");
@@ -33,7 +38,7 @@ fn a_module_imports_only_from_the_rows_below_its_own() {
     let (layers, root) = (layers(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src"));
     let row = |module: &str| layers.iter().position(|row| row.contains(&module));
     let mut checked = 0;
-    for file in sources(&root).into_iter().filter(|file| !file.ends_with("src/lib.rs")) {
+    for file in sources(&root).into_iter().filter(|file| !file.ends_with("src/lib.rs") && !is_test(file)) {
         let module = file.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
         let own = row(module).unwrap_or_else(|| panic!("`{module}` has no row in docs/architecture.md"));
         let source = std::fs::read_to_string(&file).unwrap();
