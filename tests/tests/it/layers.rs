@@ -30,7 +30,7 @@ fn imports(source: &str) -> Vec<String> {
         Some(list) => list.split(';').next().unwrap().split(',').map(word).collect(),
         None => vec![word(rest)],
     };
-    code.split("crate::").skip(1).flat_map(named).collect()
+    code.replace("$crate::", "").split("crate::").skip(1).flat_map(named).collect()
 }
 
 #[test]
