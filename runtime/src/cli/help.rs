@@ -113,13 +113,29 @@ fn example(case: &Case, entry: &Entry, line: &CommandLine, program: &str) -> Opt
     let room = Screen::stdout().width.unwrap_or(usize::MAX).min(HELP_WIDTH);
     let mut lines = vec![format!("  {program}")];
     for argument in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--")) {
-        let argument = argument.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+        let argument = spread_out(argument, entry, room);
         match lines.last_mut() {
             Some(line) if line.width() + argument.width() + 3 < room => line.extend([" ", &argument]),
             _ => lines.push(format!("    {argument}")),
         }
     }
-    Some(format!("  # {}\n{}", safe_line(&case.name), lines.join(" \\\n")))
+    let text = lines.join(" \\\n");
+    // One that clap would still wrap is left out, since a line break within quotes changes the value.
+    text.lines().all(|line| line.width() < room).then(|| format!("  # {}\n{text}", safe_line(&case.name)))
+}
+
+/// A flag with its value, as a shell takes them. JSON that is too long for a line gets several.
+fn spread_out(argument: &[String], entry: &Entry, room: usize) -> String {
+    let plain = argument.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+    let [flag, text] = argument else { return plain };
+    let mut takes_json = entry.shape().fields.iter().filter(|field| field.form == Form::Json);
+    let is_json = takes_json.any(|field| flag.strip_prefix("--") == Some(&flag_name(&field.name)));
+    match serde_json::from_str::<Value>(text) {
+        Ok(value) if is_json && plain.width() + 6 >= room => {
+            format!("{flag} {}", shell_word(&format!("{value:#}").replace('\n', "\n    ")))
+        }
+        _ => plain,
+    }
 }
 
 /// The error as someone who typed flags should read it.

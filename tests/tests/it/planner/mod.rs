@@ -16,3 +16,12 @@ fn planner() -> Command {
     command.env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
     command
 }
+
+#[test]
+fn a_long_example_in_help_is_still_one_valid_command() {
+    let output = crate::process::test_app("planner").args(["plan", "add", "--help"]).output().unwrap();
+    let help = String::from_utf8(output.stdout).unwrap();
+    let quoted = help.split_once("--items '").unwrap().1.trim_end().strip_suffix('\'').unwrap();
+    let items: serde_json::Value = serde_json::from_str(&quoted.replace(r"'\''", "'")).unwrap();
+    assert_eq!(items[0]["title"], "Lay the tables out for print");
+}
