@@ -56,3 +56,9 @@ serve() {
     cat "$log" >&2
     return 1
 }
+
+# tool_call NAME ARGUMENTS: prints a `tools/call` of 2026-07-28, which needs no handshake.
+tool_call() {
+    local meta='{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}'
+    printf '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"%s","arguments":%s,"_meta":%s}}' "$1" "$2" "$meta"
+}
