@@ -16,6 +16,7 @@ pub enum PlanError {
     /// The input is past a stated limit.
     TooLarge(String),
     /// The rules forbid it as the plan stands. Nothing was written.
+    #[non_exhaustive]
     Refused {
         /// A stable word for the rule.
         reason: &'static str,
@@ -25,6 +26,7 @@ pub enum PlanError {
         data: Value,
     },
     /// The disk or the database failed.
+    #[non_exhaustive]
     Unavailable {
         /// `storage`, or `outcome_unknown` when an edit may have been stored all the same.
         reason: &'static str,

@@ -1,13 +1,16 @@
 //! A plan of milestones and issues that people and agents work through together, built on Onefold.
 //!
-//! Each function of [`plan`] is a capability, and also a plain function over a [`PlanStore`]:
+//! [`app`] is the whole planner. Its operations are a promise as tools, routes and commands, and Rust code calls them
+//! by id too:
 //!
 //! ```
-//! use onefold_planner::{PlanStore, plan};
+//! use onefold::Surface;
+//! use onefold_planner::{Transition, plan::PlanTransitionInput};
 //!
-//! let next = plan::next(&PlanStore::sample()?, None)?;
-//! assert_eq!(next.issue.map(|issue| issue.title).as_deref(), Some("Predict the height at any moment"));
-//! # Ok::<(), onefold_planner::PlanError>(())
+//! let on_the_sample = onefold_planner::app().client();
+//! let start = PlanTransitionInput::new("I0001", Transition::Start);
+//! assert_eq!(on_the_sample.call(Surface::Direct, "plan.transition", start)?["to"], "ACTIVE");
+//! # Ok::<(), onefold::Error>(())
 //! ```
 //!
 //! From the bottom up: `yaml` reads and edits text, `record` is the file format, `rules` derives statuses and
@@ -23,13 +26,13 @@ mod store;
 mod text;
 mod yaml;
 
-pub use edit::{Added, NewIssue, PlanTransitionResult};
+pub use edit::PlanTransitionResult;
 pub use error::PlanError;
-pub use record::{Event, Evidence, Id, Issue, Milestone, Project, Transition};
-pub use rules::{Counts, Finding, FindingCode, IssueStatus, Level, MilestoneStatus, ScopeConflict};
+pub use record::{Id, Transition};
+pub use rules::IssueStatus;
 #[cfg(feature = "postgres")]
 pub use store::Database;
-pub use store::{PlanStore, Transferred};
+pub use store::PlanStore;
 
 const INSTRUCTIONS: &str = "A plan of milestones and issues. To work: ask `next` for an issue, read it with `record`, \
     `transition` it to `start`, do the work, add `evidence` for each token that it requires, then `transition` it to \

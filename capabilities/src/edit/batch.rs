@@ -15,7 +15,6 @@ const MAX_BATCH: usize = 10_000;
 
 /// An issue to add. It gets its id, milestone and times from the batch.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct NewIssue {
     /// What is to be done, in a line.
     pub title: String,
@@ -72,7 +71,6 @@ pub struct NewIssue {
 /// An issue that a batch added.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[schemars(rename = "AddedIssue")]
-#[non_exhaustive]
 pub struct Added {
     /// Its new id.
     pub id: Id,
@@ -149,7 +147,7 @@ impl Draft<'_> {
 
     fn named(&self, name: &str, keys: &HashMap<&str, Vec<Id>>) -> Result<Id> {
         match keys.get(name).map(Vec::as_slice) {
-            None => self.target(name, Key::Issue, "issue, and the batch and the milestone no such key"),
+            None => self.dependency_target(name, Key::Issue, "issue, and the batch and the milestone no such key"),
             Some([only]) => Ok(only.clone()),
             Some(several) => {
                 let message = format!("the key `{name}` could be {}; give the id", join(several, " or "));

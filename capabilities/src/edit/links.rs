@@ -18,7 +18,7 @@ impl Draft<'_> {
         };
         // An edge whose target is gone can still be removed.
         let dangling = edges.iter().find(|edge| remove && &***edge == on).cloned();
-        let on = dangling.map_or_else(|| self.target(on, record.kind(), noun), Ok)?;
+        let on = dangling.map_or_else(|| self.dependency_target(on, record.kind(), noun), Ok)?;
         match (remove, edges.contains(&on)) {
             (true, true) => self.revise(record.key(), |text| text.remove("depends_on", &on))?,
             (false, false) => {
@@ -34,7 +34,7 @@ impl Draft<'_> {
     }
 
     /// The readable record that a new edge may point at.
-    pub(super) fn target(&self, name: &str, kind: fn(Id) -> Key, noun: &str) -> Result<Id> {
+    pub(super) fn dependency_target(&self, name: &str, kind: fn(Id) -> Key, noun: &str) -> Result<Id> {
         let key = self.plan.find(name, &[kind], noun).map_err(|error| match error {
             PlanError::NotFound(_) => {
                 let message = format!("nothing can depend on `{name}`, because the plan has no such {noun}");
@@ -50,16 +50,14 @@ impl Draft<'_> {
     pub fn remove(&mut self, name: &str) -> Result<(Id, Vec<Id>)> {
         let issue = self.plan.find_issue(name)?;
         let (id, key) = (&issue.record.id, Key::Issue(issue.record.id.clone()));
-        self.sound(&key)?;
+        self.editable_text(&key)?;
         if Transition::ALL.into_iter().any(|step| issue.record.stamp(step).is_some()) {
             let message = format!("{id} was started, so it stays on record; set `cancelled: true` in it instead");
             return Err(PlanError::refused("started", message, json!({ "status": issue.status })));
         }
         // An unreadable record may hold an edge that could not be removed.
-        for (other, document) in &self.plan.documents {
-            if matches!(document.record, Record::Unreadable(_)) && document.text.contains(&**id) {
-                return Err(self.plan.damaged(other));
-            }
+        if let Some((other, _)) = self.plan.unreadable().find(|(_, document)| document.text.contains(&**id)) {
+            return Err(self.plan.damaged(other));
         }
         let mut dependents = self.plan.issue_graph.dependents_of(id);
         dependents.retain(|dependent| dependent != id);

@@ -13,8 +13,13 @@ impl Draft<'_> {
         require_text("goal", goal)?;
         if !id.is_portable() {
             return Err(PlanError::Invalid(format!(
-                "`{id}` cannot be an id; use up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
+                "`{id}` cannot be an id; use up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit, \
+                 and no name of a device on Windows"
             )));
+        }
+        // The issues would be numbered on from it.
+        if id.number().is_some() {
+            return Err(PlanError::Invalid(format!("`{id}` has the form of an issue's id; use one such as `M001`")));
         }
         // Ids that differ only in case are one file on macOS and Windows.
         if let Some(taken) = self.plan.documents.keys().filter_map(Key::id).find(|taken| taken.eq_ignore_ascii_case(id))

@@ -60,13 +60,13 @@ impl<'a> Draft<'a> {
     }
 
     /// The record's text, unless it has to be mended before it may change.
-    fn sound(&self, key: &Key) -> Result<&'a str> {
+    fn editable_text(&self, key: &Key) -> Result<&'a str> {
         let document = self.plan.documents.get(key).filter(|document| document.fault().is_none());
         document.map(|document| &*document.text).ok_or_else(|| self.plan.damaged(key))
     }
 
     fn revise(&mut self, key: Key, revise: impl FnOnce(&mut Editor) -> Result<(), Fault>) -> Result<()> {
-        let revised = Editor::new(self.sound(&key)?).and_then(|mut editor| {
+        let revised = Editor::new(self.editable_text(&key)?).and_then(|mut editor| {
             revise(&mut editor)?;
             editor.set("updated_at", &self.now)?;
             Ok(editor.into_text())

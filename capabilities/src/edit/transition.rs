@@ -38,7 +38,7 @@ impl Draft<'_> {
     pub fn transition(&mut self, issue: &str, transition: Transition) -> Result<PlanTransitionResult> {
         let before = self.plan.find_issue(issue)?;
         let (id, key) = (&before.record.id, Key::Issue(before.record.id.clone()));
-        self.sound(&key)?;
+        self.editable_text(&key)?;
         permit(before, transition)?;
 
         let at = self.now.clone();

@@ -3,8 +3,9 @@
 use onefold::{Case, capability};
 use serde_json::json;
 
+use super::detail::{IssueDetail, MilestoneDetail, RecordDetail};
 use super::overview::why_none;
-use super::{IssueDetail, MilestoneDetail, RecordDetail, terminal};
+use super::terminal;
 use crate::text::one_line;
 use crate::{Id, PlanError, PlanStore};
 
@@ -49,7 +50,7 @@ pub fn brief(
     milestone: Option<String>,
 ) -> Result<String, PlanError> {
     let plan = plan.read()?;
-    let only = plan.filter(milestone.as_deref())?;
+    let only = plan.milestone_filter(milestone.as_deref())?;
     let Some(next) = plan.next_ready(only) else {
         return Ok(format!("There is nothing to start: {}. Say so, and stop.", one_line(&why_none(&plan, only))));
     };

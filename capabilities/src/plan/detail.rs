@@ -8,8 +8,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::terminal;
+use crate::record::{Issue, Milestone};
+use crate::rules::{Counts, MilestoneStatus};
 use crate::rules::{Found, IssueState, MilestoneState, Plan};
-use crate::{Counts, Id, Issue, IssueStatus, Milestone, MilestoneStatus, PlanError, PlanStore};
+use crate::{Id, IssueStatus, PlanError, PlanStore};
 
 /// An issue or a milestone in full.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -24,7 +26,6 @@ pub enum RecordDetail {
 
 /// All that an issue's record holds, and all that follows from it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct IssueDetail {
     /// The record.
     #[serde(flatten)]
@@ -45,7 +46,6 @@ pub struct IssueDetail {
 
 /// All that a milestone's record holds, and all that follows from it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct MilestoneDetail {
     /// The record.
     #[serde(flatten)]

@@ -25,7 +25,6 @@ pub enum DrawingFormat {
 
 /// A drawn plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Drawing {
     /// Its form.
     pub format: DrawingFormat,
@@ -48,7 +47,7 @@ pub fn render(
     format: Option<DrawingFormat>,
 ) -> Result<Drawing, PlanError> {
     let (plan, format) = (plan.read()?, format.unwrap_or_default());
-    let groups = groups(&plan, plan.filter(milestone.as_deref())?);
+    let groups = groups(&plan, plan.milestone_filter(milestone.as_deref())?);
     let lines = match format {
         DrawingFormat::Text if groups.is_empty() => vec![NO_PLAN.into()],
         DrawingFormat::Text => text(&groups),

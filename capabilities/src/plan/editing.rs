@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{MilestoneSummary, terminal};
-use crate::{Added, Id, NewIssue, PlanError, PlanStore};
+use crate::edit::{Added, NewIssue};
+use crate::{Id, PlanError, PlanStore};
 
 /// Create a milestone from a goal.
 ///
@@ -64,7 +65,6 @@ fn set_goal_cases() -> Vec<Case> {
 
 /// The issues that a batch added.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Batch {
     /// In the order of the batch.
     pub items: Vec<Added>,
@@ -103,7 +103,6 @@ fn add_cases() -> Vec<Case> {
 
 /// What a record depends on after an edit.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Dependencies {
     /// The issue or milestone.
     pub issue: Id,
@@ -149,7 +148,6 @@ fn depend_cases() -> Vec<Case> {
 
 /// What a removal took away.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Removal {
     /// The issue that is gone.
     pub removed: Id,

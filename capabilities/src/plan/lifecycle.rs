@@ -34,6 +34,7 @@ pub fn transition(
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PlanTransitionInput {
     /// The id of the issue.
     pub issue: String,
@@ -112,7 +113,6 @@ pub enum EvidenceType {
 
 /// Where a record stands with its new evidence.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct PlanEvidenceResult {
     /// The issue or milestone.
     pub id: Id,

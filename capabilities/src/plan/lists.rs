@@ -6,8 +6,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{IssueSummary, terminal};
-use crate::record::Key;
-use crate::{Event, Id, IssueStatus, PlanError, PlanStore};
+
+use crate::record::Event;
+use crate::{Id, IssueStatus, PlanError, PlanStore};
 
 /// Which issues to list.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -49,7 +50,7 @@ pub fn issues(plan: &PlanStore, input: PlanIssuesInput) -> Result<Page<IssueSumm
     let after: Option<Id> = paging.cursor.as_ref().map(Cursor::position).transpose()?;
     let plan = plan.read()?;
     let matching: Vec<_> = plan
-        .issues_of(plan.filter(milestone.as_deref())?)
+        .issues_of(plan.milestone_filter(milestone.as_deref())?)
         .filter(|issue| {
             status.is_none_or(|status| issue.status == status) && wave.is_none_or(|wave| issue.wave == wave)
         })
@@ -86,7 +87,7 @@ pub fn history(
     let before = input.cursor.as_ref().map(Cursor::position).transpose()?;
     let (id, missing) = match &issue {
         None => (None, None),
-        Some(name) => match plan.read()?.find(name, &[Key::Issue, Key::Milestone], "issue or milestone") {
+        Some(name) => match plan.read()?.find_key(name) {
             Err(missing @ PlanError::NotFound(_)) => (Some(Id::from(&**name)), Some(missing)),
             key => (key?.id().cloned(), None),
         },

@@ -1,4 +1,4 @@
-//! The capabilities: one annotated function each.
+//! The capabilities: one annotated function each. Only [`transition`] is public in Rust.
 
 mod context;
 mod detail;
@@ -11,15 +11,8 @@ mod summary;
 mod terminal;
 mod transfer;
 
-pub use context::{brief, issue, milestone};
-pub use detail::{IssueDetail, MilestoneDetail, RecordDetail, record};
-pub use drawing::{Drawing, DrawingFormat, render};
-pub use editing::{Batch, Dependencies, Removal, add, create, depend, remove, set_goal};
-pub use lifecycle::{EvidenceType, PlanEvidenceInput, PlanEvidenceResult, PlanTransitionInput, evidence, transition};
-pub use lists::{Paging, PlanIssuesInput, history, issues};
-pub use overview::{NextIssue, PlanStatus, Roadmap, Validation, Wave, Waves, next, roadmap, status, validate, waves};
-pub use summary::{IssueSummary, MilestoneSummary};
-pub use transfer::{export, import};
+pub use lifecycle::{PlanTransitionInput, transition};
+use summary::{IssueSummary, MilestoneSummary};
 
 use crate::store::PlanStore;
 

@@ -8,14 +8,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{IssueSummary, MilestoneSummary, terminal};
-use crate::record::Record;
-use crate::rules::Plan;
+use crate::record::Project;
+use crate::rules::{Counts, Finding, Level, Plan, ScopeConflict};
 use crate::text::join;
-use crate::{Counts, Finding, Id, Level, PlanError, PlanStore, Project, ScopeConflict};
+use crate::{Id, PlanError, PlanStore};
 
 /// Where the plan stands.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct PlanStatus {
     /// The project, once there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,15 +44,15 @@ pub fn status(
     milestone: Option<String>,
 ) -> Result<PlanStatus, PlanError> {
     let plan = plan.read()?;
-    let only = plan.filter(milestone.as_deref())?;
-    let unreadable = plan.documents.iter().filter(|(_, document)| matches!(document.record, Record::Unreadable(_)));
+    let only = plan.milestone_filter(milestone.as_deref())?;
+
     Ok(PlanStatus {
         project: plan.project().cloned(),
         milestones: plan.milestones_of(only).map(Into::into).collect(),
         counts: Counts::of(plan.issues_of(only)),
         active_milestone: plan.active_milestone().map(|active| active.record.id.clone()),
         next_ready: plan.next_ready(only).map(|next| next.record.id.clone()),
-        unreadable: unreadable.map(|(key, _)| key.to_string()).collect(),
+        unreadable: plan.unreadable().map(|(key, _)| key.to_string()).collect(),
     })
 }
 
@@ -66,7 +65,6 @@ fn status_cases() -> Vec<Case> {
 
 /// The issue to start next, or why there is none.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct NextIssue {
     /// The issue.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,7 +87,7 @@ pub fn next(
     milestone: Option<String>,
 ) -> Result<NextIssue, PlanError> {
     let plan = plan.read()?;
-    let only = plan.filter(milestone.as_deref())?;
+    let only = plan.milestone_filter(milestone.as_deref())?;
     let issue = plan.next_ready(only).map(IssueSummary::from);
     Ok(NextIssue { reason: issue.is_none().then(|| why_none(&plan, only)), issue })
 }
@@ -117,7 +115,6 @@ fn next_cases() -> Vec<Case> {
 
 /// The issues in layers.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Waves {
     /// The layers, from the first.
     pub waves: Vec<Wave>,
@@ -125,7 +122,6 @@ pub struct Waves {
 
 /// Issues that depend only on earlier waves.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Wave {
     /// Its number, from 0.
     pub wave: usize,
@@ -146,7 +142,7 @@ pub fn waves(
     milestone: Option<String>,
 ) -> Result<Waves, PlanError> {
     let plan = plan.read()?;
-    let only = plan.filter(milestone.as_deref())?;
+    let only = plan.milestone_filter(milestone.as_deref())?;
     let mut waves = BTreeMap::new();
     for issue in plan.issues_of(only) {
         let empty = Wave { wave: issue.wave, issues: Vec::new(), conflicts: Vec::new() };
@@ -170,7 +166,6 @@ fn waves_cases() -> Vec<Case> {
 
 /// The milestones in order.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Roadmap {
     /// By rank, then `order`, then id.
     pub milestones: Vec<MilestoneSummary>,
@@ -189,7 +184,6 @@ fn roadmap_cases() -> Vec<Case> {
 
 /// What is wrong with the plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Validation {
     /// Whether no finding is a FAIL.
     pub valid: bool,

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::rules::{Counts, MilestoneStatus};
 use crate::rules::{IssueState, MilestoneState};
-use crate::{Counts, Id, IssueStatus, MilestoneStatus};
+use crate::{Id, IssueStatus};
 
 /// An issue, in brief.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct IssueSummary {
     /// Its id.
     pub id: Id,
@@ -46,7 +46,6 @@ impl From<&IssueState> for IssueSummary {
 
 /// A milestone, in brief.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct MilestoneSummary {
     /// Its id.
     pub id: Id,

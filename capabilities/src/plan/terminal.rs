@@ -5,9 +5,14 @@ use std::ops::Deref;
 use onefold::Page;
 use serde_json::{Value, json};
 
-use super::{Batch, IssueSummary, MilestoneSummary, NextIssue, PlanStatus, RecordDetail, Roadmap, Validation, Waves};
+use super::detail::RecordDetail;
+use super::editing::Batch;
+use super::overview::{NextIssue, PlanStatus, Roadmap, Validation, Waves};
+use super::{IssueSummary, MilestoneSummary};
+use crate::Id;
+use crate::record::Event;
+use crate::rules::Counts;
 use crate::text::{join, one_line};
-use crate::{Counts, Event, Id};
 
 pub(super) const NO_PLAN: &str = "There is no plan here yet. Start one with `planner plan create \"Your goal\"`, \
     or look around the sample with `planner --sample plan status`.";

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use onefold::capability;
 
-use crate::{PlanError, PlanStore, Transferred};
+use crate::store::Transferred;
+use crate::{PlanError, PlanStore};
 
 /// Copy the plan and ledger of a folder into the store, which has to be empty.
 ///

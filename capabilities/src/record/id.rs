@@ -41,9 +41,20 @@ impl Id {
 
     /// Whether it can name a new file on any system, and no file elsewhere.
     pub(crate) fn is_portable(&self) -> bool {
+        let stem = self.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        let is_a_windows_device = matches!(
+            stem.as_bytes(),
+            b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+        );
         self.len() <= 64
             && self.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && self.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            && self.chars().all(is_of_an_id)
+            && !is_a_windows_device
+    }
+
+    /// All that could be an id in a text.
+    pub(crate) fn words_in(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c| !is_of_an_id(c))
     }
 
     fn parts(&self) -> (&str, &str) {
@@ -56,6 +67,10 @@ impl Id {
         let digits = digits.trim_start_matches('0');
         (stem, digits.len(), digits, self)
     }
+}
+
+fn is_of_an_id(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_.".contains(c)
 }
 
 /// A final number counts as a number, so `I10000` follows `I9999`.
@@ -94,6 +109,12 @@ impl fmt::Display for Id {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_portable_id_can_name_a_file_on_every_system() {
+        assert!(["M1", "a.b-c_d", "console", "com10"].map(Id::from).iter().all(Id::is_portable));
+        assert!(!["", ".git", "a/b", "é", "AUX", "nul.x", "lpt1"].map(Id::from).iter().any(Id::is_portable));
+    }
 
     #[test]
     fn ids_sort_by_their_final_number() {

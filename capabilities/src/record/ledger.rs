@@ -8,7 +8,6 @@ use super::Id;
 /// Something that happened to a record.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "PlanEvent")]
-#[non_exhaustive]
 pub struct Event {
     /// When, by the server's clock.
     pub ts: String,

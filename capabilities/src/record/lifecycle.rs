@@ -24,6 +24,7 @@ const SEALS_BEGAN: Date = jiff::civil::date(2026, 10, 1);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "PlanTransition")]
+#[non_exhaustive]
 pub enum Transition {
     /// Work begins. The issue has to be READY.
     Start,

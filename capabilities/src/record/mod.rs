@@ -1,4 +1,6 @@
 //! The plan's records as plain data, and the text that each is kept as.
+//!
+//! The format is that of Majordomus, down to its seals and the day from which it demands them.
 
 mod document;
 mod fields;

@@ -8,7 +8,6 @@ use crate::record::Id;
 
 /// READY or ACTIVE issues of one wave whose scopes are equal or nested.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ScopeConflict {
     /// Their wave.
     pub wave: usize,

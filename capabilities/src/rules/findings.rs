@@ -12,7 +12,6 @@ use crate::text::join;
 
 /// One problem with the plan.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Finding {
     /// Whether it makes the plan invalid.
     pub level: Level,
@@ -38,7 +37,6 @@ pub enum Level {
 /// The kinds of finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum FindingCode {
     /// A file does not parse as a record.
     UnreadableRecord,

@@ -22,12 +22,16 @@ impl Plan {
     }
 
     /// The id of the milestone that an optional filter names.
-    pub fn filter(&self, milestone: Option<&str>) -> Result<Option<&Id>> {
+    pub fn milestone_filter(&self, milestone: Option<&str>) -> Result<Option<&Id>> {
         milestone.map(|name| Ok(&self.find_milestone(name)?.record.id)).transpose()
     }
 
+    pub fn find_key(&self, name: &str) -> Result<Key> {
+        self.find(name, &[Key::Issue, Key::Milestone], "issue or milestone")
+    }
+
     pub fn find_record(&self, name: &str) -> Result<Found<'_>> {
-        let key = self.find(name, &[Key::Issue, Key::Milestone], "issue or milestone")?;
+        let key = self.find_key(name)?;
         let found = match &key {
             Key::Issue(id) => self.issue(id).map(Found::Issue),
             _ => key.id().and_then(|id| self.milestone(id)).map(Found::Milestone),

@@ -10,18 +10,18 @@ mod status;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::json;
 
 pub use conflicts::ScopeConflict;
-pub use findings::{Finding, FindingCode, Level};
+pub use findings::{Finding, Level};
 pub(crate) use lookup::Found;
 pub use status::{Counts, IssueStatus, MilestoneStatus};
 
 use crate::error::{PlanError, Result};
-use crate::record::{Documents, Id, Issue, Key, Milestone, Project, Record};
+use crate::record::{Document, Documents, Id, Issue, Key, Milestone, Project, Record};
 use graph::Graph;
 
 /// The records at one moment, with all that is derived from them.
@@ -60,7 +60,7 @@ pub(crate) struct MilestoneState {
 
 impl Plan {
     pub fn new(documents: Documents) -> Result<Self> {
-        let (mut issues, mut milestones) = (Vec::new(), Vec::new());
+        let (mut issues, mut milestones, mut in_doubt) = (Vec::new(), Vec::new(), HashSet::new());
         for (key, document) in &documents {
             match &document.record {
                 Record::Issue(issue) => issues.push(issue.clone()),
@@ -69,12 +69,14 @@ impl Plan {
                     let message = format!("{key} has schema_version {version}, and this planner knows only version 1");
                     return Err(PlanError::refused("schema_version", message, json!({ "schema_version": version })));
                 }
+                // Its `milestone` cannot be told, so any word in it may be that.
+                Record::Unreadable(_) if matches!(key, Key::Issue(_)) => in_doubt.extend(Id::words_in(&document.text)),
                 Record::Project(_) | Record::Unreadable(_) => {}
             }
         }
         let issue_graph = Graph::new(issues.iter().map(|issue| (&issue.id, &issue.depends_on[..])));
         let milestone_graph = Graph::new(milestones.iter().map(|record| (&record.id, &record.depends_on[..])));
-        let (issues, mut milestones) = status::derive(issues, &issue_graph, milestones, &milestone_graph);
+        let (issues, mut milestones) = status::derive(issues, &issue_graph, milestones, &milestone_graph, &in_doubt);
         milestones.sort_by_key(|milestone| (milestone.rank, milestone.record.order.unwrap_or(i64::MAX)));
         let milestone_places = milestones.iter().map(|state| state.record.id.clone()).zip(0..).collect();
         Ok(Self { documents, issues, milestones, issue_graph, milestone_graph, milestone_places })
@@ -82,6 +84,10 @@ impl Plan {
 
     pub fn project(&self) -> Option<&Project> {
         if let Record::Project(project) = &self.documents.get(&Key::Project)?.record { Some(project) } else { None }
+    }
+
+    pub fn unreadable(&self) -> impl Iterator<Item = (&Key, &Arc<Document>)> {
+        self.documents.iter().filter(|(_, document)| matches!(document.record, Record::Unreadable(_)))
     }
 
     /// The readable issue with exactly this id.

@@ -14,6 +14,7 @@ use crate::record::{Id, Issue, Milestone, Transition};
 /// Where an issue stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
 pub enum IssueStatus {
     /// It waits for a dependency, or its milestone does.
     Blocked,
@@ -70,7 +71,6 @@ impl fmt::Display for MilestoneStatus {
 /// How many issues have each status.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(rename = "IssueCounts")]
-#[non_exhaustive]
 pub struct Counts {
     /// All that are not cancelled.
     pub total: usize,
@@ -114,11 +114,14 @@ impl Counts {
 }
 
 /// Issues first, then milestones from their issues, then the gate back onto the issues.
+///
+/// A milestone `in_doubt` may have an issue that cannot be read, so it is not finished.
 pub(super) fn derive(
     issues: Vec<Arc<Issue>>,
     issue_graph: &Graph,
     milestones: Vec<Arc<Milestone>>,
     milestone_graph: &Graph,
+    in_doubt: &HashSet<&str>,
 ) -> (Vec<IssueState>, Vec<MilestoneState>) {
     let mut issues = ungated_issues(issues, issue_graph);
     let milestone_of = |issue: &IssueState| milestone_graph.place(issue.record.milestone.as_ref()?);
@@ -131,10 +134,15 @@ pub(super) fn derive(
         counts
     };
 
-    let mut statuses: Vec<_> = milestones.iter().zip(tally(&issues)).map(|(m, counts)| ungated(m, counts)).collect();
+    let status = |(milestone, counts): (&Arc<Milestone>, Counts)| match ungated(milestone, counts) {
+        MilestoneStatus::Done | MilestoneStatus::Verify if in_doubt.contains(&*milestone.id) => MilestoneStatus::Active,
+        status => status,
+    };
+    let mut statuses: Vec<_> = milestones.iter().zip(tally(&issues)).map(status).collect();
     let waits_for = |milestone: &Milestone, statuses: &[MilestoneStatus]| {
         unfinished(&milestone.depends_on, milestone_graph, |place| statuses[place] == MilestoneStatus::Done)
     };
+    // A finished milestone behind an unfinished one is not DONE, which holds back its own dependents in turn.
     let mut held: Vec<_> =
         (0..milestones.len()).filter(|&m| !waits_for(&milestones[m], &statuses).is_empty()).collect();
     while let Some(place) = held.pop() {

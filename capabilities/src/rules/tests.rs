@@ -1,5 +1,5 @@
 use super::*;
-use crate::record::{Document, Transition};
+use crate::record::Transition;
 
 const AT: &str = "2026-11-01T00:00:00Z";
 
@@ -43,6 +43,8 @@ fn statuses_follow_the_first_rule_that_matches() {
         (&["M1", "M2 after [M1]", "I1 in M2; started", "I2 in M2; completed"], "PLANNED BLOCKED BLOCKED DONE"),
         (&["M1", "M2 after [M1]; sound; proven", "M3 after [M2]; sound; proven"], "PLANNED BLOCKED BLOCKED"),
         (&["M1 sound; proven", "M2 after [M1]", "I1 in M2"], "DONE PLANNED READY"),
+        (&["M1", "M2 after [M1]", "I1 in M1; completed", "I2 in M1; <<<<<<< HEAD"], "ACTIVE BLOCKED DONE"),
+        (&["M1", "I1 in M1; completed", "I2 in M10; <<<<<<< HEAD"], "DONE DONE"),
     ];
     for (records, expected) in rows {
         let plan = plan(records);

@@ -8,6 +8,7 @@ mod sample;
 mod tests;
 mod transfer;
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -50,6 +51,12 @@ pub(crate) struct History {
     pub events: Vec<(i64, Event)>,
     /// How many events match in the whole ledger.
     pub total: usize,
+}
+
+impl fmt::Debug for PlanStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PlanStore").field(&self.name()).finish()
+    }
 }
 
 impl PlanStore {

@@ -116,6 +116,8 @@ fn a_refusal_names_all_that_is_in_the_way_and_writes_nothing(open: Open<'_>) {
         refusal(store.edit("t", |draft| draft.create_milestone(&"m001".into(), "goal", "p"))).0,
     ];
     assert_eq!(refusals, ["undeclared_token", "no_proof", "unknown_dependency", "cycle", "started", "id_taken"]);
+    let numbered = store.edit("t", |draft| draft.create_milestone(&"I2026".into(), "goal", "p"));
+    assert!(matches!(numbered, Err(PlanError::Invalid(_))), "{numbered:?}");
     let cycle = refusal(store.edit("t", |draft| draft.depend("I0005", "I0002", false))).1;
     assert_eq!(cycle["cycle"], json!(["I0005", "I0002", "I0001", "I0005"]));
     for id in ["../x", "", "a/b", ".hidden", "a\\b"] {

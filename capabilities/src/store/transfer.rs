@@ -7,11 +7,9 @@ use serde_json::json;
 use super::PlanStore;
 use crate::edit::Change;
 use crate::error::{PlanError, Result};
-use crate::record::Record;
 
 /// What was copied.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Transferred {
     /// How many records: the project, milestones and issues.
     pub records: usize,
@@ -26,7 +24,7 @@ impl PlanStore {
         if plan.documents.is_empty() {
             return Err(PlanError::NotFound(format!("`{}` holds no plan to copy", self.name())));
         }
-        if let Some((key, _)) = plan.documents.iter().find(|(_, it)| matches!(it.record, Record::Unreadable(_))) {
+        if let Some((key, _)) = plan.unreadable().next() {
             return Err(plan.damaged(key));
         }
         let has_events = target.history(None, None, 0)?.total > 0;

@@ -57,6 +57,10 @@ impl Files {
     /// Reads the plan, and whatever else `read` does, with no edit in progress.
     fn turn<T>(&self, read: impl Fn() -> Result<T>) -> Result<(Turn<'_>, T)> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        // A link could have come with a clone of the repository, and would have its target written to.
+        if let Some(link) = [LEDGER, LOCK, IGNORE].into_iter().find(|file| self.root.join(file).is_symlink()) {
+            return Err(PlanError::storage(format!("{link} is a symbolic link; make it a plain file")));
+        }
         let path = self.root.join(LOCK);
         loop {
             // Some network file systems lock only what is open for writing; a read-only plan still has to open.

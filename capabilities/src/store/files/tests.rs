@@ -291,4 +291,8 @@ fn an_edit_keeps_permissions_and_a_link_is_not_followed() {
     fs::write(root.path().join("outside"), "id: I0009\ntitle: t\n").unwrap();
     symlink(root.path().join("outside"), issue_file(&root, "I0009")).unwrap();
     assert!(store.read().unwrap().find_issue("I0009").unwrap_err().to_string().contains("a link"));
+
+    fs::remove_file(root.path().join(LEDGER)).unwrap();
+    symlink(root.path().join("outside"), root.path().join(LEDGER)).unwrap();
+    assert!(EDITS[0](&store).unwrap_err().to_string().contains("ledger.jsonl is a symbolic link"));
 }

@@ -64,7 +64,7 @@ impl Database {
     }
 
     /// Whether a password is set.
-    pub fn has_password(&self) -> bool {
+    pub(crate) fn has_password(&self) -> bool {
         self.config.get_password().is_some()
     }
 
