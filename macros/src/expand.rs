@@ -46,8 +46,10 @@ pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
 pub fn module(module: &Module) -> TokenStream {
     let declaration = declaration(&module.name, &module.docs, &module.options);
     let runtime = runtime(&module.options);
+    // With a name, so that rustc refuses a second declaration in the same module.
     quote! {
-        const _: () = {
+        #[allow(dead_code)]
+        const __ONEFOLD_MODULE_DECLARATION: () = {
             use #runtime::__private as __onefold;
             __onefold::register!(MODULES, Declaration, #declaration);
         };

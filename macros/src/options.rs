@@ -77,12 +77,12 @@ pub enum Value {
 pub struct Options {
     pub list: Vec<(Ident, Value)>,
     /// False if an option failed to parse, so that nothing is concluded from its absence.
-    pub complete: bool,
+    pub all_parsed: bool,
 }
 
 impl Options {
     pub fn parse(tokens: TokenStream, place: Place, mistakes: &mut Mistakes) -> Self {
-        let mut options = Self { list: Vec::new(), complete: true };
+        let mut options = Self { list: Vec::new(), all_parsed: true };
         let tokens: Vec<_> = tokens.into_iter().collect();
         // Splitting first lets a mistake in one option leave the others readable.
         let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
@@ -93,7 +93,7 @@ impl Options {
                     mistakes.add(&name, format!("`{name}` is given twice; keep one"));
                 }
                 Some(option) => options.list.push(option),
-                None => options.complete = false,
+                None => options.all_parsed = false,
             }
         }
         options

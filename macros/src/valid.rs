@@ -7,8 +7,8 @@ use crate::options::{Options, Value};
 pub fn check(options: &Options, handler: &Handler, mistakes: &mut Mistakes) {
     let has = |name| options.get(name).is_some();
     // An option that failed to parse may be the one that seems to be missing.
-    let lacks = |name| options.complete && !has(name);
-    let is_command = options.complete && !options.is_query();
+    let lacks = |name| options.all_parsed && !has(name);
+    let is_command = options.all_parsed && !options.is_query();
     let no_scopes = matches!(options.get("scopes"), Some((_, Value::Scopes(scopes))) if scopes.is_empty());
     let rules = [
         ("inline", handler.is_async, "an `async fn` already runs on the async worker; remove `inline`"),

@@ -43,6 +43,7 @@
 // A module imports only from the groups below its own.
 mod app;
 
+// What runs an app's cases.
 #[cfg(feature = "bench")]
 mod bench;
 mod check;
@@ -52,12 +53,14 @@ pub mod testing;
 #[cfg(feature = "http")]
 mod server;
 
+// The surfaces.
 mod cli;
-#[cfg(feature = "http")]
-mod http;
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(feature = "http")]
+mod routes;
 
+// The documents.
 mod contract;
 #[cfg(feature = "http")]
 mod openapi;
@@ -94,9 +97,9 @@ pub use axum;
 pub use criterion;
 #[cfg(feature = "mcp")]
 pub use rmcp;
-pub use {::http::HeaderMap, clap, schemars, serde, serde_json, tokio, tracing};
+pub use {anyhow, clap, http, schemars, serde, serde_json, tokio, tracing};
 
-/// Exposes a function as an MCP tool, an HTTP route and a command.
+#[doc = include_str!("capability.md")]
 pub use onefold_macros::capability;
 
 /// Names the module of the capabilities in and below this Rust module, and gives them defaults.

@@ -143,7 +143,7 @@ pub fn app() -> onefold::App {
 
 /// The same, behind an authenticator of its own.
 pub fn keyed() -> onefold::App {
-    app().authenticator(async |headers: onefold::HeaderMap| match headers.get("x-api-key") {
+    app().authenticator(async |headers: onefold::http::HeaderMap| match headers.get("x-api-key") {
         Some(key) if key == "open sesame" => Ok(Some(onefold::Caller::new("ali").with_scopes(["*"]))),
         Some(_) => Err(Error::unauthenticated("unknown key")),
         None => Ok(None),

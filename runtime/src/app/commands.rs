@@ -60,7 +60,7 @@ fn with_capabilities(
 fn group(program: &Program, word: &str) -> Command {
     let docs = prose::for_wire(&program.registry().module_docs(&word.replace('-', "_")));
     let group = Command::new(word.to_owned());
-    if docs.is_empty() { group } else { group.about(prose::summary(&docs).trim_end_matches('.').to_owned()) }
+    if docs.is_empty() { group } else { group.about(prose::label(&docs).to_owned()) }
 }
 
 fn finished(root: Command, program: &Program, wanted: impl Fn(&Builtin) -> bool) -> Command {

@@ -34,8 +34,9 @@ impl App {
 fn register(program: &Program, criterion: &mut Criterion) -> Result<(), Error> {
     program.validate()?;
     let runner = Runner::new(&program.blueprint)?;
-    let rows = runner
-        .block_on(async { Ok::<_, Error>(targets::matrix(program.registry(), &program.blueprint.fixture().await?)) })?;
+    let rows = runner.block_on(async {
+        Ok::<_, Error>(targets::matrix(program.registry(), &program.blueprint.hooks.fixture().await?))
+    })?;
     for target in Target::all(&rows) {
         let time = |count| {
             let runs = runner.reset().and_then(|()| runner.run(&target, count, Duration::ZERO));

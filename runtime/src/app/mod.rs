@@ -219,7 +219,7 @@ impl App {
     /// It is asked after the static tokens and JWTs. `Ok(None)` says that it finds no credentials of its kind.
     ///
     /// ```
-    /// use onefold::{Caller, Error, HeaderMap};
+    /// use onefold::{Caller, Error, http::HeaderMap};
     ///
     /// # async fn owner_of(_: &[u8]) -> Option<String> { None }
     /// let app = onefold::app!().authenticator(async |headers: HeaderMap| {

@@ -26,15 +26,16 @@ pub struct Program {
     pub blueprint: Blueprint,
     pub states: States,
     lazy: Vec<Lazy>,
-    name_problems: Problems,
+    early_problems: Problems,
 }
 
 impl Program {
     pub fn new(app: App) -> Self {
         let App { info, selections, states, lazy, hooks, settings } = app;
-        let mut name_problems = Problems::default();
-        let registry = Arc::new(Registry::new(info, &selections, &mut name_problems));
-        Self { blueprint: Blueprint { registry, settings, hooks: Arc::new(hooks) }, states, lazy, name_problems }
+        let mut early_problems = Problems::default();
+        settings.problems().for_each(|problem| early_problems.add_general(problem));
+        let registry = Arc::new(Registry::new(info, &selections, &mut early_problems));
+        Self { blueprint: Blueprint { registry, settings, hooks: Arc::new(hooks) }, states, lazy, early_problems }
     }
 
     /// Enough of an app to describe its commands, with their names and types checked. It has no state and no hooks.
@@ -43,7 +44,7 @@ impl Program {
             (app.info.clone(), app.selections.clone(), app.lazy.clone(), app.settings.clone());
         let outline =
             Self::new(App { info, selections, lazy, settings, states: States::default(), hooks: Hooks::default() });
-        let mut problems = outline.name_problems.clone();
+        let mut problems = outline.early_problems.clone();
         outline.registry().entries().iter().for_each(|entry| problems.check(entry, |_| true));
         problems.into_result().map(|()| outline)
     }
@@ -54,7 +55,7 @@ impl Program {
 
     /// Reports all that is wrong with the app.
     pub fn validate(&self) -> Result<(), Error> {
-        let mut problems = self.name_problems.clone();
+        let mut problems = self.early_problems.clone();
         problems.check_routes(self.registry().entries());
         self.registry().entries().iter().for_each(|entry| self.check(entry, &mut problems));
         problems.into_result()
@@ -62,7 +63,7 @@ impl Program {
 
     /// Reports what is wrong with the names and with one capability, which is all that its command needs.
     pub fn validate_only(&self, entry: &Entry) -> Result<(), Error> {
-        let mut problems = self.name_problems.clone();
+        let mut problems = self.early_problems.clone();
         self.check(entry, &mut problems);
         problems.into_result()
     }

@@ -8,7 +8,7 @@ use clap::{ArgMatches, Command};
 use super::App;
 use super::program::{Program, usage_error};
 use crate::dispatch::Dispatcher;
-use crate::model::{Error, Server};
+use crate::model::{Error, Serving};
 
 /// An app with its live state built, whose surfaces can be mounted in another program.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl Service {
     async fn start(program: Program, matches: &ArgMatches) -> Result<Self, Error> {
         program.validate()?;
         let mut settings = program.blueprint.settings.clone();
-        settings.update(&from_environment(settings.flags(Server::Http))?);
+        settings.update(&from_environment(settings.flags(Serving::Http))?);
         Ok(Self { dispatcher: program.start(settings, matches).await? })
     }
 

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use super::this_machine;
 use crate::model::Error;
-use crate::targets::results::{Results, Timing};
+use crate::targets::results::{Machine, Results, Timing};
 
 pub struct Baseline {
     pub results: Results,
@@ -26,7 +25,7 @@ pub enum Verdict {
 impl Baseline {
     pub fn read(path: &Path, tolerance: f64, gates_waiting: bool) -> Result<Self, Error> {
         let results = Results::read(path)?;
-        let (then, now) = (&results.machine.profile, this_machine().profile);
+        let (then, now) = (&results.machine.profile, Machine::this().profile);
         if *then != now {
             return Err(Error::invalid_input(format!(
                 "{} is from a {then} build, and this is a {now} build; compare builds of one profile",

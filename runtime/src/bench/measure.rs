@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 
 use super::runner::{Run, Runner, Target};
-use crate::model::{Error, Surface};
-use crate::targets::results::{Machine, Results, Timing};
+use crate::model::Error;
+use crate::targets::results::Timing;
 
 /// How many times a target and the reference load take turns, if its calls are short enough.
 const ROUNDS: u32 = 40;
@@ -98,25 +98,6 @@ impl Sorted {
     /// The quantile, by nearest rank.
     fn at(&self, share: f64) -> f64 {
         self.0[((self.0.len() as f64 * share).ceil() as usize).saturating_sub(1)]
-    }
-}
-
-pub fn results(app: &str, mut targets: Vec<Timing>) -> Results {
-    let direct: Vec<_> = targets.iter().filter(|timing| timing.transport == Surface::Direct).cloned().collect();
-    for timing in targets.iter_mut().filter(|timing| timing.transport != Surface::Direct) {
-        let same =
-            direct.iter().find(|direct| (&direct.capability, &direct.case) == (&timing.capability, &timing.case));
-        timing.over_direct_ns = same.map(|direct| timing.median_ns.cast_signed() - direct.median_ns.cast_signed());
-    }
-    Results { version: Results::VERSION, app: app.into(), machine: this_machine(), targets }
-}
-
-pub fn this_machine() -> Machine {
-    Machine {
-        os: std::env::consts::OS.into(),
-        arch: std::env::consts::ARCH.into(),
-        cpus: std::thread::available_parallelism().map_or(1, usize::from),
-        profile: if cfg!(debug_assertions) { "debug" } else { "release" }.into(),
     }
 }
 

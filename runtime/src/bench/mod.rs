@@ -10,5 +10,5 @@ mod runner;
 mod table;
 
 pub(crate) use baseline::{Baseline, Verdict};
-pub(crate) use measure::{results, this_machine};
+
 pub(crate) use runner::{Runner, Target};

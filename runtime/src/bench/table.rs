@@ -1,6 +1,6 @@
 //! A table for a terminal, or in Markdown.
 
-use std::fmt::Write;
+use crate::cli::{self, Screen};
 
 pub struct Table {
     /// Each column's heading, and whether it holds figures, which stand to the right.
@@ -14,31 +14,23 @@ impl Table {
     }
 
     pub fn render(&self, markdown: bool) -> String {
+        if markdown { self.markdown() } else { self.plain() }
+    }
+
+    fn plain(&self) -> String {
+        let mut table = cli::Table::new(self.columns.iter().map(|(heading, _)| heading));
+        (0..self.columns.len()).filter(|&at| self.columns[at].1).for_each(|at| table.align_right(at));
+        self.rows.iter().for_each(|cells| table.push(cells));
+        table.lines(Screen::default()).map(|line| line + "\n").collect()
+    }
+
+    fn markdown(&self) -> String {
         let headings: Vec<_> = self.columns.iter().map(|(heading, _)| heading.to_string()).collect();
-        if markdown { self.markdown(&headings) } else { self.plain(&headings) }
-    }
-
-    fn plain(&self, headings: &Vec<String>) -> String {
-        let lines = || [headings].into_iter().chain(&self.rows);
-        let width = |at: usize| lines().map(|cells| cells[at].chars().count()).max().unwrap_or(0);
-        let widths: Vec<_> = (0..self.columns.len()).map(width).collect();
-        let line = |cells: &Vec<String>| {
-            let mut line = String::new();
-            for ((cell, &width), (_, is_figure)) in cells.iter().zip(&widths).zip(&self.columns) {
-                let _infallible =
-                    if *is_figure { write!(line, "{cell:>width$}  ") } else { write!(line, "{cell:<width$}  ") };
-            }
-            line.trim_end().to_owned() + "\n"
-        };
-        lines().map(line).collect()
-    }
-
-    fn markdown(&self, headings: &[String]) -> String {
         let line = |cells: &[String]| {
             format!("| {} |\n", cells.iter().map(|cell| inert(cell)).collect::<Vec<_>>().join(" | "))
         };
         let rule: String = self.columns.iter().map(|(_, is_figure)| if *is_figure { "|--:" } else { "|---" }).collect();
-        line(headings) + &rule + "|\n" + &self.rows.iter().map(|cells| line(cells)).collect::<String>()
+        line(&headings) + &rule + "|\n" + &self.rows.iter().map(|cells| line(cells)).collect::<String>()
     }
 }
 

@@ -6,7 +6,7 @@ use heck::ToKebabCase;
 
 use super::{Field, Fields, Form};
 use crate::model::Answers;
-use crate::schema::{Json, nearest};
+use crate::schema::{Json, did_you_mean};
 
 /// A field named in brackets in `cli = ".."`.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +52,11 @@ impl CommandLine {
         fields.iter().filter(|field| self.positionals.iter().all(|positional| positional.field != field.name))
     }
 
+    /// The positionals that are written `<field>` for a field that the schema does not require.
+    pub fn demanded<'a>(&self, fields: &'a Fields) -> impl Iterator<Item = &'a Positional> {
+        self.positionals.iter().filter(|at| at.required && fields.get(at.field).is_some_and(|field| !field.required))
+    }
+
     /// A built-in flag such as `json`, which is `self.json` where a field has taken its name.
     pub fn own_flag(&self, name: &str, fields: &Fields) -> String {
         let is_taken = self.flags(fields).any(|field| flag_name(&field.name) == name);
@@ -79,8 +84,7 @@ impl CommandLine {
         let positionals = self.positionals.iter().filter_map(|positional| {
             let name = positional.field;
             let Some(field) = fields.get(name) else {
-                let near = nearest(name, fields.iter().map(|field| field.name.as_str()));
-                let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+                let hint = did_you_mean(name, fields.iter().map(|field| field.name.as_str()));
                 return Some(format!("`{positional}` is not a field of the input{hint}"));
             };
             match (positional.repeated, field.form == Form::List) {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use crate::model::DEEPEST;
 use crate::schema::{Exact, Json, Property, Types};
 
 /// The top-level fields of an input, over all the forms that it can take.
@@ -93,6 +94,11 @@ impl Fields {
     }
 }
 
+/// A value as it is typed.
+pub fn spelt(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}
+
 impl Field {
     fn new(Property { name, schema, required }: Property, input: &Exact) -> Self {
         let (by_variant, schema) = (matches!(schema, Cow::Owned(_)), &*schema);
@@ -125,7 +131,7 @@ impl Field {
     fn write(&self, value: &Json) -> Option<Vec<String>> {
         let piece = |value: &Json| match value.as_str() {
             Some(text) if self.piece.is_only(Types::STRING) || self.by_variant => Some(text.to_owned()),
-            Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), 512).is_err() => {
+            Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), DEEPEST).is_err() => {
                 Some(text.into())
             }
             None if self.piece.is_only(Types::STRING) => None,

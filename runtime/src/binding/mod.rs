@@ -8,6 +8,6 @@ mod route;
 mod template;
 
 pub use command::{CommandLine, Positional, flag_name, shell_word};
-pub use field::{Field, Fields, Form};
+pub use field::{Field, Fields, Form, spelt};
 pub use route::{Place, Route};
 pub use template::Template;

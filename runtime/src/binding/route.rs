@@ -11,7 +11,7 @@ use crate::model::Error;
 use crate::schema::{Input, Json};
 
 /// All but RFC 3986's unreserved characters.
-pub(super) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
@@ -119,7 +119,7 @@ impl Route {
             let Some(name) = placeholder(pattern) else { return Ok(pattern.to_owned()) };
             let value = input.get(name).ok_or_else(|| format!("`{name}`: missing, and the path needs it"))?;
             match &texts(name, value)?[..] {
-                [text] if !text.is_empty() => Ok(utf8_percent_encode(text, RESERVED).to_string()),
+                [text] if !text.is_empty() => Ok(utf8_percent_encode(text, ESCAPED).to_string()),
                 _ => Err(format!("`{name}`: a path has no way to say {value}")),
             }
         };
@@ -131,11 +131,14 @@ impl Route {
             }
             (true, _) => Ok(HttpCall { target: path, body: Some(input.to_string()) }),
             (false, Json::Object(_)) => {
-                let mut query = form_urlencoded::Serializer::new(String::new());
+                let mut pairs = Vec::new();
                 for (name, value) in others {
-                    query.extend_pairs(texts(name, value)?.iter().map(|text| (name, text)));
+                    let pair = |text: &String| {
+                        [name, text].map(|part| utf8_percent_encode(part, ESCAPED).to_string()).join("=")
+                    };
+                    pairs.extend(texts(name, value)?.iter().map(pair));
                 }
-                let query = query.finish();
+                let query = pairs.join("&");
                 Ok(HttpCall { target: if query.is_empty() { path } else { format!("{path}?{query}") }, body: None })
             }
             (false, _) => Err("a query can only hold an object's fields".into()),
@@ -153,7 +156,7 @@ fn placeholder(segment: &str) -> Option<&str> {
     Some(segment.strip_prefix('{')?.strip_suffix('}')?.trim_start_matches('*'))
 }
 
-/// `form_urlencoded` would turn bytes that are not UTF-8 into U+FFFD without a word.
+/// The `form_urlencoded` crate would turn bytes that are not UTF-8 into U+FFFD without a word.
 fn query_pairs(query: &str) -> Result<Vec<(String, String)>, Error> {
     let pair = |pair: &str| {
         let pair = pair.replace('+', " ");

@@ -4,7 +4,7 @@ use percent_encoding::utf8_percent_encode;
 
 use super::Fields;
 use super::field::placeholder_problem;
-use super::route::{RESERVED, decoded};
+use super::route::{ESCAPED, decoded};
 use crate::model::Error;
 use crate::schema::{Input, Json};
 
@@ -28,7 +28,7 @@ impl Template {
         self.parts().1.map(|placeholder| placeholder.name)
     }
 
-    /// The same for two templates that match the same URIs.
+    /// The same for two templates that would compete for a URI.
     pub fn outline(self) -> String {
         let (head, placeholders) = self.parts();
         placeholders.fold(head.into(), |outline, placeholder| outline + "{}" + placeholder.after)
@@ -39,7 +39,20 @@ impl Template {
             fields.iter().filter(|field| field.required && self.placeholders().all(|name| name != field.name));
         let unreachable = unreachable
             .map(|field| format!("`{}` is required, and `{}` has no placeholder for it", field.name, self.0));
-        self.placeholders().filter_map(|name| placeholder_problem(name, fields)).chain(unreachable).collect()
+        let all: Vec<_> = self.parts().1.collect();
+        let problem = |(at, Placeholder { name, holds_slashes, after }): (usize, &Placeholder)| match all.get(at + 1) {
+            _ if all[..at].iter().any(|earlier| earlier.name == *name) => {
+                Some(format!("`{{{name}}}` stands twice in `{}`", self.0))
+            }
+            Some(_) if *holds_slashes && *after == "/" => {
+                Some(format!("`{{+{name}}}` would end at its first slash; put it last"))
+            }
+            Some(next) if after.is_empty() => {
+                Some(format!("nothing tells `{{{name}}}` from `{{{}}}`; put a `/` between them", next.name))
+            }
+            _ => placeholder_problem(name, fields),
+        };
+        all.iter().enumerate().filter_map(problem).chain(unreachable).collect()
     }
 
     /// The input that a URI gives, or `None` if it is not one of this template's.
@@ -65,11 +78,20 @@ impl Template {
             |(name, value): &(String, Json)| *value == Json::Null || self.placeholders().any(|known| known == name);
         input.members().iter().all(is_bound).then_some(())?;
         let (head, mut placeholders) = self.parts();
-        placeholders.try_fold(head.to_owned(), |uri, Placeholder { name, holds_slashes, after }| {
+        let uri = placeholders.try_fold(head.to_owned(), |uri, Placeholder { name, holds_slashes, after }| {
             let text = fields.write(name, input.get(name)?)?.pop().filter(|text| !text.is_empty())?;
-            let text = utf8_percent_encode(&text, RESERVED).to_string();
+            let text = utf8_percent_encode(&text, ESCAPED).to_string();
             Some(uri + &if holds_slashes { text.replace("%2F", "/") } else { text } + after)
-        })
+        })?;
+        // A value may hold the very text that ends its placeholder, as `a.b` does in `{name}.{extension}`.
+        let Input::Fields(read) = self.read(&uri)?.ok()? else { return None };
+        let is_kept = |name| {
+            fields
+                .write(name, input.get(name)?)?
+                .pop()
+                .filter(|text| read.get(name).and_then(Json::as_str) == Some(text))
+        };
+        self.placeholders().all(|name| is_kept(name).is_some()).then_some(uri)
     }
 
     fn parts(self) -> (&'static str, impl Iterator<Item = Placeholder>) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Checked;
-use crate::model::{Case, Code, Error, Kind, Stability, Surface};
+use crate::model::{Case, Code, DEEPEST, Error, Kind, Stability, Surface};
 use crate::registry::{Entry, Output};
 use crate::schema::{Json, Validator};
 use crate::targets::Row;
@@ -73,7 +73,7 @@ fn judge(entry: &Entry, case: &Case, outcome: Outcome, validator: Option<&Valida
             return Ok(if is_reworded { json!({ "error": error.code() }) } else { json!({ "error": error }) });
         }
     };
-    let exact = Json::parse(&json, 512).map_err(|cause| format!("the output is unreadable: {cause}"))?;
+    let exact = Json::parse(&json, DEEPEST).map_err(|cause| format!("the output is unreadable: {cause}"))?;
     if let Some(problem) = validator.and_then(|validator| validator.problems(&exact).into_iter().next()) {
         let advice = "where `Serialize` is custom, say what it writes with `#[schemars(with = \"..\")]`";
         return Err(format!("the output does not fit its schema: {problem}; {advice}"));

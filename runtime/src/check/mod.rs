@@ -5,6 +5,7 @@ mod lints;
 
 use std::fmt;
 
+use crate::cli::{cut, safe_line};
 use crate::dispatch::Blueprint;
 use crate::model::Error;
 use crate::targets;
@@ -24,7 +25,7 @@ struct Checked {
 }
 
 pub async fn run(blueprint: &Blueprint) -> Result<Report, Error> {
-    let fixture = blueprint.fixture().await?;
+    let fixture = blueprint.hooks.fixture().await?;
     let matrix = targets::matrix(&blueprint.registry, &fixture);
     let mut harness = Harness::new(blueprint, fixture.clone());
     let mut report = Vec::new();
@@ -77,6 +78,5 @@ impl fmt::Display for Report {
 
 /// A finding quotes outputs, which may be long and may hold anything.
 fn printable(line: &str) -> String {
-    let shown = line.chars().take(600).map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.into() });
-    shown.chain(line.chars().nth(600).map(|_| "…".into())).collect()
+    cut(&safe_line(line), 600).into()
 }

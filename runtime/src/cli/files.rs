@@ -49,7 +49,7 @@ impl<'a> Folder<'a> {
 
     pub fn save(&mut self, file: &File) -> Result<PathBuf, Error> {
         let last = file.name().or(file.uri()).and_then(|name| name.rsplit(['/', '\\', ':']).next()).unwrap_or("");
-        let name = match last.trim_start_matches('.').replace(char::is_control, "_") {
+        let name = match last.trim_start_matches('.').replace(|c: char| c.is_control() || "<>\"|?*".contains(c), "_") {
             name if (1..200).contains(&name.len()) => name,
             _ => format!("file.{}", extension(file.media_type())),
         };

@@ -11,7 +11,7 @@ use heck::ToShoutySnakeCase;
 use serde_json::Value;
 
 use super::tree::field_id;
-use crate::binding::{CommandLine, Field, Form, Positional, flag_name};
+use crate::binding::{CommandLine, Field, Form, Positional, flag_name, spelt};
 use crate::handler::StateKey;
 use crate::model::prose;
 use crate::registry::{Entry, Output};
@@ -78,7 +78,7 @@ fn flag(field: &Field, input: &Exact) -> Arg {
 
 fn argument(field: &Field, input: &Exact) -> Arg {
     let choices = input.choices(piece(field, input)).unwrap_or_default().into_iter().map(|choice| {
-        let about = choice.description.map(|about| prose::summary(about).trim_end_matches('.').to_owned());
+        let about = choice.description.map(|about| prose::label(about).to_owned());
         let value = PossibleValue::new(spelt(choice.value));
         about.into_iter().fold(value, PossibleValue::help)
     });
@@ -100,11 +100,6 @@ pub fn value_name(field: &Field) -> String {
         Form::Json => "JSON".into(),
         Form::Scalar | Form::List => field.name.to_shouty_snake_case(),
     }
-}
-
-/// A value as it is typed.
-pub fn spelt(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
 /// Offers values to help and completion, and takes any: serde may know aliases that the schema does not.

@@ -7,7 +7,7 @@ use clap::ArgMatches;
 
 use super::flags::{ANSWER, INPUT, JSON, OUTPUT};
 use super::tree::field_id;
-use crate::binding::{CommandLine, Fields, Positional};
+use crate::binding::{CommandLine, Fields};
 use crate::model::{Answer, Answers, Error};
 use crate::schema::{Input, Json};
 
@@ -30,9 +30,8 @@ impl Given {
             Some(text) => Input::Fields(overridden(Json::parse(text.as_bytes(), max_depth)?, members)),
             None => {
                 // The decoder misses the fields that the schema requires, together with all else that is wrong.
-                let is_optional = |at: &&Positional| fields.get(at.field).is_some_and(|field| !field.required);
-                let mut demanded = line.positionals.iter().filter(|at| at.required).filter(is_optional);
-                if let Some(missing) = demanded.find(|at| members.iter().all(|(name, _)| name != at.field)) {
+                if let Some(missing) = line.demanded(fields).find(|at| members.iter().all(|(name, _)| name != at.field))
+                {
                     return Err(Error::invalid_input(format!("the argument `{missing}` is missing")));
                 }
                 line.fill_unsaid(fields, &mut members);

@@ -1,4 +1,4 @@
-//! Explains a capability's command: its `--help`, and its errors in terms of flags.
+//! Writes a capability's `--help`.
 
 use clap::builder::styling::Styles;
 use clap::{Arg, Command};
@@ -6,11 +6,12 @@ use heck::ToShoutySnakeCase;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use super::flags::{piece, spelt, value_name};
-use super::screen::{Screen, safe_line};
+use super::escape::safe_line;
+use super::flags::{piece, value_name};
+use super::screen::Screen;
 use super::tree::field_id;
-use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word};
-use crate::model::{Case, Code, Error, Question, Stability, prose};
+use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word, spelt};
+use crate::model::{Case, Stability, prose};
 use crate::registry::Entry;
 use crate::schema::{Exact, Json, Types};
 
@@ -30,7 +31,7 @@ pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program
         Stability::Experimental | Stability::Deprecated => format!(" [{}]", entry.stability),
         _ => String::new(),
     };
-    let about = format!("{}{mark}", entry.summary().trim_end_matches('.'));
+    let about = format!("{}{mark}", prose::label(entry.summary()));
     if !about.is_empty() {
         command = command.about(about);
     }
@@ -55,14 +56,14 @@ fn usage(entry: &Entry, line: &CommandLine, program: &str) -> String {
     format!("{program} {} [OPTIONS]{}", line.words.join(" "), flags.chain(positionals).collect::<String>())
 }
 
-fn shouted(positional: &Positional) -> String {
+pub fn shouted(positional: &Positional) -> String {
     positional.to_string().replace(positional.field, &positional.field.to_shouty_snake_case())
 }
 
 fn describe_field(argument: Arg, field: &Field, input: &Exact) -> Arg {
     let notes = notes(field, input, argument.is_positional());
     let summary = prose::summary(&field.description);
-    let argument = argument.help(format!("{}{notes}", summary.trim_end_matches('.')).trim().to_owned());
+    let argument = argument.help(format!("{}{notes}", prose::label(summary)).trim().to_owned());
     match summary == field.description {
         true => argument,
         false => argument.long_help(format!("{}{notes}", field.description)),
@@ -90,7 +91,7 @@ fn notes(field: &Field, input: &Exact, is_positional: bool) -> String {
 }
 
 /// A sketch of the JSON that a schema takes.
-fn outline(schema: &Value, input: &Exact, depth: usize) -> String {
+pub fn outline(schema: &Value, input: &Exact, depth: usize) -> String {
     let (types, properties) = (input.types(schema), input.properties(schema));
     let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
     match items {
@@ -135,45 +136,5 @@ fn spread_out(argument: &[String], entry: &Entry, room: usize) -> String {
             format!("{flag} {}", shell_word(&format!("{value:#}").replace('\n', "\n    ")))
         }
         _ => plain,
-    }
-}
-
-/// The error as someone who typed flags should read it.
-pub fn reword(error: Error, entry: &Entry, line: &CommandLine) -> Error {
-    let problems = error.data().and_then(|data| data["problems"].as_array());
-    let mut message = error.message().to_owned();
-    for path in problems.into_iter().flatten().filter_map(|problem| problem["path"].as_str()) {
-        let (name, within) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
-        let argument = match line.positionals.iter().find(|at| at.field == name) {
-            Some(positional) => shouted(&Positional { repeated: false, required: true, ..*positional }),
-            None if entry.shape().fields.get(name).is_some() => format!("--{}", flag_name(name)),
-            None => continue,
-        };
-        let within =
-            if within.is_empty() { String::new() } else { format!(" at `{}`", within.trim_start_matches('.')) };
-        message = message.replacen(&format!("`{path}`: "), &format!("`{argument}`{within}: "), 1);
-    }
-    if let Some(problems) = problems.filter(|_| error.code() == Code::InvalidInput) {
-        if problems.len() > 1 {
-            message = format!("the input has several problems:\n  {}", message.replace("; `", "\n  `"));
-        }
-        message.push_str("\n\nFor more information, try '--help'.");
-    }
-    Error::new(error.code(), message)
-}
-
-/// Adds to `input_required` the flags that would have answered it.
-pub fn how_to_answer(error: Error, entry: &Entry, line: &CommandLine) -> Error {
-    let flag = line.own_flag("answer", &entry.shape().fields);
-    let way = |question: Question| {
-        let schema = Exact::from_standalone(question.schema);
-        let sketch = Some(outline(&schema.root, &schema, 1)).filter(|sketch| sketch != "…");
-        format!("--{flag} '{}={}'", question.key, sketch.as_deref().unwrap_or("{}"))
-    };
-    let ways: Vec<_> = Question::pending(&error).into_iter().map(way).collect();
-    let message = format!("{error}; run this on a terminal, or add {}, where null declines", ways.join(" "));
-    match error.data() {
-        Some(data) if !ways.is_empty() => Error::input_required(message).with_data(data),
-        _ => error,
     }
 }

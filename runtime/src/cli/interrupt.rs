@@ -1,7 +1,7 @@
 //! Ctrl-C: the first tells the call that is running, and any other ends the process.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio_util::sync::CancellationToken;
 
@@ -17,12 +17,19 @@ impl Interrupt {
     /// Takes over the signal before it returns, so that no call begins unguarded.
     ///
     /// A process cannot have the default back. So the listener stays, and with no call running it does as that would.
+    /// A later call shares it, for as long as its runtime lasts.
     pub fn listen() -> io::Result<Self> {
+        static LISTENING: Mutex<Weak<Mutex<Option<Reaction>>>> = Mutex::new(Weak::new());
+        let mut listening = LISTENING.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(listener) = listening.upgrade() {
+            return Ok(Self(listener));
+        }
         #[cfg(unix)]
         let mut signal = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
         #[cfg(windows)]
         let mut signal = tokio::signal::windows::ctrl_c()?;
         let interrupt = Self::default();
+        *listening = Arc::downgrade(&interrupt.0);
         let listener = interrupt.clone();
         tokio::spawn(async move {
             while signal.recv().await.is_some() {

@@ -1,14 +1,17 @@
 //! The command line: arguments in, dispatcher, text out.
 //!
 //! `flags` declares a capability's arguments and `help` explains them. `given` reads what was typed, `session` makes
-//! the call, and `output` shows its reply. The built-in commands share `screen`, `table`, `readable` and `tree`, which
+//! the call, and `output` or `failure` shows how it ended. The built-in commands share the modules that
 //! are here with the feature off too.
 
+mod escape;
 mod readable;
 mod screen;
 mod table;
 pub mod tree;
 
+#[cfg(feature = "cli")]
+mod failure;
 #[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
@@ -28,9 +31,10 @@ mod session;
 #[cfg(feature = "cli")]
 mod status;
 
+pub use escape::{safe, safe_json, safe_line};
 pub use readable::readable;
-pub use screen::{Screen, print, report, safe, safe_json};
-pub use table::Table;
+pub use screen::{Screen, print, report};
+pub use table::{Table, cut};
 
 #[cfg(feature = "cli")]
 pub use {flags::command, given::Given, help::describe, output::render, session::run};

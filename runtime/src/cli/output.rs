@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use super::escape::{safe, safe_json, safe_line};
 use super::files::{self, Folder};
 use super::given::Given;
 use super::readable::readable;
-use super::screen::{BOLD, DIM, Screen, safe, safe_json, safe_line};
+use super::screen::{BOLD, DIM, Screen};
 use crate::handler::Reply;
 use crate::model::{Content, Error, File, Message, Messages, Part, Role};
 use crate::registry::Output;

@@ -4,10 +4,11 @@ use std::io::{self, BufRead, Write};
 
 use serde_json::{Map, Value};
 
-use super::flags::{piece, spelt};
-use super::screen::{BOLD, Screen, safe, safe_line};
-use crate::binding::{Field, Fields, Form};
-use crate::model::{Answer, Question};
+use super::escape::{safe, safe_line};
+use super::flags::piece;
+use super::screen::{BOLD, Screen};
+use crate::binding::{Field, Fields, Form, spelt};
+use crate::model::{Answer, Question, prose};
 use crate::schema::{Exact, Json, Types, Validator};
 
 pub struct Prompt<R, W> {
@@ -62,8 +63,7 @@ fn label(field: &Field, schema: &Exact) -> String {
         None => (!field.required).then(|| "optional".into()),
     };
     let commas = (field.form == Form::List).then(|| "with commas between".into());
-    let about =
-        Some(crate::model::prose::summary(&field.description).trim_end_matches('.')).filter(|about| !about.is_empty());
+    let about = Some(prose::label(&field.description)).filter(|about| !about.is_empty());
     let notes = [offer, commas, unset].into_iter().flatten();
     notes.fold(about.unwrap_or(&field.name).to_owned(), |label, note| format!("{label} [{note}]"))
 }

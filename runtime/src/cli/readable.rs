@@ -2,7 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::screen::{BOLD, DIM, Screen, safe_line};
+use super::escape::safe_line;
+use super::screen::{BOLD, DIM, Screen};
 use super::table::Table;
 use crate::schema::Json;
 

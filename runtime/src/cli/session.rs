@@ -13,7 +13,7 @@ use super::interrupt::Interrupt;
 use super::prompt::Prompt;
 use super::screen::{Screen, print, report};
 use super::status::Status;
-use super::{files, help, output};
+use super::{failure, files, output};
 use crate::binding::CommandLine;
 use crate::dispatch::{Dispatcher, Request};
 use crate::handler::{Origin, Reply};
@@ -36,12 +36,12 @@ pub async fn run(
         let reply = session.converse(&mut given).await?;
         print(output::render(&reply, shape.returns, &given, screen)?)
     };
-    let failure = ran.await.err().map(|error| help::how_to_answer(error, entry, line));
+    let failed = ran.await.err().map(|error| failure::how_to_answer(error, entry, line));
     // Even a command that went on to succeed was interrupted, and whatever was to follow it should not run.
-    let code = if cancel.is_cancelled() { Some(Code::Cancelled) } else { failure.as_ref().map(Error::code) };
-    match failure {
+    let code = if cancel.is_cancelled() { Some(Code::Cancelled) } else { failed.as_ref().map(Error::code) };
+    match failed {
         Some(error) if matches.get_flag(JSON) => report(&error, true),
-        Some(error) => report(&help::reword(error, entry, line), false),
+        Some(error) => report(&failure::reword(error, entry, line), false),
         None => {}
     }
     code.map_or(ExitCode::SUCCESS, |code| code.exit_code().into())

@@ -7,7 +7,8 @@ use clap::builder::styling::AnsiColor;
 use tracing::Level;
 use unicode_width::UnicodeWidthStr;
 
-use super::screen::{DIM, RED, Screen, safe, safe_json, safe_line, tell};
+use super::escape::{safe, safe_json, safe_line};
+use super::screen::{DIM, RED, Screen, tell};
 use super::table::cut;
 use crate::handler::{Observer, Progress};
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::screen::{BOLD, Screen, safe_line};
+use super::escape::safe_line;
+use super::screen::{BOLD, Screen};
 
 const GAP: usize = 2;
 /// A column cut to less than this says nothing.

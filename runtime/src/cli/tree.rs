@@ -36,7 +36,8 @@ pub fn descend(matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
 /// Lets the app's arguments stand anywhere on a command line. Their values end up in the last word's matches.
 ///
 /// Clap's own globals allow no clash of names, so each command gets a copy, and only the last one's is global.
-/// Of two flags with one name, a field's wins over the app's, and the app's over a built-in one.
+/// Of two flags with one name, a field's wins over the app's, and the app's over a built-in one. The exceptions are
+/// the flags of `docs`, `bench` and their like, which build no state and so have no use for the app's.
 pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
     let is_leaf = !command.has_subcommands();
     let mut command = command.mut_subcommands(|inner| share(inner, app, groups));

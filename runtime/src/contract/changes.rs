@@ -11,9 +11,6 @@ use super::snapshot::{Command, Http, Promise, Returns, Snapshot, Spellings};
 use crate::model::Kind;
 use crate::schema::Exact;
 
-/// The flags that every command has until a field takes the name.
-const BUILT_IN_FLAGS: [&str; 2] = ["--json", "--input"];
-
 /// The breaking ones first.
 pub struct Changes(Vec<Change>);
 
@@ -95,8 +92,8 @@ impl Judge<'_> {
         if let (Some(old), Some(new)) = (&old.http, &new.http) {
             self.http(old, new);
         }
-        if let (Some(old), Some(new)) = (&old.command, &new.command) {
-            self.command(old, new);
+        if let (Some(before), Some(after)) = (&old.command, &new.command) {
+            self.command(before, after, old.returns);
         }
         match (old.returns, new.returns) {
             (before, after) if before == after => {}
@@ -160,16 +157,19 @@ impl Judge<'_> {
         self.spellings("parameter", &old.parameters, &new.parameters);
     }
 
-    fn command(&mut self, old: &Command, new: &Command) {
+    fn command(&mut self, old: &Command, new: &Command, returned: Returns) {
         for at in 0..old.arguments.len().max(new.arguments.len()) {
             self.name("command's argument", [old, new].map(|command| command.arguments.get(at)));
         }
         for flag in old.flags.keys().filter(|flag| !new.flags.contains_key(*flag)) {
             self.say(Breaking, format!("the flag `{flag}` is gone"));
         }
-        for flag in
-            BUILT_IN_FLAGS.into_iter().filter(|flag| new.flags.contains_key(*flag) && !old.flags.contains_key(*flag))
-        {
+        for argument in new.demanded.difference(&old.demanded) {
+            self.say(Breaking, format!("the command's argument `{argument}` must now be given"));
+        }
+        let has_files = !matches!(returned, Returns::Object | Returns::Value);
+        let built_in = ["--json", "--input", "--answer"].into_iter().chain(has_files.then_some("--output"));
+        for flag in built_in.filter(|flag| new.flags.contains_key(*flag) && !old.flags.contains_key(*flag)) {
             self.say(Breaking, format!("a field now takes the built-in flag `{flag}`"));
         }
         self.spellings("flag", &old.flags, &new.flags);

@@ -6,12 +6,11 @@
 mod changes;
 mod compare;
 mod form;
-#[cfg(test)]
-mod kinds;
+
 mod pair;
-#[cfg(test)]
-mod random;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use changes::Changes;
 pub(crate) use snapshot::Snapshot;

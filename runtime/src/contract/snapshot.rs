@@ -55,8 +55,10 @@ pub(super) struct Http {
 #[serde(deny_unknown_fields)]
 pub(super) struct Command {
     pub words: String,
-    /// The positional fields, in order. The schema says which are required.
+    /// The positional fields, in order.
     pub arguments: Vec<String>,
+    /// Those of them that must be typed although the schema does not require them.
+    pub demanded: BTreeSet<String>,
     pub flags: Spellings,
 }
 
@@ -97,6 +99,7 @@ impl Promise {
         let command = entry.command.as_ref().map(|command| Command {
             words: command.words.join(" "),
             arguments: command.positionals.iter().map(|positional| positional.field.into()).collect(),
+            demanded: command.demanded(&shape.fields).map(|positional| positional.field.into()).collect(),
             flags: command
                 .flags(&shape.fields)
                 .map(|field| (format!("--{}", flag_name(&field.name)), spelling(field)))
@@ -122,8 +125,8 @@ impl Promise {
                 Output::Content => Returns::Content,
                 Output::Messages => Returns::Messages,
             },
-            input: binding_part(shape.input(), &[]),
-            output: binding_part(&shape.output, &["default"]),
+            input: without_prose(shape.input(), &[]),
+            output: without_prose(&shape.output, &["default"]),
         }
     }
 }
@@ -139,7 +142,7 @@ fn spelling(field: &Field) -> String {
 }
 
 /// A schema without what is only there to be read, so that editing a doc comment leaves the snapshot as it is.
-pub(super) fn binding_part(exact: &Exact, also_ignored: &[&str]) -> Value {
+pub(super) fn without_prose(exact: &Exact, also_ignored: &[&str]) -> Value {
     fn strip(schema: &mut Value, also_ignored: &[&str]) {
         let prose = ["title", "description", "examples", "deprecated", "readOnly", "writeOnly", "$comment", "$schema"];
         // That extension makes a client send a header. The others bind nobody.

@@ -25,6 +25,15 @@ pub(crate) struct Hooks {
     pub notices: Notices,
 }
 
+impl Hooks {
+    /// A fresh fixture, which is empty if the app has none.
+    pub async fn fixture(&self) -> Result<States, Error> {
+        let Some(build) = &self.fixture else { return Ok(States::default()) };
+        let built = build().await.map_err(|cause| Error::internal(format!("the fixture cannot be built: {cause}")));
+        Ok(built?.0)
+    }
+}
+
 impl Default for Hooks {
     fn default() -> Self {
         Self { middleware: Vec::new(), authenticator: None, cache_key: None, fixture: None, notices: Notices::new() }
@@ -41,12 +50,5 @@ pub(crate) struct Blueprint {
 impl Blueprint {
     pub fn dispatcher(&self, states: States) -> Arc<Dispatcher> {
         Dispatcher::new(self.registry.clone(), self.settings.clone(), self.hooks.clone(), states)
-    }
-
-    /// A fresh fixture, which is empty if the app has none.
-    pub async fn fixture(&self) -> Result<States, Error> {
-        let Some(build) = &self.hooks.fixture else { return Ok(States::default()) };
-        let built = build().await.map_err(|cause| Error::internal(format!("the fixture cannot be built: {cause}")));
-        Ok(built?.0)
     }
 }

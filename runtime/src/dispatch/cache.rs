@@ -17,7 +17,7 @@ const OVERHEAD: usize = 400;
 pub struct Cache {
     replies: moka::future::Cache<Key, (Reply, Duration)>,
     /// Part of each key. A command moves its module on, so that even a query that ran beside it is never read again.
-    generations: HashMap<&'static str, AtomicU64>,
+    generations: HashMap<&'static str, Arc<AtomicU64>>,
 }
 
 #[derive(Hash, PartialEq, Eq)]
@@ -27,6 +27,15 @@ struct Key {
     caller: String,
     own: Option<String>,
     input: Bytes,
+}
+
+/// Outdates a module's results when it is dropped.
+pub struct Forget(Arc<AtomicU64>);
+
+impl Drop for Forget {
+    fn drop(&mut self) {
+        self.0.fetch_add(1, Ordering::Release);
+    }
 }
 
 struct OwnLifetime;
@@ -41,7 +50,7 @@ impl Cache {
     /// Nothing, if no capability is cached or there is no room.
     pub fn new(registry: &Registry, bytes: usize) -> Option<Self> {
         let cached = registry.entries().iter().filter(|entry| entry.cache.is_some());
-        let generations: HashMap<_, _> = cached.map(|entry| (entry.module, AtomicU64::new(0))).collect();
+        let generations: HashMap<_, _> = cached.map(|entry| (entry.module, Arc::default())).collect();
         let weight = |key: &Key, (reply, _): &(Reply, Duration)| {
             let texts = [&reply.text, &key.own].into_iter().flatten().map(String::len).sum::<usize>();
             (OVERHEAD + key.caller.len() + key.input.len() + reply.json.len() + texts).try_into().unwrap_or(u32::MAX)
@@ -74,14 +83,8 @@ impl Cache {
         cached.map(|(reply, _)| reply).map_err(Arc::unwrap_or_clone)
     }
 
-    pub fn forget_on_drop(&self, module: &str) -> impl Drop + Send {
-        struct Forget<'a>(Option<&'a AtomicU64>);
-        impl Drop for Forget<'_> {
-            fn drop(&mut self) {
-                self.0.map(|generation| generation.fetch_add(1, Ordering::Release));
-            }
-        }
-        Forget(self.generations.get(module))
+    pub fn forget_on_drop(&self, module: &str) -> Option<Forget> {
+        self.generations.get(module).cloned().map(Forget)
     }
 
     pub fn forget_all(&self) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::cache::Forget;
 use super::{Dispatcher, lifetime};
 use crate::handler::{Call, Invocation, Reply, Shim, StateKey, States};
 use crate::model::{Error, Kind, Surface};
@@ -46,14 +47,13 @@ impl Next {
                 // An answer to a question is part of what was asked, and no part of the key.
                 (Some(cache), Some((_, lifetime))) if call.context().origin.answers.is_empty() => {
                     let own_key = dispatcher.hooks.cache_key.as_ref().map(|key| key(&call));
-                    Box::pin(cache.through(&call, own_key, lifetime, invoke(&entry, call.clone(), slot))).await
+                    Box::pin(cache.through(&call, own_key, lifetime, invoke(&entry, call.clone(), slot, None))).await
                 }
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
-                    let _on_return = cache.forget_on_drop(entry.module);
-                    invoke(&entry, call, slot).await
+                    invoke(&entry, call, slot, cache.forget_on_drop(entry.module)).await
                 }
-                _ => invoke(&entry, call, slot).await,
+                _ => invoke(&entry, call, slot, None).await,
             }
         })
         .await
@@ -66,7 +66,12 @@ impl fmt::Debug for Next {
     }
 }
 
-async fn invoke(entry: &Entry, call: Call, slot: Arc<OwnedSemaphorePermit>) -> Result<Reply, Error> {
+async fn invoke(
+    entry: &Entry,
+    call: Call,
+    slot: Arc<OwnedSemaphorePermit>,
+    forget: Option<Forget>,
+) -> Result<Reply, Error> {
     let invocation = Invocation {
         per_call: provide(&call, entry.needs()).await?,
         // A cached reply may be read on any surface.
@@ -78,7 +83,14 @@ async fn invoke(entry: &Entry, call: Call, slot: Arc<OwnedSemaphorePermit>) -> R
     match entry.descriptor.shim {
         Shim::Async(shim) => shim(&invocation).await,
         Shim::Inline(shim) => shim(&invocation),
-        Shim::Blocking(shim) => on_blocking_pool(move || shim(&invocation)).await,
+        Shim::Blocking(shim) => {
+            on_blocking_pool(move || {
+                // Middleware may stop waiting long before the handler returns.
+                let _on_return = forget;
+                shim(&invocation)
+            })
+            .await
+        }
     }
 }
 

@@ -13,7 +13,8 @@ use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::{Next, log_failure};
+use super::Next;
+use super::observe::log_failure;
 use crate::handler::{Call, Reply};
 use crate::model::{Error, Kind};
 

@@ -21,7 +21,7 @@ use tracing::Instrument;
 pub(crate) use blueprint::{Blueprint, Hooks};
 pub use chain::Next;
 pub(crate) use lifetime::caught;
-pub(crate) use observe::{for_remote, log_failure};
+pub(crate) use observe::reported;
 
 use crate::handler::{Call, Context, Invocation, Origin, Reply, States};
 use crate::model::{Code, Error, Settings, Surface};
@@ -93,7 +93,8 @@ impl Dispatcher {
         })
     }
 
-    /// Suggests values for a field, under the same rules as a call. `None` if the field has no function for that.
+    /// Suggests values for a field, with a call's scopes, rate and slot, and no middleware.
+    /// `None` if the field has no function for that.
     pub async fn complete(
         &self,
         entry: &Arc<Entry>,
@@ -103,6 +104,7 @@ impl Dispatcher {
     ) -> Result<Option<Vec<String>>, Error> {
         let slot = self.admit(entry, &origin).await?;
         let Some(index) = entry.completers.iter().position(|(name, _)| *name == field) else { return Ok(None) };
+        let request_id = origin.request_id.clone();
         let (call, entry) = (self.begin(entry, origin, Arguments::default()), entry.clone());
         let suggest = async {
             let per_call = chain::provide(&call, entry.completers[index].1.needs.into_iter()).await?;
@@ -110,10 +112,8 @@ impl Dispatcher {
             chain::on_blocking_pool(move || (entry.completers[index].1.run)(&invocation, &typed)).await
         };
         let suggested = tokio::time::timeout(self.settings.timeout, lifetime::caught(suggest)).await;
-        suggested.unwrap_or_else(|_| Err(Error::timeout("completion passed its deadline"))).map(Some).map_err(|error| {
-            log_failure(&error, "", "completion");
-            observe::for_remote(error)
-        })
+        let suggested = suggested.unwrap_or_else(|_| Err(Error::timeout("completion passed its deadline")));
+        suggested.map(Some).map_err(|error| reported(error, request_id.as_str(), "completion"))
     }
 
     async fn admit(&self, entry: &Entry, origin: &Origin) -> Result<Arc<OwnedSemaphorePermit>, Error> {
@@ -158,6 +158,6 @@ impl Dispatcher {
 
     /// Waits for every handler to return, those whose callers have gone too. It admits no call meanwhile.
     pub async fn drained(&self) {
-        let _all_slots = self.slots.acquire_many(self.settings.max_calls.try_into().unwrap_or(u32::MAX)).await;
+        let _all_slots = self.slots.acquire_many(self.settings.max_calls as u32).await;
     }
 }

@@ -104,11 +104,17 @@ impl Drop for Watch<'_> {
 }
 
 /// The cause of an internal error is for the log alone.
-pub fn for_remote(error: Error) -> Error {
+fn for_remote(error: Error) -> Error {
     match error.code() {
         Code::Internal => Error::internal("internal error; the server's log has the cause"),
         _ => error,
     }
+}
+
+/// Logs a failure that is not a call's own, and gives what a remote caller may know of it.
+pub fn reported(error: Error, request_id: &str, during: &str) -> Error {
+    log_failure(&error, request_id, during);
+    for_remote(error)
 }
 
 /// The line for a failure outside the dispatcher, with the same fields as a call's.

@@ -1,5 +1,6 @@
 //! The call in progress.
 
+use std::any::type_name;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,8 +11,8 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tracing::Level;
 
-use super::{Notices, Origin, Progress, States, field};
-use crate::model::{Answer, Caller, Capability, Error, Question, Surface};
+use super::{FieldSlot, Notices, Origin, Progress, States};
+use crate::model::{Answer, Caller, Capability, DEEPEST, Error, Question, Surface};
 use crate::schema::{Arguments, Decoder, Input};
 
 /// All that a [`Call`] is made from.
@@ -95,7 +96,8 @@ impl Call {
     /// # Errors
     /// `internal` if the app provides none.
     pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
-        self.context().states.get().ok_or_else(|| missing(std::any::type_name::<T>()))
+        let missing = || Error::internal(format!("the app provides no state of the type `{}`", type_name::<T>()));
+        self.context().states.get().ok_or_else(missing)
     }
 
     /// The way to tell subscribers of a change.
@@ -166,14 +168,14 @@ impl Call {
         key: &str,
         message: impl Into<String>,
     ) -> Result<Answer<T>, Error> {
-        let slot = field::<T>("input", &[], true);
+        let slot = FieldSlot::<T>::WHOLE;
         let decoder = Decoder::new(&[slot.parameter]).map_err(Error::internal)?;
         if decoder.has_field_named_input() {
             return Err(Error::internal(format!("the answer to `{key}` must be a struct with named fields")));
         }
         match self.context().origin.answers.get(key) {
             Some(Answer::Accepted(value)) => {
-                let decoded = decoder.decode(Input::Lenient(value.to_string().into()), 128);
+                let decoded = decoder.decode(Input::Lenient(value.to_string().into()), DEEPEST);
                 let answer = decoded.and_then(|arguments| slot.parse(&arguments, 0));
                 answer.map(Answer::Accepted).map_err(|e| Error::invalid_input(format!("the answer to `{key}`: {e}")))
             }
@@ -195,10 +197,6 @@ impl Call {
         let unanswered = self.0.unanswered.lock().unwrap_or_else(PoisonError::into_inner);
         (!unanswered.is_empty()).then(|| Question::required(&unanswered))
     }
-}
-
-fn missing(state: &str) -> Error {
-    Error::internal(format!("the app provides no state of the type `{state}`"))
 }
 
 /// Leaves out the headers and the input, which may hold secrets.

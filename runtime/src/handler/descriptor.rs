@@ -107,3 +107,14 @@ pub struct Completer {
     #[expect(clippy::type_complexity, reason = "an alias would be named only here")]
     pub(crate) run: Box<dyn Fn(&Invocation, &str) -> Result<Vec<String>, Error> + Send + Sync>,
 }
+
+/// Adds a value to a link-time list. As a macro of this crate, it is silent where the crate's own name is wrong.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($list:ident, $type:ident, $value:expr) => {
+        #[$crate::__private::linkme::distributed_slice($crate::__private::$list)]
+        #[linkme(crate = $crate::__private::linkme)]
+        static __ONEFOLD: $crate::__private::$type = $value;
+    };
+}

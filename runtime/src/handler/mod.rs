@@ -2,6 +2,7 @@
 
 mod call;
 mod descriptor;
+mod invocation;
 mod notices;
 mod origin;
 mod reply;
@@ -12,9 +13,9 @@ pub use call::Call;
 pub use descriptor::{
     Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Described, Descriptor, MODULES, Opt, Shim,
 };
+pub use invocation::Invocation;
 pub use notices::Notices;
 pub use reply::Reply;
-pub use shim::Invocation;
 pub use shim::{Ask, FieldSlot, Otherwise, boxed, cases, completer, encoder, field, holds, rendered, state};
 pub use state::{Fixture, StateKey, States};
 

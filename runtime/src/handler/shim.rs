@@ -2,41 +2,16 @@
 //!
 //! Each bound stands on one constructor, and the slot that it returns has none. So a type that fails is reported once.
 
-use std::any::Any;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Call, Completer, Described, Reply, StateKey, States};
+use super::{Completer, Described, Invocation, Reply, StateKey, States};
 use crate::model::{Case, Cases, Error};
 use crate::schema::{Arguments, Parameter, TypeSchema, refused_by_type};
-
-/// One run of a handler.
-pub struct Invocation {
-    pub(crate) call: Call,
-    pub(crate) per_call: States,
-    pub(crate) wants_text: bool,
-    pub(crate) may_hold_floats: bool,
-    /// Held until the handler really returns, which may be long after its caller has gone.
-    pub(crate) _slot: Arc<OwnedSemaphorePermit>,
-}
-
-impl Invocation {
-    /// The value of a `&T` parameter.
-    pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
-        // `T` may be unsized, so the call is compared as a reference to it.
-        let as_call: for<'a> fn(&'a Call) -> &'a Call = |call| call;
-        match (&as_call as &dyn Any).downcast_ref::<for<'a> fn(&'a Call) -> &'a T>() {
-            Some(as_call) => Ok(as_call(&self.call)),
-            None => self.per_call.get().map_or_else(|| self.call.state(), Ok),
-        }
-    }
-}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the input of a capability",
@@ -118,6 +93,11 @@ pub struct FieldSlot<T> {
 pub const fn field<T: Input>(name: &'static str, docs: &'static [&'static str], spread: bool) -> FieldSlot<T> {
     let parameter = Parameter { name, docs, spread, schema: T::SCHEMA, probe: |text| T::PARSE(text).err() };
     FieldSlot { described: Described::Field(parameter), parameter, parse: T::PARSE }
+}
+
+impl<T: Input> FieldSlot<T> {
+    /// For a struct that is a whole input by itself.
+    pub(crate) const WHOLE: Self = field("input", &[], true);
 }
 
 impl<T> FieldSlot<T> {
@@ -290,15 +270,4 @@ impl<T: ?Sized + State, F: Fn(&T, &str) -> Vec<String> + Send + Sync + 'static> 
 /// Asks whether a function can complete a field.
 pub fn completer<Takes: ?Sized>(function: impl Completes<Takes>) -> Completer {
     function.erased()
-}
-
-/// Adds a value to a link-time list. As a macro of this crate, it is silent where the crate's own name is wrong.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __register {
-    ($list:ident, $type:ident, $value:expr) => {
-        #[$crate::__private::linkme::distributed_slice($crate::__private::$list)]
-        #[linkme(crate = $crate::__private::linkme)]
-        static __ONEFOLD: $crate::__private::$type = $value;
-    };
 }

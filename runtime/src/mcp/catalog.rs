@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use rmcp::ErrorData;
 use rmcp::model::{Prompt, PromptArgument, Reference, Resource, ResourceTemplate, Tool};
-use serde_json::Value;
 
 use super::{content, tool};
 use crate::binding::Template;
+use crate::binding::{Form, spelt};
 use crate::dispatch::Dispatcher;
 use crate::model::{Caller, Error, Settings};
 use crate::registry::Entry;
-use crate::schema::{Input, nearest};
+use crate::schema::{Input, did_you_mean};
 
 pub struct Catalog {
     pub tools: Vec<ListedTool>,
@@ -123,8 +123,7 @@ pub fn visible<'a, T>(list: &'a [Listed<T>], caller: &Caller) -> impl Iterator<I
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let hint = nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-    Error::not_found(format!("there is no {what} named `{name}`{hint}"))
+    Error::not_found(format!("there is no {what} named `{name}`{}", did_you_mean(name, known)))
 }
 
 /// One page of a list, and the cursor of the next. A cursor counts the items before it, so any replica can take it.
@@ -172,10 +171,10 @@ fn template(entry: &Entry) -> Option<ResourceTemplate> {
 pub fn choices(entry: &Entry, field: &str, typed: &str) -> Vec<String> {
     let shape = entry.shape();
     let Some(field) = shape.fields.get(field) else { return Vec::new() };
-    let spelt = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+
     let mut values: Vec<_> = match shape.input().choices(&field.schema) {
         Some(choices) => choices.iter().map(|choice| spelt(choice.value)).collect(),
-        None if field.form == crate::binding::Form::Switch => vec!["true".into(), "false".into()],
+        None if field.form == Form::Switch => vec!["true".into(), "false".into()],
         None => Vec::new(),
     };
     let typed = typed.to_lowercase();

@@ -15,6 +15,8 @@ use super::verbatim;
 use crate::handler::Origin;
 use crate::model::Error;
 
+pub const SESSION: http::HeaderName = http::HeaderName::from_static("mcp-session-id");
+
 pub type Context = RequestContext<RoleServer>;
 
 /// What one of Onefold's own transports sends along with a request.

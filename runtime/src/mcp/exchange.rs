@@ -11,7 +11,7 @@ use super::outcome::rpc_error;
 use super::reports::Reports;
 use super::seal::Binding;
 use super::server::Server;
-use crate::dispatch::{Request, for_remote, log_failure};
+use crate::dispatch::{Request, reported};
 use crate::handler::{Origin, Reply};
 use crate::model::{ANSWERS_META, Answer, Error, Question};
 use crate::registry::Entry;
@@ -142,10 +142,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn form(&self, question: &Question) -> Result<rmcp::model::ElicitRequest, Error> {
-        form::request(question).map_err(|error| {
-            log_failure(&error, self.origin.request_id.as_str(), "elicitation");
-            for_remote(error)
-        })
+        form::request(question).map_err(|error| reported(error, self.origin.request_id.as_str(), "elicitation"))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The app as an rmcp server.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use http::HeaderValue;
 use http::request::Parts;
@@ -9,20 +9,20 @@ use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
-use tokio::sync::broadcast::Receiver;
-use tokio::sync::{OwnedSemaphorePermit, watch};
+
+use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::DropGuard;
 
 use super::catalog::{self, Listed, page, visible};
 use super::content;
-use super::delivery::{Context, Delivery, arguments, structured};
+use super::delivery::{Context, Delivery, SESSION, arguments, structured};
 use super::exchange::{Asking, Ending, Exchange};
 use super::outcome::{Outcome, resource_error, rpc_error};
 use super::reports::{LogLevel, Reports};
 use super::server::{LIST_TTL_MS, Server, list_scope};
-use super::subscriptions::{self, MOST_WATCHED};
-use crate::dispatch::{Dispatcher, for_remote};
-use crate::handler::{self, Notice, Origin};
+use super::subscriptions::Subscriptions;
+use crate::dispatch::{Dispatcher, reported};
+use crate::handler::{self, Origin};
 use crate::model::{ANSWERS_META, Answer, Caller, Error, Surface};
 use crate::schema::Input;
 
@@ -31,16 +31,16 @@ use crate::schema::Input;
 /// One handler serves one connection. A clone shares the app, and starts with no subscriptions or log level.
 ///
 /// The program does its own authentication. Over HTTP, the caller is the [`Caller`] among the request's extensions.
-/// Without one it is the trusted local user, unless the app has an authenticator: then it is anonymous.
+/// Without one it is the trusted local user, unless the app has tokens, an issuer or an authenticator: then
+/// it is anonymous.
 ///
 /// rmcp's own transports cannot carry an integer past 64 bits, so a call that needs one is refused.
 pub struct McpHandler {
     pub(super) server: Arc<Server>,
     /// What a client of the older protocol has asked for on this connection.
     log_level: Mutex<Option<LogLevel>>,
-    subscribed: watch::Sender<SubscriptionFilter>,
+    subscriptions: Subscriptions,
     session: OnceLock<(DropGuard, Option<Arc<OwnedSemaphorePermit>>)>,
-    about_to_listen: Mutex<VecDeque<Receiver<Notice>>>,
 }
 
 impl Clone for McpHandler {
@@ -55,12 +55,12 @@ impl McpHandler {
     }
 
     pub(super) fn of(server: Arc<Server>) -> Self {
-        let (log_level, subscribed, session, about_to_listen) = Default::default();
-        Self { server, log_level, subscribed, session, about_to_listen }
-    }
-
-    fn about_to_listen(&self) -> MutexGuard<'_, VecDeque<Receiver<Notice>>> {
-        self.about_to_listen.lock().unwrap_or_else(PoisonError::into_inner)
+        Self {
+            subscriptions: Subscriptions::new(server.clone()),
+            log_level: Mutex::default(),
+            session: OnceLock::new(),
+            server,
+        }
     }
 
     pub(super) fn log_level(&self) -> Option<LogLevel> {
@@ -68,11 +68,10 @@ impl McpHandler {
     }
 
     fn caller(&self, context: &Context) -> Caller {
-        let is_closed = self.server.dispatcher.hooks.authenticator.is_some();
         match (Delivery::of(context), context.extensions.get::<Parts>()) {
             (Some(delivery), _) => delivery.origin.caller.clone(),
             (None, Some(parts)) if let Some(caller) = parts.extensions.get::<Caller>() => caller.clone(),
-            (None, Some(_)) if is_closed => Caller::ANONYMOUS,
+            (None, Some(_)) if self.server.is_closed => Caller::ANONYMOUS,
             (None, _) => Caller::LOCAL,
         }
     }
@@ -120,29 +119,11 @@ impl McpHandler {
         let (listed, next) = page(visible(list, &caller), cursor.as_deref(), self.server.settings().page_size)?;
         Ok((listed.into_iter().map(|listed| listed.item.clone()).collect(), next, list_scope(&caller)))
     }
+}
 
-    /// Starts to send what a client of the older protocol hears outside any request, until this handler is dropped.
-    fn open_session(&self, context: &Context, offered: &ServerCapabilities) -> DropGuard {
-        self.subscribed.send_modify(|filter| {
-            filter.tools_list_changed = Some(true);
-            filter.prompts_list_changed = Some(offered.prompts.is_some());
-            filter.resources_list_changed = Some(offered.resources.is_some());
-        });
-        let (filter, peer) = (self.subscribed.subscribe(), context.peer.clone());
-        let mut notices = self.server.dispatcher.hooks.notices.subscribe();
-        let ended = self.server.closing.child_token();
-        tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
-            loop {
-                for notification in subscriptions::next(&mut notices, || filter.borrow()).await {
-                    let _client_may_not_listen = peer.send_notification(notification).await;
-                }
-            }
-        }));
-        ended.drop_guard()
-    }
-
-    fn may_watch(&self, uri: &str, caller: &Caller) -> Result<(), Error> {
-        caller.authorize(self.server.catalog.resource(uri)?.0)
+impl fmt::Debug for McpHandler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("McpHandler").field("name", &self.server.dispatcher.registry.info.name).finish_non_exhaustive()
     }
 }
 
@@ -192,8 +173,8 @@ impl ServerHandler for McpHandler {
             offered.prompts = offered.prompts.take().map(|_| PromptsCapability::default());
             offered.resources = offered.resources.take().map(|_| ResourcesCapability::default());
         } else {
-            self.session
-                .get_or_init(|| (self.open_session(&context, offered), delivery.and_then(|it| it.seat.clone())));
+            let seat = delivery.and_then(|delivery| delivery.seat.clone());
+            self.session.get_or_init(|| (self.subscriptions.open_session(context.peer.clone(), offered), seat));
         }
         Ok(result)
     }
@@ -261,9 +242,11 @@ impl ServerHandler for McpHandler {
         let failed = |error| resource_error(&error, &request.uri);
         let (entry, input) = self.server.catalog.resource(&request.uri).map_err(failed)?;
         let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        let id = exchange.origin.request_id.clone();
         match until_cancelled(&context, exchange.run(&self.server, entry, input.map_err(failed)?)).await? {
             Ending::Replied(reply) => {
-                let contents = content::resource(&reply, entry.shape().returns, &request.uri).map_err(for_remote);
+                let contents = content::resource(&reply, entry.shape().returns, &request.uri);
+                let contents = contents.map_err(|error| reported(error, id.as_str(), entry.id()));
                 let ttl = entry.cache.map_or(0, |(_, ttl)| ttl.as_millis() as u64);
                 Ok(ReadResourceResult::new(contents.map_err(failed)?).with_ttl_ms(ttl).into())
             }
@@ -281,9 +264,11 @@ impl ServerHandler for McpHandler {
         let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
         let entry = self.server.catalog.prompt(&request.name, &exchange.origin.caller).map_err(failed)?;
         let input = Input::Lenient(arguments(request.arguments, &context).map_err(failed)?);
+        let id = exchange.origin.request_id.clone();
         match until_cancelled(&context, exchange.run(&self.server, entry, input)).await? {
             Ending::Replied(reply) => {
-                let messages = content::messages(&reply, entry.shape().returns).map_err(for_remote);
+                let messages = content::messages(&reply, entry.shape().returns);
+                let messages = messages.map_err(|error| reported(error, id.as_str(), entry.id()));
                 let mut result = GetPromptResult::new(messages.map_err(failed)?);
                 result.description = super::tool::description(entry);
                 Ok(result.into())
@@ -308,60 +293,22 @@ impl ServerHandler for McpHandler {
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        let mut accepted = requested.clone();
-        if let Some(uris) = &mut accepted.resource_subscriptions {
-            uris.retain(|uri| self.server.catalog.resource(uri).is_ok());
-            uris.truncate(MOST_WATCHED);
-        }
-        // rmcp acknowledges a subscription before it calls `listen`, and a change between the two must not be missed.
-        self.about_to_listen().push_back(self.server.dispatcher.hooks.notices.subscribe());
-        Some(accepted)
+        Some(self.subscriptions.accept(requested))
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let subscribed_early = self.about_to_listen().pop_front();
-        let mut notices = subscribed_early.unwrap_or_else(|| self.server.dispatcher.hooks.notices.subscribe());
-        let (mut filter, caller) = (subscription.accepted().clone(), self.caller(subscription.request_context()));
-        filter
-            .resource_subscriptions
-            .iter_mut()
-            .for_each(|uris| uris.retain(|uri| self.may_watch(uri, &caller).is_ok()));
-        let forward = async {
-            loop {
-                for notification in subscriptions::next(&mut notices, || &filter).await {
-                    let _cancellation_follows = subscription.sink().send(notification).await;
-                }
-            }
-        };
-        tokio::select! {
-            () = forward => Ok(()),
-            () = subscription.cancelled() => Ok(()),
-            () = self.server.closing.cancelled() => Ok(()),
-        }
+        self.subscriptions.listen(&subscription, &self.caller(subscription.request_context())).await;
+        Ok(())
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
         needs_session(&context)?;
-        self.may_watch(&request.uri, &self.caller(&context)).map_err(|error| resource_error(&error, &request.uri))?;
-        let is_watched = self.subscribed.send_if_modified(|filter| {
-            let uris = filter.resource_subscriptions.get_or_insert_default();
-            uris.retain(|uri| *uri != request.uri);
-            let has_room = uris.len() < MOST_WATCHED;
-            uris.extend(has_room.then_some(request.uri));
-            has_room
-        });
-        let full = || {
-            rpc_error(&Error::too_large(format!("a client may watch {MOST_WATCHED} resources; unsubscribe from one")))
-        };
-        is_watched.then_some(()).ok_or_else(full)
+        let watched = self.subscriptions.watch(&request.uri, &self.caller(&context));
+        watched.map_err(|error| resource_error(&error, &request.uri))
     }
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, context: Context) -> Result<(), ErrorData> {
-        needs_session(&context)?;
-        self.subscribed.send_modify(|filter| {
-            filter.resource_subscriptions.get_or_insert_default().retain(|uri| *uri != request.uri)
-        });
-        Ok(())
+        needs_session(&context).map(|()| self.subscriptions.unwatch(&request.uri))
     }
 
     async fn set_level(&self, request: SetLevelRequestParams, context: Context) -> Result<(), ErrorData> {
@@ -373,7 +320,7 @@ impl ServerHandler for McpHandler {
 
 /// Whether the request came over HTTP outside a session, so that nothing of it is remembered.
 fn is_stateless(context: &Context) -> bool {
-    context.extensions.get::<Parts>().is_some_and(|parts| !parts.headers.contains_key("mcp-session-id"))
+    context.extensions.get::<Parts>().is_some_and(|parts| !parts.headers.contains_key(SESSION))
 }
 
 fn needs_session(context: &Context) -> Result<(), ErrorData> {

@@ -17,7 +17,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::delivery::Delivery;
+use super::delivery::{Delivery, SESSION};
 use super::envelope::Envelope;
 use super::exchange::{Asking, Exchange};
 use super::handler::McpHandler;
@@ -29,7 +29,6 @@ use crate::dispatch::Dispatcher;
 use crate::handler::{Origin, RequestId};
 use crate::model::{Caller, Code, Error, Surface};
 
-const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");

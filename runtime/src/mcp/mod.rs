@@ -19,6 +19,7 @@ mod handler;
 #[cfg(feature = "http")]
 mod http;
 mod lane;
+mod lines;
 mod outbox;
 mod outcome;
 mod reports;

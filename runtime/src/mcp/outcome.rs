@@ -6,8 +6,8 @@ use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, ErrorCode};
 use serde_json::{Value, json};
 
 use super::{ResultForm, content};
-use crate::dispatch::{for_remote, log_failure};
-use crate::handler::Reply;
+use crate::dispatch::reported;
+use crate::handler::{Reply, RequestId};
 use crate::model::{Code, Error, Kind};
 use crate::registry::{Entry, Output};
 
@@ -25,11 +25,8 @@ pub struct Data {
 }
 
 impl Outcome {
-    pub fn of(entry: &Entry, reply: Reply, most: usize) -> Self {
-        Self::within(entry, reply, most).unwrap_or_else(|error| {
-            log_failure(&error, "", entry.id());
-            Self::failed(&for_remote(error))
-        })
+    pub fn of(entry: &Entry, reply: Reply, most: usize, id: &RequestId) -> Self {
+        Self::within(entry, reply, most).unwrap_or_else(|error| Self::failed(&reported(error, id.as_str(), entry.id())))
     }
 
     fn within(entry: &Entry, reply: Reply, most: usize) -> Result<Self, Error> {

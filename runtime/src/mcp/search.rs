@@ -14,9 +14,10 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::catalog::{Catalog, ListedTool, Published, visible};
+use super::envelope::Object;
 use super::server::Target;
 use crate::dispatch::Dispatcher;
-use crate::handler::field;
+use crate::handler::FieldSlot;
 use crate::model::{Caller, Error, Kind, Settings};
 use crate::schema::{Decoder, Input, portable};
 
@@ -46,6 +47,7 @@ struct Describe {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Relay {
     /// The tool's name.
     name: String,
@@ -125,7 +127,10 @@ impl Search {
                 Ok(Target::Answered(described))
             }
             Job::Query | Job::Command => {
-                let Relay { name, arguments } = own.read(arguments, settings)?;
+                // The tool's own decoder judges its arguments. This one is for a call that needs repair.
+                let is_clean = |relay: &Relay| relay.arguments.as_ref().is_none_or(|json| json.get().starts_with('{'));
+                let clean = serde_json::from_slice(&arguments).ok().map(|Object(relay)| relay).filter(is_clean);
+                let Relay { name, arguments } = clean.map_or_else(|| own.read(arguments, settings), Ok)?;
                 let tool = catalog.tool(&name).ok_or_else(|| catalog.unknown_tool(&name, caller))?;
                 caller.authorize(&tool.entry)?;
                 if own.job == Job::Query && tool.entry.kind != Kind::Query {
@@ -162,7 +167,7 @@ impl Search {
 
 impl OwnTool {
     fn new<T: DeserializeOwned + JsonSchema>(job: Job, name: String, description: String) -> Result<Self, Error> {
-        let decoder = Decoder::new(&[field::<T>("input", &[], true).parameter]).map_err(Error::internal)?;
+        let decoder = Decoder::new(&[FieldSlot::<T>::WHOLE.parameter]).map_err(Error::internal)?;
         let is_safe = job != Job::Command;
         let hints = ToolAnnotations::new().read_only(is_safe).destructive(!is_safe).idempotent(is_safe);
         let hints = hints.open_world(matches!(job, Job::Query | Job::Command));
@@ -173,7 +178,7 @@ impl OwnTool {
     fn read<T: DeserializeOwned + JsonSchema>(&self, arguments: Bytes, settings: &Settings) -> Result<T, Error> {
         // The arguments of another tool lie one level down.
         let arguments = self.decoder.decode(Input::Lenient(arguments), settings.max_depth + 1)?;
-        field::<T>("input", &[], true).parse(&arguments, 0)
+        FieldSlot::<T>::WHOLE.parse(&arguments, 0)
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Server {
     pub prepared: PreparedLists,
     /// Ends what only waits, such as a subscription: when the process stops, or stdio's input has ended.
     pub closing: CancellationToken,
+    /// Whether a request that came over HTTP with no caller is anonymous, and not trusted.
+    pub is_closed: bool,
 }
 
 /// What a `tools/call` comes to.
@@ -48,6 +50,7 @@ impl Server {
             seal: Seal::new(&dispatcher.settings)?,
             prepared: PreparedLists::default(),
             closing: dispatcher.stopping.child_token(),
+            is_closed: dispatcher.hooks.authenticator.is_some() || dispatcher.settings.expects_tokens(),
             dispatcher,
         }))
     }
@@ -98,8 +101,9 @@ impl Server {
         arguments: Bytes,
         exchange: Exchange<'_>,
     ) -> Result<Outcome, ErrorData> {
+        let id = exchange.origin.request_id.clone();
         Ok(match exchange.run(self, entry, Input::Lenient(arguments)).await? {
-            Ending::Replied(reply) => Outcome::of(entry, reply, self.settings().max_output),
+            Ending::Replied(reply) => Outcome::of(entry, reply, self.settings().max_output, &id),
             Ending::Failed(error) => Outcome::failed(&error),
             Ending::Asks(questions) => Outcome::other(*questions),
         })

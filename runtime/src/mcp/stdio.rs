@@ -25,9 +25,9 @@ use super::envelope::{self, Envelope, Heading};
 use super::exchange::{Asking, Exchange};
 use super::handler::McpHandler;
 use super::lane::{self, Plain, Wants};
+use super::lines::{Line, Lines};
 use super::outbox::Outbox;
 use super::reports::Reports;
-use super::streams::{Line, Lines};
 use super::verbatim;
 use crate::handler::Origin;
 use crate::model::{Caller, Error, Surface};
@@ -45,7 +45,7 @@ pub(crate) async fn serve_streams(
     output: impl Write + Send + 'static,
 ) -> Result<(), Error> {
     let (dispatcher, handler) = (handler.server.dispatcher.clone(), Arc::new(handler));
-    let seats = u32::try_from(dispatcher.settings.max_calls).unwrap_or(u32::MAX).min(1 << 24) + READ_AHEAD;
+    let seats = dispatcher.settings.max_calls as u32 + READ_AHEAD;
     let (outbox, unanswered) = Default::default();
     let wire = Arc::new(Wire { outbox, unanswered, seats, free_seats: Arc::new(Semaphore::new(seats as usize)) });
     let (to_rmcp, messages) = mpsc::channel(64);

@@ -38,14 +38,14 @@ pub(crate) fn tool(entry: &Entry, settings: &Settings) -> Option<Value> {
 pub(super) fn publish(name: &str, entry: &Entry, settings: &Settings) -> Tool {
     let shape = entry.shape();
     let input =
-        if settings.exact_schemas { portable::verbatim(shape.input(), false) } else { portable::input(shape.input()) };
+        if settings.exact_schemas { portable::exact(shape.input(), false) } else { portable::input(shape.input()) };
     let hints = ToolAnnotations::new()
         .read_only(entry.kind == Kind::Query)
         .destructive(entry.hints.destructive)
         .idempotent(entry.hints.idempotent)
         .open_world(entry.hints.open_world);
     let tool = Tool::new_with_raw(name.to_owned(), description(entry).map(Into::into), input).with_annotations(hints);
-    let output = if settings.exact_schemas { portable::verbatim } else { portable::output };
+    let output = if settings.exact_schemas { portable::exact } else { portable::output };
     match ResultForm::of(shape.returns) {
         ResultForm::Blocks => tool,
         form => tool.with_raw_output_schema(Arc::new(output(&shape.output, form == ResultForm::Wrapped))),

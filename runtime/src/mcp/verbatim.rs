@@ -1,6 +1,6 @@
 //! Carries a structured result through rmcp as text, so that no digit of it is lost.
 //!
-//! The handler wraps the JSON text in a marked object, and the transport unwraps it in the bytes that rmcp wrote.
+//! `delivery` wraps the JSON text in a marked object, and the transport unwraps it in the bytes that rmcp wrote.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches};
 
+use super::settings::{DEEPEST, MOST};
 use super::{LogFormat, Rate};
 
 pub fn flag(field: &str, docs: &str) -> Arg {
@@ -21,7 +22,7 @@ fn id(field: &str) -> String {
 }
 
 /// Clap is given no defaults, so that a value in the matches is one that somebody chose.
-pub trait Form<T> {
+pub trait FlagKind<T> {
     fn flag(self, flag: Arg, default: &T) -> Arg;
     fn update(self, setting: &mut T, matches: &ArgMatches, field: &str);
 }
@@ -49,7 +50,7 @@ fn given<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, field: &str) ->
     matches.try_get_many(&id(field)).into_iter().flatten().flatten().cloned().collect()
 }
 
-impl<T: Clone + Send + Sync + 'static> Form<T> for One<T> {
+impl<T: Clone + Send + Sync + 'static> FlagKind<T> for One<T> {
     fn flag(self, flag: Arg, default: &T) -> Arg {
         self.showing(flag, [default])
     }
@@ -61,7 +62,7 @@ impl<T: Clone + Send + Sync + 'static> Form<T> for One<T> {
     }
 }
 
-impl<T: Clone + Send + Sync + 'static> Form<Option<T>> for Maybe<T> {
+impl<T: Clone + Send + Sync + 'static> FlagKind<Option<T>> for Maybe<T> {
     fn flag(self, flag: Arg, default: &Option<T>) -> Arg {
         self.0.showing(flag, default)
     }
@@ -71,7 +72,7 @@ impl<T: Clone + Send + Sync + 'static> Form<Option<T>> for Maybe<T> {
     }
 }
 
-impl<T: Clone + Send + Sync + 'static> Form<Vec<T>> for Many<T> {
+impl<T: Clone + Send + Sync + 'static> FlagKind<Vec<T>> for Many<T> {
     fn flag(self, flag: Arg, default: &Vec<T>) -> Arg {
         self.0.showing(flag, default).action(ArgAction::Append).value_delimiter(',')
     }
@@ -84,7 +85,7 @@ impl<T: Clone + Send + Sync + 'static> Form<Vec<T>> for Many<T> {
     }
 }
 
-impl Form<bool> for Switch {
+impl FlagKind<bool> for Switch {
     fn flag(self, flag: Arg, _: &bool) -> Arg {
         let flag = flag.value_name("BOOL").value_parser(clap::builder::BoolishValueParser::new());
         flag.num_args(0..=1).require_equals(true).default_missing_value("true").hide_possible_values(true)
@@ -104,8 +105,8 @@ fn within(text: &str, most: usize) -> Result<usize, String> {
     number.ok_or_else(|| format!("expected a whole number from 1 to {most}"))
 }
 
-pub const COUNT: One<usize> = One { name: "N", parse: |text| within(text, 1 << 24), show: usize::to_string };
-pub const DEPTH: One<usize> = One { name: "N", parse: |text| within(text, 512), show: usize::to_string };
+pub const COUNT: One<usize> = One { name: "N", parse: |text| within(text, MOST), show: usize::to_string };
+pub const DEPTH: One<usize> = One { name: "N", parse: |text| within(text, DEEPEST), show: usize::to_string };
 pub const PATH: One<PathBuf> =
     One { name: "FILE", parse: |text| Ok(text.into()), show: |path| path.display().to_string() };
 

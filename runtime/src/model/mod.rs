@@ -1,4 +1,4 @@
-//! Plain data that every other layer shares.
+//! What every other layer shares: errors, cases, callers, settings and doc comments.
 
 mod caller;
 mod capability;
@@ -25,4 +25,4 @@ pub(crate) use capability::Hints;
 pub(crate) use case::Expected;
 pub(crate) use content::{Message, Part, Role};
 pub(crate) use question::{ANSWERS_META, Answers, Question};
-pub(crate) use settings::Server;
+pub(crate) use settings::{DEEPEST, Serving, TOKENS_VARIABLE};

@@ -33,6 +33,11 @@ pub fn summary(description: &str) -> &str {
     line.match_indices(['.', '?', '!']).map(|(at, _)| at).find(ends_sentence).map_or(line, |at| &line[..=at])
 }
 
+/// The summary without its full stop, as a list of commands or flags has it.
+pub fn label(description: &str) -> &str {
+    summary(description).trim_end_matches('.')
+}
+
 /// Edits the source in place, so that all that is not touched stays as its author wrote it.
 fn rewrite(docs: &str, keep_examples: bool) -> String {
     if !docs.contains(['[', '\n']) {

@@ -7,11 +7,18 @@ use std::time::Duration;
 use clap::{Arg, ArgMatches};
 use tracing::Level;
 
-use super::flag::{COUNT, DEPTH, Form, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, flag, plain};
+use super::flag::{COUNT, DEPTH, FlagKind, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, flag, plain};
+
+/// The highest that a count may be set.
+pub(super) const MOST: usize = 1 << 24;
+/// The highest that `max_depth` may be set, which a thread's stack has room for.
+pub(crate) const DEEPEST: usize = 512;
+/// Holds the lines of a tokens file. It has no flag, since other users can read a process's arguments.
+pub(crate) const TOKENS_VARIABLE: &str = "ONEFOLD_TOKENS";
 
 /// Which built-in command a setting is for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Server {
+pub(crate) enum Serving {
     /// `serve` alone.
     Http,
     /// `mcp` on stdio, and `serve` too.
@@ -40,9 +47,9 @@ macro_rules! settings {
 
         impl Settings {
             /// The flags of a server, which show these settings as their defaults.
-            pub(crate) fn flags(&self, server: Server) -> Vec<Arg> {
+            pub(crate) fn flags(&self, server: Serving) -> Vec<Arg> {
                 let mut flags = Vec::new();
-                $(if server == Server::Http || Server::$server == Server::Any {
+                $(if server == Serving::Http || Serving::$server == Serving::Any {
                     $($(#[cfg($cfg)])? flags.push(
                         $form.flag(flag(stringify!($field), concat!($($doc),+)), &self.$field).help_heading($heading),
                     );)*
@@ -164,8 +171,30 @@ settings! {
     }
 }
 
+impl Settings {
+    /// What the app has set that a flag could not.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
+        let counts = [
+            ("max_depth", self.max_depth, DEEPEST),
+            ("max_calls", self.max_calls, MOST),
+            ("max_connections", self.max_connections, MOST),
+            #[cfg(feature = "mcp")]
+            ("max_sessions", self.max_sessions, MOST),
+            #[cfg(feature = "mcp")]
+            ("page_size", self.page_size, MOST),
+        ];
+        let outside = counts.into_iter().filter(|&(_, count, most)| !(1..=most).contains(&count));
+        outside.map(|(name, count, most)| format!("the setting `{name}` is {count}; set it from 1 to {most}"))
+    }
+
+    /// Whether tokens or an issuer are set up, which leaves nobody trusted over HTTP.
+    pub(crate) fn expects_tokens(&self) -> bool {
+        self.tokens_file.is_some() || self.issuer.is_some() || std::env::var_os(TOKENS_VARIABLE).is_some()
+    }
+}
+
 /// How log lines are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LogFormat {
     /// For people.
@@ -175,7 +204,7 @@ pub enum LogFormat {
 }
 
 /// So many calls in so much time, all of which may come at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Rate {
     pub(crate) calls: u32,
     pub(crate) per: Duration,
@@ -185,5 +214,15 @@ impl Rate {
     /// At most `calls`, and at least one, in each span of `per`.
     pub fn new(calls: u32, per: Duration) -> Self {
         Self { calls: calls.max(1), per }
+    }
+
+    /// How many calls.
+    pub fn calls(self) -> u32 {
+        self.calls
+    }
+
+    /// In how much time.
+    pub fn per(self) -> Duration {
+        self.per
     }
 }

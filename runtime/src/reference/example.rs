@@ -40,7 +40,7 @@ impl Example {
 /// A case on each surface that can carry its input.
 pub(super) fn of(reference: &Reference, entry: &Entry, case: &Case) -> Vec<Example> {
     let Ok(input) = input_of(case) else { return Vec::new() };
-    let call = Call { reference, entry, case, input };
+    let call = Spelling { reference, entry, case, input };
     [call.curl(), call.tool(), call.resource(), call.prompt(), call.command()].into_iter().flatten().collect()
 }
 
@@ -51,22 +51,14 @@ pub(super) fn origin(reference: &Reference) -> String {
     format!("http://{}", SocketAddr::new(ip, port))
 }
 
-/// A case's answers to questions, as JSON text that is fit for a header.
-pub(super) fn answers(case: &Case) -> Option<String> {
-    let escaped = |unit: u16| {
-        char::from_u32(unit.into()).filter(|c| *c < '\x7f').map_or_else(|| format!("\\u{unit:04x}"), String::from)
-    };
-    Some(case.answers_up_front()?.to_string().encode_utf16().map(escaped).collect())
-}
-
-struct Call<'a> {
+struct Spelling<'a> {
     reference: &'a Reference<'a>,
     entry: &'a Entry,
     case: &'a Case,
     input: Json,
 }
 
-impl Call<'_> {
+impl Spelling<'_> {
     fn curl(&self) -> Option<Example> {
         let (route, shape) = (self.entry.route?, self.entry.shape());
         let request = route.write(&shape.fields, &self.input).ok()?;
@@ -78,7 +70,9 @@ impl Call<'_> {
             lines.push(r#"-H "Authorization: Bearer $TOKEN""#.into());
         }
         lines.extend(
-            answers(self.case).map(|answers| format!("-H {}", shell_word(&format!("Onefold-Answers: {answers}")))),
+            self.case
+                .answers_header()
+                .map(|answers| format!("-H {}", shell_word(&format!("Onefold-Answers: {answers}")))),
         );
         if let Some(body) = request.body.filter(|body| body != "{}") {
             lines.push("-H 'Content-Type: application/json'".into());
@@ -141,7 +135,7 @@ impl Call<'_> {
 
     /// `params` is the members of an object, without its braces.
     fn message(&self, label: &'static str, method: &str, params: &str, outcome: &str, holds: Option<Value>) -> Example {
-        let meta = answers(self.case).map(|answers| format!(r#","_meta":{{"{ANSWERS_META}":{answers}}}"#));
+        let meta = self.case.answers_header().map(|answers| format!(r#","_meta":{{"{ANSWERS_META}":{answers}}}"#));
         let call = format!(
             r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{{params}{}}}}}"#,
             meta.unwrap_or_default()
@@ -164,7 +158,8 @@ impl Call<'_> {
         if holds.is_some() {
             words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), own_flag("json"));
         }
-        let call = wrapped(std::iter::once(&self.reference.registry.info.name).chain(&words));
+        // The name of an app that is mounted in another program is several words.
+        let call = wrapped(self.reference.registry.info.name.split(' ').chain(words.iter().map(String::as_str)));
         Some(example(Surface::Cli, "Command", call, format!("Exits {exit}"), holds))
     }
 
@@ -182,8 +177,8 @@ fn example(surface: Surface, label: &'static str, call: String, outcome: String,
 }
 
 /// A command on one line if it is short, and else with a line for each flag.
-fn wrapped<'a>(words: impl Iterator<Item = &'a String>) -> String {
-    let words: Vec<_> = words.map(|word| shell_word(word)).collect();
+fn wrapped<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let words: Vec<_> = words.map(shell_word).collect();
     let is_long = words.join(" ").len() > 64;
     let gap = |word: &str| if is_long && word.starts_with("--") { " \\\n  " } else { " " };
     words[1..].iter().fold(words[0].clone(), |line, word| line + gap(word) + word)

@@ -10,7 +10,7 @@ use super::selection::enclosing_module;
 use super::{Info, Output, Shape};
 use crate::binding::{CommandLine, Route, Template};
 use crate::handler::{Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, Opt, StateKey};
-use crate::model::{Capability, Case, Error, Hints, Kind, Stability, Surface, prose};
+use crate::model::{Capability, Case, Code, Error, Expected, Hints, Kind, Stability, Surface, prose};
 use crate::schema::Input;
 
 pub(crate) struct Entry {
@@ -165,6 +165,18 @@ impl Entry {
             cases.push(Case::new("default", json!({})));
         }
         cases
+    }
+
+    /// What the framework may refuse a call for, and what the cases show of the handler's own, by HTTP status.
+    pub fn known_failures(&self, cases: &[Case], needs_token: bool) -> Vec<Code> {
+        let is_known = |code: &Code| match code {
+            Code::InvalidInput => true,
+            Code::Unauthenticated | Code::Forbidden if needs_token => true,
+            Code::InputRequired if cases.iter().any(|case| !case.answers.is_empty()) => true,
+            Code::Timeout if self.timeout.is_some() => true,
+            _ => cases.iter().any(|case| matches!(case.expected, Expected::Fails(failure) if failure == *code)),
+        };
+        Code::ALL.iter().copied().filter(is_known).collect()
     }
 }
 

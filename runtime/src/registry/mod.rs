@@ -2,7 +2,7 @@
 
 mod catalog;
 mod entry;
-mod failures;
+
 mod selection;
 mod shape;
 mod valid;
@@ -17,7 +17,7 @@ pub(crate) use valid::Problems;
 
 use crate::handler::Declaration;
 use crate::model::{Error, Kind, Settings, prose};
-use crate::schema::nearest;
+use crate::schema::did_you_mean;
 
 /// What an app says of itself.
 #[derive(Clone, Debug, Default)]
@@ -109,6 +109,5 @@ impl Registry {
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let hint = nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-    Error::not_found(format!("no capability has the {what} `{name}`{hint}"))
+    Error::not_found(format!("no capability has the {what} `{name}`{}", did_you_mean(name, known)))
 }

@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::json::{Address, Json, Repair, quoted};
-use super::rules::{RuleId, Rules};
-use super::walk::{Report, Stray};
+use super::report::{Report, Stray, Unknown};
+use super::rules::RuleId;
 
 /// Each question parses the whole input, so an input full of unknown names gets only a few.
 const MOST_FRUITLESS_QUESTIONS: usize = 6;
@@ -24,37 +24,62 @@ pub struct Learned {
 
 /// Fails with the name of a field that the input gives twice already, which would be the answer to every question.
 pub fn learn(tree: &Json, report: &Report, max_depth: usize, objection: Objection) -> Result<Learned, String> {
-    let has_keys = report.strays.iter().any(|stray| stray.is_key);
+    let has_keys = report.strays.iter().any(Stray::is_key);
     if let Some(field) = has_keys.then(|| objection(tree.repaired(&report.repairs))).flatten().and_then(duplicate) {
         return Err(field);
     }
-    let (mut learned, mut fields, mut fruitless) = (Learned::default(), HashMap::new(), 0);
-    let ask = |stray: &Stray, value: String| {
-        let mut repairs = report.repairs.clone();
-        repairs.push((stray.value, Repair::Replace(value)));
-        objection(tree.repaired(&repairs))
-    };
-    for stray in &report.strays {
-        if stray.rule == Rules::ANY {
-            learned.expansions.extend(Json::parse(stray.name.as_bytes(), max_depth).map(|json| (stray.value, json)));
-            continue;
-        }
-        let field = fields.entry((stray.rule, &stray.name, stray.is_key)).or_insert_with(|| {
-            let answer = match (fruitless < MOST_FRUITLESS_QUESTIONS).then(|| find(tree, stray.value))?? {
-                value if stray.is_key => spellings(value, max_depth).into_iter().find_map(|value| {
-                    ask(stray, format!("{value},{}:{value}", quoted(&stray.name))).and_then(duplicate)
-                }),
-                _ => ask(stray, quoted("\0")).and_then(|objection| {
-                    let listed = objection.strip_prefix("unknown variant `\0`")?.contains(&format!("`{}`", stray.name));
-                    listed.then(|| learned.words.push((stray.rule, stray.name.clone()))).map(|()| String::new())
-                }),
+    let asker = Asker { tree, repairs: &report.repairs, max_depth, objection };
+    let (mut learned, mut answers, mut fruitless) = (Learned::default(), HashMap::new(), 0);
+    for Stray { what, value } in &report.strays {
+        let mut known_as = |ask: &dyn Fn() -> Option<String>| {
+            let ask_once = || {
+                let answer = (fruitless < MOST_FRUITLESS_QUESTIONS).then(ask).flatten();
+                fruitless += usize::from(answer.is_none());
+                answer
             };
-            fruitless += usize::from(answer.is_none());
-            answer.filter(|field| stray.is_key && *field != stray.name)
-        });
-        learned.renames.extend(field.clone().map(|field| (stray.value, field)));
+            answers.entry(what).or_insert_with(ask_once).clone()
+        };
+        match what {
+            Unknown::Key(_, key) => {
+                learned.renames.extend(known_as(&|| asker.field(key, *value)).map(|field| (*value, field)));
+            }
+            Unknown::Word(rule, word) => {
+                learned.words.extend(known_as(&|| asker.variant(word, *value)).map(|word| (*rule, word)));
+            }
+            Unknown::Within(json) => {
+                learned.expansions.extend(Json::parse(json.as_bytes(), max_depth).map(|json| (*value, json)));
+            }
+        }
     }
     Ok(learned)
+}
+
+struct Asker<'a> {
+    tree: &'a Json,
+    repairs: &'a [(Address, Repair)],
+    max_depth: usize,
+    objection: Objection<'a>,
+}
+
+impl Asker<'_> {
+    /// The field that a key is an alias of.
+    fn field(&self, key: &str, value: Address) -> Option<String> {
+        let twice = |text| self.with(value, format!("{text},{}:{text}", quoted(key))).and_then(duplicate);
+        spellings(find(self.tree, value)?, self.max_depth).into_iter().find_map(twice).filter(|field| field != key)
+    }
+
+    /// The word, if it is an alias of a variant.
+    fn variant(&self, word: &str, value: Address) -> Option<String> {
+        let objection = self.with(value, quoted("\0"))?;
+        // serde's own list comes last. What is before it may be the caller's text, made to look like one.
+        let (_, variants) = objection.strip_prefix("unknown variant `\0`")?.rsplit_once(", expected ")?;
+        variants.contains(&format!("`{word}`")).then(|| word.into())
+    }
+
+    /// What serde says against the input, with `text` in the place of one value.
+    fn with(&self, value: Address, text: String) -> Option<String> {
+        (self.objection)(self.tree.repaired(&[self.repairs, &[(value, Repair::Replace(text))]].concat()))
+    }
 }
 
 fn duplicate(objection: String) -> Option<String> {

@@ -11,8 +11,9 @@ use serde_json::value::RawValue;
 use super::derive::{self, Parameter, Takes};
 use super::json::quoted;
 use super::problem::{self, Problem};
+use super::report::Report;
 use super::rules::Rules;
-use super::walk::{Report, Walk};
+use super::walk::Walk;
 use super::{Exact, Json, alias, scan};
 use crate::model::Error;
 

@@ -2,7 +2,7 @@
 //!
 //! `derive` asks schemars for a capability's [`Exact`] schemas, and `rules` compiles one. The [`Decoder`] first lets
 //! `scan` look over the bytes, which is all that clean input costs beside its typed parse. Anything else is parsed
-//! into a `json` tree, where `walk` finds every problem and repair, with help from `union` and `alias`.
+//! into a `json` tree, where `walk` finds every problem and repair, with help from `lenient`, `union` and `alias`.
 
 mod alias;
 mod decoder;
@@ -11,10 +11,13 @@ mod exact;
 mod finite;
 mod format;
 mod json;
+mod lenient;
 mod number;
 #[cfg(feature = "mcp")]
 pub mod portable;
 mod problem;
+mod refusal;
+mod report;
 mod rules;
 mod scan;
 mod types;
@@ -28,5 +31,6 @@ pub use finite::first_non_finite;
 pub use format::range as number_range;
 pub use json::Json;
 pub use number::Number;
-pub use problem::{nearest, refused_by_type};
+pub use problem::{did_you_mean, nearest};
+pub use refusal::refused_by_type;
 pub use types::Types;

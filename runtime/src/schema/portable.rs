@@ -53,7 +53,7 @@ pub fn output(exact: &Exact, wrapped: bool) -> Object {
 }
 
 /// The exact schema, changed only where the protocol demands it.
-pub fn verbatim(exact: &Exact, wrapped: bool) -> Object {
+pub fn exact(exact: &Exact, wrapped: bool) -> Object {
     let mut schema = object(exact.standalone());
     let definitions = schema.shift_remove("$defs");
     let mut root = as_root(schema, wrapped);

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Json;
 use super::json::quoted;
-use super::{Json, Parameter};
 use crate::model::Error;
 
 /// Past this many, problems are counted and not described.
@@ -52,58 +52,17 @@ pub fn invalid(problems: &[Problem], count: usize) -> Error {
     Error::invalid_input(sentences.join("; ")).with_data(json!({ "problems": problems }))
 }
 
-/// The error for a value that fits the schema and not its Rust type, whose own `Deserialize` has the last word.
-pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &serde_json::Error) -> Error {
-    let line_start: usize =
-        text.split(|&byte| byte == b'\n').take(cause.line().saturating_sub(1)).map(|l| l.len() + 1).sum();
-    let read = String::from_utf8_lossy(text.get(..line_start + cause.column()).unwrap_or_default());
-    let message = words_of(cause);
-    // serde_json reads a closing bracket before it reports a last item. If the same error comes without that bracket,
-    // it is the item's and not the container's.
-    let is_inside =
-        |open: &&str| (parameter.probe)(format!("{open},").as_bytes()).is_some_and(|again| words_of(&again) == message);
-    let read = read.strip_suffix(['}', ']']).filter(is_inside).unwrap_or(&read);
-    invalid(&[Problem { path: path(field, &steps_at_end(read)), message }], 1)
-}
-
-fn words_of(cause: &serde_json::Error) -> String {
-    let message = cause.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(words, _)| words).chars().take(300).collect()
-}
-
-/// The way to the last value in a JSON text that breaks off.
-fn steps_at_end(text: &str) -> Vec<Step<'_>> {
-    let (mut steps, mut string, mut opened, mut escaped) = (Vec::new(), "", None, false);
-    // A final comma was only peeked at: it does not begin the next value.
-    for (at, c) in text.trim_end_matches(',').char_indices() {
-        match (opened, c, steps.last_mut()) {
-            (Some(_), _, _) if escaped => escaped = false,
-            (Some(_), '\\', _) => escaped = true,
-            (Some(start), '"', _) => (string, opened) = (&text[start..at], None),
-            (Some(_), ..) => {}
-            (None, '"', _) => opened = Some(at + 1),
-            (None, '[', _) => steps.push(Some(Step::Index(0))),
-            (None, '{', _) => steps.push(None),
-            (None, ']' | '}', _) => drop(steps.pop()),
-            (None, ',', Some(Some(Step::Index(index)))) => *index += 1,
-            (None, ',', Some(step)) => *step = None,
-            (None, ':', Some(step)) => *step = Some(Step::Key(string)),
-            _ => {}
-        }
-    }
-    // It may break off in a key, which a map's key type has refused.
-    if let Some(step @ None) = steps.last_mut() {
-        *step = opened.map(|start| &text[start..]).or(text.ends_with('"').then_some(string)).map(Step::Key);
-    }
-    steps.into_iter().flatten().collect()
-}
-
 /// The known name that `written` was most likely meant to be.
 pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let folded = |name: &str| name.chars().take(64).filter(|c| !"_- ".contains(*c)).collect::<String>().to_lowercase();
     let written = folded(written);
     let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&written, &folded(name)), name));
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// The end of a message about a name that is not known, which is empty if none is near.
+pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(written, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
 }
 
 pub fn unknown_field(written: &str, known: &[&str]) -> String {

@@ -1,4 +1,4 @@
-//! Compiles a schema into rules that can be checked without looking anything up by name.
+//! Compiles a schema into rules with its references resolved and its patterns built.
 
 use std::collections::HashMap;
 
@@ -309,6 +309,6 @@ fn pattern(source: &str) -> Result<Regex, String> {
     Regex::new(&source.split(r"\\").map(ascii).collect::<Vec<_>>().join(r"\\")).map_err(|cause| {
         let cause = cause.to_string();
         let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("the pattern `{source}` cannot be enforced in linear time ({cause}); simplify it, and check the rest in the handler")
+        format!("the pattern `{source}` is not supported ({cause}); simplify it, and check the rest in the handler")
     })
 }

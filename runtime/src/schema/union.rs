@@ -6,10 +6,14 @@ use serde_json::Value;
 
 use super::json::Json;
 use super::problem::{self, shown};
+use super::report::Report;
 use super::rules::{Rule, RuleId, Union};
-use super::walk::{Evaluated, Report, Walk};
+use super::walk::{Evaluated, Walk};
 
 type Attempt<'a> = (Report, Evaluated<'a>);
+
+/// An attempt that took less work is made again. Remembering them all would take many times the input's size.
+const WORTH_REMEMBERING: usize = 256;
 
 impl<'a> Walk<'a> {
     pub fn union(
@@ -31,6 +35,14 @@ impl<'a> Walk<'a> {
         let candidates: Vec<_> = typed.iter().copied().filter(|&id| self.has_tags_of(&rules[id], value)).collect();
         if let [only] = candidates[..] {
             return self.visit(only, value, report, outer);
+        }
+        // A key names the variant of an externally tagged enum, so the others are of use only to describe a fault.
+        let has_keys = |&id: &RuleId| rules[id].object.required.iter().all(|key| value.get(key).is_some());
+        let mut possible = candidates.iter().copied().filter(has_keys);
+        if let (Json::Object(_), Some(only), None) = (value, possible.next(), possible.next())
+            && let attempt @ (Report { count: 0, .. }, _) = self.attempt(only, value)
+        {
+            return adopt(attempt, report, outer);
         }
         let mut attempts: Vec<_> = candidates.iter().map(|&id| self.attempt(id, value)).collect();
         let fitting = (0..attempts.len()).filter(|&index| attempts[index].0.count == 0);
@@ -54,18 +66,16 @@ impl<'a> Walk<'a> {
                 )
             });
         }
-        let (found, evaluated) = attempts.swap_remove(chosen);
-        report.absorb(found);
-        outer.members.extend(evaluated.members);
-        outer.known.extend(evaluated.known);
+        adopt(attempts.swap_remove(chosen), report, outer);
     }
 
     fn attempt(&mut self, id: RuleId, value: &'a Json) -> Attempt<'a> {
         if let Some(known) = self.tried.get(&(id, value.address())) {
             return known.clone();
         }
+        let before = self.work;
         let attempt = self.trial(id, value);
-        if matches!(value, Json::Object(_) | Json::Array(_)) {
+        if self.work - before >= WORTH_REMEMBERING {
             self.tried.insert((id, value.address()), attempt.clone());
         }
         attempt
@@ -74,7 +84,7 @@ impl<'a> Walk<'a> {
     /// The branch that knows more of the value's members than any other, or else has fewer problems.
     fn closest(&self, attempts: &[Attempt]) -> Option<usize> {
         let score = |(report, evaluated): &Attempt| {
-            let unknown = report.strays.iter().filter(|stray| stray.is_key).count();
+            let unknown = report.strays.iter().filter(|stray| stray.is_key()).count();
             (evaluated.members.len().saturating_sub(unknown), Reverse(report.count))
         };
         let best = attempts.iter().map(score).max()?;
@@ -111,6 +121,12 @@ impl<'a> Walk<'a> {
             format!("{} fits none of its forms ({})", shown(value), reasons.chars().take(600).collect::<String>())
         });
     }
+}
+
+fn adopt<'a>((found, evaluated): Attempt<'a>, report: &mut Report, outer: &mut Evaluated<'a>) {
+    report.absorb(found);
+    outer.members.extend(evaluated.members);
+    outer.known.extend(evaluated.known);
 }
 
 /// A member that only the `chosen` branch knows, if serde would stop at the `earlier` one and pass over it.

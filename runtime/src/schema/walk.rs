@@ -8,28 +8,8 @@ use super::Types;
 use super::json::{Address, Json, Repair};
 use super::number::Number;
 use super::problem::{self, MOST_PROBLEMS, Problem, Step, shown};
+use super::report::{Report, Stray, Unknown};
 use super::rules::{ArrayRule, Rule, RuleId, Rules, When};
-
-#[derive(Clone, Default)]
-pub struct Report {
-    pub problems: Vec<Problem>,
-    /// How many problems there are, described or not.
-    pub count: usize,
-    /// How many of those are members that serde would drop without a word.
-    pub droppable: usize,
-    pub repairs: Vec<(Address, Repair)>,
-    pub strays: Vec<Stray>,
-}
-
-/// A key or a word that the schema does not know, and serde may know as an alias.
-#[derive(Clone)]
-pub struct Stray {
-    pub rule: RuleId,
-    pub name: String,
-    /// The member's value, or the word itself.
-    pub value: Address,
-    pub is_key: bool,
-}
 
 /// What the schemas of one object have made of its members.
 #[derive(Clone, Default)]
@@ -49,79 +29,16 @@ pub struct Walk<'a> {
     pub steps: Vec<Step<'a>>,
     /// Keeps unions within unions from walking the same value once for each way of reaching it.
     pub tried: HashMap<(RuleId, Address), (Report, Evaluated<'a>)>,
-}
-
-impl Report {
-    pub fn absorb(&mut self, other: Self) {
-        self.problems.extend(other.problems.into_iter().take(MOST_PROBLEMS - self.problems.len()));
-        self.count += other.count;
-        self.droppable += other.droppable;
-        self.repairs.extend(other.repairs);
-        self.strays.extend(other.strays);
-    }
+    /// About how many values have been looked at.
+    pub work: usize,
+    /// How many strings the tree was found within.
+    pub quotings: u8,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(rules: &'a Rules, lenient: bool, max_depth: usize, aliases: &'a HashSet<(RuleId, String)>) -> Self {
-        Self { rules, lenient, max_depth, aliases, start: String::new(), steps: Vec::new(), tried: HashMap::new() }
-    }
-
-    /// Checks one value, first giving a string the type that the schema says it stands for.
-    pub fn read(&mut self, id: RuleId, value: &'a Json, report: &mut Report) {
-        let types = self.rules[id].types;
-        let text = match value {
-            Json::Text(text) if !types.is_only(Types::STRING) => text,
-            Json::String(text) if self.lenient && !types.is_only(Types::STRING) => text,
-            _ => return self.visit(id, value, report, &mut Evaluated::default()),
-        };
-        let as_string = types.has(Types::STRING).then(|| self.trial(id, value).0);
-        // Where both would fit, a JSON string is a string, and a flag's `7` is a number.
-        if as_string.as_ref().is_none_or(|string| string.count > 0 || matches!(value, Json::Text(_)))
-            && let Some(decoded) = self.decoded(id, text, value)
-            && as_string.as_ref().is_none_or(|string| decoded.count == 0 || string.count > 0)
-        {
-            return report.absorb(decoded);
-        }
-        let as_string = as_string.unwrap_or_else(|| self.trial(id, value).0);
-        report.absorb(as_string);
-    }
-
-    /// Reads a string as the JSON that it holds.
-    fn decoded(&self, id: RuleId, text: &str, string: &Json) -> Option<Report> {
-        let (types, is_typed) = (self.rules[id].types, matches!(string, Json::Text(_)));
-        let value = match Json::parse(text.as_bytes(), self.max_depth.saturating_sub(self.steps.len())) {
-            Ok(value) if types.has(value.types()) => value,
-            // One `key=value` of a query is also a list of one.
-            _ if is_typed && types.is_only(Types::ARRAY) && self.steps.len() < self.max_depth => {
-                Json::Array(vec![string.clone()])
-            }
-            Ok(_) => return None,
-            Err(_) if types.has(Types::STRING) => return None,
-            Err(_) if text.is_empty() => Json::Null,
-            // People also type `007`, `+5` and `.5`.
-            Err(_) if is_typed => {
-                let float = || text.parse::<f64>().ok().filter(|float| float.is_finite()).map(|f| format!("{f:?}"));
-                Json::Number(text.parse::<i128>().map(|integer| integer.to_string()).ok().or_else(float)?)
-            }
-            Err(_) => return None,
-        };
-        if !types.has(value.types()) || (value.as_str().is_some() && !is_typed) {
-            return None;
-        }
-        let mut inner =
-            Walk::new(self.rules, self.lenient, self.max_depth.saturating_sub(self.steps.len()), self.aliases);
-        inner.start = problem::path(&self.start, &self.steps);
-        let mut report = Report::default();
-        inner.visit(id, &value, &mut report, &mut Evaluated::default());
-        if report.strays.is_empty() {
-            report.repairs = vec![(string.address(), Repair::Replace(value.repaired(&report.repairs)))];
-        } else {
-            // Aliases are looked for in the tree, so the decoded value has to become part of it first.
-            report.strays =
-                vec![Stray { rule: Rules::ANY, name: value.to_string(), value: string.address(), is_key: false }];
-            report.repairs.clear();
-        }
-        Some(report)
+        let (start, steps, tried) = Default::default();
+        Self { rules, lenient, max_depth, aliases, start, steps, tried, work: 0, quotings: 0 }
     }
 
     pub fn trial(&mut self, id: RuleId, value: &'a Json) -> (Report, Evaluated<'a>) {
@@ -136,6 +53,7 @@ impl<'a> Walk<'a> {
 
     pub fn visit(&mut self, id: RuleId, value: &'a Json, report: &mut Report, outer: &mut Evaluated<'a>) {
         let rule = &self.rules[id];
+        self.work += 1 + value.members().len() + value.as_str().map_or(0, str::len) / 16;
         if let Some(values) = rule.values.as_ref().filter(|values| !values.iter().any(|known| value.equals(known))) {
             return self.unknown_word(id, &values.iter().collect::<Vec<_>>(), value, report);
         }
@@ -262,16 +180,6 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Models send null, and forms the empty string, for a field that they mean to leave out.
-    fn means_unset(&self, types: Types, value: &Json) -> bool {
-        match value {
-            Json::Null => self.lenient && !types.has(Types::NULL),
-            Json::String(text) => self.lenient && text.is_empty() && !types.has(Types::STRING),
-            Json::Text(text) => text.is_empty() && !types.has(Types::STRING),
-            _ => false,
-        }
-    }
-
     /// The members that none of the object's schemas has spoken of.
     fn other_members(&mut self, id: RuleId, value: &'a Json, report: &mut Report, evaluated: &mut Evaluated<'a>) {
         let rule = &self.rules[id];
@@ -310,7 +218,7 @@ impl<'a> Walk<'a> {
             _ => problem::unknown_field(key, known),
         });
         report.droppable += usize::from(object.closed_here);
-        report.strays.push(Stray { rule: id, name: key.into(), value: value.address(), is_key: true });
+        report.strays.push(Stray { what: Unknown::Key(id, key.into()), value: value.address() });
     }
 
     pub fn unknown_word(&self, id: RuleId, values: &[&Value], value: &Json, report: &mut Report) {
@@ -318,7 +226,7 @@ impl<'a> Walk<'a> {
             if self.aliases.contains(&(id, word.into())) {
                 return;
             }
-            report.strays.push(Stray { rule: id, name: word.into(), value: value.address(), is_key: false });
+            report.strays.push(Stray { what: Unknown::Word(id, word.into()), value: value.address() });
         }
         self.problem(report, None, || problem::not_among(values, value));
     }

@@ -15,11 +15,11 @@ use http::{HeaderValue, Method};
 
 use super::{Site, auth, body};
 use crate::binding::Route;
-use crate::dispatch::{for_remote, log_failure};
+use crate::dispatch::reported;
 use crate::handler::RequestId;
-use crate::http::{self as surface, Problem, with_type};
 use crate::model::{Caller, Code, Error};
 use crate::registry::Entry;
+use crate::routes::{self, Problem, with_type};
 
 pub enum Resource {
     /// The capabilities of one path, by method.
@@ -72,13 +72,11 @@ impl Endpoint {
         let (parts, body) = request.into_parts();
         let (id, method, uri) = (RequestId::of(&parts.headers), parts.method.clone(), parts.uri.clone());
         let mut response = match site.reach(resource, parts, body, &id).await {
-            Ok(Ok(response)) => response,
-            Ok(Err(failure)) => site.problem(&failure),
+            Ok(response) => response,
             Err(refusal) => {
-                // The query is left out of the log, since it is where people put what they should not.
-                log_failure(&refusal, id.as_str(), &format!("{method} {}", uri.path()));
                 site.dispatcher.metrics.record_refusal(refusal.code());
-                let mut response = site.problem(&for_remote(refusal));
+                // The query is left out of the log, since it is where people put what they should not.
+                let mut response = site.problem(&reported(refusal, id.as_str(), &format!("{method} {}", uri.path())));
                 if response.status() == Code::MethodNotAllowed.http_status() {
                     response
                         .headers_mut()
@@ -93,29 +91,32 @@ impl Endpoint {
 }
 
 impl Site {
-    /// The outer error turns a request away. The inner one is a call's, which the dispatcher has logged and counted.
+    /// An error turns the request away. A call that fails has a response, and the dispatcher has logged and counted it.
     async fn reach(
         &self,
         resource: &Resource,
         mut parts: Parts,
         body: Body,
         id: &RequestId,
-    ) -> Result<Result<Response, Error>, Error> {
+    ) -> Result<Response, Error> {
         let (dispatcher, settings) = (&self.dispatcher, &self.dispatcher.settings);
         self.guard.check(&parts)?;
         let method = if parts.method == Method::HEAD { Method::GET } else { parts.method.clone() };
         let wrong_method =
             || Error::method_not_allowed(format!("this path takes {}, not {method}", resource.methods().join(" or ")));
         let response = match resource {
-            Resource::Routes(routes) => {
+            Resource::Routes(by_method) => {
                 let (route, entry) =
-                    routes.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
+                    by_method.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
                 let caller = self.caller(&mut parts).await?;
                 // The dispatcher decides this too. Asking early keeps a stranger's body from being read.
                 caller.authorize(entry)?;
                 let body = body::read(&parts, body, settings).await?;
-                let request = surface::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
-                return Ok(surface::answer(dispatcher, entry, request).await);
+                let request = routes::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
+                match dispatcher.call(entry, request).await {
+                    Ok(reply) => routes::response(entry, reply)?,
+                    Err(failure) => self.problem(&failure),
+                }
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
@@ -134,7 +135,7 @@ impl Site {
             Resource::Reference => Box::pin(self.reference(&mut parts)).await?,
             Resource::Metrics => self.metrics(&self.caller(&mut parts).await?)?,
         };
-        Ok(Ok(response))
+        Ok(response)
     }
 
     pub(super) async fn caller(&self, parts: &mut Parts) -> Result<Caller, Error> {

@@ -15,8 +15,10 @@ use super::auth::invalid_token;
 use super::guard::is_loopback;
 use crate::model::{Caller, Error, Settings};
 
-/// A key that the issuer has withdrawn is honoured for about this long.
+/// After this long the keys are fetched again, and are still used meanwhile.
 const KEYS_ARE_FRESH: Duration = Duration::from_mins(10);
+/// The longest that a key which the issuer has withdrawn is honoured, even if no fetch succeeds.
+const KEYS_EXPIRE: Duration = Duration::from_hours(1);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 const LARGEST_JWKS: u64 = 1 << 20;
 /// For clocks that disagree.
@@ -133,7 +135,11 @@ impl KeyStore {
     }
 
     fn known(&self) -> Option<Arc<KeySet>> {
-        self.known.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.known
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+            .filter(|known| known.fetched.elapsed() < KEYS_EXPIRE)
     }
 
     async fn renew(self: Arc<Self>) {
@@ -186,4 +192,19 @@ fn fetch(source: &str) -> anyhow::Result<KeySet> {
         signing.filter_map(|jwk| Some((jwk.common.key_id.clone(), DecodingKey::from_jwk(&jwk).ok()?))).collect();
     anyhow::ensure!(!keys.is_empty(), "it holds no key for signatures");
     Ok(KeySet { keys, fetched: Instant::now() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn keys_that_cannot_be_renewed_are_used_until_they_expire() {
+        for (age, is_used) in [(KEYS_ARE_FRESH * 2, true), (KEYS_EXPIRE, false)] {
+            let keys = vec![(None, DecodingKey::from_ed_der(&[0; 32]))];
+            let known = RwLock::new(Some(Arc::new(KeySet { keys, fetched: Instant::now() - age })));
+            let store = KeyStore { source: "gone.json".into(), refetch: age, known, last_attempt: Mutex::default() };
+            assert_eq!(Arc::new(store).having(&Header::new(Algorithm::EdDSA)).await.is_ok(), is_used);
+        }
+    }
 }

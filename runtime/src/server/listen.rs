@@ -79,7 +79,7 @@ pub async fn listen(listener: TcpListener, site: Arc<Site>, stop: impl Future<Ou
     drop(listener);
     dispatcher.stopping.cancel();
     let drain = async {
-        let _all_places = places.acquire_many(settings.max_connections.try_into().unwrap_or(u32::MAX)).await;
+        let _all_places = places.acquire_many(settings.max_connections as u32).await;
         dispatcher.drained().await;
     };
     if tokio::time::timeout(settings.drain_timeout, drain).await.is_err() {

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::{Caller, Error, Settings};
-
-const VARIABLE: &str = "ONEFOLD_TOKENS";
+use crate::model::{Caller, Error, Settings, TOKENS_VARIABLE};
 
 /// By digest, so that how long a lookup takes says nothing of a token.
 #[derive(Default)]
@@ -22,8 +20,8 @@ impl Tokens {
                 .map_err(|cause| Error::invalid_input(format!("cannot read `--tokens-file`: {cause}")))?;
             tokens.get_or_insert_default().add(&text, &path.display().to_string())?;
         }
-        if let Some(text) = std::env::var_os(VARIABLE) {
-            tokens.get_or_insert_default().add(&text.to_string_lossy().replace(';', "\n"), VARIABLE)?;
+        if let Some(text) = std::env::var_os(TOKENS_VARIABLE) {
+            tokens.get_or_insert_default().add(&text.to_string_lossy().replace(';', "\n"), TOKENS_VARIABLE)?;
         }
         Ok(tokens)
     }

@@ -25,6 +25,17 @@ pub struct Machine {
     pub profile: String,
 }
 
+impl Machine {
+    pub fn this() -> Self {
+        Self {
+            os: std::env::consts::OS.into(),
+            arch: std::env::consts::ARCH.into(),
+            cpus: std::thread::available_parallelism().map_or(1, usize::from),
+            profile: if cfg!(debug_assertions) { "debug" } else { "release" }.into(),
+        }
+    }
+}
+
 /// What one target measured.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timing {
@@ -49,7 +60,18 @@ pub struct Timing {
 }
 
 impl Results {
-    pub const VERSION: u64 = 1;
+    const VERSION: u64 = 1;
+
+    /// Fills in what each transport costs over `direct`.
+    pub fn new(app: &str, mut targets: Vec<Timing>) -> Self {
+        let direct: Vec<_> = targets.iter().filter(|timing| timing.transport == Surface::Direct).cloned().collect();
+        for timing in targets.iter_mut().filter(|timing| timing.transport != Surface::Direct) {
+            let same =
+                direct.iter().find(|direct| (&direct.capability, &direct.case) == (&timing.capability, &timing.case));
+            timing.over_direct_ns = same.map(|direct| timing.median_ns.cast_signed() - direct.median_ns.cast_signed());
+        }
+        Self { version: Self::VERSION, app: app.into(), machine: Machine::this(), targets }
+    }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
         versioned::read(path, Self::VERSION, "bench --json")

@@ -6,19 +6,15 @@ use super::{Outcome, Trouble};
 use crate::cli::{self, Given, Screen};
 use crate::dispatch::{Dispatcher, Request};
 use crate::handler::Origin;
-use crate::model::{Answers, Surface};
+use crate::model::{Case, Surface};
 use crate::registry::Entry;
-use crate::schema::Json;
+use crate::targets;
 
-pub async fn send(
-    dispatcher: &Arc<Dispatcher>,
-    entry: &Arc<Entry>,
-    input: &Json,
-    answers: &Answers,
-) -> Result<Outcome, Trouble> {
+pub async fn send(dispatcher: &Arc<Dispatcher>, entry: &Arc<Entry>, case: &Case) -> Result<Outcome, Trouble> {
     let line = entry.command.as_ref().ok_or_else(|| Trouble("it has no command".into()))?;
     let shape = entry.shape();
-    let arguments = line.write_with(&shape.fields, input, answers).into_iter().skip(line.words.len());
+    let arguments =
+        line.write_with(&shape.fields, &targets::input_of(case)?, &case.answers).into_iter().skip(line.words.len());
     let json = format!("--{}", line.own_flag("json", &shape.fields));
     let matches =
         cli::command(entry, line).no_binary_name(true).try_get_matches_from([json].into_iter().chain(arguments))?;

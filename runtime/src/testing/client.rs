@@ -34,7 +34,7 @@ impl Client {
         let serve = async move {
             let states = match states {
                 Some(states) => states,
-                None => blueprint.fixture().await.unwrap_or_else(|error| panic!("{error}")),
+                None => blueprint.hooks.fixture().await.unwrap_or_else(|error| panic!("{error}")),
             };
             let mut harness = Harness::new(&blueprint, states);
             while let Some((surface, entry, case, reply)) = queue.recv().await {

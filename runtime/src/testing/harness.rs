@@ -10,7 +10,6 @@ use crate::handler::{Origin, States};
 use crate::model::{Case, Error, Surface};
 use crate::registry::Entry;
 use crate::schema::Input;
-use crate::targets;
 
 /// The output as bare JSON text, or the error, whichever surface gave it.
 pub(crate) type Outcome = Result<Bytes, Error>;
@@ -57,7 +56,7 @@ impl Harness {
 
     /// Puts a fresh fixture under the calls that follow. The connections stay open.
     pub async fn refresh(&self) -> Result<(), Error> {
-        self.dispatcher.replace_states(self.blueprint.fixture().await?);
+        self.dispatcher.replace_states(self.blueprint.hooks.fixture().await?);
         Ok(())
     }
 
@@ -75,10 +74,10 @@ impl Harness {
                     Some(driver) => driver,
                     none => none.insert(super::http::Driver::start(self.dispatcher.clone()).await?),
                 };
-                driver.send(entry, &targets::input_of(case)?, &case.answers).await
+                driver.send(entry, case).await
             }
             #[cfg(feature = "cli")]
-            Surface::Cli => super::cli::send(&self.dispatcher, entry, &targets::input_of(case)?, &case.answers).await,
+            Surface::Cli => super::cli::send(&self.dispatcher, entry, case).await,
             #[cfg(feature = "mcp")]
             Surface::Mcp => {
                 let driver = match &mut self.mcp {

@@ -10,16 +10,16 @@ use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
-use serde_json::{Map, Value};
+
 use tokio::net::{TcpListener, TcpStream};
 
 use super::{Outcome, Trouble};
 use crate::dispatch::Dispatcher;
-use crate::http::{ANSWERS, PROBLEM_JSON, Problem};
-use crate::model::{Answers, File};
+use crate::model::{Case, File};
 use crate::registry::{Entry, Output};
-use crate::schema::Json;
+use crate::routes::{ANSWERS, PROBLEM_JSON, Problem};
 use crate::server::{self, Site};
+use crate::targets;
 
 pub struct Driver {
     address: SocketAddr,
@@ -35,17 +35,15 @@ impl Driver {
         Ok(Self { address, connection: connect(address).await? })
     }
 
-    pub async fn send(&mut self, entry: &Entry, input: &Json, answers: &Answers) -> Result<Outcome, Trouble> {
+    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<Outcome, Trouble> {
         let route = entry.route.ok_or_else(|| Trouble("it has no route".into()))?;
-        let call = route.write(&entry.shape().fields, input).map_err(Trouble)?;
+        let call = route.write(&entry.shape().fields, &targets::input_of(case)?).map_err(Trouble)?;
         let mut request = http::Request::builder().method(route.method).uri(call.target).header(HOST, "localhost");
         if call.body.is_some() {
             request = request.header(CONTENT_TYPE, "application/json");
         }
-        if !answers.is_empty() {
-            let answers: Map<_, _> =
-                answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone())).collect();
-            request = request.header(ANSWERS, Value::from(answers).to_string().into_bytes());
+        if let Some(answers) = case.answers_header() {
+            request = request.header(ANSWERS, answers);
         }
         if self.connection.ready().await.is_err() {
             self.connection = connect(self.address).await?;

@@ -182,6 +182,8 @@ fn mcp_reads_what_models_send_and_a_json_body_does_not() {
 }
 
 mod lossy {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
 
     #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -235,7 +237,7 @@ mod lossy {
         assert_eq!(error.code(), Code::InvalidInput);
     }
 
-    #[capability]
+    #[capability(mcp)]
     fn tree(_input: Tree) {}
 
     #[test]
@@ -253,6 +255,51 @@ mod lossy {
         let error =
             onefold::app!(self).client().call(Surface::Direct, "lossy.ratio", json!({ "a": 0, "b": 0 })).unwrap_err();
         assert_eq!(error, Error::internal("the output holds NaN, for which JSON has no number"));
+    }
+
+    /// Each level would double the work.
+    #[test]
+    fn json_within_strings_is_read_two_deep_and_no_deeper() {
+        let quoted = |json: String| format!(r#""{}""#, json.replace('\\', r"\u005c").replace('"', r"\u0022"));
+        let client = onefold::app!(self).client();
+        let call = |depth| {
+            let nest = |next, _| format!(r#"{{"left":1,"next":{}}}"#, quoted(next));
+            let input = (0..depth).fold(r#"{"right":1}"#.to_owned(), nest);
+            client.call(Surface::Mcp, "lossy.tree", RawValue::from_string(input).unwrap()).map_err(|error| error.code())
+        };
+        assert_eq!([call(2), call(3), call(40)], [Ok(Value::Null), Err(Code::InvalidInput), Err(Code::InvalidInput)]);
+    }
+
+    static PARSES: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    enum Word {
+        Only,
+    }
+
+    fn counted<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Word>, D::Error> {
+        PARSES.fetch_add(1, Ordering::Relaxed);
+        serde::Deserialize::deserialize(deserializer)
+    }
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Words {
+        #[serde(deserialize_with = "counted")]
+        words: Vec<Word>,
+    }
+
+    #[capability]
+    fn words(input: Words) -> usize {
+        input.words.len()
+    }
+
+    #[test]
+    fn text_that_looks_like_serde_s_list_of_variants_buys_no_parses() {
+        let words: Vec<_> = (0..100).map(|n| format!("w{n}")).collect();
+        let forged = format!("\0`, expected one of `{}`", words.join("`, `"));
+        let input = json!({ "words": ([vec![forged], words].concat()) });
+        let error = onefold::app!(self).client().call(Surface::Direct, "lossy.words", input).unwrap_err();
+        assert_eq!((error.code(), PARSES.load(Ordering::Relaxed)), (Code::InvalidInput, 6));
     }
 
     /// Trying both variants at each of 100 levels would never end.

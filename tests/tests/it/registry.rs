@@ -50,6 +50,9 @@ mod broken {
     fn personal(_call: &Call, _needed: u8) -> u8 {
         0
     }
+
+    #[capability(resource = "a://{+path}/{a}{b}/{a}")]
+    fn unreadable(_path: String, _a: u8, _b: u8) {}
 }
 
 #[test]
@@ -69,11 +72,14 @@ fn start_up_reports_every_problem_at_once_with_its_place() {
         "`{tags}` is a list or an object",
         "MCP clients refuse the name",
         "`id` is both a parameter and a field of `input`",
-        "the pattern `(?=a)` cannot be enforced",
+        "the pattern `(?=a)` is not supported",
         "`/mcp` is where MCP is served",
         "status 204 has no body",
         "a prompt returns `String` or `onefold::Messages`",
         "`needed` is required, and `a://b` has no placeholder for it",
+        "`{+path}` would end at its first slash",
+        "nothing tells `{a}` from `{b}`",
+        "`{a}` stands twice",
         "is cached, and takes `&onefold::handler::call::Call`",
     ];
     for problem in expected {
@@ -81,6 +87,13 @@ fn start_up_reports_every_problem_at_once_with_its_place() {
     }
     let placed = report.lines().filter(|line| line.starts_with("  tests/tests/it/registry.rs:")).count();
     assert_eq!(placed, expected.len(), "{report}");
+}
+
+#[test]
+fn a_setting_is_held_to_the_range_of_its_flag() {
+    let app = onefold::app!(declared).settings(|settings| (settings.max_calls, settings.max_depth) = (usize::MAX, 0));
+    let report = problems(app);
+    assert!(report.contains("`max_depth` is 0; set it from 1 to 512") && report.contains("`max_calls` is"), "{report}");
 }
 
 mod empty {}

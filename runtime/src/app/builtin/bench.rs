@@ -9,11 +9,11 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::Builtin;
 use crate::app::program::{Program, usage_error};
-use crate::bench::{self, Baseline, Runner, Target, Verdict, report};
+use crate::bench::{Baseline, Runner, Target, Verdict, report};
 use crate::cli;
 use crate::dispatch::Blueprint;
 use crate::model::Error;
-use crate::targets::results::Timing;
+use crate::targets::results::{Results, Timing};
 use crate::targets::{self, Coverage, Row};
 
 /// How often a target that seems to have regressed is measured again before that is believed.
@@ -59,7 +59,7 @@ struct Options {
 
 async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let options = Options::from_arg_matches(matches).map_err(usage_error)?;
-    let rows = targets::matrix(program.registry(), &program.blueprint.fixture().await?);
+    let rows = targets::matrix(program.registry(), &program.blueprint.hooks.fixture().await?);
     let passed = if options.list {
         list(rows, &options)?
     } else {
@@ -103,7 +103,9 @@ fn list(mut rows: Vec<Row>, options: &Options) -> Result<bool, Error> {
 }
 
 fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, Error> {
-    let read = |path: &PathBuf| Baseline::read(path, f64::from(options.tolerance) / 100.0, options.gate_waiting);
+    // Windows counts CPU time in ticks of 15 ms, by which every quick target seems to wait.
+    let gates_waiting = options.gate_waiting || cfg!(windows);
+    let read = |path: &PathBuf| Baseline::read(path, f64::from(options.tolerance) / 100.0, gates_waiting);
     let baseline = options.baseline.as_ref().map(read).transpose()?;
     let mut targets = Target::all(rows);
     targets.retain(|target| options.selects(&target.name));
@@ -111,7 +113,7 @@ fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, 
         return Err(options.nothing_selected());
     }
     let (timings, mut failures) = measure(&Runner::new(blueprint)?, &targets, baseline.as_ref(), options.time);
-    let results = bench::results(&blueprint.registry.info.name, timings);
+    let results = Results::new(&blueprint.registry.info.name, timings);
     match options.json {
         true => cli::print(serde_json::to_string_pretty(&results)? + "\n")?,
         false => cli::print(report::timings(&results, baseline.as_ref()).render(options.markdown))?,

@@ -53,7 +53,7 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
     }
     let reference = Reference {
         registry,
-        matrix: &targets::matrix(registry, &program.blueprint.fixture().await?),
+        matrix: &targets::matrix(registry, &program.blueprint.hooks.fixture().await?),
         results: results.as_ref(),
         address: program.blueprint.settings.bind,
         served: false,

@@ -1,6 +1,5 @@
 //! `mcp`: MCP on stdin and stdout.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,8 +10,9 @@ use serde_json::json;
 use super::Builtin;
 use crate::app::program::Program;
 use crate::app::{logging, signal};
+use crate::cli;
 use crate::mcp::{self, McpHandler};
-use crate::model::{Error, Server};
+use crate::model::{Error, Serving};
 
 pub const BUILTIN: Builtin = Builtin { name: "mcp", command, run: |program, matches| Box::pin(run(program, matches)) };
 
@@ -23,7 +23,7 @@ fn command(program: &Program) -> Command {
     Command::new("mcp")
         .about("Serve MCP on stdin and stdout")
         .arg(print_config.help("Print the JSON with which an MCP client starts this command, and exit"))
-        .args(program.blueprint.settings.flags(Server::Any))
+        .args(program.blueprint.settings.flags(Serving::Any))
 }
 
 async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
@@ -49,7 +49,7 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
 fn print_config(program: &Program, matches: &ArgMatches) -> Result<(), Error> {
     let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     words.retain(|word| word.strip_prefix("--") != Some(PRINT_CONFIG));
-    for argument in program.arguments().into_iter().chain(program.blueprint.settings.flags(Server::Any)) {
+    for argument in program.arguments().into_iter().chain(program.blueprint.settings.flags(Serving::Any)) {
         let id = argument.get_id().as_str();
         match (matches.value_source(id), argument.get_env()) {
             // Its value may be a secret.
@@ -64,12 +64,14 @@ fn print_config(program: &Program, matches: &ArgMatches) -> Result<(), Error> {
             _ => {}
         }
     }
+    let is_typed = |argument: &Arg| matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine);
+    let own = program.arguments();
+    if !own.is_empty() && !own.iter().any(is_typed) {
+        eprintln!("note: a client chooses the server's folder and environment; add the flags that it needs");
+    }
     let server = json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": words });
     let config = json!({ "mcpServers": { &program.registry().info.name: server } });
-    match writeln!(std::io::stdout(), "{config:#}") {
-        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(cause.into()),
-        _ => Ok(()),
-    }
+    cli::print(format!("{config:#}\n"))
 }
 
 fn make_absolute(words: &mut [String], argument: &Arg, path: &str) -> std::io::Result<()> {

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 use super::Builtin;
 use crate::app::program::Program;
 use crate::app::{logging, signal};
-use crate::model::{Error, Server};
+use crate::model::{Error, Serving};
 use crate::server::{self, Site};
 
 pub const BUILTIN: Builtin =
@@ -17,7 +17,7 @@ pub const BUILTIN: Builtin =
 fn command(program: &Program) -> Command {
     Command::new("serve")
         .about("Serve the routes, MCP and the documents over HTTP")
-        .args(program.blueprint.settings.flags(Server::Http))
+        .args(program.blueprint.settings.flags(Serving::Http))
 }
 
 async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {

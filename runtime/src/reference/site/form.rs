@@ -6,10 +6,10 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use super::parts;
-use crate::binding::{Field, Form, Place};
-use crate::model::{Case, Kind, prose};
+use crate::binding::{Field, Form, Place, spelt};
+use crate::model::{Case, DEEPEST, Kind, prose};
 use crate::reference::outline::{self, Word};
-use crate::reference::{example, text};
+use crate::reference::{text};
 use crate::registry::Entry;
 use crate::schema::{Json, Types};
 
@@ -76,9 +76,7 @@ fn control(entry: &Entry, field: &Field) -> Markup {
         Form::List | Form::Json => {
             default.map_or_else(|| sketch(entry, &field.schema, 2).to_string(), ToString::to_string)
         }
-        _ => default
-            .map(|default| default.as_str().map_or_else(|| default.to_string(), String::from))
-            .unwrap_or_default(),
+        _ => default.map(spelt).unwrap_or_default(),
     };
     let words: String =
         outline::words(&field.schema).into_iter().map(|(Word::Plain(text) | Word::Named(text))| text).collect();
@@ -125,7 +123,7 @@ fn preset(entry: &Entry, case: &Case) -> Option<Value> {
         }
     }
     values.extend((!others.is_empty()).then(|| ("others".into(), Json::Object(others).to_string().into())));
-    values.extend(example::answers(case).map(|answers| ("answers".into(), answers.into())));
+    values.extend(case.answers_header().map(|answers| ("answers".into(), answers.into())));
     Some(values.into())
 }
 
@@ -165,5 +163,5 @@ fn sketch(entry: &Entry, schema: &Value, depth: usize) -> Value {
 }
 
 fn parsed(json: &str) -> Option<Json> {
-    Json::parse(json.as_bytes(), 512).ok()
+    Json::parse(json.as_bytes(), DEEPEST).ok()
 }

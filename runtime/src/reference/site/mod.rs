@@ -51,10 +51,10 @@ pub(super) fn files(reference: &Reference) -> impl Iterator<Item = (String, Stri
     let assets = [
         ("site.css", include_str!("../assets/site.css").into()),
         ("site.js", include_str!("../assets/site.js").into()),
-        ("form.js", include_str!("../assets/form.js").into()),
         ("search-index.js", search_index(&site)),
     ];
-    pages.into_iter().chain(assets.map(|(name, text)| (name.to_owned(), text)))
+    let form = reference.served.then(|| ("form.js", include_str!("../assets/form.js").into()));
+    pages.into_iter().chain(assets.into_iter().chain(form).map(|(name, text)| (name.to_owned(), text)))
 }
 
 #[cfg(feature = "http")]

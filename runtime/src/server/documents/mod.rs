@@ -17,10 +17,10 @@ use http::{HeaderValue, StatusCode};
 use moka::future::Cache;
 
 use super::Site;
-use crate::http::with_type;
 use crate::model::{Caller, Error};
 use crate::openapi;
 use crate::registry::Registry;
+use crate::routes::with_type;
 
 /// How much the prepared documents may take. Past it the least used go, and are prepared again when asked for.
 const MOST_BYTES: u64 = 256 << 20;

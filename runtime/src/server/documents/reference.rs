@@ -4,7 +4,7 @@ use axum::response::Response;
 use http::StatusCode;
 use http::request::Parts;
 
-use crate::dispatch::{Blueprint, caught};
+use crate::dispatch::caught;
 use crate::model::Error;
 use crate::reference::Reference;
 use crate::registry::Registry;
@@ -50,10 +50,8 @@ impl Site {
 
     /// A server may be deployed where its fixture cannot be built, which should not cost it its reference.
     async fn matrix(&self) -> Vec<Row> {
-        let (registry, settings, hooks) =
-            (&self.dispatcher.registry, &self.dispatcher.settings, &self.dispatcher.hooks);
-        let blueprint = Blueprint { registry: registry.clone(), settings: settings.clone(), hooks: hooks.clone() };
-        let rows = caught(async { Ok(targets::matrix(registry, &blueprint.fixture().await?)) }).await;
+        let (registry, hooks) = (&self.dispatcher.registry, &self.dispatcher.hooks);
+        let rows = caught(async { Ok(targets::matrix(registry, &hooks.fixture().await?)) }).await;
         rows.inspect_err(|cause| tracing::warn!("the reference shows no benchmark targets: {cause}"))
             .unwrap_or_default()
     }

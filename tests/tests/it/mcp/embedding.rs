@@ -1,6 +1,9 @@
 //! The handler on a transport of rmcp's own.
 
+use onefold::axum::body::{Body, to_bytes};
 use onefold::rmcp::ServiceExt;
+use onefold::rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use onefold::rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
@@ -32,4 +35,22 @@ async fn an_embedded_handler_answers_and_refuses_what_rmcp_would_round() {
         [failure(&responses[1])["code"].take(), failure(&responses[2])["code"].take()],
         ["too_large", "invalid_input"]
     );
+}
+
+#[tokio::test]
+async fn over_http_an_embedded_handler_trusts_nobody_once_there_are_tokens() {
+    for (tokens_file, is_error) in [(None, false), (Some("tokens".into()), true)] {
+        let app = onefold_tests::workshop::app().settings(|settings| settings.tokens_file = tokens_file);
+        let handler = app.start().await.unwrap().mcp().unwrap();
+        let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+        let rmcp = StreamableHttpService::new(move || Ok(handler.clone()), LocalSessionManager::default().into(), config);
+        let request = onefold::http::Request::post("/")
+            .header("host", "localhost")
+            .header("content-type", "application/json")
+            .header("accept", "application/json, text/event-stream")
+            .body(legacy(1, "tools/call", tool("next", json!({ "number": 1 }))).to_string());
+        let body = to_bytes(Body::new(rmcp.handle(request.unwrap()).await.into_body()), usize::MAX).await.unwrap();
+        let response: Value = serde_json::from_slice(&body).unwrap();
+        assert_eq!(response["result"]["isError"], is_error, "{response}");
+    }
 }

@@ -80,6 +80,10 @@ fn search_mode_describes_and_calls_and_never_lets_a_command_pass_as_read_only() 
     assert_eq!(journal["result"]["structuredContent"], json!({ "result": ["oiled"] }));
     assert_eq!(failure(&mcp.call("call_tool", tool("add", json!({ "a": 1 }))))["code"], "invalid_input");
     assert_eq!(failure(&mcp.call("call_tool", json!({ "name": "nothing" })))["code"], "not_found");
+
+    let wide = modern(9, "tools/call", tool("call_tool", tool("next", json!({ "number": 77 })))).to_string();
+    let answer = mcp.exchange(wide.replace("77", "18446744073709551617"));
+    assert_eq!(answer["result"]["content"][0]["text"], r#"{"result":18446744073709551618}"#);
 }
 
 #[test]

@@ -82,6 +82,18 @@ fn a_listener_on_stdio_hears_only_of_what_it_watches_and_ends_with_the_input() {
 }
 
 #[test]
+fn what_one_client_watches_is_bounded() {
+    let (most, long) = (vec!["shop://journal"; 1024], format!("shop://tool/{}", "x".repeat(2048)));
+    let accepted = |uris: &[&str]| {
+        let acknowledgement = Process::start(&[]).exchange(listen(uris));
+        acknowledgement["params"]["notifications"]["resourceSubscriptions"].as_array().map_or(0, Vec::len)
+    };
+    assert_eq!([accepted(&most), accepted(&most.repeat(2)), accepted(&[&long])], [1024, 0, 0]);
+    let refusal = Process::initialized(&[]).exchange(legacy(1, "resources/subscribe", json!({ "uri": long })));
+    assert_eq!(refusal["error"]["data"]["code"], "too_large");
+}
+
+#[test]
 fn an_older_client_subscribes_and_unsubscribes() {
     let mut mcp = Process::initialized(&[]);
     let journal = json!({ "uri": "shop://journal" });

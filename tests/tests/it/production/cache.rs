@@ -51,3 +51,40 @@ fn a_result_expires_and_the_cache_is_bounded_in_bytes() {
     let kept = (0..200).rev().filter(|&key| get(key) == before[key]).count();
     assert!((1..100).contains(&kept), "{kept} of 200 results of 4 KB were kept in 16 KiB");
 }
+
+mod abandoned {
+    use std::sync::Barrier;
+    use std::sync::atomic::{AtomicU32, Ordering};
+    use std::time::Duration;
+
+    use onefold::{Call, Error, Kind, Next, Surface, capability};
+
+    use super::*;
+
+    #[capability(kind = query, cache = "1h")]
+    fn read(value: &AtomicU32) -> u32 {
+        value.load(Ordering::Relaxed)
+    }
+
+    #[capability]
+    fn write(value: &AtomicU32, gate: &Barrier) {
+        gate.wait();
+        value.store(1, Ordering::Relaxed);
+    }
+
+    #[test]
+    fn a_command_that_middleware_gave_up_on_still_empties_the_cache_when_it_ends() {
+        let gate = std::sync::Arc::new(Barrier::new(2));
+        let app = onefold::app!(self).state(AtomicU32::new(0)).shared(gate.clone());
+        let client = app
+            .middleware(async |call: Call, next: Next| match call.capability().kind() {
+                Kind::Command => tokio::time::timeout(Duration::ZERO, next.run()).await.or(Err(Error::timeout("")))?,
+                _ => next.run().await,
+            })
+            .client();
+        let call = |id| client.call(Surface::Direct, id, ());
+        assert_eq!([call("abandoned.write"), call("abandoned.read")], [Err(Error::timeout("")), Ok(json!(0))]);
+        gate.wait();
+        eventually("the write shows", || call("abandoned.read") == Ok(json!(1)));
+    }
+}

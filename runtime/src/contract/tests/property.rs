@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::compare::compare;
-use super::pair::Effect;
-use super::snapshot::binding_part;
+use crate::contract::compare::compare;
+use crate::contract::pair::Effect;
+use crate::contract::snapshot::without_prose;
 use crate::schema::{Decoder, Exact, Input, Parameter};
 
 const NAMES: [&str; 4] = ["a", "b", "c", "7"];
@@ -166,7 +166,7 @@ fn a_compatible_change_refuses_no_input_that_was_valid() {
             after[random() % 40] = random();
         }
         let [old, new] = [&before, &after].map(|choices| decoder(choices));
-        let schemas = [&old, &new].map(|decoder| binding_part(&decoder.schema, &[]));
+        let schemas = [&old, &new].map(|decoder| without_prose(&decoder.schema, &[]));
         let [was, is] = schemas.clone().map(Exact::from_standalone);
         if schemas[0] == schemas[1] || compare(&was, &is).iter().any(|found| found.effect.includes(Effect::Narrows)) {
             continue;

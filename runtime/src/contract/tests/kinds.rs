@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Snapshot};
+use crate::contract::{Changes, Snapshot};
 use crate::registry::{Capabilities, Info, Problems, Registry};
 
 macro_rules! types {
@@ -161,6 +161,10 @@ kinds! {
         ["breaking the command's argument `a` is now `b`", "breaking the command's argument `b` is now `a`"];
     built_in_flag_shadowed: [cli] () => [cli] (json: Option<bool>),
         ["breaking a field now takes the built-in flag `--json`", "compatible input `json`: is a new optional field"];
+    output_flag_shadowed: [cli] () -> crate::File => [cli] (output: Option<String>) -> crate::File,
+        ["breaking a field now takes the built-in flag `--output`", "compatible input `output`: is a new optional field"];
+    argument_demanded: [cli = "t [a]"] (a: Option<u8>) => [cli = "t <a>"] (a: Option<u8>),
+        ["breaking the command's argument `a` must now be given"];
     resource_moved: [resource = "a://b"] () -> String => [resource = "a://c"] () -> String,
         ["breaking the resource `a://b` is now `a://c`"];
     prompt_removed: [prompt] () -> String => [kind = query] () -> String, ["breaking the prompt `t` is gone"];

@@ -1,8 +1,6 @@
-//! The HTTP surface: a request in, the dispatcher, a response out.
+//! The HTTP surface: a request as the dispatcher takes it, and its reply as a response.
 
 mod problem;
-
-use std::sync::Arc;
 
 use axum::body::Body;
 use axum::response::Response;
@@ -14,8 +12,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use self::problem::{PROBLEM_JSON, Problem};
 use crate::binding::Route;
-use crate::dispatch::{Dispatcher, Request};
-use crate::handler::{Origin, RequestId};
+use crate::dispatch::Request;
+use crate::handler::{Origin, Reply, RequestId};
 use crate::model::{Answer, Caller, Error, File, Surface};
 use crate::registry::{Entry, Output};
 
@@ -41,8 +39,7 @@ pub fn read(
     Ok(Request::new(input, origin))
 }
 
-pub async fn answer(dispatcher: &Arc<Dispatcher>, entry: &Arc<Entry>, request: Request) -> Result<Response, Error> {
-    let reply = dispatcher.call(entry, request).await?;
+pub fn response(entry: &Entry, reply: Reply) -> Result<Response, Error> {
     let mut response = match (entry.status(), entry.shape().returns) {
         (204 | 205, _) => Response::new(Body::empty()),
         (_, Output::File) => file(serde_json::from_slice(&reply.json)?),

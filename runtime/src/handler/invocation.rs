@@ -1,0 +1,31 @@
+//! What a shim is given.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{Call, States};
+use crate::model::Error;
+
+/// One run of a handler.
+pub struct Invocation {
+    pub(crate) call: Call,
+    pub(crate) per_call: States,
+    pub(crate) wants_text: bool,
+    pub(crate) may_hold_floats: bool,
+    /// Held until the handler really returns, which may be long after its caller has gone.
+    pub(crate) _slot: Arc<OwnedSemaphorePermit>,
+}
+
+impl Invocation {
+    /// The value of a `&T` parameter.
+    pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
+        // `T` may be unsized, so the call is compared as a reference to it.
+        let as_call: for<'a> fn(&'a Call) -> &'a Call = |call| call;
+        match (&as_call as &dyn Any).downcast_ref::<for<'a> fn(&'a Call) -> &'a T>() {
+            Some(as_call) => Ok(as_call(&self.call)),
+            None => self.per_call.get().map_or_else(|| self.call.state(), Ok),
+        }
+    }
+}

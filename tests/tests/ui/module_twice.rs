@@ -1,0 +1,4 @@
+onefold::module! { plan, scopes = ["admin"] }
+onefold::module! { plan, tags = ["plan"] }
+
+fn main() {}
