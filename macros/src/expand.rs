@@ -93,8 +93,10 @@ fn option(name: &Ident, value: &Value) -> Vec<TokenStream> {
         Value::Prompt(name) => parenthesized("Prompt", optional(name)),
         Value::Http(Route { method, path }) => quote!(Http(#method, #path)),
         Value::Cli(Command { words, positionals }) => {
-            let positionals = positionals.iter().map(|Positional { field, required, repeated }| {
-                quote!(__onefold::Positional { field: #field, required: #required, repeated: #repeated })
+            let positionals = positionals.iter().map(|Positional { field, required, repeated, from_file }| {
+                quote!(__onefold::Positional {
+                    field: #field, required: #required, repeated: #repeated, from_file: #from_file,
+                })
             });
             quote!(Cli(&[#(#words),*], &[#(#positionals),*]))
         }

@@ -51,6 +51,7 @@ pub struct Positional {
     pub field: String,
     pub required: bool,
     pub repeated: bool,
+    pub from_file: bool,
 }
 
 pub fn command(text: &str) -> Result<Command, String> {
@@ -60,6 +61,9 @@ pub fn command(text: &str) -> Result<Command, String> {
         match positional(part) {
             Some(_) if last.is_some_and(|last| last.repeated) => {
                 return Err(format!("`{part}` follows a repeated argument, which takes all the rest; put it first"));
+            }
+            Some(next) if next.repeated && next.from_file => {
+                return Err(format!("`{part}` reads one file into one string; drop the `...`"));
             }
             Some(next) if next.required && last.is_some_and(|last| !last.required) => {
                 return Err(format!("required `{part}` follows an optional argument; put it first"));
@@ -85,7 +89,8 @@ fn positional(part: &str) -> Option<Positional> {
     let single = part.trim_end_matches("...");
     let required = single.strip_prefix('<').and_then(|s| s.strip_suffix('>'));
     let field = required.or(single.strip_prefix('[').and_then(|s| s.strip_suffix(']')))?;
-    Some(Positional { field: field.into(), required: required.is_some(), repeated: single != part })
+    let (from_file, field) = (field.starts_with('@'), field.strip_prefix('@').unwrap_or(field));
+    Some(Positional { field: field.into(), required: required.is_some(), repeated: single != part, from_file })
 }
 
 fn is_name_char(c: char) -> bool {

@@ -27,6 +27,7 @@ pub fn app(name: &str) -> Option<onefold::App> {
         "workshop" => workshop::app(),
         "guarded" => guarded::app(),
         "keyed" => guarded::keyed(),
+        "mounted" => guarded::mounted(),
         _ => return None,
     };
     Some(app.name(name))

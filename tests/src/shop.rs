@@ -122,6 +122,18 @@ fn say(text: String) -> String {
     text
 }
 
+/// Give a file's text back.
+#[capability(cli = "read <@text>", kind = query)]
+fn read(text: String) -> String {
+    text
+}
+
+/// Give loose values back.
+#[capability(http = "GET /readings", cli = "readings", kind = query)]
+fn readings(at: Vec<Option<u8>>, label: Option<Vec<Option<String>>>) -> Value {
+    json!([at, label])
+}
+
 /// Count the keys of a map.
 #[capability(cli = "keys", kind = query, render = in_words)]
 fn keys(input: BTreeMap<String, u8>) -> usize {

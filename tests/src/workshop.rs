@@ -43,6 +43,13 @@ fn note(call: &Call, journal: &Journal, text: String) {
     call.notices().resource_updated("shop://journal");
 }
 
+/// Remind oneself, and then everybody.
+#[capability(http = "POST /reminders")]
+fn remind(call: &Call) {
+    call.notices().to(call.caller()).resource_updated("shop://journal");
+    call.notices().resource_updated("shop://tool/saw");
+}
+
 #[derive(Serialize, JsonSchema)]
 struct Sum {
     sum: i64,

@@ -16,6 +16,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 pub use conflicts::ScopeConflict;
+#[cfg(test)]
+pub use findings::FindingCode;
 pub use findings::{Finding, Level};
 pub(crate) use lookup::Found;
 pub use status::{Counts, IssueStatus, MilestoneStatus};

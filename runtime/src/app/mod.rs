@@ -181,6 +181,8 @@ impl App {
 
     /// Says how to build the state that cases run against. Each run of a command gets a new one.
     ///
+    /// It inherits none of the app's providers, since any of them could lead a case to live data.
+    ///
     /// ```
     /// use onefold::Fixture;
     ///
@@ -241,6 +243,21 @@ impl App {
     /// A cached handler that takes `&Call` or per-call state can see more than that, so it needs this.
     pub fn cache_key(mut self, key: impl Fn(&Call) -> String + Send + Sync + 'static) -> Self {
         self.hooks.cache_key = Some(Box::new(key));
+        self
+    }
+
+    /// Gives `serve` routes and layers of the program's own, around the router that [`Service::router`] describes.
+    ///
+    /// The guards and authentication cover Onefold's paths, and not those added here. Cases never pass through this.
+    ///
+    /// ```
+    /// use onefold::axum::routing::get;
+    ///
+    /// let app = onefold::app!().routes(|api| api.route("/", get("Welcome")));
+    /// ```
+    #[cfg(feature = "http")]
+    pub fn routes(mut self, extend: impl Fn(axum::Router) -> axum::Router + Send + Sync + 'static) -> Self {
+        self.hooks.routes.push(Box::new(extend));
         self
     }
 

@@ -7,8 +7,9 @@ use clap::{ArgMatches, Command};
 
 use super::App;
 use super::program::{Program, usage_error};
+use crate::cli::tree;
 use crate::dispatch::Dispatcher;
-use crate::model::{Error, Serving};
+use crate::model::{Error, Serving, Settings};
 
 /// An app with its live state built, whose surfaces can be mounted in another program.
 #[derive(Clone)]
@@ -27,7 +28,8 @@ impl App {
         Service::start(program, &matches).await
     }
 
-    /// As [`Self::start`], with the app's own arguments as the program has parsed them.
+    /// As [`Self::start`], with what the program has parsed by [`Self::command`]: the app's own arguments, and the
+    /// flags of `serve` or `mcp` if that was the command.
     ///
     /// # Errors
     /// As [`Self::start`].
@@ -45,7 +47,13 @@ impl Service {
         program.validate()?;
         let mut settings = program.blueprint.settings.clone();
         settings.update(&from_environment(settings.flags(Serving::Http))?);
+        settings.update(tree::descend(matches).1);
         Ok(Self { dispatcher: program.start(settings, matches).await? })
+    }
+
+    /// The settings in force, from the app, the environment and the flags.
+    pub fn settings(&self) -> &Settings {
+        &self.dispatcher.settings
     }
 
     /// All that `serve` answers, behind the same guards and authentication, to merge or nest in a router of one's own.

@@ -17,6 +17,8 @@ pub struct Positional {
     pub required: bool,
     /// Followed by `...`.
     pub repeated: bool,
+    /// `<@field>`: the argument names a file, whose text is the value.
+    pub from_file: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -88,6 +90,9 @@ impl CommandLine {
                 return Some(format!("`{positional}` is not a field of the input{hint}"));
             };
             match (positional.repeated, field.form == Form::List) {
+                _ if positional.from_file && !field.is_string() => {
+                    Some(format!("`{positional}` reads a file's text, and `{name}` is not a string; drop the `@`"))
+                }
                 (true, false) => {
                     Some(format!("`{positional}` repeats, and `{name}` is not a list of scalars; drop the `...`"))
                 }
@@ -143,7 +148,7 @@ impl CommandLine {
         let (mut positional, mut skipped) = (Vec::new(), false);
         for at in self.positionals {
             let texts = input.get(at.field).map_or(Some(Vec::new()), |value| texts(at.field, value))?;
-            if (skipped && !texts.is_empty()) || (at.required && texts.is_empty()) {
+            if ((skipped || at.from_file) && !texts.is_empty()) || (at.required && texts.is_empty()) {
                 return None;
             }
             skipped |= texts.is_empty();
@@ -174,10 +179,17 @@ fn with_value(flag: &str, text: String) -> Vec<String> {
     if text.starts_with('-') { vec![format!("--{flag}={text}")] } else { vec![format!("--{flag}"), text] }
 }
 
+impl Positional {
+    /// What stands between its brackets.
+    pub fn name(&self) -> String {
+        format!("{}{}", if self.from_file { "@" } else { "" }, self.field)
+    }
+}
+
 impl fmt::Display for Positional {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (open, close) = if self.required { ('<', '>') } else { ('[', ']') };
-        write!(f, "{open}{}{close}{}", self.field, if self.repeated { "..." } else { "" })
+        write!(f, "{open}{}{close}{}", self.name(), if self.repeated { "..." } else { "" })
     }
 }
 

@@ -105,7 +105,9 @@ impl Field {
         let types = input.types(schema);
         let is_scalar = |types: Types| !types.has(Types::ARRAY | Types::OBJECT);
         let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
-        let items = items.map(|items| input.types(items)).filter(|&items| is_scalar(items) && !items.has(Types::NULL));
+        // Among strings alone, text has no way to say null.
+        let is_spelt = |&items: &Types| is_scalar(items) && !(items.has(Types::NULL) && items.is_only(Types::STRING));
+        let items = items.map(|items| input.types(items)).filter(is_spelt);
         let (form, piece) = match items {
             Some(items) if types.is_only(Types::ARRAY) => (Form::List, items),
             _ if types.is_only(Types::BOOLEAN) => (Form::Switch, types),
@@ -114,6 +116,10 @@ impl Field {
         };
         let description = input.description(schema).into();
         Self { name: name.into(), schema: schema.clone(), description, required, form, types, piece, by_variant }
+    }
+
+    pub fn is_string(&self) -> bool {
+        self.types.is_only(Types::STRING)
     }
 
     /// The values that texts give: one, unless a field that takes one was given several, which the decoder refuses.

@@ -33,7 +33,9 @@ pub async fn run(blueprint: &Blueprint) -> Result<Report, Error> {
         let entry = &rows[0].entry;
         let mut checked = Checked { id: entry.id.clone(), ..Checked::default() };
         if let Some(state) = entry.needs().find(|&state| !fixture.provides(state)) {
-            checked.warnings.push(format!("not run, since the fixture has no `{state}`; add it with `.fixture(..)`"));
+            checked
+                .warnings
+                .push(format!("not run, since the fixture has no `{state}`; provide it in `.fixture(..)` too"));
         } else if rows[0].cases.is_empty() {
             checked
                 .warnings
@@ -50,13 +52,21 @@ impl Report {
     pub fn passed(&self) -> bool {
         self.0.iter().all(|checked| checked.failures.is_empty())
     }
+
+    pub fn has_warnings(&self) -> bool {
+        self.0.iter().any(|checked| !checked.warnings.is_empty())
+    }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.0.iter().map(|checked| checked.id.len()).max().unwrap_or(0);
         for Checked { id, runs, tool_bytes, failures, warnings } in &self.0 {
-            let verdict = if failures.is_empty() { "ok" } else { "FAIL" };
+            let verdict = match (failures.len(), runs) {
+                (0, 0) => "skip",
+                (0, _) => "ok",
+                _ => "FAIL",
+            };
             let size = tool_bytes.map(|bytes| format!("  tool {bytes:>5} bytes")).unwrap_or_default();
             writeln!(f, "{verdict:<4}  {id:<width$}  {runs:>3} runs{size}")?;
             for (label, lines) in [("failure", failures), ("warning", warnings)] {

@@ -59,8 +59,16 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
 }
 
 fn positional(at: &Positional, field: &Field, input: &Exact) -> Arg {
-    let argument = argument(field, input).value_name(field.name.to_shouty_snake_case());
-    if at.repeated { argument.action(ArgAction::Append).num_args(1..) } else { argument }
+    let argument = argument(field, input).value_name(argument_name(at));
+    match at {
+        Positional { repeated: true, .. } => argument.action(ArgAction::Append).num_args(1..),
+        Positional { from_file: true, .. } => argument.value_hint(ValueHint::FilePath),
+        _ => argument,
+    }
+}
+
+pub fn argument_name(at: &Positional) -> String {
+    at.field.to_shouty_snake_case() + if at.from_file { "_FILE" } else { "" }
 }
 
 fn flag(field: &Field, input: &Exact) -> Arg {

@@ -7,7 +7,7 @@ use clap::ArgMatches;
 
 use super::flags::{ANSWER, INPUT, JSON, OUTPUT};
 use super::tree::field_id;
-use crate::binding::{CommandLine, Fields};
+use crate::binding::{CommandLine, Field, Fields};
 use crate::model::{Answer, Answers, Error};
 use crate::schema::{Input, Json};
 
@@ -21,9 +21,13 @@ pub struct Given {
 impl Given {
     pub fn read(line: &CommandLine, fields: &Fields, matches: &ArgMatches, max_depth: usize) -> Result<Self, Error> {
         let texts = |id: &str| matches.get_many::<String>(id).into_iter().flatten();
-        let pairs = fields
-            .iter()
-            .flat_map(|field| texts(&field_id(&field.name)).map(|text| (field.name.clone(), text.clone())));
+        let mut pairs = Vec::new();
+        for Field { name, .. } in fields.iter() {
+            let from_file = line.positionals.iter().any(|at| at.from_file && at.field == name);
+            for text in texts(&field_id(name)) {
+                pairs.push((name.clone(), if from_file { text_of(text)? } else { text.clone() }));
+            }
+        }
         let mut members = fields.read(pairs);
         let input = match texts(INPUT).next().map(|source| whole_input(source)).transpose()? {
             Some(text) if members.is_empty() => Input::Strict(text.into()),
@@ -46,16 +50,23 @@ impl Given {
 
 /// The text of `--input`.
 fn whole_input(source: &str) -> Result<String, Error> {
-    let (place, bytes) = match source.strip_prefix('@').unwrap_or(source) {
+    match source.strip_prefix('@').unwrap_or(source) {
+        path if path != source || path == "-" => text_of(path),
+        path if !path.trim_start().starts_with('{') && Path::new(path).is_file() => {
+            Err(Error::invalid_input(format!("`--input` takes JSON; to read the file, write `@{path}`")))
+        }
+        json => Ok(json.into()),
+    }
+}
+
+/// The text of a file, or for `-` of stdin.
+fn text_of(path: &str) -> Result<String, Error> {
+    let (place, bytes) = match path {
         "-" => {
             let mut bytes = Vec::new();
             ("stdin".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
         }
-        path if path != source => (format!("`{path}`"), std::fs::read(path)),
-        path if !path.trim_start().starts_with('{') && Path::new(path).is_file() => {
-            return Err(Error::invalid_input(format!("`--input` takes JSON; to read the file, write `@{path}`")));
-        }
-        json => return Ok(json.into()),
+        _ => (format!("`{path}`"), std::fs::read(path)),
     };
     let bytes = bytes.map_err(|cause| Error::invalid_input(format!("cannot read the input from {place}: {cause}")))?;
     // A byte order mark chooses UTF-8 or UTF-16, as Notepad and PowerShell write them.

@@ -2,12 +2,11 @@
 
 use clap::builder::styling::Styles;
 use clap::{Arg, Command};
-use heck::ToShoutySnakeCase;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::safe_line;
-use super::flags::{piece, value_name};
+use super::flags::{argument_name, piece, value_name};
 use super::screen::Screen;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word, spelt};
@@ -25,7 +24,7 @@ pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program
     let shape = entry.shape();
     command = command.mut_args(|argument| {
         let field = shape.fields.iter().find(|field| *argument.get_id() == field_id(&field.name));
-        field.into_iter().fold(argument, |argument, field| describe_field(argument, field, shape.input()))
+        field.into_iter().fold(argument, |argument, field| describe_field(argument, field, line, shape.input()))
     });
     let mark = match entry.stability {
         Stability::Experimental | Stability::Deprecated => format!(" [{}]", entry.stability),
@@ -57,11 +56,11 @@ fn usage(entry: &Entry, line: &CommandLine, program: &str) -> String {
 }
 
 pub fn shouted(positional: &Positional) -> String {
-    positional.to_string().replace(positional.field, &positional.field.to_shouty_snake_case())
+    positional.to_string().replace(&positional.name(), &argument_name(positional))
 }
 
-fn describe_field(argument: Arg, field: &Field, input: &Exact) -> Arg {
-    let notes = notes(field, input, argument.is_positional());
+fn describe_field(argument: Arg, field: &Field, line: &CommandLine, input: &Exact) -> Arg {
+    let notes = notes(field, input, line.positionals.iter().find(|at| at.field == field.name));
     let summary = prose::summary(&field.description);
     let argument = argument.help(format!("{}{notes}", prose::label(summary)).trim().to_owned());
     match summary == field.description {
@@ -70,7 +69,7 @@ fn describe_field(argument: Arg, field: &Field, input: &Exact) -> Arg {
     }
 }
 
-fn notes(field: &Field, input: &Exact, is_positional: bool) -> String {
+fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> String {
     let piece = piece(field, input);
     // schemars also states the limits of a number's type, which nobody needs to be told.
     let is_obvious = |limit: &&Value| {
@@ -82,11 +81,17 @@ fn notes(field: &Field, input: &Exact, is_positional: bool) -> String {
         !(default.is_null() || **default == false || **default == "" || default.as_array().is_some_and(Vec::is_empty))
     });
     let outline = Some(outline(&field.schema, input, 2)).filter(|outline| field.form == Form::Json && outline != "…");
-    let repeats = (field.form == Form::List && !is_positional).then(|| "repeatable".into());
+    let marks = [
+        // Clap shows every argument as optional, since `--input` can stand in for it.
+        ("required", positional.is_some_and(|at| at.required)),
+        ("a file, or - for stdin", positional.is_some_and(|at| at.from_file)),
+        ("repeatable", field.form == Form::List && positional.is_none()),
+    ];
+    let marks = marks.into_iter().filter(|(_, applies)| *applies).map(|(mark, _)| mark.into());
     let labelled = [("min", limit("minimum")), ("max", limit("maximum")), ("default", default)];
     let labelled =
         labelled.into_iter().filter_map(|(label, value)| Some(format!("{label}: {}", safe_line(&spelt(value?)))));
-    let notes = outline.map(|outline| format!("as in: {outline}")).into_iter().chain(repeats).chain(labelled);
+    let notes = outline.map(|outline| format!("as in: {outline}")).into_iter().chain(marks).chain(labelled);
     notes.map(|note| format!(" [{note}]")).collect()
 }
 

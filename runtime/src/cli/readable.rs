@@ -66,7 +66,7 @@ impl Page {
 
     fn list(&mut self, indent: usize, items: &[Json]) {
         let screen = Screen { width: self.screen.width.map(|width| width.saturating_sub(indent)), ..self.screen };
-        if let Some(table) = table(items).filter(|table| table.fits(screen)) {
+        if let Some(table) = table(items).or_else(|| grid(items)).filter(|table| table.fits(screen)) {
             return table.lines(screen).for_each(|line| self.line(indent, &line));
         }
         for (index, item) in items.iter().enumerate() {
@@ -98,15 +98,30 @@ fn table(items: &[Json]) -> Option<Table> {
             }
         }
     }
-    let mut table = Table::new(&columns);
-    for (index, key) in columns.iter().enumerate() {
-        let values = || items.iter().filter_map(|item| item.get(key)).filter(|value| **value != Json::Null);
+    let row = |item| columns.iter().map(|key| Json::get(item, key).unwrap_or(&Json::Null)).collect();
+    Some(filled(Table::new(&columns), &items.iter().map(row).collect::<Vec<_>>()))
+}
+
+/// The items as a table with no header, if all are lists of equally many scalars.
+fn grid(items: &[Json]) -> Option<Table> {
+    let rows = items.iter().map(|item| match item {
+        Json::Array(cells) if is_flat(item) => Some(cells.iter().collect::<Vec<_>>()),
+        _ => None,
+    });
+    let rows: Vec<_> = rows.collect::<Option<_>>()?;
+    let columns = Some(rows.first()?.len()).filter(|columns| (1..=MOST_COLUMNS).contains(columns))?;
+    rows.iter().all(|row| row.len() == columns).then(|| filled(Table::headless(columns), &rows))
+}
+
+fn filled(mut table: Table, rows: &[Vec<&Json>]) -> Table {
+    for index in 0..rows.first().map_or(0, Vec::len) {
+        let values = || rows.iter().map(|row| row[index]).filter(|value| **value != Json::Null);
         if values().next().is_some() && values().all(|value| matches!(value, Json::Number(_))) {
             table.align_right(index);
         }
     }
-    items.iter().for_each(|item| table.push(columns.iter().map(|key| cell(item.get(key).unwrap_or(&Json::Null)))));
-    Some(table)
+    rows.iter().for_each(|row| table.push(row.iter().copied().map(cell)));
+    table
 }
 
 /// The value as it stands beside its key, unless it needs lines of its own.
@@ -166,6 +181,7 @@ mod tests {
             ("[]", ""),
             (r#"["a", "b\nc"]"#, "a\nb\\nc\n"),
             ("[[1, 2], [3]]", "1, 2\n3\n"),
+            (r#"[["a, b", 10], ["c", null], ["d", 2]]"#, "a, b  10\nc      -\nd      2\n"),
             (r#"{"id": 1, "tags": ["a", "b"], "owner": null}"#, "id:    1\ntags:  a, b\nowner: -\n"),
             (r#"{"body": "one\ntwo", "at": {"x": 1}}"#, "body:\n  one\n  two\nat:\n  x: 1\n"),
             (r#"[{"id": "a", "n": 1}, {"id": "b", "at": {"x": 1}}]"#, "ID  N  AT\na   1  -\nb   -  x=1\n"),

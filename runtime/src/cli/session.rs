@@ -17,7 +17,7 @@ use super::{failure, files, output};
 use crate::binding::CommandLine;
 use crate::dispatch::{Dispatcher, Request};
 use crate::handler::{Origin, Reply};
-use crate::model::{Answer, Code, Error, Kind, Question, Surface};
+use crate::model::{Answer, Caller, Code, Error, Kind, Question, Surface};
 use crate::registry::Entry;
 
 /// `start` builds the state, and is awaited only once the arguments have been read.
@@ -76,8 +76,11 @@ impl Session<'_> {
 
     async fn call(&self, given: &Given) -> Result<Reply, Error> {
         let status = Arc::new(Status::new(given.as_json));
-        let origin =
-            Origin { answers: given.answers.clone(), observer: Some(status.clone()), ..Origin::local(Surface::Cli) };
+        let origin = Origin {
+            answers: given.answers.clone(),
+            observer: Some(status.clone()),
+            ..Origin::local(Surface::Cli, Caller::LOCAL)
+        };
         let request = Request { cancel: Some(self.cancel.clone()), ..Request::new(given.input.clone(), origin) };
         let is_command = self.entry.kind == Kind::Command;
         let call = async {

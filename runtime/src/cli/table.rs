@@ -14,8 +14,9 @@ const NARROWEST: usize = 12;
 const WIDEST_PADDING: usize = 60;
 
 pub struct Table {
-    /// The header, and then the rest.
+    /// Any header, and then the rest.
     rows: Vec<Vec<String>>,
+    has_header: bool,
     /// Whether a column is set to the right, as numbers are.
     right: Vec<bool>,
 }
@@ -23,7 +24,11 @@ pub struct Table {
 impl Table {
     pub fn new(header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let header: Vec<_> = header.into_iter().map(|name| safe_line(&name.as_ref().to_uppercase()).into()).collect();
-        Self { right: vec![false; header.len()], rows: vec![header] }
+        Self { right: vec![false; header.len()], rows: vec![header], has_header: true }
+    }
+
+    pub fn headless(columns: usize) -> Self {
+        Self { right: vec![false; columns], rows: Vec::new(), has_header: false }
     }
 
     pub fn align_right(&mut self, column: usize) {
@@ -51,7 +56,7 @@ impl Table {
                 line.extend([' '; GAP]);
             }
             line.truncate(line.trim_end_matches(' ').len());
-            if index == 0 { screen.paint(BOLD, line) } else { line }
+            if index == 0 && self.has_header { screen.paint(BOLD, line) } else { line }
         })
     }
 

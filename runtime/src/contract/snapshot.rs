@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::binding::{Field, Form, Place, flag_name};
+use crate::binding::{Field, Form, Place, Positional, flag_name};
 use crate::model::{Error, Kind, Stability, versioned};
 use crate::registry::{Entry, Output, Registry};
 use crate::schema::{Exact, each_subschema_mut};
@@ -55,7 +55,7 @@ pub(super) struct Http {
 #[serde(deny_unknown_fields)]
 pub(super) struct Command {
     pub words: String,
-    /// The positional fields, in order.
+    /// The positional fields, in order, with `@` before one that is read from a file.
     pub arguments: Vec<String>,
     /// Those of them that must be typed although the schema does not require them.
     pub demanded: BTreeSet<String>,
@@ -98,7 +98,7 @@ impl Promise {
         });
         let command = entry.command.as_ref().map(|command| Command {
             words: command.words.join(" "),
-            arguments: command.positionals.iter().map(|positional| positional.field.into()).collect(),
+            arguments: command.positionals.iter().map(Positional::name).collect(),
             demanded: command.demanded(&shape.fields).map(|positional| positional.field.into()).collect(),
             flags: command
                 .flags(&shape.fields)

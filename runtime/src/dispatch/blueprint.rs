@@ -14,14 +14,19 @@ type Outcome<T> = BoxFuture<'static, Result<T, Error>>;
 pub(crate) type Middleware = Box<dyn Fn(Call, Next) -> Outcome<Reply> + Send + Sync>;
 pub(crate) type Authenticator = Box<dyn Fn(HeaderMap) -> Outcome<Option<Caller>> + Send + Sync>;
 type CacheKey = Box<dyn Fn(&Call) -> String + Send + Sync>;
+#[cfg(feature = "http")]
+pub(crate) type Routes = Box<dyn Fn(axum::Router) -> axum::Router + Send + Sync>;
 type FixtureBuilder = Box<dyn Fn() -> Outcome<Fixture> + Send + Sync>;
 
 /// The app's own code, apart from its handlers.
+#[derive(Default)]
 pub(crate) struct Hooks {
     pub middleware: Vec<Middleware>,
     pub authenticator: Option<Authenticator>,
     pub cache_key: Option<CacheKey>,
     pub fixture: Option<FixtureBuilder>,
+    #[cfg(feature = "http")]
+    pub routes: Vec<Routes>,
     pub notices: Notices,
 }
 
@@ -31,12 +36,6 @@ impl Hooks {
         let Some(build) = &self.fixture else { return Ok(States::default()) };
         let built = build().await.map_err(|cause| Error::internal(format!("the fixture cannot be built: {cause}")));
         Ok(built?.0)
-    }
-}
-
-impl Default for Hooks {
-    fn default() -> Self {
-        Self { middleware: Vec::new(), authenticator: None, cache_key: None, fixture: None, notices: Notices::new() }
     }
 }
 

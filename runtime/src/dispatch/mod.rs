@@ -18,6 +18,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+#[cfg(feature = "http")]
+pub(crate) use blueprint::Routes;
 pub(crate) use blueprint::{Blueprint, Hooks};
 pub use chain::Next;
 pub(crate) use lifetime::caught;

@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use tracing::Level;
 
 use super::{FieldSlot, Notices, Origin, Progress, States};
-use crate::model::{Answer, Caller, Capability, DEEPEST, Error, Question, Surface};
+use crate::model::{Answer, Caller, Capability, Confirmation, DEEPEST, Error, Question, Surface};
 use crate::schema::{Arguments, Decoder, Input};
 
 /// All that a [`Call`] is made from.
@@ -148,16 +148,16 @@ impl Call {
     /// use onefold::{Call, Error, capability};
     ///
     /// #[derive(serde::Deserialize, schemars::JsonSchema)]
-    /// struct Confirm {
-    ///     /// Whether to go ahead.
-    ///     sure: bool,
+    /// struct Table {
+    ///     /// How many are coming.
+    ///     guests: u8,
     /// }
     ///
-    /// /// Delete everything.
+    /// /// Book a table.
     /// #[capability(mcp, cli)]
-    /// fn wipe(call: &Call) -> Result<bool, Error> {
-    ///     let Confirm { sure } = call.ask("confirm", "Really delete everything?")?.accepted()?;
-    ///     Ok(sure)
+    /// fn book(call: &Call) -> Result<u8, Error> {
+    ///     let Table { guests } = call.ask("table", "What kind of table?")?.accepted()?;
+    ///     Ok(guests)
     /// }
     /// ```
     ///
@@ -189,6 +189,17 @@ impl Call {
                 unanswered.push(question);
                 Err(Question::required(&unanswered))
             }
+        }
+    }
+
+    /// [Asks](Self::ask) whether to go ahead, which the answer `{"sure": true}` allows.
+    ///
+    /// # Errors
+    /// `refused`, with the reason `declined`, unless the user is sure. Otherwise as [`Self::ask`].
+    pub fn confirm(&self, key: &str, message: impl Into<String>) -> Result<(), Error> {
+        match self.ask(key, message)? {
+            Answer::Accepted(Confirmation { sure: true }) => Ok(()),
+            _ => Answer::Declined.accepted(),
         }
     }
 

@@ -20,6 +20,6 @@ pub use shim::{Ask, FieldSlot, Otherwise, boxed, cases, completer, encoder, fiel
 pub use state::{Fixture, StateKey, States};
 
 pub(crate) use call::Context;
-pub(crate) use notices::Notice;
+pub(crate) use notices::{Addressed, Notice};
 pub(crate) use origin::{Observer, Origin, Progress, RequestId};
 pub(crate) use state::Erased;

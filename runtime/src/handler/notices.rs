@@ -2,6 +2,8 @@
 
 use tokio::sync::broadcast;
 
+use crate::model::Caller;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Notice {
     ResourceUpdated(String),
@@ -10,16 +12,31 @@ pub(crate) enum Notice {
     PromptsChanged,
 }
 
+/// A notice, and the one caller who may hear it, if not all may.
+pub(crate) type Addressed = (Notice, Option<Caller>);
+
 /// Tells the MCP clients that subscribed to this process that something changed, whichever surface changed it.
 ///
 /// A handler gets it from [`Call::notices`](crate::Call::notices), and a background task from
 /// [`App::notices`](crate::App::notices). Sending never waits, and with no subscriber it does nothing.
 #[derive(Clone, Debug)]
-pub struct Notices(broadcast::Sender<Notice>);
+pub struct Notices {
+    channel: broadcast::Sender<Addressed>,
+    only: Option<Caller>,
+}
+
+/// Notices that nobody hears.
+impl Default for Notices {
+    fn default() -> Self {
+        Self { channel: broadcast::Sender::new(1024), only: None }
+    }
+}
 
 impl Notices {
-    pub(crate) fn new() -> Self {
-        Self(broadcast::Sender::new(1024))
+    /// The same, for that caller's clients alone: where each has data of its own, a change is nobody else's business.
+    #[must_use]
+    pub fn to(&self, caller: &Caller) -> Self {
+        Self { channel: self.channel.clone(), only: Some(caller.clone()) }
     }
 
     /// The resource at `uri` has new content.
@@ -42,11 +59,11 @@ impl Notices {
         self.send(Notice::PromptsChanged);
     }
 
-    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Notice> {
-        self.0.subscribe()
+    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Addressed> {
+        self.channel.subscribe()
     }
 
     fn send(&self, notice: Notice) {
-        let _nobody_listens = self.0.send(notice);
+        let _nobody_listens = self.channel.send((notice, self.only.clone()));
     }
 }

@@ -24,9 +24,9 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    /// The local user's call.
-    pub fn local(surface: Surface) -> Self {
-        Self::remote(surface, Caller::LOCAL, HeaderMap::new(), RequestId::new())
+    /// A call from within the process, or from its own streams.
+    pub fn local(surface: Surface, caller: Caller) -> Self {
+        Self::remote(surface, caller, HeaderMap::new(), RequestId::new())
     }
 
     /// A call that came in an HTTP request.

@@ -9,7 +9,6 @@ use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
 use serde_json::Value;
-
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::DropGuard;
 
@@ -174,7 +173,8 @@ impl ServerHandler for McpHandler {
             offered.resources = offered.resources.take().map(|_| ResourcesCapability::default());
         } else {
             let seat = delivery.and_then(|delivery| delivery.seat.clone());
-            self.session.get_or_init(|| (self.subscriptions.open_session(context.peer.clone(), offered), seat));
+            let (peer, caller) = (context.peer.clone(), self.caller(&context));
+            self.session.get_or_init(|| (self.subscriptions.open_session(peer, caller, offered), seat));
         }
         Ok(result)
     }

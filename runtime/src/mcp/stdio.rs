@@ -41,6 +41,7 @@ const BYTES_A_SEAT: usize = 64 << 10;
 /// Serves until the input ends or the dispatcher stops, and then answers the requests in flight.
 pub(crate) async fn serve_streams(
     handler: McpHandler,
+    caller: Caller,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> Result<(), Error> {
@@ -51,7 +52,8 @@ pub(crate) async fn serve_streams(
     let (to_rmcp, messages) = mpsc::channel(64);
     let service = rmcp::service::serve_directly(handler.clone(), Channel { wire: wire.clone(), messages }, None);
     let (peer, closing) = (service.peer().clone(), handler.server.closing.clone());
-    let connection = Arc::new(Connection { handler, peer, wire: wire.clone(), to_rmcp, runtime: Handle::current() });
+    let connection =
+        Arc::new(Connection { handler, caller, peer, wire: wire.clone(), to_rmcp, runtime: Handle::current() });
     let _ends_the_writer = Closes(wire.clone());
 
     let (writing, reading) = (wire.clone(), connection.clone());
@@ -81,6 +83,8 @@ pub(crate) async fn serve_streams(
         closing.cancel();
         wire.unanswered().clear();
         let _past_the_deadline = tokio::time::timeout(dispatcher.settings.drain_timeout, dispatcher.drained()).await;
+        // rmcp logs an error if the runtime ends under its tasks.
+        let _however_it_ends = service.cancel().await;
         ended
     };
     let ended = tokio::select! {
@@ -147,6 +151,7 @@ impl Wire {
 
 struct Connection {
     handler: Arc<McpHandler>,
+    caller: Caller,
     peer: Peer<RoleServer>,
     wire: Arc<Wire>,
     to_rmcp: mpsc::Sender<ClientJsonRpcMessage>,
@@ -190,7 +195,7 @@ impl Connection {
         let Some(Plain { id, modern, wants }) = Plain::read(message, server) else { return self.hand_to_rmcp(message) };
         let Some(seats) = self.admit(&id, message) else { return };
         let Wants::Call(entry, arguments) = wants else {
-            return self.wire.outbox.add(&lane::list(server, &Caller::LOCAL, &id, modern.is_some()));
+            return self.wire.outbox.add(&lane::list(server, &self.caller, &id, modern.is_some()));
         };
         let asking = match &modern {
             Some(capabilities) => Asking::of(true, Some(capabilities)),
@@ -218,7 +223,7 @@ impl Connection {
         is_modern: bool,
     ) -> Vec<u8> {
         let reports = Reports::wanted(None, self.handler.log_level().filter(|_| !is_modern));
-        let exchange = Exchange::new(origin(), asking, Some(&self.peer), reports);
+        let exchange = Exchange::new(self.origin(), asking, Some(&self.peer), reports);
         lane::call(&self.handler.server, &entry, arguments, exchange, &id, is_modern).await
     }
 
@@ -237,7 +242,7 @@ impl Connection {
             ClientJsonRpcMessage::Request(request) => {
                 let Some(seats) = self.admit(&request.id, original) else { return };
                 self.wire.unanswered().insert(request.id.clone(), Unanswered { _seats: seats, _running: None });
-                request.request.extensions_mut().insert(Delivery { origin: origin(), arguments, seat: None });
+                request.request.extensions_mut().insert(Delivery { origin: self.origin(), arguments, seat: None });
             }
             ClientJsonRpcMessage::Notification(notification) => {
                 if let ClientNotification::CancelledNotification(cancelled) = &notification.notification
@@ -265,10 +270,10 @@ impl Connection {
         let free = || self.wire.free_seats.clone();
         free().try_acquire_many_owned(seats).ok().or_else(|| self.wait(free().acquire_many_owned(seats)).ok())
     }
-}
 
-fn origin() -> Origin {
-    Origin { waits_for_slot: true, ..Origin::local(Surface::Mcp) }
+    fn origin(&self) -> Origin {
+        Origin { waits_for_slot: true, ..Origin::local(Surface::Mcp, self.caller.clone()) }
+    }
 }
 
 /// rmcp's end of the connection.

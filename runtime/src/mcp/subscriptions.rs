@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
 use super::server::Server;
-use crate::handler::Notice;
+use crate::handler::{Addressed, Notice};
 use crate::model::{Caller, Error};
 
 /// How many resources one stream or session may watch.
@@ -29,7 +29,7 @@ pub struct Subscriptions {
     /// What a client of the older protocol has asked for.
     wanted: watch::Sender<SubscriptionFilter>,
     /// rmcp acknowledges a subscription before it calls `listen`, and a change between the two must not be missed.
-    about_to_listen: Mutex<VecDeque<Receiver<Notice>>>,
+    about_to_listen: Mutex<VecDeque<Receiver<Addressed>>>,
 }
 
 impl Subscriptions {
@@ -55,7 +55,7 @@ impl Subscriptions {
         self.keep_watchable(&mut filter, caller);
         let forward = async {
             loop {
-                for notification in next(&mut notices, || &filter).await {
+                for notification in next(&mut notices, caller, || &filter).await {
                     let _cancellation_follows = subscription.sink().send(notification).await;
                 }
             }
@@ -68,7 +68,7 @@ impl Subscriptions {
     }
 
     /// Starts to send what a client of the older protocol hears outside any request, until the guard is dropped.
-    pub fn open_session(&self, peer: Peer<RoleServer>, offered: &ServerCapabilities) -> DropGuard {
+    pub fn open_session(&self, peer: Peer<RoleServer>, caller: Caller, offered: &ServerCapabilities) -> DropGuard {
         self.wanted.send_modify(|filter| {
             filter.tools_list_changed = Some(true);
             filter.prompts_list_changed = Some(offered.prompts.is_some());
@@ -77,7 +77,7 @@ impl Subscriptions {
         let (filter, mut notices, ended) = (self.wanted.subscribe(), self.notices(), self.server.closing.child_token());
         tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
             loop {
-                for notification in next(&mut notices, || filter.borrow()).await {
+                for notification in next(&mut notices, &caller, || filter.borrow()).await {
                     let _client_may_not_listen = peer.send_notification(notification).await;
                 }
             }
@@ -118,28 +118,30 @@ impl Subscriptions {
         caller.authorize(self.server.catalog.resource(uri)?.0)
     }
 
-    fn notices(&self) -> Receiver<Notice> {
+    fn notices(&self) -> Receiver<Addressed> {
         self.server.dispatcher.hooks.notices.subscribe()
     }
 
-    fn about_to_listen(&self) -> MutexGuard<'_, VecDeque<Receiver<Notice>>> {
+    fn about_to_listen(&self) -> MutexGuard<'_, VecDeque<Receiver<Addressed>>> {
         self.about_to_listen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Waits for a notice, and gives what a client that then wants `filter()` must hear of it, which may be nothing.
 async fn next<F: std::ops::Deref<Target = SubscriptionFilter>>(
-    notices: &mut Receiver<Notice>,
+    notices: &mut Receiver<Addressed>,
+    caller: &Caller,
     filter: impl FnOnce() -> F,
 ) -> Vec<ServerNotification> {
     let received = notices.recv().await;
-    if received == Err(RecvError::Closed) {
+    if matches!(received, Err(RecvError::Closed)) {
         return std::future::pending().await;
     }
     let filter = filter();
     let watched = || filter.resource_subscriptions.iter().flatten();
     let notices = match received {
-        Ok(notice) => vec![notice],
+        Ok((_, Some(only))) if !only.is(caller) => Vec::new(),
+        Ok((notice, _)) => vec![notice],
         // Nobody knows what a client that fell behind has missed, so it hears of all that it watches.
         Err(_) => {
             let lists = [Notice::ToolsChanged, Notice::PromptsChanged, Notice::ResourcesChanged];

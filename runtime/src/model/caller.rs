@@ -107,6 +107,11 @@ impl Caller {
         matches!(self.who, Who::Anonymous)
     }
 
+    /// Whether they are one user, though perhaps with two tokens. A token named `local` is not the local user.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        (self.is_authenticated(), self.id()) == (other.is_authenticated(), other.id())
+    }
+
     /// Differs between any two callers that a handler could tell apart, a token named `local` included.
     pub(crate) fn fingerprint(&self) -> String {
         format!("{:?}", self.who)

@@ -112,6 +112,21 @@ impl Capability {
         self.stability
     }
 
+    /// Whether a second call with the same input changes nothing more.
+    pub fn is_idempotent(&self) -> bool {
+        self.hints.idempotent
+    }
+
+    /// Whether it may destroy or overwrite something.
+    pub fn is_destructive(&self) -> bool {
+        self.hints.destructive
+    }
+
+    /// Whether it reaches beyond the app's own data.
+    pub fn is_open_world(&self) -> bool {
+        self.hints.open_world
+    }
+
     /// Its tags.
     pub fn tags(&self) -> impl Iterator<Item = &str> {
         self.tags.iter().copied()

@@ -78,6 +78,11 @@ impl Case {
         self
     }
 
+    /// Its name, which is also its benchmark target's.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The answers as `{"key": answer}`, if there are any.
     pub(crate) fn answers_up_front(&self) -> Option<Value> {
         let answers = self.answers.iter().map(|(key, answer)| (key, answer.to_up_front().clone()));

@@ -64,6 +64,11 @@ impl File {
     pub fn bytes(&self) -> &[u8] {
         &self.data
     }
+
+    /// The content, without a copy.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.data
+    }
 }
 
 fn to_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {

@@ -97,10 +97,10 @@ impl fmt::Display for Code {
 ///     .with_data(json!({ "missing": ["suite"] }));
 /// assert_eq!(error.code(), Code::Refused);
 /// ```
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error(Box<Inner>);
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct Inner {
     code: Code,
     message: String,

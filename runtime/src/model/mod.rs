@@ -24,5 +24,5 @@ pub use settings::{LogFormat, Rate, Settings};
 pub(crate) use capability::Hints;
 pub(crate) use case::Expected;
 pub(crate) use content::{Message, Part, Role};
-pub(crate) use question::{ANSWERS_META, Answers, Question};
+pub(crate) use question::{ANSWERS_META, Answers, Confirmation, Question};
 pub(crate) use settings::{DEEPEST, Serving, TOKENS_VARIABLE};

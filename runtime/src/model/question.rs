@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Code, Error};
 
-/// What the user made of a question.
+/// What the user made of a question. These are MCP's three actions, and a `match` may count on there being no more.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer<T> {
@@ -53,6 +54,12 @@ impl Answer<Value> {
         })?;
         Ok(answers.into_iter().map(|(key, value)| (key, Self::up_front(value))).collect())
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Confirmation {
+    /// Whether to go ahead.
+    pub sure: bool,
 }
 
 /// The key in an MCP request's `_meta` for answers that are given ahead of their questions.

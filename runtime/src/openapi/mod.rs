@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use utoipa::openapi::path::{Operation, OperationBuilder};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::tag::TagBuilder;
-use utoipa::openapi::{ComponentsBuilder, Deprecated, HttpMethod, InfoBuilder, OpenApiBuilder, Paths};
+use utoipa::openapi::{ComponentsBuilder, Deprecated, HttpMethod, InfoBuilder, OpenApiBuilder, Paths, Server};
 
 use self::request::Request;
 use self::schemas::Schemas;
@@ -24,8 +24,8 @@ use crate::schema::Json;
 
 const BEARER: &str = "bearer";
 
-/// The document, as JSON text. `secured` says whether authentication is on.
-pub(crate) fn document(registry: &Registry, secured: bool) -> String {
+/// The document, as JSON text. `secured` says whether authentication is on, and `prefix` where the app is mounted.
+pub(crate) fn document(registry: &Registry, secured: bool, prefix: &str) -> String {
     let routed: Vec<_> = registry.entries().iter().filter_map(|entry| Some((&**entry, entry.route?))).collect();
     let schemas = Schemas::of(routed.iter().map(|(entry, _)| *entry));
     let mut paths = Paths::new();
@@ -48,6 +48,7 @@ pub(crate) fn document(registry: &Registry, secured: bool) -> String {
     let about = &registry.info;
     let document = OpenApiBuilder::new()
         .info(InfoBuilder::new().title(&about.name).version(&about.version).description(nonempty(&about.description)))
+        .servers(nonempty(prefix).map(|prefix| [Server::new(prefix)]))
         .paths(paths)
         .tags((!modules.is_empty()).then(|| modules.into_iter().map(tag)))
         .components(Some(components.build()));

@@ -48,7 +48,7 @@ pub(super) fn of(reference: &Reference, entry: &Entry, case: &Case) -> Vec<Examp
 pub(super) fn origin(reference: &Reference) -> String {
     let ip = Some(reference.address.ip()).filter(|ip| !ip.is_unspecified()).unwrap_or(Ipv4Addr::LOCALHOST.into());
     let port = Some(reference.address.port()).filter(|port| *port != 0).unwrap_or(Settings::default().bind.port());
-    format!("http://{}", SocketAddr::new(ip, port))
+    format!("http://{}{}", SocketAddr::new(ip, port), reference.prefix)
 }
 
 struct Spelling<'a> {

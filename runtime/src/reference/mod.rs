@@ -28,6 +28,8 @@ pub(crate) struct Reference<'a> {
     pub results: Option<&'a Results>,
     /// Where the examples expect the server.
     pub address: SocketAddr,
+    /// The path under which the app is mounted there, or nothing.
+    pub prefix: &'a str,
     /// Whether the app itself serves the site, whose pages can then call it.
     pub served: bool,
     /// Whether that server asks for tokens.

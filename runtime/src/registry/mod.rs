@@ -43,7 +43,7 @@ impl Registry {
         for selection in selections {
             let selected = selection.descriptors();
             if selected.is_empty() && selection.is_named() {
-                problems.add_general(format!("{selection} holds no capability"));
+                problems.add_general(format!("{} holds no capability", selection.described()));
             }
             descriptors.extend(selected);
         }

@@ -1,7 +1,5 @@
 //! Picks a package's or a module's capabilities out of all that were linked.
 
-use std::fmt;
-
 use crate::handler::{CAPABILITIES, Declaration, Descriptor, MODULES};
 
 /// Some capabilities, for [`App::include`](crate::App::include). [`capabilities!`](crate::capabilities) makes one.
@@ -45,13 +43,11 @@ impl Capabilities {
         let mut found = roots.take(if is_relative { usize::MAX } else { 1 }).map(|root| under(&root));
         found.find(|found| !found.is_empty()).unwrap_or_default()
     }
-}
 
-impl fmt::Display for Capabilities {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub(super) fn described(&self) -> String {
         match self.module {
-            Some((here, written)) => write!(f, "the module `{written}`, named in `{here}`,"),
-            None => write!(f, "the package `{}`", self.package),
+            Some((here, written)) => format!("the module `{written}`, named in `{here}`,"),
+            None => format!("the package `{}`", self.package),
         }
     }
 }

@@ -26,10 +26,14 @@ pub struct Problem {
 impl Problem {
     pub fn response(error: &Error) -> Response {
         let status = StatusCode::from_u16(error.code().http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let way_out = match error.code() {
+            Code::InputRequired => r#"; call again with the header `Onefold-Answers: {"<key>": <answer>}`"#,
+            _ => "",
+        };
         let problem = Self {
             status: status.as_u16(),
             title: status.canonical_reason().unwrap_or("Client Closed Request").into(),
-            detail: error.message().into(),
+            detail: format!("{}{way_out}", error.message()),
             code: error.code(),
             reason: error.reason().map(String::from),
             data: error.data().cloned(),

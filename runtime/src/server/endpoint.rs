@@ -141,7 +141,7 @@ impl Site {
     pub(super) async fn caller(&self, parts: &mut Parts) -> Result<Caller, Error> {
         let mut caller = match &self.auth {
             Some(auth) => Box::pin(auth.identify(&mut parts.headers)).await?,
-            None => Caller::LOCAL,
+            None => self.trusted.clone(),
         };
         caller.address = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
         Ok(caller)

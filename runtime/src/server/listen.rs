@@ -18,19 +18,23 @@ use tokio::sync::Semaphore;
 use tower::Service;
 
 use super::{Endpoint, Resource, Site};
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, Routes};
 
 /// How long a closing connection goes on reading.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// Finds a request's endpoint. axum's router allocates for what no endpoint reads, so it is used only to carry layers.
+/// Finds a request's endpoint. axum's router allocates for what no endpoint reads, so it is used only to carry layers
+/// and the program's own routes.
 enum Paths {
     Bare(matchit::Router<Endpoint>, Endpoint),
     Layered(Router),
 }
 
 impl Paths {
-    fn of(site: &Arc<Site>) -> Self {
+    fn of(site: &Arc<Site>, own: &[Routes]) -> Self {
+        if !own.is_empty() {
+            return Self::Layered(own.iter().fold(site.router(), |router, extend| extend(router)));
+        }
         let missing = Endpoint::new(site, Resource::Missing);
         if site.dispatcher.settings.cors {
             return Self::Layered(site.router().fallback_service(missing));
@@ -53,8 +57,8 @@ impl Paths {
     }
 }
 
-pub async fn listen(listener: TcpListener, site: Arc<Site>, stop: impl Future<Output = ()>) {
-    let paths = Arc::new(Paths::of(&site));
+pub async fn listen(listener: TcpListener, site: Arc<Site>, own: &[Routes], stop: impl Future<Output = ()>) {
+    let paths = Arc::new(Paths::of(&site, own));
     let (dispatcher, settings) = (&site.dispatcher, &site.dispatcher.settings);
     let places = Arc::new(Semaphore::new(settings.max_connections));
     let accept = async {
@@ -90,7 +94,7 @@ pub async fn listen(listener: TcpListener, site: Arc<Site>, stop: impl Future<Ou
 async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
     // Without this, each event of a stream waits for the last one's acknowledgement.
     let _best_effort = stream.set_nodelay(true);
-    let wants_peer = dispatcher.settings.rate_limit.is_some();
+    let wants_peer = dispatcher.settings.rate_limit.is_some() || matches!(*paths, Paths::Layered(_));
     let service = hyper::service::service_fn(|mut request: http::Request<_>| {
         if wants_peer {
             request.extensions_mut().insert(ConnectInfo(peer));

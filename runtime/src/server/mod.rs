@@ -25,13 +25,15 @@ use self::endpoint::{Endpoint, Resource};
 use self::guard::Guard;
 pub use self::listen::listen;
 use crate::dispatch::Dispatcher;
-use crate::model::Error;
+use crate::model::{Caller, Error};
 
 /// All that the endpoints share.
 pub struct Site {
     dispatcher: Arc<Dispatcher>,
     guard: Guard,
     auth: Option<Auth>,
+    /// Who every request is from while there is no `auth`.
+    trusted: Caller,
     documents: Documents,
     #[cfg(feature = "mcp")]
     mcp: crate::mcp::HttpEndpoint,
@@ -40,18 +42,19 @@ pub struct Site {
 impl Site {
     pub fn new(dispatcher: Arc<Dispatcher>) -> Result<Arc<Self>, Error> {
         let auth = Auth::new(&dispatcher)?;
-        Self::with(dispatcher, auth)
+        Self::with(dispatcher, auth, Caller::LOCAL)
     }
 
     /// With authentication off whatever the environment says, for cases on a fixture.
-    pub fn trusting(dispatcher: Arc<Dispatcher>) -> Result<Arc<Self>, Error> {
-        Self::with(dispatcher, None)
+    pub fn trusting(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Arc<Self>, Error> {
+        Self::with(dispatcher, None, caller)
     }
 
-    fn with(dispatcher: Arc<Dispatcher>, auth: Option<Auth>) -> Result<Arc<Self>, Error> {
+    fn with(dispatcher: Arc<Dispatcher>, auth: Option<Auth>, trusted: Caller) -> Result<Arc<Self>, Error> {
         Ok(Arc::new(Self {
             guard: Guard::new(&dispatcher.settings)?,
             auth,
+            trusted,
             documents: Documents::default(),
             #[cfg(feature = "mcp")]
             mcp: crate::mcp::HttpEndpoint::new(dispatcher.clone())?,

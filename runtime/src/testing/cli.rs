@@ -6,11 +6,16 @@ use super::{Outcome, Trouble};
 use crate::cli::{self, Given, Screen};
 use crate::dispatch::{Dispatcher, Request};
 use crate::handler::Origin;
-use crate::model::{Case, Surface};
+use crate::model::{Caller, Case, Surface};
 use crate::registry::Entry;
 use crate::targets;
 
-pub async fn send(dispatcher: &Arc<Dispatcher>, entry: &Arc<Entry>, case: &Case) -> Result<Outcome, Trouble> {
+pub async fn send(
+    dispatcher: &Arc<Dispatcher>,
+    caller: Caller,
+    entry: &Arc<Entry>,
+    case: &Case,
+) -> Result<Outcome, Trouble> {
     let line = entry.command.as_ref().ok_or_else(|| Trouble("it has no command".into()))?;
     let shape = entry.shape();
     let arguments =
@@ -20,7 +25,7 @@ pub async fn send(dispatcher: &Arc<Dispatcher>, entry: &Arc<Entry>, case: &Case)
         cli::command(entry, line).no_binary_name(true).try_get_matches_from([json].into_iter().chain(arguments))?;
     let run = async {
         let given = Given::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
-        let origin = Origin { answers: given.answers.clone(), ..Origin::local(Surface::Cli) };
+        let origin = Origin { answers: given.answers.clone(), ..Origin::local(Surface::Cli, caller) };
         let reply = dispatcher.call(entry, Request::new(given.input.clone(), origin)).await?;
         let mut printed = cli::render(&reply, shape.returns, &given, Screen::default())?;
         printed.pop_if(|last| *last == b'\n');

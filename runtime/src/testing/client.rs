@@ -1,5 +1,6 @@
 //! The client that tests use.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
@@ -11,19 +12,23 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use super::{Harness, Outcome, Trouble};
 use crate::dispatch::Blueprint;
 use crate::handler::States;
-use crate::model::{Case, Error, Surface};
+use crate::model::{Caller, Case, Error, Surface};
 use crate::registry::{Entry, Registry};
 
-type Job = (Surface, Arc<Entry>, Case, mpsc::Sender<Result<Outcome, Trouble>>);
+type Job = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<Outcome, Trouble>>);
 
 /// Calls an app through its real surfaces: MCP's stdio framing over pipes, HTTP over a loopback socket, and a command
 /// from its arguments to its output. [`App::client`](crate::App::client) makes one.
 ///
 /// The app runs on a thread of its own, so the same calls work in a `#[test]` and in a `#[tokio::test]`. State lasts
 /// from one call to the next, on whichever surface.
+#[derive(Clone)]
 pub struct Client {
     registry: Arc<Registry>,
-    running: Option<(UnboundedSender<Job>, JoinHandle<()>)>,
+    caller: Caller,
+    // Dropped in this order, so that the thread has no more to do when it is joined.
+    jobs: UnboundedSender<Job>,
+    _thread: Arc<Joined>,
 }
 
 impl Client {
@@ -36,8 +41,9 @@ impl Client {
                 Some(states) => states,
                 None => blueprint.hooks.fixture().await.unwrap_or_else(|error| panic!("{error}")),
             };
-            let mut harness = Harness::new(&blueprint, states);
-            while let Some((surface, entry, case, reply)) = queue.recv().await {
+            let (local, mut by_caller) = (Harness::new(&blueprint, states), HashMap::new());
+            while let Some((caller, surface, entry, case, reply)) = queue.recv().await {
+                let harness = by_caller.entry(caller.fingerprint()).or_insert_with(|| local.acting_as(caller));
                 let _the_test_has_ended = reply.send(harness.send(surface, &entry, &case).await);
             }
         };
@@ -46,7 +52,15 @@ impl Client {
             runtime.block_on(serve);
             runtime.shutdown_background();
         });
-        Self { registry, running: Some((jobs, thread)) }
+        Self { registry, caller: Caller::LOCAL, jobs, _thread: Arc::new(Joined(Some(thread))) }
+    }
+
+    /// A client of the same running app and state, whose calls are this caller's on every surface.
+    ///
+    /// It sends no token. Scopes apply as they would once one was checked.
+    #[must_use]
+    pub fn acting_as(&self, caller: Caller) -> Self {
+        Self { caller, ..self.clone() }
     }
 
     /// Calls the capability with this id. The output is bare on every surface, and `()` is the empty input.
@@ -58,7 +72,7 @@ impl Client {
     /// If there is no such capability on that surface, or the surface has no way to carry the input.
     #[track_caller]
     pub fn call(&self, surface: Surface, id: &str, input: impl Serialize) -> Result<Value, Error> {
-        self.run(surface, id, Case::new("call", input))
+        self.call_case(surface, id, Case::new("call", input))
     }
 
     /// As [`Self::call`], with a case's input and its answers to questions. Its expected outcome is not looked at.
@@ -69,10 +83,11 @@ impl Client {
     /// # Panics
     /// As [`Self::call`].
     #[track_caller]
-    pub fn run(&self, surface: Surface, id: &str, case: Case) -> Result<Value, Error> {
+    pub fn call_case(&self, surface: Surface, id: &str, case: Case) -> Result<Value, Error> {
         let sent = || {
-            let ((reply, replied), (jobs, _)) = (mpsc::channel(), self.running.as_ref().ok_or(mpsc::RecvError)?);
-            jobs.send((surface, self.registry.get(id)?.clone(), case, reply)).map_err(|_| mpsc::RecvError)?;
+            let (reply, replied) = mpsc::channel();
+            let job = (self.caller.clone(), surface, self.registry.get(id)?.clone(), case, reply);
+            self.jobs.send(job).map_err(|_| mpsc::RecvError)?;
             match replied.recv()?? {
                 Ok(json) => Ok::<_, Trouble>(Ok(serde_json::from_slice(&json)?)),
                 Err(error) => Ok(Err(error)),
@@ -86,17 +101,19 @@ impl Client {
 }
 
 /// Waits until the state is dropped, so that a fixture can clean up after itself.
-impl Drop for Client {
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
     fn drop(&mut self) {
-        if let Some((jobs, thread)) = self.running.take() {
-            drop(jobs);
-            let _reported_by_the_call = thread.join();
-        }
+        let _reported_by_the_call = self.0.take().map(JoinHandle::join);
     }
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client").field("app", &self.registry.info.name).finish_non_exhaustive()
+        f.debug_struct("Client")
+            .field("app", &self.registry.info.name)
+            .field("caller", &self.caller.id())
+            .finish_non_exhaustive()
     }
 }

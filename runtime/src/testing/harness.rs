@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use crate::dispatch::{Blueprint, Dispatcher, Request};
 use crate::handler::{Origin, States};
-use crate::model::{Case, Error, Surface};
+use crate::model::{Caller, Case, Error, Surface};
 use crate::registry::Entry;
 use crate::schema::Input;
 
@@ -30,10 +30,11 @@ impl fmt::Display for Trouble {
     }
 }
 
-/// One dispatcher, with a client on each surface that has been used. Callers are trusted, and no rate limit applies.
+/// One dispatcher, with a client on each surface that has been used. No token is asked for, and no rate
+/// limit applies.
 pub(crate) struct Harness {
-    blueprint: Blueprint,
     dispatcher: Arc<Dispatcher>,
+    caller: Caller,
     #[cfg(feature = "http")]
     http: Option<super::http::Driver>,
     #[cfg(feature = "mcp")]
@@ -44,9 +45,18 @@ impl Harness {
     pub fn new(blueprint: &Blueprint, states: States) -> Self {
         let mut blueprint = blueprint.clone();
         blueprint.settings.rate_limit = None;
+        Self::on(blueprint.dispatcher(states), Caller::LOCAL)
+    }
+
+    /// A harness for someone else on the same dispatcher, which stops when either is dropped.
+    pub fn acting_as(&self, caller: Caller) -> Self {
+        Self::on(self.dispatcher.clone(), caller)
+    }
+
+    fn on(dispatcher: Arc<Dispatcher>, caller: Caller) -> Self {
         Self {
-            dispatcher: blueprint.dispatcher(states),
-            blueprint,
+            dispatcher,
+            caller,
             #[cfg(feature = "http")]
             http: None,
             #[cfg(feature = "mcp")]
@@ -56,7 +66,7 @@ impl Harness {
 
     /// Puts a fresh fixture under the calls that follow. The connections stay open.
     pub async fn refresh(&self) -> Result<(), Error> {
-        self.dispatcher.replace_states(self.blueprint.hooks.fixture().await?);
+        self.dispatcher.replace_states(self.dispatcher.hooks.fixture().await?);
         Ok(())
     }
 
@@ -64,7 +74,7 @@ impl Harness {
         match surface {
             _ if !entry.is_on(surface) => Err(Trouble(format!("`{}` is not exposed on {surface}", entry.id))),
             Surface::Direct => {
-                let origin = Origin { answers: case.answers.clone(), ..Origin::local(surface) };
+                let origin = Origin { answers: case.answers.clone(), ..Origin::local(surface, self.caller.clone()) };
                 let request = Request::new(Input::Strict(case.input.clone().into()), origin);
                 Ok(self.dispatcher.call(entry, request).await.map(|reply| reply.json))
             }
@@ -72,17 +82,19 @@ impl Harness {
             Surface::Http => {
                 let driver = match &mut self.http {
                     Some(driver) => driver,
-                    none => none.insert(super::http::Driver::start(self.dispatcher.clone()).await?),
+                    none => {
+                        none.insert(super::http::Driver::start(self.dispatcher.clone(), self.caller.clone()).await?)
+                    }
                 };
                 driver.send(entry, case).await
             }
             #[cfg(feature = "cli")]
-            Surface::Cli => super::cli::send(&self.dispatcher, entry, case).await,
+            Surface::Cli => super::cli::send(&self.dispatcher, self.caller.clone(), entry, case).await,
             #[cfg(feature = "mcp")]
             Surface::Mcp => {
                 let driver = match &mut self.mcp {
                     Some(driver) => driver,
-                    none => none.insert(super::mcp::Driver::start(self.dispatcher.clone())?),
+                    none => none.insert(super::mcp::Driver::start(self.dispatcher.clone(), self.caller.clone())?),
                 };
                 driver.send(entry, case).await
             }

@@ -10,12 +10,11 @@ use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
-
 use tokio::net::{TcpListener, TcpStream};
 
 use super::{Outcome, Trouble};
 use crate::dispatch::Dispatcher;
-use crate::model::{Case, File};
+use crate::model::{Caller, Case, File};
 use crate::registry::{Entry, Output};
 use crate::routes::{ANSWERS, PROBLEM_JSON, Problem};
 use crate::server::{self, Site};
@@ -28,10 +27,10 @@ pub struct Driver {
 
 impl Driver {
     /// Starts a server, which stops with the dispatcher.
-    pub async fn start(dispatcher: Arc<Dispatcher>) -> Result<Self, Trouble> {
+    pub async fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, Trouble> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (address, stop) = (listener.local_addr()?, dispatcher.stopping.clone().cancelled_owned());
-        tokio::spawn(server::listen(listener, Site::trusting(dispatcher)?, stop));
+        tokio::spawn(server::listen(listener, Site::trusting(dispatcher, caller)?, &[], stop));
         Ok(Self { address, connection: connect(address).await? })
     }
 

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::{Outcome, Trouble};
 use crate::dispatch::Dispatcher;
 use crate::mcp::{self, FILE_META, ResultForm};
-use crate::model::{ANSWERS_META, Case, Error, File};
+use crate::model::{ANSWERS_META, Caller, Case, Error, File};
 use crate::registry::{Entry, Output};
 use crate::targets;
 
@@ -45,9 +45,9 @@ struct Wrapped {
 
 impl Driver {
     /// Starts a server, which stops with the dispatcher or the driver.
-    pub fn start(dispatcher: Arc<Dispatcher>) -> Result<Self, Trouble> {
+    pub fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, Trouble> {
         let ((input, requests), (responses, output)) = (io::pipe()?, io::pipe()?);
-        tokio::spawn(mcp::serve_streams(mcp::McpHandler::new(dispatcher)?, input, output));
+        tokio::spawn(mcp::serve_streams(mcp::McpHandler::new(dispatcher)?, caller, input, output));
         Ok(Self { pipes: Some((requests, BufReader::new(responses))), requests: 0 })
     }
 

@@ -25,6 +25,14 @@ fn the_command_reports_each_tool_and_exits_0() {
     );
 }
 
+#[test]
+fn a_warning_fails_only_a_strict_check() {
+    let check = |flags: &[&str]| crate::process::test_app("greet").arg("check").args(flags).output().unwrap();
+    let (lenient, strict) = (check(&[]), check(&["--strict"]));
+    assert!(lenient.stdout.starts_with(b"skip ") && lenient.stdout == strict.stdout, "{lenient:?}");
+    assert_eq!([lenient.status.code(), strict.status.code()], [Some(0), Some(1)]);
+}
+
 mod faulty {
     use super::*;
 

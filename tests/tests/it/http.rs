@@ -107,3 +107,13 @@ mod files {
         assert_eq!(file, Ok(json!({ "media_type": "image/svg+xml", "name": name, "data": "AP8=" })));
     }
 }
+
+#[test]
+fn a_program_serves_its_own_routes_around_the_app_whose_documents_know_their_place() {
+    let (server, key) = (Server::start("mounted", &[]), [("x-api-key", "open sesame")]);
+    assert_eq!(server.get("/peer").text(), "127.0.0.1");
+    assert_eq!([server.get("/api/notes").status, server.send("GET /notes", &key, "").status], [401, 404]);
+    assert_eq!(server.send("GET /api/notes", &key, "").json(), "notes of ali");
+    assert_eq!(server.get("/api/openapi.json").json()["servers"], json!([{ "url": "/api" }]));
+    assert!(server.get("/api/docs/notes.hello.md").text().contains("curl http://127.0.0.1:8080/api/hello"));
+}

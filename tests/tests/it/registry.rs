@@ -35,6 +35,9 @@ mod broken {
     #[capability(mcp)]
     fn a_name_that_goes_on_for_longer_than_any_client_of_mcp_will_accept() {}
 
+    #[capability(cli = "load <@size>")]
+    fn load(_size: u8) {}
+
     #[capability]
     fn clash(_id: u8, _input: Odd) {}
 
@@ -69,6 +72,7 @@ fn start_up_reports_every_problem_at_once_with_its_place() {
         "broken.renamed: takes `&it::registry::broken::Store`, which nobody provides",
         "`<nme>` is not a field of the input; did you mean `name`?",
         "`{isue}` is not a field of the input; did you mean `{issue}`?",
+        "`<@size>` reads a file's text, and `size` is not a string",
         "`{tags}` is a list or an object",
         "MCP clients refuse the name",
         "`id` is both a parameter and a field of `input`",

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use onefold::{Answer, Call, Case, Code, Error, Fixture, Next, Reply, Surface, capability};
+use onefold::{Answer, Call, Caller, Case, Code, Error, Fixture, Next, Reply, Surface, capability};
 use serde_json::{Value, json};
 
 const SURFACES: [Surface; 4] = [Surface::Direct, Surface::Mcp, Surface::Http, Surface::Cli];
@@ -37,6 +37,11 @@ fn wipe(call: &Call) -> Result<Option<bool>, Error> {
     })
 }
 
+#[capability(mcp, http = "POST /burn", cli)]
+fn burn(call: &Call) -> Result<(), Error> {
+    call.confirm("burn", "Really?")
+}
+
 #[capability(mcp, http = "POST /double", cli)]
 async fn double(n: u32) -> u32 {
     assert_ne!(n, 13);
@@ -57,6 +62,42 @@ fn a_handler_gets_shared_and_per_call_state_and_its_call() {
         let expected = json!([7, "local at 7", surface, surface == Surface::Http]);
         assert_eq!(client.call(surface, "state.seen", ()), Ok(expected));
     }
+}
+
+#[test]
+fn a_client_acts_as_a_caller_on_every_surface() {
+    let local = app().client();
+    let (ada, bob) =
+        (local.acting_as(Caller::new("ada").with_scopes(["state:read"])), local.acting_as(Caller::new("bob")));
+    for surface in SURFACES {
+        let tenant = |client: &onefold::testing::Client| {
+            client.call(surface, "state.seen", ()).map(|seen| seen[1].clone()).map_err(|error| error.code())
+        };
+        let expected = [Ok(json!("ada at 7")), Err(Code::Forbidden), Ok(json!("local at 7"))];
+        assert_eq!([tenant(&ada), tenant(&bob), tenant(&local)], expected, "{surface}");
+    }
+    drop(local);
+    assert!(ada.call(Surface::Mcp, "state.seen", ()).is_ok());
+}
+
+#[test]
+fn only_a_yes_confirms() {
+    let client = app().client();
+    for surface in SURFACES {
+        let outcomes = [json!({ "sure": true }), json!({ "sure": false }), Value::Null].map(|answer| {
+            let outcome = client.call_case(surface, "state.burn", Case::new("", ()).answering("burn", answer));
+            outcome.map_err(|error| (error.code(), error.reason() == Some("declined")))
+        });
+        assert_eq!(outcomes, [Ok(Value::Null), Err((Code::Refused, true)), Err((Code::Refused, true))], "{surface}");
+    }
+    assert!(client.call(Surface::Http, "state.burn", ()).unwrap_err().message().contains("Onefold-Answers"));
+}
+
+#[tokio::test]
+async fn a_started_app_has_the_settings_of_the_flags_that_were_parsed() {
+    let matches = app().command().unwrap().get_matches_from(["app", "serve", "--tokens-file", "tokens"]);
+    let service = app().start_with(&matches).await.unwrap();
+    assert_eq!(service.settings().tokens_file, Some("tokens".into()));
 }
 
 #[test]
@@ -110,7 +151,9 @@ fn a_question_can_be_answered_up_front_on_every_surface() {
     let client = app().client();
     for surface in SURFACES {
         let answered = |answer: Value| {
-            client.run(surface, "state.wipe", Case::new("", ()).answering("confirm", answer)).map_err(|e| e.code())
+            client
+                .call_case(surface, "state.wipe", Case::new("", ()).answering("confirm", answer))
+                .map_err(|e| e.code())
         };
         assert_eq!(answered(json!({ "sure": true })), Ok(json!(true)), "{surface}");
         assert_eq!(answered(Value::Null), Ok(Value::Null), "{surface}");

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Command;
+use clap::{Arg, ArgAction, Command};
 
 use super::Builtin;
 use crate::app::App;
@@ -11,16 +11,21 @@ use crate::app::program::Program;
 use crate::check::{self, Report};
 use crate::model::Error;
 
-pub const BUILTIN: Builtin = Builtin {
-    name: "check",
-    command: |_| Command::new("check").about("Run every case on every surface, and lint the schemas"),
-    run: |program, _| Box::pin(run(program)),
-};
+pub const BUILTIN: Builtin =
+    Builtin { name: "check", command, run: |program, matches| Box::pin(run(program, matches.get_flag(STRICT))) };
 
-async fn run(program: &Program) -> Result<ExitCode, Error> {
+const STRICT: &str = "self.strict";
+
+fn command(_: &Program) -> Command {
+    Command::new("check")
+        .about("Run every case on every surface, and lint the schemas")
+        .arg(Arg::new(STRICT).long("strict").action(ArgAction::SetTrue).help("Fail on a warning too"))
+}
+
+async fn run(program: &Program, is_strict: bool) -> Result<ExitCode, Error> {
     let report = check::run(&program.blueprint).await?;
     let _the_verdict_stands = writeln!(std::io::stdout(), "{report}");
-    Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if report.passed() && !(is_strict && report.has_warnings()) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl App {

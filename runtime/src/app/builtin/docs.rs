@@ -56,6 +56,7 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
         matrix: &targets::matrix(registry, &program.blueprint.hooks.fixture().await?),
         results: results.as_ref(),
         address: program.blueprint.settings.bind,
+        prefix: "",
         served: false,
         secured: false,
     };

@@ -12,7 +12,7 @@ use crate::app::program::Program;
 use crate::app::{logging, signal};
 use crate::cli;
 use crate::mcp::{self, McpHandler};
-use crate::model::{Error, Serving};
+use crate::model::{Caller, Error, Serving};
 
 pub const BUILTIN: Builtin = Builtin { name: "mcp", command, run: |program, matches| Box::pin(run(program, matches)) };
 
@@ -42,7 +42,7 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
         stop.await;
         stopping.cancel();
     });
-    mcp::serve_streams(McpHandler::new(dispatcher)?, input, output).await.map(|()| ExitCode::SUCCESS)
+    mcp::serve_streams(McpHandler::new(dispatcher)?, Caller::LOCAL, input, output).await.map(|()| ExitCode::SUCCESS)
 }
 
 /// A client starts the command in a folder and an environment of its own choice.

@@ -22,6 +22,6 @@ fn command(_: &Program) -> Command {
 
 fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let secured = matches.get_flag("secured") || program.blueprint.hooks.authenticator.is_some();
-    cli::print(openapi::document(program.registry(), secured))?;
+    cli::print(openapi::document(program.registry(), secured, ""))?;
     Ok(ExitCode::SUCCESS)
 }

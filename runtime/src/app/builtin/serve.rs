@@ -37,6 +37,6 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
         listener.map_err(|cause| Error::unavailable(format!("cannot listen on {bind} (`--bind`): {cause}")))?;
     let stop = signal::stop()?;
     eprintln!("listening on http://{}", listener.local_addr()?);
-    server::listen(listener, site, stop).await;
+    server::listen(listener, site, &program.blueprint.hooks.routes, stop).await;
     Ok(ExitCode::SUCCESS)
 }

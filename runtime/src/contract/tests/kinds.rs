@@ -159,6 +159,8 @@ kinds! {
         ["breaking the flag `--a` is gone", "compatible the command's argument `a` is new"];
     arguments_swapped: [cli = "t <a> <b>"] (a: u8, b: u8) => [cli = "t <b> <a>"] (a: u8, b: u8),
         ["breaking the command's argument `a` is now `b`", "breaking the command's argument `b` is now `a`"];
+    argument_read_from_a_file: [cli = "t <a>"] (a: String) => [cli = "t <@a>"] (a: String),
+        ["breaking the command's argument `a` is now `@a`"];
     built_in_flag_shadowed: [cli] () => [cli] (json: Option<bool>),
         ["breaking a field now takes the built-in flag `--json`", "compatible input `json`: is a new optional field"];
     output_flag_shadowed: [cli] () -> crate::File => [cli] (output: Option<String>) -> crate::File,

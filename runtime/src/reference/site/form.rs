@@ -9,7 +9,7 @@ use super::parts;
 use crate::binding::{Field, Form, Place, spelt};
 use crate::model::{Case, DEEPEST, Kind, prose};
 use crate::reference::outline::{self, Word};
-use crate::reference::{text};
+use crate::reference::text;
 use crate::registry::Entry;
 use crate::schema::{Json, Types};
 

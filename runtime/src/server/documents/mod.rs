@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use axum::extract::NestedPath;
 use axum::response::Response;
 use bytes::Bytes;
 use http::header::{
@@ -31,8 +32,8 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 const OPENAPI: &str = "openapi.json";
 
-/// Which document, and for each capability whether the caller may see it.
-type View = (&'static str, Vec<bool>);
+/// Which document, under which prefix, and for each capability whether the caller may see it.
+type View = (&'static str, String, Vec<bool>);
 type Files = HashMap<String, File>;
 
 pub struct Documents {
@@ -57,22 +58,29 @@ impl Default for Documents {
 impl Site {
     pub(super) async fn openapi(&self, parts: &mut Parts) -> Result<Response, Error> {
         let (caller, secured) = (self.visitor(parts).await?, self.authenticates());
-        let prepare = move |registry: &Registry| vec![(OPENAPI.into(), openapi::document(registry, secured))];
-        Ok(self.prepared(OPENAPI, &caller, prepare).await?[OPENAPI].answer(parts))
+        let prepare = move |registry: &Registry, prefix: &str| {
+            vec![(OPENAPI.into(), openapi::document(registry, secured, prefix))]
+        };
+        Ok(self.prepared(OPENAPI, parts, &caller, prepare).await?[OPENAPI].answer(parts))
     }
 
     async fn prepared(
         &self,
         document: &'static str,
+        request: &Parts,
         caller: &Caller,
-        prepare: impl FnOnce(&Registry) -> Vec<(String, String)> + Send + 'static,
+        prepare: impl FnOnce(&Registry, &str) -> Vec<(String, String)> + Send + 'static,
     ) -> Result<Arc<Files>, Error> {
         let registry = &self.dispatcher.registry;
-        let view = (document, registry.entries().iter().map(|entry| caller.may_call(entry)).collect());
+        // Where the program has nested the router. A prefix with a placeholder is no address.
+        let prefix = request.extensions.get::<NestedPath>().map(NestedPath::as_str).filter(|path| !path.contains('{'));
+        let prefix = prefix.unwrap_or_default().trim_end_matches('/').to_owned();
+        let view = (document, prefix.clone(), registry.entries().iter().map(|entry| caller.may_call(entry)).collect());
         let prepare = async {
             let visible = registry.retaining(|entry| caller.may_call(entry));
-            let files =
-                move || Arc::new(prepare(&visible).into_iter().map(|(name, text)| File::named(name, text)).collect());
+            let files = move || {
+                Arc::new(prepare(&visible, &prefix).into_iter().map(|(name, text)| File::named(name, text)).collect())
+            };
             tokio::task::spawn_blocking(files).await
         };
         let prepared = self.documents.prepared.try_get_with(view, prepare).await;

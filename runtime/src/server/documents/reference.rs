@@ -21,14 +21,15 @@ impl Site {
         let caller = self.caller(parts).await?;
         let matrix = self.documents.matrix.get_or_init(|| async { self.matrix().await.into() }).await.clone();
         let (address, secured) = (self.dispatcher.settings.bind, self.authenticates());
-        let prepare = move |registry: &Registry| {
-            let reference = Reference { registry, matrix: &matrix, results: None, address, served: true, secured };
+        let prepare = move |registry: &Registry, prefix: &str| {
+            let reference =
+                Reference { registry, matrix: &matrix, results: None, address, prefix, served: true, secured };
             let files = reference.html();
             // A redirect to `/docs/` would do for a browser, but not for every client or proxy.
             let entrance = files["index.html"].replacen("<head>", r#"<head><base href="docs/">"#, 1);
             files.into_iter().chain([(ENTRANCE.into(), entrance), (ABSENT.into(), reference.absent_page())]).collect()
         };
-        let files = self.prepared("the reference", &caller, prepare).await?;
+        let files = self.prepared("the reference", parts, &caller, prepare).await?;
         let name = match parts.uri.path().strip_prefix("/docs/") {
             None => ENTRANCE,
             Some("") => "index.html",

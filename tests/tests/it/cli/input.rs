@@ -123,3 +123,30 @@ fn any_input_written_as_arguments_means_the_same() {
         assert_ne!(outcome(Surface::Cli), Err(Code::Internal));
     }
 }
+
+#[test]
+fn an_argument_marked_as_a_file_gives_its_text() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let utf16: Vec<_> = "\u{feff}thé,7".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in ["thé,7".as_bytes(), "\u{feff}thé,7".as_bytes(), &utf16] {
+        std::fs::write(&file, bytes).unwrap();
+        assert_eq!(run(test_app("shop").args(["read", "--json"]).arg(file.path()), b"").json(), "thé,7");
+        assert_eq!(run(test_app("shop").args(["read", "--json", "-"]), bytes).json(), "thé,7");
+    }
+    shop("read absent.txt").fails(2, "cannot read the input from `absent.txt`");
+    shop("read").fails(2, "`<TEXT_FILE>`: missing");
+    assert!(shop("read --help").text().contains("[required] [a file, or - for stdin]"));
+    // A case's text is never taken for a path.
+    let client = onefold_tests::shop::app().client();
+    assert_eq!(client.call(Surface::Cli, "shop.read", json!({ "text": "Cargo.toml" })), Ok(json!("Cargo.toml")));
+}
+
+#[test]
+fn a_list_with_gaps_repeats_its_flag_unless_null_could_be_a_string() {
+    assert_eq!(shop("readings --json --at 1 --at null").json(), json!([[1, null], null]));
+    let client = onefold_tests::shop::app().client();
+    for surface in [Surface::Cli, Surface::Http] {
+        let input = json!({ "at": [null], "label": ["null", null] });
+        assert_eq!(client.call(surface, "shop.readings", input), Ok(json!([[null], ["null", null]])));
+    }
+}

@@ -28,7 +28,7 @@ fn answers_may_be_given_up_front() {
     shop("wipe --answer confirm").fails(2, "has no `=`");
     let case = Case::new("sure", ()).answering("confirm", json!({ "sure": false }));
     assert_eq!(
-        onefold_tests::shop::app().client().run(Surface::Cli, "shop.wipe", case),
+        onefold_tests::shop::app().client().call_case(Surface::Cli, "shop.wipe", case),
         Ok(json!([false, "standard"]))
     );
 }

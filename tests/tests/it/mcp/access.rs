@@ -96,3 +96,15 @@ fn a_session_and_sealed_state_serve_only_their_own_caller() {
     assert_eq!(call(BOB, &again)["error"]["data"]["reason"], "invalid_state");
     assert_eq!(call(ADA, &again)["result"]["resultType"], "input_required");
 }
+
+#[test]
+fn a_notice_to_one_caller_reaches_no_other() {
+    let server = guarded(&[]);
+    let watched = json!({ "notifications": { "resourceSubscriptions": ["shop://journal", "shop://tool/saw"] } });
+    let streams =
+        [ADA, BOB].map(|who| Stream::open(&server, &[who], &modern(1, "subscriptions/listen", watched.clone())));
+    streams.iter().for_each(|stream| assert!(stream.events.event().is_some()));
+    assert_eq!(server.send("POST /reminders", &[ADA], "").status, 204);
+    let first_heard = streams.map(|stream| stream.events.event().unwrap()["params"]["uri"].take());
+    assert_eq!(first_heard, ["shop://journal", "shop://tool/saw"]);
+}

@@ -43,7 +43,8 @@ async fn over_http_an_embedded_handler_trusts_nobody_once_there_are_tokens() {
         let app = onefold_tests::workshop::app().settings(|settings| settings.tokens_file = tokens_file);
         let handler = app.start().await.unwrap().mcp().unwrap();
         let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
-        let rmcp = StreamableHttpService::new(move || Ok(handler.clone()), LocalSessionManager::default().into(), config);
+        let rmcp =
+            StreamableHttpService::new(move || Ok(handler.clone()), LocalSessionManager::default().into(), config);
         let request = onefold::http::Request::post("/")
             .header("host", "localhost")
             .header("content-type", "application/json")
