@@ -15,5 +15,6 @@ mod process;
 mod production;
 mod reference;
 mod registry;
+mod releases;
 mod state;
 mod ui;
