@@ -141,12 +141,14 @@ pub fn app() -> onefold::App {
     onefold::app!(self).state(Gate::default()).state(AtomicU64::new(0))
 }
 
-/// The same under `/api`, beside a route of the program's own.
+/// The same under `/api`, beside routes of the program's own.
 pub fn mounted() -> onefold::App {
     use onefold::axum::{Router, extract::ConnectInfo, routing::get};
 
     let peer = async |ConnectInfo(peer): ConnectInfo<std::net::SocketAddr>| peer.ip().to_string();
-    keyed().routes(|api| Router::new().nest("/api", api)).routes(move |site| site.route("/peer", get(peer)))
+    keyed()
+        .routes(|api| Router::new().nest("/api", api))
+        .routes(move |site| site.route("/peer", get(peer)).route("/bulk", get(async || vec![b'x'; 32 << 20])))
 }
 
 /// The same, behind an authenticator of its own.

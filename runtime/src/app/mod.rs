@@ -249,6 +249,7 @@ impl App {
     /// Gives `serve` routes and layers of the program's own, around the router that [`Service::router`] describes.
     ///
     /// The guards and authentication cover Onefold's paths, and not those added here. Cases never pass through this.
+    /// `serve` upgrades no connection, so a program with WebSockets mounts the router in a server of its own.
     ///
     /// ```
     /// use onefold::axum::routing::get;

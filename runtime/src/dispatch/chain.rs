@@ -3,10 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tokio::sync::OwnedSemaphorePermit;
-
 use super::cache::Forget;
-use super::{Dispatcher, lifetime};
+use super::{Dispatcher, Slot, lifetime};
 use crate::handler::{Call, Invocation, Reply, Shim, StateKey, States};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
@@ -16,18 +14,13 @@ use crate::registry::Entry;
 pub struct Next {
     dispatcher: Arc<Dispatcher>,
     entry: Arc<Entry>,
-    call: Call,
-    slot: Arc<OwnedSemaphorePermit>,
+    pub(super) call: Call,
+    slot: Slot,
     position: usize,
 }
 
 impl Next {
-    pub(super) fn new(
-        dispatcher: Arc<Dispatcher>,
-        entry: Arc<Entry>,
-        call: Call,
-        slot: Arc<OwnedSemaphorePermit>,
-    ) -> Self {
+    pub(super) fn new(dispatcher: Arc<Dispatcher>, entry: Arc<Entry>, call: Call, slot: Slot) -> Self {
         Self { dispatcher, entry, call, slot, position: 0 }
     }
 
@@ -66,12 +59,7 @@ impl fmt::Debug for Next {
     }
 }
 
-async fn invoke(
-    entry: &Entry,
-    call: Call,
-    slot: Arc<OwnedSemaphorePermit>,
-    forget: Option<Forget>,
-) -> Result<Reply, Error> {
+async fn invoke(entry: &Entry, call: Call, slot: Slot, forget: Option<Forget>) -> Result<Reply, Error> {
     let invocation = Invocation {
         per_call: provide(&call, entry.needs()).await?,
         // A cached reply may be read on any surface.

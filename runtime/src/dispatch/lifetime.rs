@@ -16,14 +16,14 @@ use tracing::Instrument;
 use super::Next;
 use super::observe::log_failure;
 use crate::handler::{Call, Reply};
-use crate::model::{Error, Kind};
+use crate::model::{Code, Error, Kind};
 
 pub async fn supervise(
     next: Next,
-    call: &Call,
     deadline: Option<Duration>,
     cancel: Option<CancellationToken>,
 ) -> Result<Reply, Error> {
+    let call = &next.call.clone();
     let is_command = call.capability().kind == Kind::Command;
     let mut running = Running { call, command: None, finished: false };
     let work = async { if is_command { running.command.insert(next.run().boxed()).await } else { next.run().await } };
@@ -46,7 +46,10 @@ pub async fn supervise(
         error = interruption => Err(error),
     };
     running.finished = ended.is_ok();
-    ended?
+    ended?.map_err(|error| match error.code() {
+        Code::InputRequired => call.input_required().unwrap_or(error),
+        _ => error,
+    })
 }
 
 fn late(deadline: Duration, is_command: bool) -> Error {
@@ -75,8 +78,8 @@ impl Drop for Running<'_> {
     }
 }
 
-pub async fn caught<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked)
+pub fn caught<T>(work: impl Future<Output = Result<T, Error>>) -> impl Future<Output = Result<T, Error>> {
+    AssertUnwindSafe(work).catch_unwind().map(|ended| ended.unwrap_or_else(panicked))
 }
 
 pub fn panicked<T>(payload: Box<dyn Any + Send>) -> Result<T, Error> {

@@ -12,6 +12,8 @@ mod metrics;
 mod observe;
 mod rate;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -26,9 +28,12 @@ pub(crate) use lifetime::caught;
 pub(crate) use observe::reported;
 
 use crate::handler::{Call, Context, Invocation, Origin, Reply, States};
-use crate::model::{Code, Error, Settings, Surface};
+use crate::model::{Error, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, Input};
+
+/// One of `--max-calls`.
+type Slot = Arc<OwnedSemaphorePermit>;
 
 /// A call as a surface hands it over.
 pub(crate) struct Request {
@@ -72,27 +77,31 @@ impl Dispatcher {
         })
     }
 
-    pub async fn call(self: &Arc<Self>, entry: &Arc<Entry>, request: Request) -> Result<Reply, Error> {
+    // As an `async fn` it would hold the request twice, and every surface's future holds this one.
+    pub fn call<'a>(
+        self: &'a Arc<Self>,
+        entry: &'a Arc<Entry>,
+        request: Request,
+    ) -> impl Future<Output = Result<Reply, Error>> {
         let watch = observe::Watch::begin(self, entry, &request.origin);
-        let span = watch.span.clone();
-        let result = self.run(entry, request).instrument(span).await;
-        watch.end(result)
+        async move {
+            let admitted = self.admit(entry, &request.origin).await;
+            // Someone at a terminal can press Ctrl-C, and did not ask for the server's deadline.
+            let deadline = entry.timeout.or((request.origin.surface != Surface::Cli).then_some(self.settings.timeout));
+            let result = match admitted.and_then(|slot| self.prepare(entry, request.input, request.origin, slot)) {
+                Ok(next) => {
+                    pin!(lifetime::supervise(next, deadline, request.cancel)).instrument(watch.span.clone()).await
+                }
+                Err(refusal) => Err(refusal),
+            };
+            watch.end(result)
+        }
     }
 
-    async fn run(self: &Arc<Self>, entry: &Arc<Entry>, request: Request) -> Result<Reply, Error> {
-        let Request { input, origin, cancel } = request;
-        let slot = self.admit(entry, &origin).await?;
+    fn prepare(self: &Arc<Self>, entry: &Arc<Entry>, input: Input, origin: Origin, slot: Slot) -> Result<Next, Error> {
         let decode = || entry.shape().decoder.decode(input, self.settings.max_depth);
-        let arguments =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode)).unwrap_or_else(lifetime::panicked)?;
-        // Someone at a terminal can press Ctrl-C, and did not ask for the server's deadline.
-        let deadline = entry.timeout.or((origin.surface != Surface::Cli).then_some(self.settings.timeout));
-        let call = self.begin(entry, origin, arguments);
-        let next = Next::new(self.clone(), entry.clone(), call.clone(), slot);
-        lifetime::supervise(next, &call, deadline, cancel).await.map_err(|error| match error.code() {
-            Code::InputRequired => call.input_required().unwrap_or(error),
-            _ => error,
-        })
+        let arguments = catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(lifetime::panicked)?;
+        Ok(Next::new(self.clone(), entry.clone(), self.begin(entry, origin, arguments), slot))
     }
 
     /// Suggests values for a field, with a call's scopes, rate and slot, and no middleware.
@@ -118,7 +127,7 @@ impl Dispatcher {
         suggested.map(Some).map_err(|error| reported(error, request_id.as_str(), "completion"))
     }
 
-    async fn admit(&self, entry: &Entry, origin: &Origin) -> Result<Arc<OwnedSemaphorePermit>, Error> {
+    async fn admit(&self, entry: &Entry, origin: &Origin) -> Result<Slot, Error> {
         origin.caller.authorize(entry)?;
         if let Some(rate) = &self.rate {
             Box::pin(rate.admit(&origin.caller)).await?;

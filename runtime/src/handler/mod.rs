@@ -21,5 +21,5 @@ pub use state::{Fixture, StateKey, States};
 
 pub(crate) use call::Context;
 pub(crate) use notices::{Addressed, Notice};
-pub(crate) use origin::{Observer, Origin, Progress, RequestId};
+pub(crate) use origin::{Observer, Origin, Progress, RequestId, header};
 pub(crate) use state::Erased;

@@ -1,5 +1,7 @@
 //! Tells subscribed MCP clients that something changed.
 
+use std::sync::Arc;
+
 use tokio::sync::broadcast;
 
 use crate::model::Caller;
@@ -21,14 +23,14 @@ pub(crate) type Addressed = (Notice, Option<Caller>);
 /// [`App::notices`](crate::App::notices). Sending never waits, and with no subscriber it does nothing.
 #[derive(Clone, Debug)]
 pub struct Notices {
-    channel: broadcast::Sender<Addressed>,
+    channel: Arc<broadcast::Sender<Addressed>>,
     only: Option<Caller>,
 }
 
 /// Notices that nobody hears.
 impl Default for Notices {
     fn default() -> Self {
-        Self { channel: broadcast::Sender::new(1024), only: None }
+        Self { channel: broadcast::Sender::new(1024).into(), only: None }
     }
 }
 

@@ -32,7 +32,7 @@ impl Origin {
     /// A call that came in an HTTP request.
     pub fn remote(surface: Surface, caller: Caller, headers: HeaderMap, request_id: RequestId) -> Self {
         const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
-        let traceparent = headers.get(TRACEPARENT).cloned();
+        let traceparent = header(&headers, &TRACEPARENT).cloned();
         Self {
             surface,
             caller,
@@ -44,6 +44,11 @@ impl Origin {
             waits_for_slot: false,
         }
     }
+}
+
+/// The first value of a header. A request has so few that comparing each name is quicker than hashing this one.
+pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a HeaderValue> {
+    headers.iter().find_map(|(given, value)| (given == name).then_some(value))
 }
 
 /// Ties a response to its lines in the log.
@@ -66,9 +71,16 @@ impl RequestId {
     /// The id that a proxy or a client gave, if it is fit for a log, and else a new one.
     pub fn of(headers: &HeaderMap) -> Self {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:=/+".contains(byte);
-        let given =
-            headers.get(Self::HEADER).filter(|id| (1..=128).contains(&id.len()) && id.as_bytes().iter().all(is_plain));
+        let given = header(headers, &Self::HEADER)
+            .filter(|id| (1..=128).contains(&id.len()) && id.as_bytes().iter().all(is_plain));
         given.cloned().map_or_else(Self::new, Self::Given)
+    }
+
+    pub fn into_header(self) -> HeaderValue {
+        match self {
+            Self::Given(id) => id,
+            Self::New(digits) => HeaderValue::from_bytes(&digits).expect("digits may stand in a header"),
+        }
     }
 
     pub fn as_str(&self) -> &str {

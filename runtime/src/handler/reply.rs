@@ -29,16 +29,19 @@ impl Reply {
     }
 
     pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, may_hold_floats: bool) -> Result<Self, Error> {
-        Self::checked(serde_json::to_vec(value), may_hold_floats, &|| first_non_finite(value))
+        let mut json = Vec::with_capacity(512);
+        let written = serde_json::to_writer(&mut json, value);
+        Self::checked(json, written, may_hold_floats, &|| first_non_finite(value))
     }
 
     /// The part of encoding that is compiled once, and not for each type.
     fn checked(
-        json: serde_json::Result<Vec<u8>>,
+        json: Vec<u8>,
+        written: serde_json::Result<()>,
         may_hold_floats: bool,
         search: &dyn Fn() -> Option<f64>,
     ) -> Result<Self, Error> {
-        let json = json.map_err(|cause| Error::internal(format!("the output cannot be written as JSON: {cause}")))?;
+        written.map_err(|cause| Error::internal(format!("the output cannot be written as JSON: {cause}")))?;
         match may_hold_floats.then(search).flatten() {
             Some(float) => Err(Error::internal(format!("the output holds {float}, for which JSON has no number"))),
             None => Ok(Self { json: json.into(), text: None }),

@@ -62,7 +62,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Fails only for a fault in the request itself. A call that fails is an [`Ending`].
-    pub async fn run(mut self, server: &Server, entry: &Arc<Entry>, input: Input) -> Result<Ending, ErrorData> {
+    pub async fn run(&mut self, server: &Server, entry: &Arc<Entry>, input: Input) -> Result<Ending, ErrorData> {
         self.take_answers(server, entry, &input).map_err(|error| rpc_error(&error))?;
         let mut rounds = 0;
         loop {

@@ -221,7 +221,7 @@ impl ServerHandler for McpHandler {
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        let exchange = &mut self.exchange(&context, request.request_state, request.input_responses)?;
         let outcome = match arguments(request.arguments, &context) {
             Ok(arguments) => {
                 until_cancelled(&context, self.server.call_tool(&request.name, arguments, exchange)).await?
@@ -241,7 +241,7 @@ impl ServerHandler for McpHandler {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let failed = |error| resource_error(&error, &request.uri);
         let (entry, input) = self.server.catalog.resource(&request.uri).map_err(failed)?;
-        let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        let exchange = &mut self.exchange(&context, request.request_state, request.input_responses)?;
         let id = exchange.origin.request_id.clone();
         match until_cancelled(&context, exchange.run(&self.server, entry, input.map_err(failed)?)).await? {
             Ending::Replied(reply) => {
@@ -261,7 +261,7 @@ impl ServerHandler for McpHandler {
         context: Context,
     ) -> Result<GetPromptResponse, ErrorData> {
         let failed = |error| rpc_error(&error);
-        let exchange = self.exchange(&context, request.request_state, request.input_responses)?;
+        let exchange = &mut self.exchange(&context, request.request_state, request.input_responses)?;
         let entry = self.server.catalog.prompt(&request.name, &exchange.origin.caller).map_err(failed)?;
         let input = Input::Lenient(arguments(request.arguments, &context).map_err(failed)?);
         let id = exchange.origin.request_id.clone();

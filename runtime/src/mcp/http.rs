@@ -62,14 +62,14 @@ impl HttpEndpoint {
     /// Fails for what HTTP answers by itself, such as a call that the caller may not make.
     pub async fn answer(
         &self,
-        parts: Parts,
+        parts: &mut Parts,
         body: Bytes,
         caller: Caller,
         request_id: RequestId,
     ) -> Result<Response, Error> {
-        let plain = Plain::read(&body, &self.server).filter(|plain| self.is_plain(&parts, plain));
+        let plain = Plain::read(&body, &self.server).filter(|plain| self.is_plain(parts, plain));
         let Some(Plain { id, modern, wants }) = plain else {
-            return Box::pin(self.through_rmcp(parts, body, caller, request_id)).await;
+            return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
         };
         let Wants::Call(entry, arguments) = wants else {
             let pieces = lane::list(&self.server, &caller, &id, modern.is_some());
@@ -79,8 +79,8 @@ impl HttpEndpoint {
             return Ok(response);
         };
         caller.authorize(&entry)?;
-        let origin = Origin::remote(Surface::Mcp, caller, parts.headers, request_id);
-        let exchange = Exchange::new(origin, Asking::of(true, modern.as_deref()), None, None);
+        let origin = Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id);
+        let exchange = &mut Exchange::new(origin, Asking::of(true, modern.as_deref()), None, None);
         Ok(json(
             StatusCode::OK,
             lane::call(&self.server, &entry, arguments, exchange, &id, modern.is_some()).await.into(),

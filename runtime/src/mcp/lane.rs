@@ -94,7 +94,7 @@ pub async fn call(
     server: &Server,
     entry: &Arc<Entry>,
     arguments: Bytes,
-    exchange: Exchange<'_>,
+    exchange: &mut Exchange<'_>,
     id: &RequestId,
     is_modern: bool,
 ) -> Vec<u8> {

@@ -85,7 +85,12 @@ impl Server {
         }
     }
 
-    pub async fn call_tool(&self, name: &str, arguments: Bytes, exchange: Exchange<'_>) -> Result<Outcome, ErrorData> {
+    pub async fn call_tool(
+        &self,
+        name: &str,
+        arguments: Bytes,
+        exchange: &mut Exchange<'_>,
+    ) -> Result<Outcome, ErrorData> {
         let caller = &exchange.origin.caller;
         match self.resolve(name, arguments, caller) {
             None => Err(rpc_error(&self.catalog.unknown_tool(name, caller))),
@@ -99,7 +104,7 @@ impl Server {
         &self,
         entry: &Arc<Entry>,
         arguments: Bytes,
-        exchange: Exchange<'_>,
+        exchange: &mut Exchange<'_>,
     ) -> Result<Outcome, ErrorData> {
         let id = exchange.origin.request_id.clone();
         Ok(match exchange.run(self, entry, Input::Lenient(arguments)).await? {

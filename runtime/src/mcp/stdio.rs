@@ -223,7 +223,7 @@ impl Connection {
         is_modern: bool,
     ) -> Vec<u8> {
         let reports = Reports::wanted(None, self.handler.log_level().filter(|_| !is_modern));
-        let exchange = Exchange::new(self.origin(), asking, Some(&self.peer), reports);
+        let exchange = &mut Exchange::new(self.origin(), asking, Some(&self.peer), reports);
         lane::call(&self.handler.server, &entry, arguments, exchange, &id, is_modern).await
     }
 

@@ -13,18 +13,18 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 pub use self::problem::{PROBLEM_JSON, Problem};
 use crate::binding::Route;
 use crate::dispatch::Request;
-use crate::handler::{Origin, Reply, RequestId};
+use crate::handler::{Origin, Reply, RequestId, header};
 use crate::model::{Answer, Caller, Error, File, Surface};
 use crate::registry::{Entry, Output};
 
 /// Holds `{"key": answer}` for the questions that a handler will ask.
 pub const ANSWERS: HeaderName = HeaderName::from_static("onefold-answers");
 
-/// Reads a request whose path and method are those of `route`.
+/// Reads a request whose path and method are those of `route`, and takes its headers.
 pub fn read(
     entry: &Entry,
     route: Route,
-    parts: Parts,
+    parts: &mut Parts,
     body: Bytes,
     caller: Caller,
     id: RequestId,
@@ -32,8 +32,8 @@ pub fn read(
 ) -> Result<Request, Error> {
     let (path, query) = (parts.uri.path(), parts.uri.query().unwrap_or_default());
     let input = route.read(&entry.shape().fields, path, query, body, max_depth)?;
-    let mut origin = Origin::remote(Surface::Http, caller, parts.headers, id);
-    if let Some(answers) = origin.headers.get(ANSWERS) {
+    let mut origin = Origin::remote(Surface::Http, caller, std::mem::take(&mut parts.headers), id);
+    if let Some(answers) = header(&origin.headers, &ANSWERS) {
         origin.answers = Answer::all_up_front(answers.as_bytes(), "the header `Onefold-Answers`")?;
     }
     Ok(Request::new(input, origin))
@@ -49,6 +49,7 @@ pub fn response(entry: &Entry, reply: Reply) -> Result<Response, Error> {
     Ok(response)
 }
 
+#[inline]
 pub fn with_type(media_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = Response::new(body.into());
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));

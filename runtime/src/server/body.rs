@@ -1,19 +1,26 @@
 //! Reads a request's body, within the limits on its type, size and time.
 
-use axum::body::Body;
+use std::fmt::Display;
+use std::pin::pin;
+
 use bytes::Bytes;
 use bytesize::ByteSize;
+use futures_util::FutureExt;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::request::Parts;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Body as _;
+use http_body_util::BodyExt;
+use hyper::body::Body;
 
+use crate::handler::header;
 use crate::model::{Error, Settings};
 
-pub async fn read(parts: &Parts, body: Body, settings: &Settings) -> Result<Bytes, Error> {
-    let too_large =
-        || Error::too_large(format!("the body is larger than {} (`--max-body`)", ByteSize(settings.max_body as u64)));
-    let media_type = parts.headers.get(CONTENT_TYPE);
+/// hyper's own body, or axum's box around one.
+pub trait Incoming: Body<Data = Bytes, Error: Display> + Unpin {}
+
+impl<B: Body<Data = Bytes, Error: Display> + Unpin> Incoming for B {}
+
+pub async fn read(parts: &Parts, body: &mut impl Incoming, settings: &Settings) -> Result<Bytes, Error> {
+    let media_type = header(&parts.headers, &CONTENT_TYPE);
     if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
         return Ok(Bytes::new());
     }
@@ -22,29 +29,45 @@ pub async fn read(parts: &Parts, body: Body, settings: &Settings) -> Result<Byte
     if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
         return Err(not_json());
     }
-    if parts.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+    if header(&parts.headers, &CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
     }
-    if body.size_hint().lower() > settings.max_body as u64 {
-        return Err(too_large());
+    let mut whole = pin!(collect(body, settings.max_body));
+    // Most bodies come with their headers, and need no timer.
+    let bytes = match whole.as_mut().now_or_never() {
+        Some(bytes) => bytes?,
+        None => Box::pin(tokio::time::timeout(settings.body_timeout, whole)).await.map_err(|_| late(settings))??,
+    };
+    if media_type.is_none() && !bytes.is_empty() {
+        return Err(not_json());
     }
-    match tokio::time::timeout(settings.body_timeout, Limited::new(body, settings.max_body).collect()).await {
-        Ok(Ok(collected)) => {
-            let bytes = collected.to_bytes();
-            if media_type.is_none() && !bytes.is_empty() {
-                return Err(not_json());
-            }
-            // RFC 8259 lets a reader ignore the byte order mark that a file saved on Windows brings along.
-            Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
+    // RFC 8259 lets a reader ignore the byte order mark that a file saved on Windows brings along.
+    Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
+}
+
+/// A body of one piece is not copied.
+async fn collect(body: &mut impl Incoming, most: usize) -> Result<Bytes, Error> {
+    let mut whole = Vec::new();
+    let fits = |size: u64| match size <= most as u64 {
+        true => Ok(()),
+        false => Err(Error::too_large(format!("the body is larger than {} (`--max-body`)", ByteSize(most as u64)))),
+    };
+    fits(body.size_hint().lower())?;
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|cause| Error::invalid_input(format!("the body broke off: {cause}")))?;
+        let piece = frame.into_data().unwrap_or_default();
+        fits((whole.len() + piece.len()) as u64)?;
+        if whole.is_empty() && body.is_end_stream() {
+            return Ok(piece);
         }
-        Ok(Err(cause)) if cause.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(cause)) => Err(Error::invalid_input(format!("the body broke off: {cause}"))),
-        Err(_) => {
-            let limit = humantime::format_duration(settings.body_timeout);
-            Err(Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)"))
-                .with_reason("slow_body"))
-        }
+        whole.extend_from_slice(&piece);
     }
+    Ok(whole.into())
+}
+
+fn late(settings: &Settings) -> Error {
+    let limit = humantime::format_duration(settings.body_timeout);
+    Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)")).with_reason("slow_body")
 }
 
 fn is_json(content_type: &[u8]) -> bool {

@@ -5,7 +5,6 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
 use futures_util::future::BoxFuture;
@@ -13,6 +12,7 @@ use http::header::ALLOW;
 use http::request::Parts;
 use http::{HeaderValue, Method};
 
+use super::body::Incoming;
 use super::{Site, auth, body};
 use crate::binding::Route;
 use crate::dispatch::reported;
@@ -67,26 +67,16 @@ impl Endpoint {
         Self(Arc::new((site.clone(), resource)))
     }
 
-    pub async fn answer(self, request: Request) -> Result<Response, Infallible> {
-        let (site, resource) = &*self.0;
-        let (parts, body) = request.into_parts();
-        let (id, method, uri) = (RequestId::of(&parts.headers), parts.method.clone(), parts.uri.clone());
-        let mut response = match site.reach(resource, parts, body, &id).await {
-            Ok(response) => response,
-            Err(refusal) => {
-                site.dispatcher.metrics.record_refusal(refusal.code());
-                // The query is left out of the log, since it is where people put what they should not.
-                let mut response = site.problem(&reported(refusal, id.as_str(), &format!("{method} {}", uri.path())));
-                if response.status() == Code::MethodNotAllowed.http_status() {
-                    response
-                        .headers_mut()
-                        .extend(HeaderValue::try_from(resource.methods().join(", ")).map(|all| (ALLOW, all)));
-                }
-                response
-            }
-        };
-        response.headers_mut().extend(HeaderValue::from_str(id.as_str()).map(|id| (RequestId::HEADER, id)));
-        Ok(response)
+    // As an `async fn` it would hold the request twice, and hyper moves this future several times.
+    pub fn answer(self, request: http::Request<impl Incoming>) -> impl Future<Output = Result<Response, Infallible>> {
+        let (mut parts, mut body) = request.into_parts();
+        async move {
+            let ((site, resource), id) = (&*self.0, RequestId::of(&parts.headers));
+            let reached = site.reach(resource, &mut parts, &mut body, &id).await;
+            let mut response = reached.unwrap_or_else(|refusal| site.refuse(refusal, resource, &parts, &id));
+            response.headers_mut().insert(RequestId::HEADER, id.into_header());
+            Ok(response)
+        }
     }
 }
 
@@ -95,12 +85,12 @@ impl Site {
     async fn reach(
         &self,
         resource: &Resource,
-        mut parts: Parts,
-        body: Body,
+        parts: &mut Parts,
+        body: &mut impl Incoming,
         id: &RequestId,
     ) -> Result<Response, Error> {
         let (dispatcher, settings) = (&self.dispatcher, &self.dispatcher.settings);
-        self.guard.check(&parts)?;
+        self.guard.check(parts)?;
         let method = if parts.method == Method::HEAD { Method::GET } else { parts.method.clone() };
         let wrong_method =
             || Error::method_not_allowed(format!("this path takes {}, not {method}", resource.methods().join(" or ")));
@@ -108,10 +98,10 @@ impl Site {
             Resource::Routes(by_method) => {
                 let (route, entry) =
                     by_method.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
-                let caller = self.caller(&mut parts).await?;
+                let caller = self.caller(parts).await?;
                 // The dispatcher decides this too. Asking early keeps a stranger's body from being read.
                 caller.authorize(entry)?;
-                let body = body::read(&parts, body, settings).await?;
+                let body = body::read(parts, body, settings).await?;
                 let request = routes::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
                 match dispatcher.call(entry, request).await {
                     Ok(reply) => routes::response(entry, reply)?,
@@ -120,8 +110,8 @@ impl Site {
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
-                let caller = self.visitor(&mut parts).await?;
-                let body = body::read(&parts, body, settings).await?;
+                let caller = self.visitor(parts).await?;
+                let body = body::read(parts, body, settings).await?;
                 self.mcp.answer(parts, body, caller, id.clone()).await?
             }
             Resource::Missing => {
@@ -130,12 +120,23 @@ impl Site {
             _ if method != Method::GET => return Err(wrong_method()),
             Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),
             Resource::Metadata(document) => with_type("application/json", document.clone()),
-            Resource::OpenApi => Box::pin(self.openapi(&mut parts)).await?,
+            Resource::OpenApi => Box::pin(self.openapi(parts)).await?,
             #[cfg(feature = "docs")]
-            Resource::Reference => Box::pin(self.reference(&mut parts)).await?,
-            Resource::Metrics => self.metrics(&self.caller(&mut parts).await?)?,
+            Resource::Reference => Box::pin(self.reference(parts)).await?,
+            Resource::Metrics => self.metrics(&self.caller(parts).await?)?,
         };
         Ok(response)
+    }
+
+    fn refuse(&self, refusal: Error, resource: &Resource, parts: &Parts, id: &RequestId) -> Response {
+        self.dispatcher.metrics.record_refusal(refusal.code());
+        // The query is left out of the log, since it is where people put what they should not.
+        let during = format!("{} {}", parts.method, parts.uri.path());
+        let mut response = self.problem(&reported(refusal, id.as_str(), &during));
+        if response.status() == Code::MethodNotAllowed.http_status() {
+            response.headers_mut().extend(HeaderValue::try_from(resource.methods().join(", ")).map(|all| (ALLOW, all)));
+        }
+        response
     }
 
     pub(super) async fn caller(&self, parts: &mut Parts) -> Result<Caller, Error> {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use http::header::{HOST, ORIGIN};
 use http::request::Parts;
 
+use crate::handler::header;
 use crate::model::{Error, Settings};
 
 pub struct Guard {
@@ -36,8 +37,8 @@ impl Guard {
     }
 
     pub fn check(&self, parts: &Parts) -> Result<(), Error> {
-        let header = parts.headers.get(HOST).map(|host| host.to_str().unwrap_or("?"));
-        let host = parts.uri.authority().map(|authority| authority.as_str()).or(header);
+        let given = header(&parts.headers, &HOST).map(|host| host.to_str().unwrap_or("?"));
+        let host = parts.uri.authority().map(|authority| authority.as_str()).or(given);
         if let Some(host) = host.filter(|host| !self.answers(host)) {
             let name = name_of(host);
             let message = format!(
@@ -45,7 +46,7 @@ impl Guard {
             );
             return Err(Error::forbidden(message).with_reason("foreign_host"));
         }
-        let Some(origin) = parts.headers.get(ORIGIN).map(|origin| origin.to_str().unwrap_or("?")) else {
+        let Some(origin) = header(&parts.headers, &ORIGIN).map(|origin| origin.to_str().unwrap_or("?")) else {
             return Ok(());
         };
         let is_own = origin.split_once("://").zip(host).is_some_and(|((_, from), host)| {
@@ -81,9 +82,7 @@ pub fn origins(settings: &Settings) -> Vec<String> {
 
 /// A host less its port.
 fn name_of(host: &str) -> &str {
-    host.rsplit_once(':')
-        .filter(|(_, port)| port.bytes().all(|byte| byte.is_ascii_digit()))
-        .map_or(host, |(name, _)| name)
+    host.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(host)
 }
 
 pub fn is_loopback(name: &str) -> bool {

@@ -3,8 +3,10 @@
 //! Every path is an `endpoint`, and every endpoint passes the `guard` and `auth` before anything else, so no route is
 //! a way around another's rules.
 
+mod activity;
 mod auth;
 mod body;
+mod connection;
 mod cors;
 mod documents;
 mod endpoint;
@@ -12,6 +14,8 @@ mod guard;
 #[cfg(feature = "jwt")]
 mod jwt;
 mod listen;
+mod paths;
+mod socket;
 mod tokens;
 
 use std::collections::BTreeMap;

@@ -88,6 +88,20 @@ fn a_body_must_be_json_and_within_the_limit_on_routes_and_mcp_alike() {
 }
 
 #[test]
+fn a_body_in_pieces_is_put_together_and_counted_as_a_whole() {
+    let server = Server::start("guarded", &["--max-body", "12B"]);
+    let sent_as = |pieces: &[&str]| {
+        let chunks: String = pieces.iter().map(|piece| format!("{:x}\r\n{piece}\r\n", piece.len())).collect();
+        let headers = "content-type: application/json\r\ntransfer-encoding: chunked\r\nconnection: close";
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        write!(stream, "POST /notes HTTP/1.1\r\n{headers}\r\n\r\n{chunks}0\r\nx-trailer: 1\r\n\r\n").unwrap();
+        rest_of(stream)
+    };
+    assert!(sent_as(&[r#"{"no"#, r#"te":"#, "123}"]).ends_with("\r\n3"));
+    assert!(sent_as(&[r#"{"no"#, r#"te":"#, "1234}"]).starts_with("HTTP/1.1 413"));
+}
+
+#[test]
 fn slow_headers_and_bodies_time_out() {
     let server = Server::start("guarded", &["--header-timeout", "300ms", "--body-timeout", "300ms"]);
     let stalled = |start: &str| {

@@ -42,12 +42,7 @@ fn a_plain_function_keeps_its_slot_until_it_returns() {
 fn sigterm_closes_idle_streams_drains_calls_and_exits_0() {
     let mut server = Server::start("guarded", &["--drain-timeout", "10min", "--header-timeout", "10min"]);
     let idle = TcpStream::connect(&server.address).unwrap();
-    let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
-    let params = json!({ "_meta": meta, "notifications": { "toolsListChanged": true } });
-    let listen = json!({ "jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params }).to_string();
-    let headers = "accept: application/json, text/event-stream\r\nmcp-protocol-version: 2026-07-28\r\nmcp-method: subscriptions/listen";
-    let stream = super::begin_with(&server, "POST /mcp", headers, &listen);
-    stream.peek(&mut [0]).unwrap();
+    let stream = super::listen(&server);
     let (slow, abandoned) = (
         begin(&server, "POST /held/slow", r#"{"millis":500}"#),
         begin(&server, "POST /held/command", r#"{"millis":800}"#),

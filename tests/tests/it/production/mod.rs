@@ -3,6 +3,7 @@
 mod auth;
 mod cache;
 mod guards;
+mod idle;
 mod lifetime;
 mod observing;
 
@@ -30,6 +31,24 @@ fn begin_with(server: &Server, line: &str, headers: &str, body: &str) -> TcpStre
     let headers =
         format!("{headers}\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
     write!(stream, "{line} HTTP/1.1\r\n{headers}\r\nconnection: close\r\n\r\n{body}").unwrap();
+    stream
+}
+
+/// Opens a stream of MCP's notices, and waits for it to begin.
+fn listen(server: &Server) -> TcpStream {
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let params = json!({ "_meta": meta, "notifications": { "toolsListChanged": true } });
+    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params });
+    let headers = [
+        "accept: application/json, text/event-stream",
+        "mcp-protocol-version: 2026-07-28",
+        "mcp-method: subscriptions/listen",
+    ];
+    let stream = begin_with(server, "POST /mcp", &headers.join("\r\n"), &message.to_string());
+    stream.peek(&mut [0]).unwrap();
     stream
 }
 

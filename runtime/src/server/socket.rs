@@ -1,0 +1,65 @@
+//! A connection's stream, as hyper reads and writes it.
+
+use std::io::{IoSlice, Result};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+
+use super::activity::{Activity, Busy};
+
+/// Up to this size, copying a response's head and body together costs less than the kernel's vectored write.
+const SMALL: usize = 4096;
+
+pub struct Socket<'a> {
+    stream: Pin<&'a mut TcpStream>,
+    activity: &'a Arc<Activity>,
+    /// A client that reads slowly is not idle.
+    blocked: Option<Busy>,
+    joined: Vec<u8>,
+}
+
+impl<'a> Socket<'a> {
+    pub fn new(stream: &'a mut TcpStream, activity: &'a Arc<Activity>) -> Self {
+        Self { stream: Pin::new(stream), activity, blocked: None, joined: Vec::new() }
+    }
+}
+
+impl AsyncRead for Socket<'_> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
+        self.stream.as_mut().poll_read(cx, buffer)
+    }
+}
+
+impl AsyncWrite for Socket<'_> {
+    fn poll_write_vectored(self: Pin<&mut Self>, cx: &mut Context<'_>, pieces: &[IoSlice<'_>]) -> Poll<Result<usize>> {
+        let Self { stream, activity, blocked, joined } = self.get_mut();
+        let written = if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= SMALL {
+            joined.clear();
+            pieces.iter().for_each(|piece| joined.extend_from_slice(piece));
+            stream.as_mut().poll_write(cx, joined)
+        } else {
+            stream.as_mut().poll_write_vectored(cx, pieces)
+        };
+        *blocked = written.is_pending().then(|| activity.begin());
+        written
+    }
+
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
+        self.stream.as_mut().poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
+        self.stream.as_mut().poll_shutdown(cx)
+    }
+}
