@@ -73,7 +73,9 @@ fn type_of<'a>(fields: impl Iterator<Item = &'a str> + Clone) -> &'static str {
     let integer = |field: &str| field.parse::<i64>().is_ok_and(|number| number.to_string() == field);
     let real = |field: &str| {
         let (whole, _) = field.trim_start_matches('-').split_once('.').unwrap_or((field, ""));
-        integer(whole) && field.len() <= 16 && field.parse::<f64>().is_ok()
+        integer(whole)
+            && field.matches(char::is_numeric).count() <= f64::DIGITS as usize
+            && field.parse::<f64>().is_ok()
     };
     let mut filled = fields.filter(|field| !field.is_empty());
     match filled.clone().next() {

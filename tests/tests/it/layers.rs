@@ -18,8 +18,7 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 }
 
 fn is_test(file: &Path) -> bool {
-    let declaration = format!("#[cfg(test)]\nmod {};", file.file_stem().unwrap().display());
-    std::fs::read_to_string(file.with_file_name("mod.rs")).is_ok_and(|parent| parent.contains(&declaration))
+    file.ends_with("tests.rs") || file.parent().unwrap().ends_with("tests")
 }
 
 /// The first segment of each `crate::` path in the code, a braced list's too.

@@ -69,7 +69,7 @@ fn a_closed_pipe_ends_the_program_quietly() {
         "openapi",
         "contract",
         "bench --list",
-        "mcp --print-config",
+        "--branch main mcp --print-config",
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
