@@ -21,10 +21,16 @@ struct Import {
 /// Create a table from CSV: all of its rows, or on a failure or a cancellation nothing.
 ///
 /// Commas, semicolons or tabs may part the fields. A column of numbers becomes INTEGER or REAL, and any other TEXT.
-/// An empty field is NULL.
+/// An empty field is NULL, and a blank line is skipped.
 #[capability(mcp, http = "POST /tables", status = 201, cli = "import <table> <@csv>")]
 fn import(database: &Database, call: &Call, input: Import) -> Result<Table, Error> {
     let (header, records) = parse(&input.csv).map_err(|error| Error::invalid_input(error.to_string()))?;
+    // The reader lets an open quote swallow all that follows, so one more line end makes a difference only then.
+    let last = records.last().unwrap_or(&header);
+    if parse(&format!("{}\n", input.csv)).is_ok_and(|(header, records)| records.last().unwrap_or(&header) != last) {
+        let line = last.position().map_or(1, csv::Position::line);
+        return Err(Error::invalid_input(format!("a quote in the row at line {line} is never closed")));
+    }
     if header.is_empty() || header.iter().any(str::is_empty) {
         return Err(Error::invalid_input("the first line of the CSV must name every column"));
     }
@@ -72,9 +78,11 @@ fn parse(csv: &str) -> csv::Result<(StringRecord, Vec<StringRecord>)> {
 fn type_of<'a>(fields: impl Iterator<Item = &'a str> + Clone) -> &'static str {
     let integer = |field: &str| field.parse::<i64>().is_ok_and(|number| number.to_string() == field);
     let real = |field: &str| {
-        let (whole, _) = field.trim_start_matches('-').split_once('.').unwrap_or((field, ""));
+        let (whole, fraction) = field.strip_prefix('-').unwrap_or(field).split_once('.').unwrap_or((field, ""));
+        let is_exact = field.matches(char::is_numeric).count() <= f64::DIGITS as usize;
         integer(whole)
-            && field.matches(char::is_numeric).count() <= f64::DIGITS as usize
+            && fraction.bytes().all(|digit| digit.is_ascii_digit())
+            && is_exact
             && field.parse::<f64>().is_ok()
     };
     let mut filled = fields.filter(|field| !field.is_empty());
@@ -92,6 +100,7 @@ impl Cases for Import {
             import("plain", "moons", "name,planet\nPhobos,Mars\nDeimos,Mars\n").returns(json!({ "rows": 2 })),
             import("from-excel", "moons", "\u{feff}name;planet\r\nMoon;Earth\r\n").returns(json!({ "rows": 1 })),
             import("ragged", "moons", "name,planet\nPhobos\n").fails(Code::InvalidInput),
+            import("open-quote", "moons", "name,planet\nIo,\"Jupiter\nMoon,Earth\n").fails(Code::InvalidInput),
             import("taken", "planets", "name\nPluto\n").fails(Code::Refused),
         ]
     }

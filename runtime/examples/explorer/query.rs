@@ -12,6 +12,9 @@ use crate::database::{Database, explain, read_only};
 /// A page ends early past this much JSON, so that wide rows cannot fill the memory or a model's context.
 const PAGE_BYTES: usize = 48 * 1024;
 
+/// The most text in one row. SQLite's own limit is on each value.
+const ROW_BYTES: usize = 2 << 20;
+
 #[derive(Deserialize, JsonSchema)]
 struct Query {
     /// One SELECT in SQLite's dialect. Give it an ORDER BY if it has several pages.
@@ -37,7 +40,8 @@ fn default_limit() -> usize {
 enum Param {
     Boolean(bool),
     Integer(i64),
-    Real(f64),
+    // A longer number has lost digits. On the command line it is then taken as text, as the import takes it.
+    Real(#[schemars(range(min = -1e15, max = 1e15))] f64),
     Text(String),
 }
 
@@ -88,7 +92,11 @@ fn query(database: &Database, input: Query) -> Result<Rows, Error> {
         if position < offset {
             continue;
         }
-        let values: Vec<_> = (0..columns.len()).map(|column| to_json(row.get_ref_unwrap(column))).collect();
+        let values = (0..columns.len()).map(|column| row.get_ref_unwrap(column));
+        if values.clone().map(|value| value.as_bytes().map_or(0, <[u8]>::len)).sum::<usize>() > ROW_BYTES {
+            return Err(Error::too_large("a row holds more than 2 MiB; select fewer columns, or a `substr` of each"));
+        }
+        let values: Vec<_> = values.map(to_json).collect();
         bytes += json!(values).to_string().len();
         if items.len() == input.limit || (bytes > PAGE_BYTES && !items.is_empty()) {
             next = Some(Cursor::new(&position));
@@ -131,6 +139,8 @@ impl Cases for Query {
                 .returns(json!({ "items": [["Earth"], ["Mars"], ["Mercury"]], "next_cursor": Cursor::new(&3) })),
             Case::new("last-page", json!({ "sql": names, "cursor": Cursor::new(&3) }))
                 .returns(json!({ "items": [["Venus"]] })),
+            Case::new("wide-row", json!({ "sql": "SELECT x, x, x FROM (SELECT hex(zeroblob(400000)) AS x)" }))
+                .fails(Code::TooLarge),
             rejected("write", "DELETE FROM planets"),
             rejected("attach", "ATTACH ':memory:' AS other"),
             rejected("pragma", "PRAGMA query_only = off"),

@@ -28,9 +28,9 @@ fn callers_do_not_see_each_others_tables() {
 #[test]
 fn a_column_is_a_number_only_if_no_digit_is_lost() {
     let client = app().client();
-    let csv = "a,b,c,d\n1,-0.5,01.5,0.5\n,2,2.5,9007199254740993\n";
+    let csv = "a,b,c,d,e\n1,-0.5,01.5,0.5,1.0e999\n,2,2.5,9007199254740993,\n";
     client.call(Surface::Cli, "db.import", json!({ "table": "t", "csv": csv })).unwrap();
-    let rows = json!([[1, -0.5, "01.5", "0.5"], [null, 2.0, "2.5", "9007199254740993"]]);
+    let rows = json!([[1, -0.5, "01.5", "0.5", "1.0e999"], [null, 2.0, "2.5", "9007199254740993", null]]);
     assert_eq!(query(&client, "SELECT * FROM t"), Ok(rows));
 }
 
