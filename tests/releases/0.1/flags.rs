@@ -1,12 +1,13 @@
 //! Every built-in command, flag and path, and the snapshot and the baseline that they stored.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use onefold::serde_json::{self, Value, json};
 
-use crate::{command, printed};
+use crate::{command, printed, stored};
 
 const TOKEN: &str = "sample-0123456789abcdef0123456789abcdef";
 
@@ -19,12 +20,13 @@ const SHARED: &str = "--read-only=false --tag shop,prices --module shop --id sho
 const SERVE: &str = "serve --bind 127.0.0.1:0 --allow-host shop.example --allow-origin https://shop.example --cors \
     --tokens-file tokens --issuer https://issuer.example --audience https://shop.example --jwks jwks.json \
     --jwt-algorithm EdDSA --jwks-refetch 1m --allow-unauthenticated --max-connections 8 --header-timeout 30s \
-    --body-timeout 30s --sessions --max-sessions 2 --session-timeout 1m";
+    --body-timeout 30s --send-timeout 1m --sessions --max-sessions 2 --session-timeout 1m";
 
 pub fn hold() {
     commands();
     built_in();
-    serve();
+    serve(&mut command(&format!("{SERVE} {SHARED}")));
+    serve(command("serve").envs(variables()));
     mcp();
 }
 
@@ -79,17 +81,37 @@ fn built_in() {
 
 struct Running(Child);
 
+impl Running {
+    fn address(&mut self) -> String {
+        let mut log = BufReader::new(self.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+        log.find_map(|line| Some(line.strip_prefix("listening on http://")?.into())).expect("the server listens")
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         let _ = (self.0.kill(), self.0.wait());
     }
 }
 
-fn serve() {
-    let mut server = Running(command(&format!("{SERVE} {SHARED}")).stderr(Stdio::piped()).spawn().unwrap());
-    let mut line = String::new();
-    BufReader::new(server.0.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
-    let address = line.trim().strip_prefix("listening on http://").expect(&line);
+/// The same settings as the flags give, and the secrets that have no flag.
+fn variables() -> BTreeMap<String, String> {
+    let mut variables = BTreeMap::new();
+    for flag in format!("{SERVE} {SHARED}").split(" --").skip(1) {
+        let (name, value) = flag.split_once([' ', '=']).unwrap_or((flag, "true"));
+        let variable = variables.entry(format!("ONEFOLD_{}", name.to_uppercase().replace('-', "_")));
+        variable.and_modify(|list: &mut String| list.extend([",", value])).or_insert_with(|| value.to_owned());
+    }
+    for secret in ["ONEFOLD_TOKENS", "ONEFOLD_STATE_KEY"] {
+        let file = variables.remove(&format!("{secret}_FILE")).unwrap();
+        variables.insert(secret.into(), std::fs::read_to_string(stored().join(file)).unwrap());
+    }
+    variables
+}
+
+fn serve(command: &mut Command) {
+    let mut server = Running(command.stderr(Stdio::piped()).spawn().unwrap());
+    let address = &server.address();
     let call = tool_call();
     let table = [
         ("GET /", "", "200", "Welcome"),

@@ -2,6 +2,14 @@
 //!
 //! Every later release must build and run it as it stands. With no arguments it tests itself; with some it is the app.
 
+/// Compiles only if each type has the traits.
+macro_rules! have {
+    ($($kind:ty),*: $($bounds:tt)*) => {{
+        fn has<T: $($bounds)*>() {}
+        $(has::<$kind>();)*
+    }};
+}
+
 mod flags;
 mod options;
 mod planner;
@@ -9,6 +17,8 @@ mod types;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+
+use onefold::serde_json::Value;
 
 /// Makes the program the planner.
 const AS_PLANNER: &str = "RELEASE_AS_PLANNER";
@@ -44,4 +54,15 @@ fn printed(command: &mut Command) -> String {
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{command:?} failed:\n{stdout}{stderr}");
     stdout
+}
+
+/// Whether `whole` says all that `part` does. A later release may say more.
+fn holds(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (_, Value::Object(part)) => part.iter().all(|(key, part)| holds(&whole[key], part)),
+        (Value::Array(whole), Value::Array(part)) => {
+            whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
+        }
+        _ => whole == part,
+    }
 }

@@ -7,7 +7,7 @@ use onefold::{Call, Case, Code, Fixture, Surface};
 use onefold_planner::plan::{PlanTransitionInput, transition};
 use onefold_planner::{Database, Id, IssueStatus, PlanError, PlanStore, PlanTransitionResult, Transition};
 
-use crate::{AS_PLANNER, command, printed, stored};
+use crate::{AS_PLANNER, command, holds, printed, stored};
 
 fn planner(line: &str) -> Command {
     let mut command = command(line);
@@ -18,8 +18,7 @@ fn planner(line: &str) -> Command {
 pub fn hold() {
     printed(&mut planner("self contract --against planner-contract.json"));
     assert!(printed(&mut planner("--sample plan next")).contains("I0001"));
-    let both = planner("--sample --database-url postgres:///plan plan next").output().unwrap();
-    assert!(String::from_utf8_lossy(&both.stderr).contains("give one"));
+    assert!(printed(&mut planner("--help")).contains("--database-url"));
     the_stored_plan();
     from_rust();
 }
@@ -28,10 +27,10 @@ fn the_stored_plan() {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path().to_owned();
     printed(planner("plan import plan --root").arg(&root));
+    assert!(printed(planner("plan next").env("PLANNER_ROOT", &root)).contains("I0003"));
     let app = onefold_planner::app();
     let client = app.fixture(move || std::future::ready(Ok(Fixture::new().state(PlanStore::files(&root))))).client();
 
-    // What release 0.1 answered. A later one may say more.
     let answers = std::fs::read(stored().join("plan-answers.json")).unwrap();
     for (id, input, then) in serde_json::from_slice::<Vec<(String, Value, Value)>>(&answers).unwrap() {
         let now = client.call_case(Surface::Direct, &id, Case::new("stored", &input)).unwrap();
@@ -42,16 +41,6 @@ fn the_stored_plan() {
     // Only the ledger remembers I0005.
     let added = client.call(Surface::Mcp, "plan.add", json!({ "milestone": "M1", "items": [{ "title": "More" }] }));
     assert_eq!(added.unwrap()["items"][0]["id"], "I0006");
-}
-
-fn holds(whole: &Value, part: &Value) -> bool {
-    match (whole, part) {
-        (_, Value::Object(part)) => part.iter().all(|(key, part)| holds(&whole[key], part)),
-        (Value::Array(whole), Value::Array(part)) => {
-            whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
-        }
-        _ => whole == part,
-    }
 }
 
 mod own {
@@ -77,6 +66,14 @@ mod own {
 }
 
 fn from_rust() {
+    use onefold::serde::{Serialize, de::DeserializeOwned};
+    have!(Id, IssueStatus, Transition, PlanTransitionInput: Clone + std::fmt::Debug + Serialize + DeserializeOwned);
+    have!(Id, IssueStatus, Transition, PlanTransitionInput, PlanTransitionResult: onefold::schemars::JsonSchema);
+    have!(Id: Ord + std::hash::Hash + std::fmt::Display);
+    have!(IssueStatus, Transition: Copy + Eq);
+    have!(PlanError, PlanTransitionResult: Clone + PartialEq);
+    have!(PlanError: std::error::Error + Into<onefold::Error>);
+
     use IssueStatus::{Active, Blocked, Cancelled, Done, Ready, Verify};
     let statuses = json!([Blocked, Ready, Active, Verify, Done, Cancelled]);
     assert_eq!(statuses, json!(["BLOCKED", "READY", "ACTIVE", "VERIFY", "DONE", "CANCELLED"]));

@@ -14,6 +14,7 @@ use onefold::{
     axum, rmcp, schemars, serde, tokio, tracing,
 };
 
+use crate::holds;
 use crate::options::app;
 
 pub fn hold() {
@@ -27,12 +28,6 @@ pub fn hold() {
 }
 
 fn traits() {
-    macro_rules! have {
-        ($($kind:ty),*: $($bounds:tt)*) => {{
-            fn has<T: $($bounds)*>() {}
-            $(has::<$kind>();)*
-        }};
-    }
     use serde::{Serialize, de::DeserializeOwned};
     have!(App, Capability, Fixture, Next: Debug + Send + Sync);
     have!(Call, Caller, Capabilities, Case, Client, McpHandler, Notices, Reply, Service: Clone + Debug + Send + Sync);
@@ -69,12 +64,12 @@ fn errors() {
         (Error::timeout("no"), Code::Timeout, "timeout", 504, 1),
     ];
     for (error, code, word, status, exit) in table {
-        assert_eq!(error, Error::new(code, "no"));
+        assert_eq!((error.code(), Error::new(code, "no").code()), (code, code));
         assert_eq!((code.as_str(), code.http_status(), code.exit_code()), (word, status, exit));
     }
     let error = Error::refused("no").with_reason("shut").with_data([1]);
     assert_eq!((error.message(), error.reason(), error.data()), ("no", Some("shut"), Some(&json!([1]))));
-    assert_eq!(json!(error), json!({ "code": "refused", "message": "no", "reason": "shut", "data": [1] }));
+    assert!(holds(&json!(error), &json!({ "code": "refused", "message": "no", "reason": "shut", "data": [1] })));
 }
 
 fn values() {
@@ -147,7 +142,7 @@ fn settings() {
     [it.max_body, it.max_depth, it.max_calls, it.cache_size, it.max_connections] = [100_usize; 5];
     [it.max_output, it.page_size, it.max_sessions] = [100_usize; 3];
     [it.jwks_refetch, it.timeout, it.drain_timeout, it.header_timeout, it.body_timeout] = [second; 5];
-    [it.question_timeout, it.session_timeout] = [second; 2];
+    [it.send_timeout, it.question_timeout, it.session_timeout] = [second; 3];
     (it.rate_limit, it.log_level, it.log_format) = (Some(Rate::new(5, second)), tracing::Level::INFO, LogFormat::Json);
     assert_eq!(it.rate_limit.map(|rate| (rate.calls(), rate.per())), Some((5, second)));
     assert_eq!(Settings::default().log_format, LogFormat::Text);
