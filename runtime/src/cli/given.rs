@@ -50,12 +50,13 @@ impl Given {
 
 /// The text of `--input`.
 fn whole_input(source: &str) -> Result<String, Error> {
-    match source.strip_prefix('@').unwrap_or(source) {
-        path if path != source || path == "-" => text_of(path),
-        path if !path.trim_start().starts_with('{') && Path::new(path).is_file() => {
-            Err(Error::invalid_input(format!("`--input` takes JSON; to read the file, write `@{path}`")))
+    match source.strip_prefix('@') {
+        Some(path) => text_of(path),
+        None if source == "-" => text_of(source),
+        None if !source.trim_start().starts_with('{') && Path::new(source).is_file() => {
+            Err(Error::invalid_input(format!("`--input` takes JSON; to read the file, write `@{source}`")))
         }
-        json => Ok(json.into()),
+        None => Ok(source.into()),
     }
 }
 

@@ -116,6 +116,17 @@ pub const TIME: One<Duration> = One {
     show: |time| humantime::format_duration(*time).to_string(),
 };
 
+/// People write 0 for "no limit", and it would end everything at once.
+pub const TIMEOUT: One<Duration> = One {
+    parse: |text| match (TIME.parse)(text)? {
+        Duration::ZERO => {
+            Err("expected more than 0; for no limit in practice, give a long time such as `1year`".into())
+        }
+        time => Ok(time),
+    },
+    ..TIME
+};
+
 pub const SIZE: One<usize> = One {
     name: "SIZE",
     parse: |text| {

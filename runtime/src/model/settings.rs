@@ -7,7 +7,9 @@ use std::time::Duration;
 use clap::{Arg, ArgMatches};
 use tracing::Level;
 
-use super::flag::{COUNT, DEPTH, FlagKind, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, flag, plain};
+use super::flag::{
+    COUNT, DEPTH, FlagKind, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, TIMEOUT, flag, plain,
+};
 
 /// The highest that a count may be set.
 pub(super) const MOST: usize = 1 << 24;
@@ -113,7 +115,7 @@ settings! {
         /// How many calls may run at once.
         max_calls: usize = 512, COUNT;
         /// The deadline of a capability that sets none.
-        timeout: Duration = Duration::from_secs(60), TIME;
+        timeout: Duration = Duration::from_secs(60), TIMEOUT;
         /// How many calls one caller may make, such as `100/s` or `600/min`.
         rate_limit: Option<Rate> = None, Maybe(RATE);
         /// How much the cache may hold.
@@ -125,9 +127,11 @@ settings! {
         /// How many connections may be open; more wait in the listener's backlog.
         max_connections: usize = 10_000, COUNT;
         /// How long a client may take to send its headers, or stay idle.
-        header_timeout: Duration = Duration::from_secs(30), TIME;
+        header_timeout: Duration = Duration::from_secs(30), TIMEOUT;
         /// How long a client may take to send its body.
-        body_timeout: Duration = Duration::from_secs(30), TIME;
+        body_timeout: Duration = Duration::from_secs(30), TIMEOUT;
+        /// How long a client may go without reading any of a response.
+        send_timeout: Duration = Duration::from_secs(60), TIMEOUT;
     }
     "MCP" for Any {
         /// List only the tools that find, describe and call the others.
@@ -144,7 +148,7 @@ settings! {
         page_size: usize = 1000, COUNT;
         /// How long the user may take over a question.
         #[cfg(feature = "mcp")]
-        question_timeout: Duration = Duration::from_secs(600), TIME;
+        question_timeout: Duration = Duration::from_secs(600), TIMEOUT;
         /// The key that seals the state of questions, which replicas must share. `ONEFOLD_STATE_KEY` may hold it too.
         #[cfg(feature = "mcp")]
         state_key_file: Option<PathBuf> = None, Maybe(PATH);
@@ -161,7 +165,7 @@ settings! {
         max_sessions: usize = 1000, COUNT;
         /// How long a session may stay idle.
         #[cfg(feature = "mcp")]
-        session_timeout: Duration = Duration::from_secs(900), TIME;
+        session_timeout: Duration = Duration::from_secs(900), TIMEOUT;
     }
     "Logs" for Any {
         /// `warn` logs failures, and `info` adds a line for each call.

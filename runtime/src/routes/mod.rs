@@ -10,7 +10,7 @@ use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-pub use self::problem::{PROBLEM_JSON, Problem};
+pub use self::problem::{PROBLEM_JSON, Problem, SLOW_BODY};
 use crate::binding::Route;
 use crate::dispatch::Request;
 use crate::handler::{Origin, Reply, RequestId, header};

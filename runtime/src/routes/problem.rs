@@ -11,6 +11,9 @@ use crate::model::{Code, Error};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 
+/// The reason of a body that passed `--body-timeout`.
+pub const SLOW_BODY: &str = "slow_body";
+
 #[derive(Serialize, Deserialize)]
 pub struct Problem {
     status: u16,
@@ -25,7 +28,11 @@ pub struct Problem {
 
 impl Problem {
     pub fn response(error: &Error) -> Response {
-        let status = StatusCode::from_u16(error.code().http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let status = match (error.code(), error.reason()) {
+            // The client was late. A proxy would take 504 for a fault of this server.
+            (Code::Timeout, Some(SLOW_BODY)) => StatusCode::REQUEST_TIMEOUT,
+            (code, _) => StatusCode::from_u16(code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
+        };
         let way_out = match error.code() {
             Code::InputRequired => r#"; call again with the header `Onefold-Answers: {"<key>": <answer>}`"#,
             _ => "",

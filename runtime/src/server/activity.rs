@@ -39,7 +39,7 @@ impl Activity {
 }
 
 impl Busy {
-    /// The same body, which ends the spell when it is dropped.
+    /// The same body, which ends the spell when it is dropped. Of the adapters, `map_err` keeps a body's known size.
     pub fn until_sent(self, body: Body) -> impl HttpBody<Data = Bytes, Error = axum::Error> {
         body.map_err(move |error| {
             let _held = &self;

@@ -13,6 +13,7 @@ use hyper::body::Body;
 
 use crate::handler::header;
 use crate::model::{Error, Settings};
+use crate::routes::SLOW_BODY;
 
 /// hyper's own body, or axum's box around one.
 pub trait Incoming: Body<Data = Bytes, Error: Display> + Unpin {}
@@ -67,7 +68,7 @@ async fn collect(body: &mut impl Incoming, most: usize) -> Result<Bytes, Error> 
 
 fn late(settings: &Settings) -> Error {
     let limit = humantime::format_duration(settings.body_timeout);
-    Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)")).with_reason("slow_body")
+    Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)")).with_reason(SLOW_BODY)
 }
 
 fn is_json(content_type: &[u8]) -> bool {

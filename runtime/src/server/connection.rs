@@ -29,7 +29,8 @@ enum Ending {
 pub async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
     // Without this, each event of a stream waits for the last one's acknowledgement.
     let _best_effort = stream.set_nodelay(true);
-    let wants_peer = dispatcher.settings.rate_limit.is_some() || matches!(*paths, Paths::Layered(_));
+    let settings = &dispatcher.settings;
+    let wants_peer = settings.rate_limit.is_some() || matches!(*paths, Paths::Layered(_));
     let activity = Arc::new(Activity::default());
     let service = hyper::service::service_fn(|mut request: http::Request<_>| {
         if wants_peer {
@@ -39,9 +40,9 @@ pub async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>
         paths.answer(request).map_ok(|response| response.map(|body| busy.until_sent(body)))
     });
     // In a task of its own, so that no request pays for polling it.
-    let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher));
+    let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher.clone()));
     let ending = {
-        let socket = TokioIo::new(Socket::new(&mut stream, &activity));
+        let socket = TokioIo::new(Socket::new(&mut stream, &activity, settings.send_timeout));
         let mut connection = pin!(http1::Builder::new().header_read_timeout(None).serve_connection(socket, service));
         let ending = tokio::select! {
             biased;
@@ -51,7 +52,10 @@ pub async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>
         watch.abort();
         if let Ending::ServerStops = ending {
             connection.as_mut().graceful_shutdown();
-            let _the_client_has_gone = connection.await;
+            tokio::select! {
+                _served = connection => {}
+                () = activity.idle_for(settings.header_timeout) => {}
+            }
         }
         ending
     };

@@ -67,6 +67,10 @@ impl Endpoint {
         Self(Arc::new((site.clone(), resource)))
     }
 
+    pub fn is_metadata(&self) -> bool {
+        matches!(self.0.1, Resource::Metadata(_))
+    }
+
     // As an `async fn` it would hold the request twice, and hyper moves this future several times.
     pub fn answer(self, request: http::Request<impl Incoming>) -> impl Future<Output = Result<Response, Infallible>> {
         let (mut parts, mut body) = request.into_parts();

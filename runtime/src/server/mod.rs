@@ -71,9 +71,12 @@ impl Site {
     }
 
     pub fn router<S: Clone + Send + Sync + 'static>(self: &Arc<Self>) -> Router<S> {
-        let endpoints = self.endpoints().into_iter();
-        let router = endpoints.fold(Router::new(), |router, (path, endpoint)| router.route_service(&path, endpoint));
-        cors::wrap(router, &self.dispatcher.settings)
+        self.router_of(self.endpoints())
+    }
+
+    fn router_of<S: Clone + Send + Sync + 'static>(&self, endpoints: Vec<(String, Endpoint)>) -> Router<S> {
+        let add = |router: Router<S>, (path, endpoint): (String, Endpoint)| router.route_service(&path, endpoint);
+        cors::wrap(endpoints.into_iter().fold(Router::new(), add), &self.dispatcher.settings)
     }
 
     fn endpoints(self: &Arc<Self>) -> Vec<(String, Endpoint)> {

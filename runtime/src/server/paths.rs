@@ -23,7 +23,15 @@ pub enum Paths {
 impl Paths {
     pub fn of(site: &Arc<Site>, own: &[Routes]) -> Self {
         if !own.is_empty() {
-            return Self::Layered(own.iter().fold(site.router(), |router, extend| extend(router)));
+            let whole = own.iter().fold(site.router(), |router, extend| extend(router));
+            // Clients look for the metadata at the root, wherever the program has nested the rest.
+            let mut metadata = site.endpoints();
+            metadata.retain(|(_, endpoint)| endpoint.is_metadata());
+            return Self::Layered(if metadata.is_empty() {
+                whole
+            } else {
+                site.router_of(metadata).fallback_service(whole)
+            });
         }
         let missing = Endpoint::new(site, Resource::Missing);
         if site.dispatcher.settings.cors {

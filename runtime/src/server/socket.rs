@@ -1,12 +1,14 @@
 //! A connection's stream, as hyper reads and writes it.
 
-use std::io::{IoSlice, Result};
+use std::io::{ErrorKind, IoSlice, Result};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+use tokio::time::{Sleep, sleep};
 
 use super::activity::{Activity, Busy};
 
@@ -16,14 +18,15 @@ const SMALL: usize = 4096;
 pub struct Socket<'a> {
     stream: Pin<&'a mut TcpStream>,
     activity: &'a Arc<Activity>,
-    /// A client that reads slowly is not idle.
-    blocked: Option<Busy>,
+    send_timeout: Duration,
+    /// While a write waits for the client to read, the connection is not idle, and has that much time.
+    blocked: Option<(Busy, Pin<Box<Sleep>>)>,
     joined: Vec<u8>,
 }
 
 impl<'a> Socket<'a> {
-    pub fn new(stream: &'a mut TcpStream, activity: &'a Arc<Activity>) -> Self {
-        Self { stream: Pin::new(stream), activity, blocked: None, joined: Vec::new() }
+    pub fn new(stream: &'a mut TcpStream, activity: &'a Arc<Activity>, send_timeout: Duration) -> Self {
+        Self { stream: Pin::new(stream), activity, send_timeout, blocked: None, joined: Vec::new() }
     }
 }
 
@@ -35,7 +38,7 @@ impl AsyncRead for Socket<'_> {
 
 impl AsyncWrite for Socket<'_> {
     fn poll_write_vectored(self: Pin<&mut Self>, cx: &mut Context<'_>, pieces: &[IoSlice<'_>]) -> Poll<Result<usize>> {
-        let Self { stream, activity, blocked, joined } = self.get_mut();
+        let Self { stream, activity, send_timeout, blocked, joined } = self.get_mut();
         let written = if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= SMALL {
             joined.clear();
             pieces.iter().for_each(|piece| joined.extend_from_slice(piece));
@@ -43,8 +46,12 @@ impl AsyncWrite for Socket<'_> {
         } else {
             stream.as_mut().poll_write_vectored(cx, pieces)
         };
-        *blocked = written.is_pending().then(|| activity.begin());
-        written
+        if written.is_ready() {
+            *blocked = None;
+            return written;
+        }
+        let (_, patience) = blocked.get_or_insert_with(|| (activity.begin(), Box::pin(sleep(*send_timeout))));
+        patience.as_mut().poll(cx).map(|()| Err(ErrorKind::TimedOut.into()))
     }
 
     fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {

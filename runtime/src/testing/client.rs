@@ -21,7 +21,7 @@ type Job = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<Outcome, Trou
 /// from its arguments to its output. [`App::client`](crate::App::client) makes one.
 ///
 /// The app runs on a thread of its own, so the same calls work in a `#[test]` and in a `#[tokio::test]`. State lasts
-/// from one call to the next, on whichever surface.
+/// from one call to the next, on whichever surface. Calls run one at a time, those of its clones too.
 #[derive(Clone)]
 pub struct Client {
     registry: Arc<Registry>,

@@ -117,3 +117,14 @@ fn a_program_serves_its_own_routes_around_the_app_whose_documents_know_their_pla
     assert_eq!(server.get("/api/openapi.json").json()["servers"], json!([{ "url": "/api" }]));
     assert!(server.get("/api/docs/notes.hello.md").text().contains("curl http://127.0.0.1:8080/api/hello"));
 }
+
+#[test]
+fn a_nested_app_has_its_metadata_where_its_challenge_points() {
+    let flags = ["--issuer", "https://id.example", "--audience", "https://notes.example/api"];
+    let server = Server::start("mounted", &flags);
+    let path = "/.well-known/oauth-protected-resource/api";
+    assert!(server.get("/api/notes").header("www-authenticate").contains(&format!("https://notes.example{path}")));
+    assert_eq!(server.get(path).json()["resource"], "https://notes.example/api");
+    assert_eq!(server.get("/peer").text(), "127.0.0.1");
+    assert_eq!(server.get("/api/openapi.json").json()["servers"], json!([{ "url": "/api" }]));
+}

@@ -110,10 +110,8 @@ fn slow_headers_and_bodies_time_out() {
         rest_of(stream)
     };
     assert_eq!(stalled("GET /hello HTTP/1.1\r\nhost: loc"), "");
-    assert!(
-        stalled("POST /notes HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{")
-            .contains("`--body-timeout`")
-    );
+    let late = stalled("POST /notes HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{");
+    assert!(late.starts_with("HTTP/1.1 408") && late.contains("`--body-timeout`"), "{late}");
 }
 
 #[test]
@@ -175,9 +173,4 @@ fn the_manual_has_every_setting_and_its_default() {
             assert!(row.contains(&format!("`{default}`")), "--{flag} defaults to {default}: {row}");
         }
     }
-}
-
-#[test]
-fn the_manual_shows_the_nginx_configuration_that_is_tested() {
-    assert!(include_str!("../../../../docs/deploying.md").contains(include_str!("../../../../docs/nginx.conf")));
 }

@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::net::TcpStream;
 
-use super::{begin, listen, logs, rest_of};
-use crate::process::{Server, eventually};
+use super::{begin, listen, logs, refusal, rest_of};
+use crate::process::{Server, eventually, test_app};
 
 const LIMIT: [&str; 2] = ["--header-timeout", "1s"];
 
@@ -46,4 +46,31 @@ fn a_client_that_reads_slowly_gets_the_whole_answer() {
     stream.peek(&mut [0]).unwrap();
     (0..2).for_each(|_| outlast_the_limit(&server));
     assert_eq!(rest_of(stream).split_once("\r\n\r\n").unwrap().1.len(), 32 << 20);
+}
+
+#[test]
+fn a_client_that_stops_reading_loses_its_place() {
+    let server = Server::start("mounted", &["--send-timeout", "200ms", "--max-connections", "1"]);
+    let stream = begin(&server, "GET /bulk", "");
+    stream.peek(&mut [0]).unwrap();
+    assert!(rest_of(begin(&server, "GET /peer", "")).ends_with("127.0.0.1"));
+}
+
+#[test]
+fn half_a_header_does_not_hold_up_the_drain() {
+    let mut server = Server::start("guarded", &[LIMIT, ["--drain-timeout", "10min"]].concat());
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    stream.write_all(b"GET /hea").unwrap();
+    assert_eq!(server.get("/healthz").status, 200);
+    server.terminate();
+    assert_eq!(rest_of(stream), "");
+    assert!(server.wait().success());
+}
+
+#[test]
+fn a_timeout_of_zero_is_refused() {
+    for limit in ["", "header-", "body-", "send-", "question-", "session-"] {
+        let message = refusal(test_app("guarded").args(["serve", &format!("--{limit}timeout=0s"), "--cors"]));
+        assert!(message.contains("more than 0"), "{message}");
+    }
 }
