@@ -35,7 +35,7 @@ pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
                 declaration: #declaration,
                 kind: __onefold::Kind::#kind,
                 parameters: &[#(#described),*],
-                output: || #encoder.schema,
+                output: #encoder.schema,
                 cases: #cases,
                 shim: #shim,
             });
@@ -155,7 +155,13 @@ impl Parameters {
                     let value = quote_spanned!(own(&ty)=> __onefold::field::<#ty>(#name, &[#(#docs),*], #spread));
                     all.constants.extend(quote!(const #slot: __onefold::FieldSlot<#ty> = #value;));
                     all.described.push(quote!(#slot.described));
-                    all.arguments.push(quote!(#slot.read(#call, #index)?));
+                    // A `?` would compile a function for each type.
+                    all.arguments.push(
+                        quote_spanned!(Span::mixed_site()=> match #slot.parse(#call.arguments(), #index) {
+                            ::core::result::Result::Ok(__value) => __value,
+                            ::core::result::Result::Err(__error) => return ::core::result::Result::Err(__error),
+                        }),
+                    );
                     index += 1;
                 }
             }
@@ -173,7 +179,7 @@ fn cases(options: &Options, handler: &Handler) -> TokenStream {
         _ => None,
     });
     match input {
-        Some(ty) => quote!(__onefold::CaseSource::Input(__onefold::Ask::<#ty>::cases)),
+        Some(ty) => quote!(__onefold::CaseSource::Input(__onefold::Ask::<#ty>::CASES)),
         None => quote!(__onefold::CaseSource::None),
     }
 }
@@ -216,7 +222,7 @@ fn own(at: &impl Spanned) -> Span {
 /// The encoder of what a handler gives when it succeeds. Its two uses are the same to the span, so rustc reports a
 /// missing derive once.
 fn encoder_of(returns: &Type) -> TokenStream {
-    let success = spanning(returns, quote!(__onefold::Ask::<#returns>::success), quote!(()));
+    let success = spanning(returns, quote!(__onefold::Ask::<#returns>::), quote!(SUCCESS));
     spanning(returns, quote!(__onefold::encoder), quote!((#success)))
 }
 

@@ -21,7 +21,7 @@ pub struct Descriptor {
     pub declaration: Declaration,
     pub kind: Kind,
     pub parameters: &'static [Described],
-    pub output: fn() -> TypeSchema,
+    pub output: TypeSchema,
     pub cases: CaseSource,
     pub shim: Shim,
 }

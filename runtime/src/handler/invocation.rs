@@ -7,6 +7,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Call, States};
 use crate::model::Error;
+use crate::schema::Arguments;
 
 /// One run of a handler.
 pub struct Invocation {
@@ -19,6 +20,11 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    /// The input, which the decoder has checked.
+    pub fn arguments(&self) -> &Arguments {
+        &self.call.context().arguments
+    }
+
     /// The value of a `&T` parameter.
     pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
         // `T` may be unsized, so the call is compared as a reference to it.

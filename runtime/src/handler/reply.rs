@@ -31,20 +31,19 @@ impl Reply {
     pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, may_hold_floats: bool) -> Result<Self, Error> {
         let mut json = Vec::with_capacity(512);
         let written = serde_json::to_writer(&mut json, value);
-        Self::checked(json, written, may_hold_floats, &|| first_non_finite(value))
+        Self::checked(json, written, if may_hold_floats { first_non_finite(value) } else { None })
     }
 
     /// The part of encoding that is compiled once, and not for each type.
-    fn checked(
-        json: Vec<u8>,
-        written: serde_json::Result<()>,
-        may_hold_floats: bool,
-        search: &dyn Fn() -> Option<f64>,
-    ) -> Result<Self, Error> {
+    fn checked(json: Vec<u8>, written: serde_json::Result<()>, non_finite: Option<f64>) -> Result<Self, Error> {
         written.map_err(|cause| Error::internal(format!("the output cannot be written as JSON: {cause}")))?;
-        match may_hold_floats.then(search).flatten() {
+        match non_finite {
             Some(float) => Err(Error::internal(format!("the output holds {float}, for which JSON has no number"))),
             None => Ok(Self { json: json.into(), text: None }),
         }
+    }
+
+    pub(super) fn with_text(reply: Result<Self, Error>, text: String) -> Result<Self, Error> {
+        Ok(Self { text: Some(text), ..reply? })
     }
 }

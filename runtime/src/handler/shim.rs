@@ -1,6 +1,9 @@
 //! The questions that generated code asks about types, and the little that it does with the answers.
 //!
 //! Each bound stands on one constructor, and the slot that it returns has none. So a type that fails is reported once.
+//!
+//! What is generic here is compiled again for each capability, and so is each closure, `?` and combinator in it. That
+//! is why it is written with plain functions and `match`.
 
 use std::marker::PhantomData;
 
@@ -22,18 +25,25 @@ use crate::schema::{Arguments, Parameter, TypeSchema, refused_by_type};
 )]
 pub trait Input: Sized {
     const SCHEMA: TypeSchema;
-    const PARSE: fn(&[u8]) -> serde_json::Result<Self>;
+
+    fn parse(text: &[u8]) -> serde_json::Result<Self>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned + JsonSchema> Input for T {
     const SCHEMA: TypeSchema = SchemaGenerator::subschema_for::<T>;
-    const PARSE: fn(&[u8]) -> serde_json::Result<Self> = |text| {
+
+    fn parse(text: &[u8]) -> serde_json::Result<Self> {
         // The decoder has bounded the depth, and seen that nothing follows the value.
         let mut deserializer = serde_json::Deserializer::from_slice(text);
         deserializer.disable_recursion_limit();
         T::deserialize(&mut deserializer)
-    };
+    }
+}
+
+#[expect(clippy::manual_ok_err, reason = "`err` would be compiled for each type")]
+fn probe<T: Input>(text: &[u8]) -> Option<serde_json::Error> {
+    if let Err(cause) = T::parse(text) { Some(cause) } else { None }
 }
 
 #[diagnostic::on_unimplemented(
@@ -91,8 +101,8 @@ pub struct FieldSlot<T> {
 
 /// Asks whether `T` can be an input.
 pub const fn field<T: Input>(name: &'static str, docs: &'static [&'static str], spread: bool) -> FieldSlot<T> {
-    let parameter = Parameter { name, docs, spread, schema: T::SCHEMA, probe: |text| T::PARSE(text).err() };
-    FieldSlot { described: Described::Field(parameter), parameter, parse: T::PARSE }
+    let parameter = Parameter { name, docs, spread, schema: T::SCHEMA, probe: probe::<T> };
+    FieldSlot { described: Described::Field(parameter), parameter, parse: T::parse }
 }
 
 impl<T: Input> FieldSlot<T> {
@@ -102,11 +112,7 @@ impl<T: Input> FieldSlot<T> {
 
 impl<T> FieldSlot<T> {
     /// The value of the by-value parameter at `index`.
-    pub fn read(self, invocation: &Invocation, index: usize) -> Result<T, Error> {
-        self.parse(&invocation.call.context().arguments, index)
-    }
-
-    pub(crate) fn parse(self, arguments: &Arguments, index: usize) -> Result<T, Error> {
+    pub fn parse(self, arguments: &Arguments, index: usize) -> Result<T, Error> {
         let (name, text) = arguments.part(index);
         match (self.parse)(text) {
             Ok(value) => Ok(value),
@@ -126,7 +132,7 @@ pub struct Encoder<T> {
 }
 
 /// Asks whether `T` can be an output.
-pub fn encoder<T: Output>(_: PhantomData<T>) -> Encoder<T> {
+pub const fn encoder<T: Output>(_: PhantomData<T>) -> Encoder<T> {
     Encoder { schema: T::SCHEMA, encode: T::ENCODE }
 }
 
@@ -137,25 +143,27 @@ impl<T> Encoder<T> {
         result: Result<T, Error>,
         render: Option<fn(&T) -> String>,
     ) -> Result<Reply, Error> {
-        let value = result?;
-        let mut reply = (self.encode)(&value, invocation.may_hold_floats);
-        if let (Ok(reply), Some(render), true) = (&mut reply, render, invocation.wants_text) {
-            reply.text = Some(render(&value));
+        match result {
+            Ok(value) => {
+                let reply = (self.encode)(&value, invocation.may_hold_floats);
+                match render {
+                    Some(render) if invocation.wants_text => Reply::with_text(reply, render(&value)),
+                    _ => reply,
+                }
+            }
+            Err(error) => Err(error),
         }
-        reply
     }
 }
 
 type Split<Returned, T> = fn(Returned) -> Result<T, Error>;
 
-/// Asks about `T`. An inherent function answers where its `impl` applies, and [`Otherwise`] for every other type.
+/// Asks about `T`. An inherent item answers where its `impl` applies, and [`Otherwise`] for every other type.
 pub struct Ask<T>(PhantomData<T>);
 
 impl<T, E> Ask<Result<T, E>> {
     /// Stands for what a success holds.
-    pub fn success() -> PhantomData<T> {
-        PhantomData
-    }
+    pub const SUCCESS: PhantomData<T> = PhantomData;
 
     /// Tells success from failure. With no argument to blame, rustc points at the return type.
     pub fn split() -> Split<Result<T, E>, T>
@@ -168,26 +176,19 @@ impl<T, E> Ask<Result<T, E>> {
 
 impl<T: Cases> Ask<T> {
     /// The type's own cases.
-    pub fn cases() -> Vec<Case> {
-        T::cases()
-    }
+    pub const CASES: fn() -> Vec<Case> = T::cases;
 }
 
 /// The answers of [`Ask`] for a type that is no `Result`, or has no [`Cases`].
 pub trait Otherwise<T> {
     /// The value itself.
-    fn success() -> PhantomData<T> {
-        PhantomData
-    }
+    const SUCCESS: PhantomData<T> = PhantomData;
+    /// None.
+    const CASES: fn() -> Vec<Case> = Vec::new;
 
     /// It cannot fail.
     fn split() -> Split<T, T> {
         Ok
-    }
-
-    /// None.
-    fn cases() -> Vec<Case> {
-        Vec::new()
     }
 }
 
@@ -199,6 +200,8 @@ pub fn rendered<'a, T: ?Sized>(render: impl FnOnce(&'a T) -> String, output: &'a
 }
 
 /// Asks whether a handler's future is `Send`.
+// So it is compiled beside its handler, and an edit to one handler does not recompile this module for all of them.
+#[inline(always)]
 pub fn boxed<'a>(
     future: impl Future<Output = Result<Reply, Error>> + Send + 'a,
 ) -> BoxFuture<'a, Result<Reply, Error>> {

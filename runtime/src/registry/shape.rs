@@ -40,7 +40,7 @@ impl Shape {
             Described::State(_) => None,
         });
         let decoder = Decoder::new(&by_value.collect::<Vec<_>>())?;
-        let output = schema::output((descriptor.output)());
+        let output = schema::output(descriptor.output);
         let may_hold_floats = output.definitions.values().chain([&output.root]).any(has_room_for_floats);
         Ok(Self { fields: Fields::of(&decoder.schema), decoder, returns: Output::of(&output), may_hold_floats, output })
     }

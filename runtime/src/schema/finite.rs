@@ -5,7 +5,7 @@ use std::fmt;
 use serde::ser::{self, Serialize};
 
 pub fn first_non_finite<T: Serialize + ?Sized>(value: &T) -> Option<f64> {
-    value.serialize(Search).err().and_then(|found| found.0)
+    if let Err(Found(float)) = value.serialize(Search) { float } else { None }
 }
 
 #[derive(Clone, Copy)]

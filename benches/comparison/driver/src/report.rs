@@ -10,10 +10,10 @@ fn quartiles(values: impl Iterator<Item = f64>) -> Option<[f64; 3]> {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     let last = values.len().checked_sub(1)? as f64;
-    Some(
-        [0.25, 0.5, 0.75]
-            .map(|share| values[(last * share).floor() as usize].midpoint(values[(last * share).ceil() as usize])),
-    )
+    Some([0.25, 0.5, 0.75].map(|share| last * share).map(|at| {
+        let (below, above) = (values[at.floor() as usize], values[at.ceil() as usize]);
+        below + (above - below) * at.fract()
+    }))
 }
 
 /// Ratios are taken within a round, since the machine's speed wanders between them.
