@@ -59,7 +59,9 @@ fn printed(command: &mut Command) -> String {
 /// Whether `whole` says all that `part` does. A later release may say more.
 fn holds(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
-        (_, Value::Object(part)) => part.iter().all(|(key, part)| holds(&whole[key], part)),
+        (Value::Object(whole), Value::Object(part)) => {
+            part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| holds(whole, part)))
+        }
         (Value::Array(whole), Value::Array(part)) => {
             whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
         }

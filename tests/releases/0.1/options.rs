@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use onefold::axum::routing::get;
 use onefold::http::HeaderMap;
-use onefold::serde_json::{Value, json};
+use onefold::serde_json::json;
 use onefold::{App, Call, Caller, Code, Error, Fixture, Next, Reply, Surface, clap};
 
 pub trait Sign: Send + Sync {
@@ -49,14 +49,10 @@ pub fn app() -> App {
             let fixture = Fixture::new().state(AtomicU64::new(0)).state(Owner("fixture".into()));
             Ok(fixture.shared::<dyn Sign>(Arc::new("open")).per_call(visitor))
         })
-        .middleware(
-            async |call: Call, next: Next| match onefold::serde_json::from_slice::<Value>(call.input())?["item"]
-                .as_str()
-            {
-                Some("free") => Reply::new("nothing to pay"),
-                _ => next.run().await.inspect(|reply| assert!(!reply.json().is_empty())),
-            },
-        )
+        .middleware(async |call: Call, next: Next| match call.input() {
+            br#"{"item":"free"}"# => Reply::new("nothing to pay"),
+            _ => next.run().await.inspect(|reply| assert!(!reply.json().is_empty())),
+        })
         .authenticator(async |headers: HeaderMap| Ok(headers.contains_key("x-key").then(|| Caller::new("keyed"))))
         .cache_key(|call: &Call| call.surface().to_string())
         .routes(|api| api.route("/", get("Welcome")))

@@ -19,6 +19,8 @@ pub fn hold() {
     printed(&mut planner("self contract --against planner-contract.json"));
     assert!(printed(&mut planner("--sample plan next")).contains("I0001"));
     assert!(printed(&mut planner("--help")).contains("--database-url"));
+    let both = planner("--sample --database-url postgres:///plan plan next").output().unwrap();
+    assert_eq!((both.status.code(), &*both.stdout), (Some(2), &[][..]), "two stores at once are refused");
     the_stored_plan();
     from_rust();
 }

@@ -29,6 +29,7 @@ pub fn hold() {
 
 fn traits() {
     use serde::{Serialize, de::DeserializeOwned};
+    have!(Capabilities: Copy);
     have!(App, Capability, Fixture, Next: Debug + Send + Sync);
     have!(Call, Caller, Capabilities, Case, Client, McpHandler, Notices, Reply, Service: Clone + Debug + Send + Sync);
     have!(Code, Kind, Stability, Surface: Copy + Debug + Display + Eq + Hash + Serialize + DeserializeOwned);
@@ -64,7 +65,7 @@ fn errors() {
         (Error::timeout("no"), Code::Timeout, "timeout", 504, 1),
     ];
     for (error, code, word, status, exit) in table {
-        assert_eq!((error.code(), Error::new(code, "no").code()), (code, code));
+        assert_eq!(error, Error::new(code, "no"));
         assert_eq!((code.as_str(), code.http_status(), code.exit_code()), (word, status, exit));
     }
     let error = Error::refused("no").with_reason("shut").with_data([1]);

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Lists the public API with cargo-public-api. Source .ci/tools.sh first.
+
+API_CRATES=(onefold onefold_planner)
+
+# Writes rustdoc's JSON for the workspace into $TARGET/doc, and keeps the arguments that documented `onefold`.
+document() {
+    [ -x "$TOOLS/public-api/bin/cargo-public-api" ] ||
+        cargo install --quiet --debug --locked --root "$TOOLS/public-api" cargo-public-api@0.52.0
+    # JSON output is unstable. Allowing it for rustdoc alone leaves the compiled dependencies usable.
+    cat >"$SCRATCH/rustdoc" <<SCRIPT
+#!/usr/bin/env bash
+case " \$* " in *' --crate-name onefold '*) printf '%s\0' "\$@" >"$SCRATCH/arguments" ;; esac
+RUSTC_BOOTSTRAP=1 exec rustdoc "\$@" -Z unstable-options --output-format json
+SCRIPT
+    chmod +x "$SCRATCH/rustdoc"
+    rm -rf "$TARGET/doc"
+    RUSTDOC=$SCRATCH/rustdoc cargo doc --quiet --locked --workspace --all-features --no-deps --lib
+}
+
+# list_api CRATE JSON: one line for each public item and trait implementation.
+# Missing traits and the compiler's internal ones are left out, and so are the private modules of other crates.
+list_api() {
+    "$TOOLS/public-api/bin/cargo-public-api" --simplified --rustdoc-json "$2" |
+        grep -vE '^impl(<.*>)? (!|core::marker::(Freeze|UnsafeUnpin|StructuralPartialEq) )' |
+        sed -E "s/\b$1::/crate::/g; s/\b(crate)::/\1:::/g; s/([^:a-z_0-9][a-z_0-9]+)(::[a-z_0-9]+)+::([A-Z])/\1::\3/g; s/:::/::/g" |
+        LC_ALL=C sort -u
+}
+
+# breaks RELEASED NOW: prints what a program written against the first list could miss in the second.
+breaks() {
+    LC_ALL=C comm -23 "$1" "$2" | sed 's/^/removed or changed: /'
+    # A new variant breaks a `match` on an exhaustive enum, and a new trait item breaks an `impl`.
+    sed -nE 's/^pub enum ([A-Za-z_:]+).*/pub \1::/p; s/^pub trait ([A-Za-z_:]+).*/ \1::/p' "$1" >"$SCRATCH/exhaustive"
+    LC_ALL=C comm -13 "$1" "$2" | { grep -Ff "$SCRATCH/exhaustive" || true; } | sed 's/^/added: /'
+}
+
+# snapshot_api FOLDER: records the API of a release.
+snapshot_api() {
+    document
+    for crate in "${API_CRATES[@]}"; do list_api "$crate" "$TARGET/doc/$crate.json" >"$1/$crate.txt"; done
+}
