@@ -13,7 +13,7 @@ use syn::{Expr, Ident, Lifetime, Type};
 use crate::grammar::{Command, Positional, Route};
 use crate::handler::{Handler, Parameter};
 use crate::module::Module;
-use crate::options::{Options, Value};
+use crate::options::{Benchmark, Options, Written};
 
 pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
     let declaration = declaration(&handler.name, &handler.docs, options);
@@ -29,7 +29,7 @@ pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
         #allowance
         const _: () = {
             use #runtime::__private as __onefold;
-            use __onefold::Otherwise as _;
+            use __onefold::{Otherwise as _, ReplyAsJson as _};
             #constants
             __onefold::register!(CAPABILITIES, Descriptor, __onefold::Descriptor {
                 declaration: #declaration,
@@ -57,16 +57,13 @@ pub fn module(module: &Module) -> TokenStream {
 }
 
 fn runtime(options: &Options) -> TokenStream {
-    match options.get("crate") {
-        Some((_, Value::Crate(path))) => quote!(#path),
-        _ => quote!(::onefold),
-    }
+    options.runtime.as_ref().map_or_else(|| quote!(::onefold), ToTokens::to_token_stream)
 }
 
 fn declaration(name: &Ident, docs: &[Expr], options: &Options) -> TokenStream {
     let text = name.unraw().to_string();
     let line = quote_spanned!(name.span()=> ::core::line!());
-    let options = options.list.iter().flat_map(|(name, value)| option(name, value));
+    let options = variants(options);
     quote!(__onefold::Declaration {
         name: #text,
         docs: &[#(#docs),*],
@@ -78,50 +75,58 @@ fn declaration(name: &Ident, docs: &[Expr], options: &Options) -> TokenStream {
     })
 }
 
-/// The `Opt` variants that an option stands for.
-fn option(name: &Ident, value: &Value) -> Vec<TokenStream> {
-    let optional = |name: &Option<String>| match name {
-        Some(name) => quote!(::core::option::Option::Some(#name)),
-        None => quote!(::core::option::Option::None),
+/// The `Opt` variants that the runtime reads. No field is left to `..`, so a new option must be handled here.
+fn variants(options: &Options) -> Vec<TokenStream> {
+    #[rustfmt::skip]
+    let Options {
+        id, mcp, http, cli, resource, prompt, complete, cache, timeout, status, public, idempotent, destructive,
+        open_world, tags, scopes, stability, benchmark,
+        kind: _, render: _, cases: _, inline: _, runtime: _, all_parsed: _,
+    } = options;
+    let named = |variant: TokenStream, name: &Option<String>| match name {
+        Some(name) => quote!(#variant(::core::option::Option::Some(#name))),
+        None => quote!(#variant(::core::option::Option::None)),
     };
-    let variant = match value {
-        Value::Absent | Value::Kind(_) | Value::Render(_) | Value::Cases(_) | Value::Inline | Value::Crate(_) => {
-            return Vec::new();
-        }
-        Value::Complete(pairs) => return pairs.iter().map(|(field, function)| completion(field, function)).collect(),
-        Value::Mcp(name) => parenthesized("Mcp", optional(name)),
-        Value::Prompt(name) => parenthesized("Prompt", optional(name)),
-        Value::Http(Route { method, path }) => quote!(Http(#method, #path)),
-        Value::Cli(Command { words, positionals }) => {
-            let positionals = positionals.iter().map(|Positional { field, required, repeated, from_file }| {
-                quote!(__onefold::Positional {
-                    field: #field, required: #required, repeated: #repeated, from_file: #from_file,
-                })
-            });
-            quote!(Cli(&[#(#words),*], &[#(#positionals),*]))
-        }
-        Value::Resource(uri) => quote!(Resource(#uri)),
-        Value::Id(id) => quote!(Id(#id)),
-        Value::Cache(text, millis) => quote!(Cache(#text, #millis)),
-        Value::Timeout(millis) => quote!(Timeout(#millis)),
-        Value::Status(status) => quote!(Status(#status)),
-        Value::Public => quote!(Public),
-        Value::Hint(on) => parenthesized(&camel(name).to_string(), quote!(#on)),
-        Value::Tags(tags) => quote!(Tags(&[#(#tags),*])),
-        Value::Scopes(scopes) => quote!(Scopes(&[#(#scopes),*])),
-        Value::Stability(word) => {
-            let variant = camel(word);
-            quote!(Stability(__onefold::Stability::#variant))
-        }
-        Value::Required => quote!(Benchmark(__onefold::Benchmark::Required)),
-        Value::Waived(reason) => quote!(Benchmark(__onefold::Benchmark::Waived(#reason))),
-        Value::RequiredWhen(function) => {
+    let variants = [
+        id.as_ref().map(|id| quote!(Id(#id))),
+        mcp.as_ref().map(|name| named(quote!(Mcp), name)),
+        http.as_ref().map(|Route { method, path }| quote!(Http(#method, #path))),
+        cli.as_ref().map(command),
+        resource.as_ref().map(|uri| quote!(Resource(#uri))),
+        prompt.as_ref().map(|name| named(quote!(Prompt), name)),
+        cache.as_ref().map(|Written { value: (text, millis), .. }| quote!(Cache(#text, #millis))),
+        timeout.map(|millis| quote!(Timeout(#millis))),
+        status.as_ref().map(|Written { value, .. }| quote!(Status(#value))),
+        public.as_ref().map(|_| quote!(Public)),
+        idempotent.map(|on| quote!(Idempotent(#on))),
+        destructive.as_ref().map(|Written { value, .. }| quote!(Destructive(#value))),
+        open_world.map(|on| quote!(OpenWorld(#on))),
+        tags.as_ref().map(|tags| quote!(Tags(&[#(#tags),*]))),
+        scopes.as_ref().map(|scopes| quote!(Scopes(&[#(#scopes),*]))),
+        stability.as_ref().map(camel).map(|variant| quote!(Stability(__onefold::Stability::#variant))),
+        benchmark.as_ref().map(benchmark_policy),
+    ];
+    let completions = complete.iter().flat_map(|pairs| &pairs.value).map(|(field, with)| completion(field, with));
+    variants.into_iter().flatten().chain(completions).collect()
+}
+
+fn command(Command { words, positionals }: &Command) -> TokenStream {
+    let positionals = positionals.iter().map(|Positional { field, required, repeated, from_file }| {
+        quote!(__onefold::Positional { field: #field, required: #required, repeated: #repeated, from_file: #from_file })
+    });
+    quote!(Cli(&[#(#words),*], &[#(#positionals),*]))
+}
+
+fn benchmark_policy(benchmark: &Benchmark) -> TokenStream {
+    match benchmark {
+        Benchmark::Required => quote!(Benchmark(__onefold::Benchmark::Required)),
+        Benchmark::Waived(reason) => quote!(Benchmark(__onefold::Benchmark::Waived(#reason))),
+        Benchmark::RequiredWhen(function) => {
             let text = function.to_token_stream().to_string().replace(' ', "");
             let predicate = quote_spanned!(own(function)=> |__fixture| __onefold::holds(#function, __fixture));
             quote!(Benchmark(__onefold::Benchmark::RequiredWhen(#text, #predicate)))
         }
-    };
-    vec![variant]
+    }
 }
 
 fn completion(field: &Ident, function: &syn::Path) -> TokenStream {
@@ -171,7 +176,7 @@ impl Parameters {
 }
 
 fn cases(options: &Options, handler: &Handler) -> TokenStream {
-    if let Some((_, Value::Cases(function))) = options.get("cases") {
+    if let Some(function) = &options.cases {
         return quote_spanned!(own(function)=> __onefold::CaseSource::Function(|| __onefold::cases(#function)));
     }
     let input = handler.parameters.iter().find_map(|parameter| match parameter {
@@ -189,18 +194,18 @@ fn shim(options: &Options, handler: &Handler, arguments: &[TokenStream], returns
     let wait = handler.is_async.then(|| quote!(.await));
     let split = spanning(returns, quote!(__onefold::Ask::<#returns>::split), quote!(()));
     let encoder = encoder_of(returns);
-    let render = match options.get("render") {
+    let render = match &options.render {
         // The closure lets `&String` coerce to `&str`.
-        Some((_, Value::Render(function))) => {
+        Some(function) => {
             quote_spanned!(own(function)=> ::core::option::Option::Some(|__output| __onefold::rendered(#function, __output)))
         }
-        _ => quote!(::core::option::Option::None),
+        None => quote!(::core::option::Option::None),
     };
     let body = quote_spanned!(Span::mixed_site()=> {
         let __returned = #name(#(#arguments),*) #wait;
         #encoder.reply(#call, #split(__returned), #render)
     });
-    match (handler.is_async, options.get("inline")) {
+    match (handler.is_async, &options.inline) {
         (true, _) => {
             let future = quote_spanned!(name.span()=> __onefold::boxed(async move #body));
             quote!(__onefold::Shim::Async(|#call| #future))
@@ -252,11 +257,6 @@ fn with_lifetimes(ty: &Type, lifetime: &str) -> Type {
     let mut ty = ty.clone();
     Replace(lifetime).visit_type_mut(&mut ty);
     ty
-}
-
-fn parenthesized(variant: &str, value: TokenStream) -> TokenStream {
-    let variant = format_ident!("{variant}");
-    quote!(#variant(#value))
 }
 
 fn camel(word: &Ident) -> Ident {

@@ -1,10 +1,11 @@
 //! The small languages inside the attribute's strings: routes, commands, names and durations.
 
-use crate::mistakes::way_out;
+use crate::mistakes::suggestion;
 
 const METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 /// `METHOD /path/{field}`
+#[derive(Clone)]
 pub struct Route {
     pub method: String,
     pub path: String,
@@ -15,7 +16,7 @@ pub fn route(text: &str) -> Result<Route, String> {
         return Err("a route is a method and a path, as in `\"GET /items/{id}\"`".into());
     };
     if !METHODS.contains(&method) {
-        return Err(format!("unknown method `{method}`; {}", way_out(method, METHODS)));
+        return Err(format!("unknown method `{method}`; {}", suggestion(method, METHODS)));
     }
     if !path.starts_with('/') {
         return Err(format!("a path starts with a slash: write `/{path}`"));
@@ -41,12 +42,13 @@ pub fn route(text: &str) -> Result<Route, String> {
 }
 
 /// `get gene <symbol> [sections]...`
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Command {
     pub words: Vec<String>,
     pub positionals: Vec<Positional>,
 }
 
+#[derive(Clone)]
 pub struct Positional {
     pub field: String,
     pub required: bool,

@@ -30,7 +30,7 @@ impl ToTokens for Mistakes {
 }
 
 /// "did you mean" for a near miss, and otherwise the whole list.
-pub fn way_out(written: &str, known: &[&str]) -> String {
+pub fn suggestion(written: &str, known: &[&str]) -> String {
     let distance = |name: &str| strsim::damerau_levenshtein(&written.to_lowercase(), &name.to_lowercase());
     match known.iter().min_by_key(|name| distance(name)) {
         Some(name) if distance(name) <= name.len().div_ceil(3) => format!("did you mean `{name}`?"),

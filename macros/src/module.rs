@@ -7,7 +7,8 @@ use syn::{Attribute, Error, Expr, Ident, Token};
 
 use crate::handler::docs;
 use crate::mistakes::Mistakes;
-use crate::options::{Options, Place};
+use crate::options::Options;
+use crate::parse::Place;
 
 pub struct Module {
     pub name: Ident,

@@ -1,30 +1,44 @@
 //! Finds options that contradict each other or the function.
 
+use syn::Ident;
+
 use crate::handler::Handler;
 use crate::mistakes::Mistakes;
-use crate::options::{Options, Value};
+use crate::options::{Options, Written};
 
 pub fn check(options: &Options, handler: &Handler, mistakes: &mut Mistakes) {
-    let has = |name| options.get(name).is_some();
+    let Options { inline, status, public, cache, kind, complete, destructive, all_parsed, .. } = options;
     // An option that failed to parse may be the one that seems to be missing.
-    let lacks = |name| options.all_parsed && !has(name);
-    let is_command = options.all_parsed && !options.is_query();
-    let no_scopes = matches!(options.get("scopes"), Some((_, Value::Scopes(scopes))) if scopes.is_empty());
+    let is_command = *all_parsed && !options.is_query();
+    let lacks_route = *all_parsed && options.http.is_none();
+    let is_read = options.is_resource_or_prompt();
+    let has_scopes = options.scopes.as_ref().is_some_and(|scopes| !scopes.is_empty());
+    let destroys = destructive.as_ref().is_some_and(|destructive| destructive.value);
     let rules = [
-        ("inline", handler.is_async, "an `async fn` already runs on the async worker; remove `inline`"),
-        ("status", lacks("http"), "`status` is an HTTP status; add `http = \"METHOD /path\"` or remove it"),
-        ("public", has("scopes") && !no_scopes, "`public` needs no scopes; keep `public` or `scopes`"),
-        ("cache", is_command, "only a query can be cached; add `kind = query` if this changes nothing"),
-        ("kind", is_command && options.is_get(), "browsers and proxies repeat a GET at will; use POST for a command"),
-        ("kind", is_command && (has("resource") || has("prompt")), "a resource or a prompt is a query, not a command"),
-        ("complete", lacks("resource") && lacks("prompt"), "MCP completes only the fields of a `resource` or `prompt`"),
+        (name(inline), handler.is_async, "an `async fn` already runs on the async worker; remove `inline`"),
+        (name(status), lacks_route, "`status` is an HTTP status; add `http = \"METHOD /path\"` or remove it"),
+        (name(public), has_scopes, "`public` needs no scopes; keep `public` or `scopes`"),
+        (name(cache), is_command, "only a query can be cached; add `kind = query` if this changes nothing"),
+        (
+            name(kind),
+            is_command && options.is_get(),
+            "browsers and proxies repeat a GET at will; use POST for a command",
+        ),
+        (name(kind), is_command && is_read, "a resource or a prompt is a query, not a command"),
+        (name(complete), *all_parsed && !is_read, "MCP completes only the fields of a `resource` or `prompt`"),
+        (
+            name(destructive),
+            destroys && options.is_query(),
+            "a query changes nothing, so it cannot be `destructive`; make it a command",
+        ),
     ];
-    for (name, broken, message) in rules {
-        if let Some((written, _)) = options.get(name).filter(|_| broken) {
+    for (written, broken, message) in rules {
+        if let Some(written) = written.filter(|_| broken) {
             mistakes.add(written, message);
         }
     }
-    if let Some((written, Value::Hint(true))) = options.get("destructive").filter(|_| options.is_query()) {
-        mistakes.add(written, "a query changes nothing, so it cannot be `destructive`; make it a command");
-    }
+}
+
+fn name<T>(option: &Option<Written<T>>) -> Option<&Ident> {
+    option.as_ref().map(|option| &option.name)
 }

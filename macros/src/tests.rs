@@ -1,0 +1,51 @@
+//! Snapshots of the generated code, so that a change to it is seen in review.
+
+use insta::assert_snapshot;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::{expand_capability, expand_module};
+
+/// The descriptor is an argument of `register!`, which the formatter would leave as one run of tokens.
+fn formatted(expansion: TokenStream) -> String {
+    prettyplease::unparse(&syn::parse_str(&expansion.to_string().replace("register !", "register")).unwrap())
+}
+
+#[test]
+fn a_plain_function_gets_a_blocking_shim() {
+    let function = quote! {
+        /// Greet someone.
+        fn greet(/** Who. */ name: String) -> String { name }
+    };
+    assert_snapshot!(formatted(expand_capability(
+        quote!(mcp, http = "GET /greet/{name}", cli = "greet <name>"),
+        function
+    )));
+}
+
+#[test]
+fn an_async_function_gets_its_state_and_its_options() {
+    let options =
+        quote!(mcp = "move", http = "POST /move", status = 201, timeout = "5s", scopes = ["plan:write"], render = text);
+    let function = quote!(
+        async fn transition(store: &dyn Store, input: Move) -> Result<Issue, Error> {
+            store.apply(input).await
+        }
+    );
+    assert_snapshot!(formatted(expand_capability(options, function)));
+}
+
+#[test]
+fn a_mistake_leaves_the_function_and_registers_nothing() {
+    assert_snapshot!(formatted(expand_capability(
+        quote!(mpc, inline),
+        quote!(
+            async fn ping() {}
+        )
+    )));
+}
+
+#[test]
+fn a_module_registers_its_defaults() {
+    assert_snapshot!(formatted(expand_module(quote!(plan, tags = ["plan"], destructive = false))));
+}
