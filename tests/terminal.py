@@ -1,4 +1,4 @@
-"""Runs the shop on a real pseudo-terminal: what only a person at one would see."""
+"""Runs the commands app on a real pseudo-terminal: what only a person at one would see."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ def run(line: str, keys: Sequence[tuple[str, str]] = (), columns: int = 80, **en
     pid, terminal = pty.fork()
     if pid == 0:
         fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
-        variables = {"PATH": os.environ["PATH"], "TEST_APP": "shop", "TERM": "xterm", **env}
+        variables = {"PATH": os.environ["PATH"], "TEST_APP": "commands", "TERM": "xterm", **env}
         os.execvpe("test-app", ["test-app", *line.split()], variables)
     shown, seen, pending = b"", 0, list(keys)
     while True:

@@ -1,38 +1,4 @@
-//! One attribute on a function gives its MCP tool, HTTP route, command, OpenAPI operation, doc page and benchmarks.
-//!
-//! ```no_run
-//! use onefold::capability;
-//!
-//! /// Greet someone by name.
-//! #[capability(mcp, http = "GET /greet/{name}", cli)]
-//! fn greet(name: String) -> String {
-//!     format!("Hello, {name}!")
-//! }
-//!
-//! fn main() -> std::process::ExitCode {
-//!     onefold::app!().run()
-//! }
-//! ```
-//!
-//! That program is an MCP server (`mcp`), an HTTP server (`serve`) and a command line (`greet --name Ada`).
-//!
-//! - [`capability`] and [`module!`] say what is exposed, and where.
-//! - [`App`] provides state, middleware and settings, and runs or embeds the result.
-//! - [`Call`] is the call in progress, and [`Error`] the failure that every surface speaks.
-//! - [`Case`] is an example, a test and a benchmark in one; [`testing`] calls through the real surfaces.
-//!
-//! # Features
-//!
-//! | Feature | Default | Gives |
-//! |---|---|---|
-//! | `mcp` | on | tools, resources and prompts on stdio, and with `http` at `/mcp` |
-//! | `http` | on | routes, `serve` and OpenAPI |
-//! | `cli` | on | a command for each capability that asks for one |
-//! | `docs` | on | the reference, as Markdown and as a site |
-//! | `bench` | on | the `bench` command |
-//! | `jwt` | off | checking of JWTs against a JWKS |
-//! | `criterion` | off | the benchmark targets under Criterion |
-
+#![doc = include_str!("guide.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // The lower layers serve every surface, and a build that leaves one out leaves some of that unused.
 #![cfg_attr(
@@ -172,8 +138,8 @@ pub mod __private {
     pub use crate::__register as register;
     pub use crate::binding::Positional;
     pub use crate::handler::{
-        Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, MODULES, Opt, Otherwise, Shim,
-        boxed, cases, completer, encoder, field, holds, rendered, state,
+        Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, MODULES, Opt, Otherwise,
+        ReplyAsJson, Shim, boxed, cases, completer, encoder, field, holds, rendered, state,
     };
     pub use crate::model::{Kind, Stability};
 }

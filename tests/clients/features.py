@@ -1,4 +1,4 @@
-"""The Python client uses a tool, a resource, a prompt, progress, cancellation and a question of the workshop app.
+"""The Python client uses a tool, a resource, a prompt, progress, cancellation and a question of the protocol app.
 
 Usage: features.py STATELESS_URL SESSIONS_URL COMMAND...
 """

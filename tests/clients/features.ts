@@ -1,4 +1,4 @@
-// Both TypeScript clients use a tool, a resource, a prompt, progress, cancellation and a question of the workshop app.
+// Both TypeScript clients use a tool, a resource, a prompt, progress, cancellation and a question of the protocol app.
 //
 // Usage: features.ts STATELESS_URL SESSIONS_URL COMMAND...
 

@@ -1,6 +1,6 @@
 """Drives the reference site in headless Chromium, which must log no error and ask nothing of any other server.
 
-Usage: browser.py PLANNER_URL BOOKSHOP_URL SECURED_BOOKSHOP_URL TOKEN BOOKSHOP_FOLDER
+Usage: browser.py PLANNER_URL DOCUMENTS_URL SECURED_DOCUMENTS_URL TOKEN DOCUMENTS_FOLDER
 """
 
 import shutil
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Locator, Page, Route, expect, sync_playwright
 
-PLANNER, BOOKSHOP, SECURED, TOKEN, FOLDER = sys.argv[1:]
+PLANNER, DOCUMENTS, SECURED, TOKEN, FOLDER = sys.argv[1:]
 AWKWARD = "<img src=x onerror=alert(1)> it's"
 
 
@@ -65,46 +65,46 @@ def a_command_is_found_confirmed_and_answered(browser: Browser) -> None:
 
 
 def the_form_spells_every_kind_of_field(browser: Browser) -> None:
-    with visit(browser, BOOKSHOP) as page:
+    with visit(browser, DOCUMENTS) as page:
         answer = page.locator(".answer")
-        page.goto(f"{BOOKSHOP}/docs/books.search.html")
+        page.goto(f"{DOCUMENTS}/docs/books.search.html")
         page.get_by_role("button", name="narrow").click()
         field(page, "limit").fill("7")
         field(page, "limit").press("Enter")
         for part in ['"a&b"', '"status": "in_stock"', '"to": 1900', '"limit": 7']:
             expect(answer).to_contain_text(part)
 
-        page.goto(f"{BOOKSHOP}/docs/books.put.html")
+        page.goto(f"{DOCUMENTS}/docs/books.put.html")
         page.get_by_role("button", name="retitle").click()
         field(page, "title").fill("007")
         field(page, "size").fill("[13, 20]")
         expect(run(page)).to_contain_text('"title": "007", "size": [ 13, 20 ]')
 
-        page.goto(f"{BOOKSHOP}/docs/books.copies.html")
+        page.goto(f"{DOCUMENTS}/docs/books.copies.html")
         page.get_by_label("Other fields").fill('{"Emma": 2, "Moby Dick": 3}')
         page.get_by_role("button", name="Send").click()
         expect(answer.locator("pre")).to_have_text("5")
 
-        page.goto(f"{BOOKSHOP}/docs/books.cover.html")
+        page.goto(f"{DOCUMENTS}/docs/books.cover.html")
         field(page, "path").fill("a/b c")
         field(page, "path").press("Enter")
         expect(answer).to_contain_text("Save cover.pdf (application/pdf, 5 bytes)")
 
-        page.goto(f"{BOOKSHOP}/docs/orders.next.html")
+        page.goto(f"{DOCUMENTS}/docs/orders.next.html")
         field(page, "number").fill("9007199254740992")
         field(page, "number").press("Enter")
         expect(answer).to_contain_text('"result": 9007199254740993')
 
-        page.goto(f"{BOOKSHOP}/docs/orders.complain.html")
+        page.goto(f"{DOCUMENTS}/docs/orders.complain.html")
         expect(run(page)).to_contain_text("What is wrong?")
         page.get_by_label("Answers").fill('{"reason": {"why": "délai"}}')
         expect(run(page)).to_contain_text('"result": "délai"')
 
 
 def text_stays_text(browser: Browser) -> None:
-    with visit(browser, BOOKSHOP) as page:
+    with visit(browser, DOCUMENTS) as page:
         for name, case in [("orders.cancel", "explained"), ("orders.note", "awkward")]:
-            page.goto(f"{BOOKSHOP}/docs/{name}.html")
+            page.goto(f"{DOCUMENTS}/docs/{name}.html")
             page.get_by_role("button", name=case).click()
             expect(run(page)).to_contain_text(AWKWARD)
         expect(page.locator(".lead")).to_contain_text("<script>alert(1)</script>")
@@ -135,11 +135,11 @@ def it_works_under_a_prefix(browser: Browser) -> None:
     def proxy(route: Route) -> None:
         route.fulfill(response=route.fetch(url=route.request.url.replace("/shop/v1", "", 1)))
 
-    with visit(browser, f"{BOOKSHOP}/shop/v1/") as page:
-        page.route(f"{BOOKSHOP}/shop/v1/**", proxy)
-        page.goto(f"{BOOKSHOP}/shop/v1/docs")
+    with visit(browser, f"{DOCUMENTS}/shop/v1/") as page:
+        page.route(f"{DOCUMENTS}/shop/v1/**", proxy)
+        page.goto(f"{DOCUMENTS}/shop/v1/docs")
         search(page, "stock search", "books.search")
-        expect(page.locator(".case[open] [data-surface=http]")).to_contain_text(f"{BOOKSHOP}/shop/v1/books?")
+        expect(page.locator(".case[open] [data-surface=http]")).to_contain_text(f"{DOCUMENTS}/shop/v1/books?")
         page.get_by_role("button", name="Send").click()
         expect(page.locator(".answer")).to_contain_text("200 OK")
 
@@ -150,7 +150,7 @@ def it_works_from_a_folder_with_and_without_scripts(browser: Browser) -> None:
         page.goto(f"{folder}/index.html")
         search(page, "replace record", "books.put")
         page.get_by_role("button", name="Command").first.click()
-        expect(page.locator(".case[open] .example:visible")).to_contain_text("bookshop books put")
+        expect(page.locator(".case[open] .example:visible")).to_contain_text("documents books put")
     with visit(browser, folder, scripts=False) as page:
         page.goto(f"{folder}/books.put.html")
         expect(page.locator(".case[open] .example:visible")).to_have_count(3)
@@ -159,7 +159,7 @@ def it_works_from_a_folder_with_and_without_scripts(browser: Browser) -> None:
 
 
 def no_page_is_wider_than_a_phone(browser: Browser) -> None:
-    for root in [PLANNER, BOOKSHOP]:
+    for root in [PLANNER, DOCUMENTS]:
         with visit(browser, root, width=360) as page:
             page.goto(f"{root}/docs/")
             for link in [str(link.get_attribute("href")) for link in page.locator("nav a").all()]:

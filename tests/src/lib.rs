@@ -2,29 +2,29 @@
 
 #![allow(missing_docs, reason = "doc comments here are test data")]
 
-pub mod bookshop;
+pub mod commands;
 pub mod conformance;
+pub mod documents;
 pub mod greet;
 pub mod guarded;
 #[cfg(doctest)]
 mod manual;
+pub mod protocol;
 pub mod shapes;
-pub mod shop;
 pub mod timed;
-pub mod workshop;
 
 /// The app that `TEST_APP` names.
 pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
-        "bookshop" => bookshop::app(),
+        "documents" => documents::app(),
         "conformance" => conformance::app(),
         "greet" => greet::app(),
         "shapes" => shapes::app(),
         "planner" => onefold_planner::app(),
-        "shop" => shop::app(),
+        "commands" => commands::app(),
         "covered" => timed::covered::app(),
         "loaded" => timed::loaded::app(),
-        "workshop" => workshop::app(),
+        "protocol" => protocol::app(),
         "guarded" => guarded::app(),
         "keyed" => guarded::keyed(),
         "mounted" => guarded::mounted(),

@@ -1,5 +1,7 @@
 //! Turning CSV into a new table, whole or not at all.
 
+use std::io::Read;
+
 use csv::StringRecord;
 use onefold::{Call, Case, Cases, Code, Error, capability, serde_json::json};
 use rusqlite::TransactionBehavior::Immediate;
@@ -20,17 +22,19 @@ struct Import {
 
 /// Create a table from CSV: all of its rows, or on a failure or a cancellation nothing.
 ///
-/// Commas, semicolons or tabs may part the fields. A column of numbers becomes INTEGER or REAL, and any other TEXT.
+/// Commas, semicolons or tabs may separate the fields. A column of numbers becomes INTEGER or REAL, and any other TEXT.
 /// An empty field is NULL, and a blank line is skipped.
 #[capability(mcp, http = "POST /tables", status = 201, cli = "import <table> <@csv>")]
 fn import(database: &Database, call: &Call, input: Import) -> Result<Table, Error> {
-    let (header, records) = parse(&input.csv).map_err(|error| Error::invalid_input(error.to_string()))?;
-    // The reader lets an open quote swallow all that follows, so one more line end makes a difference only then.
-    let last = records.last().unwrap_or(&header);
-    if parse(&format!("{}\n", input.csv)).is_ok_and(|(header, records)| records.last().unwrap_or(&header) != last) {
-        let line = last.position().map_or(1, csv::Position::line);
-        return Err(Error::invalid_input(format!("a quote in the row at line {line} is never closed")));
+    let delimiter = delimiter_of(&input.csv);
+    let mut records =
+        parse(input.csv.as_bytes(), delimiter).map_err(|error| Error::invalid_input(error.to_string()))?;
+    if let Some(last) = records.last().and_then(StringRecord::position)
+        && ends_inside_quotes(&input.csv.as_bytes()[last.byte() as usize..], delimiter)
+    {
+        return Err(Error::invalid_input(format!("a quote in the row at line {} is never closed", last.line())));
     }
+    let header = records.drain(..records.len().min(1)).next().unwrap_or_default();
     if header.is_empty() || header.iter().any(str::is_empty) {
         return Err(Error::invalid_input("the first line of the CSV must name every column"));
     }
@@ -65,13 +69,20 @@ fn import(database: &Database, call: &Call, input: Import) -> Result<Table, Erro
     Ok(Table { name: input.table, rows: done as i64 })
 }
 
-/// Reads the header and the rows. The reader skips a byte order mark, and takes CRLF.
-fn parse(csv: &str) -> csv::Result<(StringRecord, Vec<StringRecord>)> {
-    // Excel writes semicolons where the decimal mark is a comma, so take the header's first mark outside quotes.
+/// Excel writes semicolons where the decimal mark is a comma, so take the header's first mark outside quotes.
+fn delimiter_of(csv: &str) -> u8 {
     let unquoted = csv.split('"').step_by(2).flat_map(str::bytes);
-    let delimiter = unquoted.take_while(|byte| *byte != b'\n').find(|byte| b",;\t".contains(byte));
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter.unwrap_or(b',')).from_reader(csv.as_bytes());
-    Ok((reader.headers()?.clone(), reader.records().collect::<Result<_, _>>()?))
+    unquoted.take_while(|byte| *byte != b'\n').find(|byte| b",;\t".contains(byte)).unwrap_or(b',')
+}
+
+/// Reads the header and the rows. The reader skips a byte order mark, and accepts CRLF.
+fn parse(csv: impl Read, delimiter: u8) -> csv::Result<Vec<StringRecord>> {
+    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).from_reader(csv).records().collect()
+}
+
+/// The reader lets an open quote swallow all that follows. Only then does one more line end change the last row.
+fn ends_inside_quotes(last_row: &[u8], delimiter: u8) -> bool {
+    parse(last_row, delimiter).ok() != parse(last_row.chain(&b"\n"[..]), delimiter).ok()
 }
 
 /// The narrowest type that loses nothing, so a postcode like `01234` or a 20-digit id stays text.

@@ -6,69 +6,69 @@ use std::sync::Arc;
 use clap::Command;
 
 use super::builtin::{self, Builtin};
-use super::program::Program;
+use super::resolved::ResolvedApp;
 use crate::binding::CommandLine;
 use crate::cli::tree;
 use crate::model::prose;
 use crate::registry::Entry;
 
 /// Every command, with its help. The program must be valid.
-pub fn whole(program: &Program) -> Command {
-    let info = &program.registry().info;
+pub fn whole(app: &ResolvedApp) -> Command {
+    let info = &app.registry().info;
     let root = Command::new(&info.name).bin_name(&info.name).version(&info.version);
     let root = if info.description.is_empty() { root } else { root.about(&info.description) };
     #[cfg(feature = "cli")]
-    let root = with_capabilities(root, program, |entry, line| {
+    let root = with_capabilities(root, app, |entry, line| {
         Some(crate::cli::describe(crate::cli::command(entry, line), entry, line, &info.name))
     });
-    finished(root, program, |_| true)
+    finished(root, app, |_| true)
 }
 
 /// Only the valid commands whose words are among the arguments, and no help. No other schema is built.
-pub fn named_in(program: &Program, arguments: &[OsString]) -> Command {
+pub fn named_in(app: &ResolvedApp, arguments: &[OsString]) -> Command {
     let is_named = |word: &str| arguments.iter().skip(1).any(|argument| argument == word);
     let root = Command::new("");
     #[cfg(feature = "cli")]
-    let root = with_capabilities(root, program, |entry, line| {
-        let is_meant = line.words.iter().all(|word| is_named(word)) && program.validate_only(entry).is_ok();
+    let root = with_capabilities(root, app, |entry, line| {
+        let is_meant = line.words.iter().all(|word| is_named(word)) && app.validate_only(entry).is_ok();
         is_meant.then(|| crate::cli::command(entry, line))
     });
-    finished(root, program, |builtin| is_named(builtin.name))
+    finished(root, app, |builtin| is_named(builtin.name))
 }
 
-pub fn capabilities(program: &Program) -> impl Iterator<Item = (&Arc<Entry>, &CommandLine)> {
-    let entries = program.registry().entries().iter().filter(|_| cfg!(feature = "cli"));
+pub fn capabilities(app: &ResolvedApp) -> impl Iterator<Item = (&Arc<Entry>, &CommandLine)> {
+    let entries = app.registry().entries().iter().filter(|_| cfg!(feature = "cli"));
     entries.filter_map(|entry| Some((entry, entry.command.as_ref()?)))
 }
 
 #[cfg(feature = "cli")]
 fn with_capabilities(
     mut root: Command,
-    program: &Program,
+    app: &ResolvedApp,
     make: impl Fn(&Entry, &CommandLine) -> Option<Command>,
 ) -> Command {
     let mut leaves: Vec<_> =
-        capabilities(program).filter_map(|(entry, line)| Some((&line.words, make(entry, line)?))).collect();
+        capabilities(app).filter_map(|(entry, line)| Some((&line.words, make(entry, line)?))).collect();
     leaves.sort_by_key(|(words, _)| *words);
     for (words, leaf) in leaves {
-        tree::graft(&mut root, &words[..words.len() - 1], leaf, &|word| group(program, word));
+        tree::graft(&mut root, &words[..words.len() - 1], leaf, &|word| group(app, word));
     }
     root
 }
 
 /// A group that is named after a `module!` has its summary.
-fn group(program: &Program, word: &str) -> Command {
-    let docs = prose::for_wire(&program.registry().module_docs(&word.replace('-', "_")));
+fn group(app: &ResolvedApp, word: &str) -> Command {
+    let docs = prose::for_wire(&app.registry().module_docs(&word.replace('-', "_")));
     let group = Command::new(word.to_owned());
     if docs.is_empty() { group } else { group.about(prose::label(&docs).to_owned()) }
 }
 
-fn finished(root: Command, program: &Program, wanted: impl Fn(&Builtin) -> bool) -> Command {
+fn finished(root: Command, app: &ResolvedApp, wanted: impl Fn(&Builtin) -> bool) -> Command {
     let builtins: Vec<_> =
-        builtin::ALL.iter().filter(|builtin| wanted(builtin)).map(|builtin| (builtin.command)(program)).collect();
-    let is_free = |builtin: &&Command| capabilities(program).all(|(_, line)| line.words[0] != builtin.get_name());
+        builtin::ALL.iter().filter(|builtin| wanted(builtin)).map(|builtin| (builtin.command)(app)).collect();
+    let is_free = |builtin: &&Command| capabilities(app).all(|(_, line)| line.words[0] != builtin.get_name());
     let own = Command::new("self").about("The built-in commands, also those whose names the app has taken");
     let root =
         root.subcommands(builtins.iter().filter(is_free).cloned()).subcommand(tree::group(own).subcommands(builtins));
-    tree::share(tree::group(root), &program.arguments(), &program.argument_groups())
+    tree::share(tree::group(root), &app.arguments(), &app.argument_groups())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use criterion::Criterion;
 
 use super::App;
-use super::program::Program;
+use super::resolved::ResolvedApp;
 use crate::bench::{Runner, Target};
 use crate::model::Error;
 use crate::targets;
@@ -25,18 +25,17 @@ impl App {
     /// If the app cannot start, or a call does not have the outcome that its case expects.
     #[track_caller]
     pub fn benchmark(self, criterion: &mut Criterion) {
-        if let Err(error) = register(&Program::new(self), criterion) {
+        if let Err(error) = register(&ResolvedApp::new(self), criterion) {
             panic!("{error}");
         }
     }
 }
 
-fn register(program: &Program, criterion: &mut Criterion) -> Result<(), Error> {
-    program.validate()?;
-    let runner = Runner::new(&program.blueprint)?;
-    let rows = runner.block_on(async {
-        Ok::<_, Error>(targets::matrix(program.registry(), &program.blueprint.hooks.fixture().await?))
-    })?;
+fn register(app: &ResolvedApp, criterion: &mut Criterion) -> Result<(), Error> {
+    app.validate()?;
+    let runner = Runner::new(&app.definition)?;
+    let rows = runner
+        .block_on(async { Ok::<_, Error>(targets::matrix(app.registry(), &app.definition.hooks.fixture().await?)) })?;
     for target in Target::all(&rows) {
         let time = |count| {
             let runs = runner.reset().and_then(|()| runner.run(&target, count, Duration::ZERO));

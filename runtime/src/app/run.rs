@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
 
-use super::program::{Program, usage_error};
+use super::resolved::{ResolvedApp, usage_error};
 use super::{App, builtin, commands};
 use crate::cli;
 use crate::model::Error;
@@ -13,8 +13,8 @@ use crate::model::Error;
 impl App {
     /// Runs the command that the process's arguments name, on a runtime of its own.
     pub fn run(self) -> ExitCode {
-        let program = Program::new(self);
-        let matches = match parse(&program, &std::env::args_os().collect::<Vec<_>>()) {
+        let app = ResolvedApp::new(self);
+        let matches = match parse(&app, &std::env::args_os().collect::<Vec<_>>()) {
             Ok(matches) => matches,
             Err(exit) => return exit,
         };
@@ -22,7 +22,7 @@ impl App {
             Ok(runtime) => runtime,
             Err(cause) => return fail(&cause.into(), false),
         };
-        let exit = runtime.block_on(run(&program, &matches));
+        let exit = runtime.block_on(run(&app, &matches));
         // A plain function that nobody waits for any more must not keep the process alive.
         runtime.shutdown_background();
         exit
@@ -46,25 +46,25 @@ impl App {
     /// # Errors
     /// Every problem with the app's names and types at once.
     pub fn command(&self) -> Result<Command, Error> {
-        Ok(commands::whole(&Program::outline(self)?))
+        Ok(commands::whole(&ResolvedApp::outline(self)?))
     }
 
     /// Runs what [`Self::command`] has parsed, on the caller's Tokio runtime, and prints the result or the error.
     ///
     /// From a capability's first call on, Ctrl-C cancels the call that is running, and with none ends the process.
     pub async fn run_matches(self, matches: &ArgMatches) -> ExitCode {
-        run(&Program::new(self), matches).await
+        run(&ResolvedApp::new(self), matches).await
     }
 }
 
 /// First tries just the commands that the arguments can mean. Only help and mistakes need the rest.
-fn parse(program: &Program, arguments: &[OsString]) -> Result<ArgMatches, ExitCode> {
-    if let Ok(matches) = commands::named_in(program, arguments).try_get_matches_from(arguments) {
+fn parse(app: &ResolvedApp, arguments: &[OsString]) -> Result<ArgMatches, ExitCode> {
+    if let Ok(matches) = commands::named_in(app, arguments).try_get_matches_from(arguments) {
         return Ok(matches);
     }
     let as_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
-    program.validate().map_err(|problems| fail(&problems, as_json))?;
-    commands::whole(program).try_get_matches_from(arguments).map_err(|stop| {
+    app.validate().map_err(|problems| fail(&problems, as_json))?;
+    commands::whole(app).try_get_matches_from(arguments).map_err(|stop| {
         // Clap quotes what was typed as it is.
         let text = stop.to_string();
         let is_plain =
@@ -82,12 +82,12 @@ fn parse(program: &Program, arguments: &[OsString]) -> Result<ArgMatches, ExitCo
     })
 }
 
-async fn run(program: &Program, matches: &ArgMatches) -> ExitCode {
+async fn run(app: &ResolvedApp, matches: &ArgMatches) -> ExitCode {
     let (words, matches) = cli::tree::descend(matches);
     #[cfg(feature = "cli")]
-    if let Some((entry, line)) = commands::capabilities(program).find(|(_, line)| line.words == words) {
-        let (settings, start) = (&program.blueprint.settings, program.start_only(entry, matches));
-        return match program.validate_only(entry) {
+    if let Some((entry, line)) = commands::capabilities(app).find(|(_, line)| line.words == words) {
+        let (settings, start) = (&app.definition.settings, app.start_only(entry, matches));
+        return match app.validate_only(entry) {
             Ok(()) => cli::run(entry, line, matches, settings.max_depth, start).await,
             Err(problems) => fail(&problems, false),
         };
@@ -97,8 +97,8 @@ async fn run(program: &Program, matches: &ArgMatches) -> ExitCode {
         let builtin = builtin::ALL.iter().find(|builtin| Some(&builtin.name) == name);
         let builtin =
             builtin.ok_or_else(|| Error::invalid_input("name one of the app's commands; `--help` lists them"))?;
-        program.validate()?;
-        (builtin.run)(program, matches).await
+        app.validate()?;
+        (builtin.run)(builtin::BuiltinCall { app, matches, tree: commands::whole }).await
     };
     ran.await.unwrap_or_else(|error| fail(&error, matches.try_get_one("json").is_ok_and(|json| json == Some(&true))))
 }

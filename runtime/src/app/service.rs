@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::{ArgMatches, Command};
 
 use super::App;
-use super::program::{Program, usage_error};
+use super::resolved::{ResolvedApp, usage_error};
 use crate::cli::tree;
 use crate::dispatch::Dispatcher;
 use crate::model::{Error, Serving, Settings};
@@ -23,9 +23,9 @@ impl App {
     /// # Errors
     /// Every problem with the app at once, or the failure of a state's builder.
     pub async fn start(self) -> Result<Service, Error> {
-        let program = Program::new(self);
-        let matches = from_environment(program.arguments())?;
-        Service::start(program, &matches).await
+        let app = ResolvedApp::new(self);
+        let matches = from_environment(app.arguments())?;
+        Service::start(app, &matches).await
     }
 
     /// As [`Self::start`], with what the program has parsed by [`Self::command`]: the app's own arguments, and the
@@ -34,7 +34,7 @@ impl App {
     /// # Errors
     /// As [`Self::start`].
     pub async fn start_with(self, matches: &ArgMatches) -> Result<Service, Error> {
-        Service::start(Program::new(self), matches).await
+        Service::start(ResolvedApp::new(self), matches).await
     }
 }
 
@@ -43,12 +43,12 @@ fn from_environment(arguments: Vec<clap::Arg>) -> Result<ArgMatches, Error> {
 }
 
 impl Service {
-    async fn start(program: Program, matches: &ArgMatches) -> Result<Self, Error> {
-        program.validate()?;
-        let mut settings = program.blueprint.settings.clone();
+    async fn start(app: ResolvedApp, matches: &ArgMatches) -> Result<Self, Error> {
+        app.validate()?;
+        let mut settings = app.definition.settings.clone();
         settings.update(&from_environment(settings.flags(Serving::Http))?);
         settings.update(tree::descend(matches).1);
-        Ok(Self { dispatcher: program.start(settings, matches).await? })
+        Ok(Self { dispatcher: app.start(settings, matches).await? })
     }
 
     /// The settings in force, from the app, the environment and the flags.
@@ -65,7 +65,7 @@ impl Service {
     /// If the settings for authentication are incomplete, or the tokens cannot be read.
     #[cfg(feature = "http")]
     pub fn router<S: Clone + Send + Sync + 'static>(&self) -> Result<axum::Router<S>, Error> {
-        Ok(crate::server::Site::new(self.dispatcher.clone())?.router())
+        Ok(crate::server::router(&crate::server::HttpServer::new(self.dispatcher.clone())?))
     }
 
     /// The tools, resources and prompts as an rmcp handler, to serve on a transport of one's own.

@@ -14,7 +14,7 @@ pub struct Baseline {
 
 /// Each holds the new cost as a multiple of the old.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum BaselineVerdict {
     New,
     Holds(f64),
     /// It mostly waits, so its time says more about the machine than about the code.
@@ -36,19 +36,19 @@ impl Baseline {
     }
 
     /// A target that has only now begun to wait is gated: that is a regression like any other.
-    pub fn judge(&self, now: &Timing) -> Verdict {
-        let Some(then) = self.results.get(&now.name) else { return Verdict::New };
+    pub fn judge(&self, now: &Timing) -> BaselineVerdict {
+        let Some(then) = self.results.get(&now.name) else { return BaselineVerdict::New };
         // A faster processor does not shorten a wait, so the reference load says nothing about it.
         let ratio =
             if then.waits { now.median_ns as f64 / then.median_ns as f64 } else { now.relative / then.relative };
         match ratio <= 1.0 + self.tolerance {
-            _ if then.waits && !self.gates_waiting => Verdict::NotGated(ratio),
-            true => Verdict::Holds(ratio),
-            false => Verdict::Regressed(ratio),
+            _ if then.waits && !self.gates_waiting => BaselineVerdict::NotGated(ratio),
+            true => BaselineVerdict::Holds(ratio),
+            false => BaselineVerdict::Regressed(ratio),
         }
     }
 
     pub fn has_regressed(&self, now: &Timing) -> bool {
-        matches!(self.judge(now), Verdict::Regressed(_))
+        matches!(self.judge(now), BaselineVerdict::Regressed(_))
     }
 }

@@ -9,6 +9,6 @@ pub(crate) mod report;
 mod runner;
 mod table;
 
-pub(crate) use baseline::{Baseline, Verdict};
+pub(crate) use baseline::{Baseline, BaselineVerdict};
 
 pub(crate) use runner::{Runner, Target};

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::table::Table;
-use super::{Baseline, Verdict};
+use super::table::ReportTable;
+use super::{Baseline, BaselineVerdict};
 use crate::targets::results::{Results, Timing, readable_time};
 use crate::targets::{Coverage, Row};
 
-pub fn coverage(rows: &[Row]) -> Table {
+pub fn coverage(rows: &[Row]) -> ReportTable {
     let cells = |row: &Row| {
         let detail = match row.state {
             Coverage::Waived(reason) => reason.into(),
@@ -17,7 +17,7 @@ pub fn coverage(rows: &[Row]) -> Table {
         vec![row.entry.id.clone(), row.transport.to_string(), row.state.as_str().into(), detail]
     };
     let columns = ["capability", "transport", "state", "cases or reason"].map(|heading| (heading, false));
-    Table::new(columns.into(), rows.iter().map(cells))
+    ReportTable::new(columns.into(), rows.iter().map(cells))
 }
 
 pub fn coverage_json(rows: &[Row]) -> Value {
@@ -36,7 +36,7 @@ fn case_names(row: &Row) -> Vec<&str> {
     row.cases.iter().map(|case| case.name.as_str()).collect()
 }
 
-pub fn timings(results: &Results, baseline: Option<&Baseline>) -> Table {
+pub fn timings(results: &Results, baseline: Option<&Baseline>) -> ReportTable {
     let cells = |timing: &Timing| {
         let signed =
             |nanos: i64| format!("{}{}", if nanos < 0 { '-' } else { '+' }, readable_time(nanos.unsigned_abs()));
@@ -51,16 +51,16 @@ pub fn timings(results: &Results, baseline: Option<&Baseline>) -> Table {
         let waits = if timing.waits { "mostly waits" } else { "" };
         match baseline.map(|baseline| baseline.judge(timing)) {
             None => cells.push(waits.into()),
-            Some(Verdict::New) => cells.extend(["new".into(), waits.into()]),
-            Some(Verdict::Holds(ratio)) => cells.extend([change(ratio), waits.into()]),
-            Some(Verdict::NotGated(ratio)) => cells.extend([change(ratio), "mostly waits, not gated".into()]),
-            Some(Verdict::Regressed(ratio)) => cells.extend([change(ratio), "REGRESSED".into()]),
+            Some(BaselineVerdict::New) => cells.extend(["new".into(), waits.into()]),
+            Some(BaselineVerdict::Holds(ratio)) => cells.extend([change(ratio), waits.into()]),
+            Some(BaselineVerdict::NotGated(ratio)) => cells.extend([change(ratio), "mostly waits, not gated".into()]),
+            Some(BaselineVerdict::Regressed(ratio)) => cells.extend([change(ratio), "REGRESSED".into()]),
         }
         cells
     };
     let figures = ["median", "p99", "spread", "calls/s", "over direct"].into_iter().chain(baseline.map(|_| "change"));
     let columns = [("target", false)].into_iter().chain(figures.map(|heading| (heading, true))).chain([("", false)]);
-    Table::new(columns.collect(), results.targets.iter().map(cells))
+    ReportTable::new(columns.collect(), results.targets.iter().map(cells))
 }
 
 pub fn change(ratio: f64) -> String {

@@ -9,7 +9,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 
-use crate::dispatch::Blueprint;
+use crate::dispatch::AppDefinition;
 use crate::handler::{Shim, States};
 use crate::model::{Case, Error, Kind, Surface};
 use crate::registry::Entry;
@@ -56,12 +56,12 @@ impl Target {
 
 impl Runner {
     /// It blocks, so it is neither made, used nor dropped in async code.
-    pub fn new(blueprint: &Blueprint) -> Result<Self, Error> {
+    pub fn new(definition: &AppDefinition) -> Result<Self, Error> {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let mut blueprint = blueprint.clone();
+        let mut definition = definition.clone();
         // A target that timed the cache would never notice its handler.
-        blueprint.settings.cache_size = 0;
-        let harness = runtime.block_on(async { Harness::new(&blueprint, States::default()) });
+        definition.settings.cache_size = 0;
+        let harness = runtime.block_on(async { Harness::new(&definition, States::default()) });
         Ok(Self { harness: Arc::new(Mutex::new(harness)), runtime })
     }
 
@@ -111,7 +111,7 @@ async fn once(harness: &mut Harness, target: &Target) -> Result<Run, Error> {
     let (cpu, wall) = (ProcessTime::try_now()?, Instant::now());
     let sent = harness.send(target.transport, &target.entry, &target.case).await;
     let run = Run { wall: wall.elapsed(), cpu: cpu.try_elapsed()? };
-    let outcome = match sent.map_err(|trouble| Error::internal(trouble.0))? {
+    let outcome = match sent.map_err(|error| Error::internal(error.0))? {
         Ok(json) => Ok(serde_json::from_slice::<Value>(&json)?),
         Err(error) => Err(error),
     };

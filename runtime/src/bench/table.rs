@@ -2,13 +2,13 @@
 
 use crate::cli::{self, Screen};
 
-pub struct Table {
+pub struct ReportTable {
     /// Each column's heading, and whether it holds figures, which stand to the right.
     columns: Vec<(&'static str, bool)>,
     rows: Vec<Vec<String>>,
 }
 
-impl Table {
+impl ReportTable {
     pub fn new(columns: Vec<(&'static str, bool)>, rows: impl Iterator<Item = Vec<String>>) -> Self {
         Self { columns, rows: rows.collect() }
     }

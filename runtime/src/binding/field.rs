@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::model::DEEPEST;
+use crate::model::MAX_DEPTH;
 use crate::schema::{Exact, Json, Property, Types};
 
 /// The top-level fields of an input, over all the forms that it can take.
@@ -137,7 +137,7 @@ impl Field {
     fn write(&self, value: &Json) -> Option<Vec<String>> {
         let piece = |value: &Json| match value.as_str() {
             Some(text) if self.piece.is_only(Types::STRING) || self.by_variant => Some(text.to_owned()),
-            Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), DEEPEST).is_err() => {
+            Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), MAX_DEPTH).is_err() => {
                 Some(text.into())
             }
             None if self.piece.is_only(Types::STRING) => None,

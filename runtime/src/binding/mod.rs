@@ -4,10 +4,12 @@
 
 mod command;
 mod field;
+mod output;
 mod route;
 mod template;
 
 pub use command::{CommandLine, Positional, flag_name, shell_word};
 pub use field::{Field, Fields, Form, spelt};
+pub use output::{HttpOutput, OutputKind, ToolOutput};
 pub use route::{Place, Route};
 pub use template::Template;

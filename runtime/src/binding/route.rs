@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use super::Fields;
 use super::field::placeholder_problem;
 use crate::model::Error;
-use crate::schema::{Input, Json};
+use crate::schema::{Json, RawInput};
 
 /// All but RFC 3986's unreserved characters.
 pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -68,7 +68,7 @@ impl Route {
         query: &str,
         body: Bytes,
         max_depth: usize,
-    ) -> Result<Input, Error> {
+    ) -> Result<RawInput, Error> {
         let is_blank = body.trim_ascii().is_empty();
         if self.has_body() && !query.is_empty() {
             let name = query.split(['=', '&']).next().unwrap_or_default();
@@ -81,13 +81,13 @@ impl Route {
             return Err(Error::invalid_input(format!("{} takes its fields in the query, not a body", self.method)));
         }
         if !is_blank && !self.path.contains('{') {
-            return Ok(Input::Strict(body));
+            return Ok(RawInput::Strict(body));
         }
         let mut members = match is_blank {
             true => fields.read(query_pairs(query)?),
             false => match Json::parse(&body, max_depth)? {
                 Json::Object(members) => members,
-                _ => return Ok(Input::Strict(body)),
+                _ => return Ok(RawInput::Strict(body)),
             },
         };
         let mut rest = path;
@@ -107,7 +107,7 @@ impl Route {
         if !self.has_body() {
             fields.fill_empty_lists(&mut members);
         }
-        Ok(Input::Fields(Json::Object(members)))
+        Ok(RawInput::Fields(Json::Object(members)))
     }
 
     /// The request for an input, or what keeps this route from carrying it.

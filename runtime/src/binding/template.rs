@@ -6,7 +6,7 @@ use super::Fields;
 use super::field::placeholder_problem;
 use super::route::{ESCAPED, decoded};
 use crate::model::Error;
-use crate::schema::{Input, Json};
+use crate::schema::{Json, RawInput};
 
 /// An RFC 6570 template of `{field}` and `{+field}` placeholders, or a plain URI.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +56,7 @@ impl Template {
     }
 
     /// The input that a URI gives, or `None` if it is not one of this template's.
-    pub fn read(self, uri: &str) -> Option<Result<Input, Error>> {
+    pub fn read(self, uri: &str) -> Option<Result<RawInput, Error>> {
         let (head, placeholders) = self.parts();
         let (mut rest, mut found, mut placeholders) = (uri.strip_prefix(head)?, Vec::new(), placeholders.peekable());
         while let Some(Placeholder { name, holds_slashes, after }) = placeholders.next() {
@@ -69,7 +69,7 @@ impl Template {
             found.push(decoded(name, text).map(|text| (name.to_owned(), Json::Text(text))));
         }
         rest.is_empty()
-            .then(|| found.into_iter().collect::<Result<_, _>>().map(|found| Input::Fields(Json::Object(found))))
+            .then(|| found.into_iter().collect::<Result<_, _>>().map(|found| RawInput::Fields(Json::Object(found))))
     }
 
     /// The URI for an input, if it gives every placeholder and nothing else.
@@ -84,7 +84,7 @@ impl Template {
             Some(uri + &if holds_slashes { text.replace("%2F", "/") } else { text } + after)
         })?;
         // A value may hold the very text that ends its placeholder, as `a.b` does in `{name}.{extension}`.
-        let Input::Fields(read) = self.read(&uri)?.ok()? else { return None };
+        let RawInput::Fields(read) = self.read(&uri)?.ok()? else { return None };
         let is_kept = |name| {
             fields
                 .write(name, input.get(name)?)?

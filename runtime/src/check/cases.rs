@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::Checked;
-use crate::model::{Case, Code, DEEPEST, Error, Kind, Stability, Surface};
-use crate::registry::{Entry, Output};
+use super::CapabilityReport;
+use crate::binding::HttpOutput;
+use crate::model::{Case, Code, Error, Kind, MAX_DEPTH, Stability, Surface};
+use crate::registry::Entry;
 use crate::schema::{Json, Validator};
 use crate::targets::Row;
-use crate::testing::{Harness, Outcome};
+use crate::testing::{CallResult, Harness};
 
 /// `rows` are one capability's, with `direct` first.
-pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut Checked) -> Result<(), Error> {
+pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut CapabilityReport) -> Result<(), Error> {
     let (entry, mut names) = (&rows[0].entry, BTreeSet::new());
     let validator = Validator::new(&entry.shape().output);
     checked.warnings.extend(validator.as_ref().err().map(|cause| format!("outputs are not validated: {cause}")));
@@ -31,7 +32,7 @@ pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut Checked) -> 
             if entry.kind == Kind::Command || entry.cache.is_some() {
                 harness.refresh().await?;
             }
-            let outcome = harness.send(surface, entry, case).await.map_err(|trouble| trouble.to_string());
+            let outcome = harness.send(surface, entry, case).await.map_err(|error| error.to_string());
             match outcome.and_then(|outcome| judge(entry, case, outcome, validator.as_ref().ok())) {
                 Ok(answer) => answers.push((surface, answer)),
                 Err(problem) if surface == Surface::Direct => {
@@ -63,7 +64,7 @@ pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut Checked) -> 
 }
 
 /// Holds an outcome against the case and the schema, and gives the part of it on which all surfaces must agree.
-fn judge(entry: &Entry, case: &Case, outcome: Outcome, validator: Option<&Validator>) -> Result<Value, String> {
+fn judge(entry: &Entry, case: &Case, outcome: CallResult, validator: Option<&Validator>) -> Result<Value, String> {
     let json = match outcome {
         Ok(json) => json,
         Err(error) => {
@@ -73,20 +74,19 @@ fn judge(entry: &Entry, case: &Case, outcome: Outcome, validator: Option<&Valida
             return Ok(if is_reworded { json!({ "error": error.code() }) } else { json!({ "error": error }) });
         }
     };
-    let exact = Json::parse(&json, DEEPEST).map_err(|cause| format!("the output is unreadable: {cause}"))?;
+    let exact = Json::parse(&json, MAX_DEPTH).map_err(|cause| format!("the output is unreadable: {cause}"))?;
     if let Some(problem) = validator.and_then(|validator| validator.problems(&exact).into_iter().next()) {
         let advice = "where `Serialize` is custom, say what it writes with `#[schemars(with = \"..\")]`";
         return Err(format!("the output does not fit its schema: {problem}; {advice}"));
     }
     let mut output: Value =
         serde_json::from_slice(&json).map_err(|cause| format!("the output is unreadable: {cause}"))?;
-    if entry.shape().returns == Output::File {
-        // Only its bytes and their type reach the caller on every surface.
-        return case
-            .judge(Ok(&output))
-            .map(|()| json!({ "output": [output["media_type"].take(), output["data"].take()] }));
-    }
-    case.judge(Ok(&output)).map(|()| json!({ "output": output }))
+    case.judge(Ok(&output))?;
+    Ok(match entry.shape().returns.http() {
+        // A route sends only a file's media type and bytes, so only those can be the same on every surface.
+        HttpOutput::File => json!({ "output": [output["media_type"].take(), output["data"].take()] }),
+        HttpOutput::Empty | HttpOutput::Json => json!({ "output": output }),
+    })
 }
 
 /// Where `answer` differs from what two runs of `direct` agree on.

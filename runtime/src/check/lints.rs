@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Checked;
+use super::CapabilityReport;
 use crate::model::{Settings, Surface};
 use crate::registry::Entry;
 use crate::schema::each_subschema;
@@ -32,7 +32,7 @@ const STANDARD_FORMATS: &[&str] = &[
     "regex",
 ];
 
-pub fn run(entry: &Entry, settings: &Settings, checked: &mut Checked) {
+pub fn run(entry: &Entry, settings: &Settings, checked: &mut CapabilityReport) {
     if entry.description().is_empty() {
         checked.warnings.push("has no description; write a doc comment on the function".into());
     }

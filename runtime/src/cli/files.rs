@@ -4,20 +4,21 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::given::Given;
+use super::destination::Destination;
+use super::parsed::ParsedCommand;
 use super::screen::Screen;
+use crate::binding::OutputKind;
 use crate::model::{Error, File};
-use crate::registry::Output;
 
 /// Refuses a call whose files would have nowhere to go, before it has changed anything.
-pub fn check(returns: Output, given: &Given, screen: Screen) -> Result<(), Error> {
-    match (given.output.as_deref(), returns) {
-        (None, Output::File) if screen.is_terminal() && !given.as_json => {
+pub fn check(returns: OutputKind, given: &ParsedCommand, screen: Screen) -> Result<(), Error> {
+    match (given.output.as_deref(), Destination::of(returns)) {
+        (None, Some(Destination::File)) if screen.is_terminal() && !given.as_json => {
             Err(Error::invalid_input("the result is a file; add `--output FILE`, or send stdout to a file or a pipe"))
         }
-        (None, _) => Ok(()),
-        (Some(path), Output::File) => probe(path).map_err(|cause| unwritable(path, &cause)),
-        (Some(path), _) => fs::create_dir_all(path).map_err(|cause| unwritable(path, &cause)),
+        (None, _) | (_, None) => Ok(()),
+        (Some(path), Some(Destination::File)) => probe(path).map_err(|cause| unwritable(path, &cause)),
+        (Some(path), Some(Destination::Folder)) => fs::create_dir_all(path).map_err(|cause| unwritable(path, &cause)),
     }
 }
 

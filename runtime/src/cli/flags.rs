@@ -10,11 +10,12 @@ use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
 use heck::ToShoutySnakeCase;
 use serde_json::Value;
 
+use super::destination::Destination;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, spelt};
-use crate::handler::StateKey;
+use crate::handler::States;
 use crate::model::prose;
-use crate::registry::{Entry, Output};
+use crate::registry::Entry;
 use crate::schema::{Exact, Types};
 
 pub const INPUT: &str = "self.input";
@@ -46,15 +47,14 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
         flag(ANSWER, "Answer a question up front; null declines it")
             .value_name("KEY=JSON")
             .action(ArgAction::Append)
-            .hide(entry.needs().all(|state| state != StateKey::CALL)),
+            .hide(entry.needs().all(|state| state != States::CALL)),
     ];
-    flags.extend(match entry.shape().returns {
-        Output::File => Some(output("FILE", "Write the file here, and not to stdout").value_hint(ValueHint::FilePath)),
-        Output::Content | Output::Messages => {
-            Some(output("DIR", "Save the result's files in this directory").value_hint(ValueHint::DirPath))
+    flags.extend(Destination::of(entry.shape().returns).map(|destination| match destination {
+        Destination::File => output("FILE", "Write the file here, and not to stdout").value_hint(ValueHint::FilePath),
+        Destination::Folder => {
+            output("DIR", "Save the result's files in this directory").value_hint(ValueHint::DirPath)
         }
-        _ => None,
-    });
+    }));
     flags
 }
 
@@ -94,7 +94,7 @@ fn argument(field: &Field, input: &Exact) -> Arg {
         Form::Switch => vec!["true".into(), "false".into()],
         _ => choices.collect(),
     };
-    Arg::new(field_id(&field.name)).value_parser(Offering(offered)).allow_negative_numbers(true)
+    Arg::new(field_id(&field.name)).value_parser(SuggestedValues(offered)).allow_negative_numbers(true)
 }
 
 /// The schema of one value on the command line: the field's own, or an item's if the flag repeats.
@@ -112,9 +112,9 @@ pub fn value_name(field: &Field) -> String {
 
 /// Offers values to help and completion, and takes any: serde may know aliases that the schema does not.
 #[derive(Clone)]
-struct Offering(Vec<PossibleValue>);
+struct SuggestedValues(Vec<PossibleValue>);
 
-impl TypedValueParser for Offering {
+impl TypedValueParser for SuggestedValues {
     type Value = String;
 
     fn parse_ref(&self, command: &Command, argument: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {

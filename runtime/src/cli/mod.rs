@@ -11,19 +11,21 @@ mod table;
 pub mod tree;
 
 #[cfg(feature = "cli")]
+mod destination;
+#[cfg(feature = "cli")]
 mod failure;
 #[cfg(feature = "cli")]
 mod files;
 #[cfg(feature = "cli")]
 mod flags;
 #[cfg(feature = "cli")]
-mod given;
-#[cfg(feature = "cli")]
 mod help;
 #[cfg(feature = "cli")]
 mod interrupt;
 #[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "cli")]
+mod parsed;
 #[cfg(feature = "cli")]
 mod prompt;
 #[cfg(feature = "cli")]
@@ -37,4 +39,4 @@ pub use screen::{Screen, print, report};
 pub use table::{Table, cut};
 
 #[cfg(feature = "cli")]
-pub use {flags::command, given::Given, help::describe, output::render, session::run};
+pub use {flags::command, help::describe, output::render, parsed::ParsedCommand, session::run};

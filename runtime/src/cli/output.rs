@@ -2,45 +2,45 @@
 
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-
 use super::escape::{safe, safe_json, safe_line};
 use super::files::{self, Folder};
-use super::given::Given;
+use super::parsed::ParsedCommand;
 use super::readable::readable;
 use super::screen::{BOLD, DIM, Screen};
+use crate::binding::OutputKind;
 use crate::handler::Reply;
-use crate::model::{Content, Error, File, Message, Messages, Part, Role};
-use crate::registry::Output;
+use crate::model::{Content, Error, Message, Messages, Part, Role};
 use crate::schema::Json;
 
 /// Bounds the recursion of a layout. A result that nests deeper is printed as plain JSON.
 const DEEPEST: usize = 256;
 
 /// Saves the reply's files if `--output` asks for that, and gives what is left to print.
-pub fn render(reply: &Reply, returns: Output, given: &Given, screen: Screen) -> Result<Vec<u8>, Error> {
+pub fn render(reply: &Reply, returns: OutputKind, given: &ParsedCommand, screen: Screen) -> Result<Vec<u8>, Error> {
     let mut folder = given.output.as_deref().map(Folder::new);
     let text = match returns {
-        Output::File => match (given.output.as_deref(), typed::<File>(reply)?) {
+        OutputKind::File => match (given.output.as_deref(), reply.file()?) {
             (Some(path), file) => files::save(path, &file).map(|()| String::new())?,
-            (None, file) if !given.as_json => return Ok(file.data),
+            (None, file) if !given.as_json => return Ok(file.into_bytes()),
             (None, _) => String::new(),
         },
-        Output::Content => {
-            let parts = typed::<Content>(reply)?.0;
+        OutputKind::Content => {
+            let parts = reply.parse::<Content>()?.0;
             parts.iter().map(|each| part(each, &mut folder, screen)).collect::<Result<_, _>>()?
         }
-        Output::Messages => {
+        OutputKind::Messages => {
             let turn = |message: &Message| {
                 let speaker = if message.role == Role::User { "user:" } else { "assistant:" };
                 Ok(format!("{}\n{}", screen.paint(BOLD, speaker), part(&message.content, &mut folder, screen)?))
             };
-            typed::<Messages>(reply)?.0.iter().map(turn).collect::<Result<Vec<_>, Error>>()?.join("\n")
+            reply.parse::<Messages>()?.0.iter().map(turn).collect::<Result<Vec<_>, Error>>()?.join("\n")
         }
-        _ if given.as_json || reply.text.is_some() => String::new(),
-        Output::Nothing => String::new(),
-        Output::Text => paragraph(&typed::<String>(reply)?),
-        Output::Object | Output::Other => {
+        OutputKind::Text | OutputKind::Object | OutputKind::Value if given.as_json || reply.text.is_some() => {
+            String::new()
+        }
+        OutputKind::Nothing => String::new(),
+        OutputKind::Text => paragraph(&reply.parse::<String>()?),
+        OutputKind::Object | OutputKind::Value => {
             tree(reply).map_or_else(|| json(reply, screen), |tree| readable(&tree, screen))
         }
     };
@@ -50,11 +50,6 @@ pub fn render(reply: &Reply, returns: Output, given: &Given, screen: Screen) -> 
         None => text,
     }
     .into_bytes())
-}
-
-fn typed<T: DeserializeOwned>(reply: &Reply) -> Result<T, Error> {
-    serde_json::from_slice(reply.json())
-        .map_err(|cause| Error::internal(format!("the output does not fit its schema: {cause}")))
 }
 
 fn tree(reply: &Reply) -> Option<Json> {
@@ -71,7 +66,7 @@ fn part(part: &Part, folder: &mut Option<Folder>, screen: Screen) -> Result<Stri
         Part::File(file) => file,
     };
     let saved = folder.as_mut().map(|folder| folder.save(file)).transpose()?;
-    let text = str::from_utf8(file.bytes()).ok().filter(|_| saved.is_none() && is_text(file.media_type()));
+    let text = file.as_text().filter(|_| saved.is_none());
     let fate = match saved.as_deref().map(Path::display) {
         Some(path) => format!("; saved as {path}"),
         None if text.is_some() => String::new(),
@@ -80,10 +75,6 @@ fn part(part: &Part, folder: &mut Option<Folder>, screen: Screen) -> Result<Stri
     let (name, size) = (file.name().or(file.uri()).unwrap_or("a file"), bytesize::ByteSize(file.bytes().len() as u64));
     let label = format!("[{name}: {}, {size}{fate}]", file.media_type());
     Ok(format!("{}\n{}", screen.paint(DIM, safe_line(&label)), paragraph(text.unwrap_or(""))))
-}
-
-fn is_text(media_type: &str) -> bool {
-    media_type.starts_with("text/") || media_type.split(';').next().is_some_and(|essence| essence.ends_with("json"))
 }
 
 /// One line for a program, and indented for a person.

@@ -15,7 +15,7 @@ const WIDEST_KEY: usize = 32;
 const WIDEST_INLINE_LIST: usize = 60;
 
 pub fn readable(value: &Json, screen: Screen) -> String {
-    let mut page = Page { text: String::new(), screen };
+    let mut page = ReadableText { text: String::new(), screen };
     match is_empty(value) {
         true if screen.is_terminal() => page.line(0, &screen.paint(DIM, "(none)")),
         true => {}
@@ -24,12 +24,12 @@ pub fn readable(value: &Json, screen: Screen) -> String {
     page.text
 }
 
-struct Page {
+struct ReadableText {
     text: String,
     screen: Screen,
 }
 
-impl Page {
+impl ReadableText {
     fn line(&mut self, indent: usize, line: &str) {
         self.text.extend(std::iter::repeat_n(' ', if line.is_empty() { 0 } else { indent }));
         self.text.extend([line, "\n"]);

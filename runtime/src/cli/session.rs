@@ -8,14 +8,14 @@ use clap::ArgMatches;
 use tokio_util::sync::CancellationToken;
 
 use super::flags::JSON;
-use super::given::Given;
 use super::interrupt::Interrupt;
+use super::parsed::ParsedCommand;
 use super::prompt::Prompt;
 use super::screen::{Screen, print, report};
 use super::status::Status;
 use super::{failure, files, output};
 use crate::binding::CommandLine;
-use crate::dispatch::{Dispatcher, Request};
+use crate::dispatch::{CallRequest, Dispatcher};
 use crate::handler::{Origin, Reply};
 use crate::model::{Answer, Caller, Code, Error, Kind, Question, Surface};
 use crate::registry::Entry;
@@ -30,7 +30,7 @@ pub async fn run(
 ) -> ExitCode {
     let (shape, screen, cancel) = (entry.shape(), Screen::stdout(), CancellationToken::new());
     let ran = async {
-        let mut given = Given::read(line, &shape.fields, matches, max_depth)?;
+        let mut given = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
         files::check(shape.returns, &given, screen)?;
         let session = Session { dispatcher: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
         let reply = session.converse(&mut given).await?;
@@ -56,7 +56,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     /// Calls again for as long as there are new questions and someone to answer them.
-    async fn converse(&self, given: &mut Given) -> Result<Reply, Error> {
+    async fn converse(&self, given: &mut ParsedCommand) -> Result<Reply, Error> {
         loop {
             let result = self.call(given).await;
             let mut questions = result.as_ref().err().map(Question::pending).unwrap_or_default();
@@ -74,14 +74,15 @@ impl Session<'_> {
         }
     }
 
-    async fn call(&self, given: &Given) -> Result<Reply, Error> {
+    async fn call(&self, given: &ParsedCommand) -> Result<Reply, Error> {
         let status = Arc::new(Status::new(given.as_json));
         let origin = Origin {
             answers: given.answers.clone(),
             observer: Some(status.clone()),
             ..Origin::local(Surface::Cli, Caller::LOCAL)
         };
-        let request = Request { cancel: Some(self.cancel.clone()), ..Request::new(given.input.clone(), origin) };
+        let request =
+            CallRequest { cancel: Some(self.cancel.clone()), ..CallRequest::new(given.input.clone(), origin) };
         let is_command = self.entry.kind == Kind::Command;
         let call = async {
             let result = self.dispatcher.call(self.entry, request).await;

@@ -18,12 +18,12 @@ const BAR: usize = 24;
 pub struct Status {
     screen: Screen,
     as_json: bool,
-    line: Mutex<Line>,
+    line: Mutex<StatusLine>,
 }
 
 /// The last line of the terminal.
 #[derive(Default)]
-struct Line {
+struct StatusLine {
     text: String,
     drawn_at: Option<Instant>,
     /// A handler that outlives its call must not draw over what follows.
@@ -58,15 +58,15 @@ impl Status {
     pub fn close(&self) {
         let mut line = self.line();
         tell(&line.eraser());
-        *line = Line { closed: true, ..Line::default() };
+        *line = StatusLine { closed: true, ..StatusLine::default() };
     }
 
-    fn line(&self) -> MutexGuard<'_, Line> {
+    fn line(&self) -> MutexGuard<'_, StatusLine> {
         self.line.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Line {
+impl StatusLine {
     /// Spaces work on every terminal. The two extra cover an echoed `^C`.
     fn eraser(&self) -> String {
         if self.text.is_empty() { String::new() } else { format!("\r{}\r", " ".repeat(self.text.width() + 2)) }

@@ -7,28 +7,28 @@ use serde_json::Value;
 
 use super::compare::compare;
 use super::pair::Effect;
-use super::snapshot::{Command, Http, Promise, Returns, Snapshot, Spellings};
+use super::snapshot::{CapabilityContract, Command, Http, Returns, Snapshot, Spellings};
 use crate::model::Kind;
 use crate::schema::Exact;
 
 /// The breaking ones first.
-pub struct Changes(Vec<Change>);
+pub struct Changes(Vec<ContractChange>);
 
-struct Change {
-    verdict: Verdict,
+struct ContractChange {
+    verdict: Compatibility,
     capability: String,
     text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Verdict {
+enum Compatibility {
     Breaking,
     Compatible,
 }
 
-use Verdict::{Breaking, Compatible};
+use Compatibility::{Breaking, Compatible};
 
-fn breaking_if(breaks: bool) -> Verdict {
+fn breaking_if(breaks: bool) -> Compatibility {
     if breaks { Breaking } else { Compatible }
 }
 
@@ -36,7 +36,7 @@ impl Changes {
     pub fn between(old: &Snapshot, new: &Snapshot) -> Self {
         let mut changes = Vec::new();
         for id in old.capabilities.keys().chain(new.capabilities.keys()).collect::<BTreeSet<_>>() {
-            let mut judge = Judge { id, changes: &mut changes };
+            let mut judge = ChangeFinder { id, changes: &mut changes };
             let (before, after) = (old.capabilities.get(id), new.capabilities.get(id));
             match (before, after) {
                 (Some(before), Some(after)) => judge.promises(before, after),
@@ -60,7 +60,7 @@ impl Changes {
 
 impl fmt::Display for Changes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Change { verdict, capability, text } in &self.0 {
+        for ContractChange { verdict, capability, text } in &self.0 {
             writeln!(f, "{:<10}  {capability}: {text}", if *verdict == Breaking { "breaking" } else { "compatible" })?;
         }
         match (self.0.len(), self.breaking()) {
@@ -71,17 +71,17 @@ impl fmt::Display for Changes {
     }
 }
 
-struct Judge<'a> {
+struct ChangeFinder<'a> {
     id: &'a str,
-    changes: &'a mut Vec<Change>,
+    changes: &'a mut Vec<ContractChange>,
 }
 
-impl Judge<'_> {
-    fn say(&mut self, verdict: Verdict, text: impl Into<String>) {
-        self.changes.push(Change { verdict, capability: self.id.into(), text: text.into() });
+impl ChangeFinder<'_> {
+    fn say(&mut self, verdict: Compatibility, text: impl Into<String>) {
+        self.changes.push(ContractChange { verdict, capability: self.id.into(), text: text.into() });
     }
 
-    fn promises(&mut self, old: &Promise, new: &Promise) {
+    fn promises(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
         self.conduct(old, new);
         self.access(old, new);
         self.name("tool", [old, new].map(|promise| promise.tool.as_ref()));
@@ -107,7 +107,7 @@ impl Judge<'_> {
     }
 
     /// Clients decide by these whether to ask first, and whether to retry.
-    fn conduct(&mut self, old: &Promise, new: &Promise) {
+    fn conduct(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
         if old.kind != new.kind {
             self.say(breaking_if(new.kind == Kind::Command), format!("was a {}, and is now a {}", old.kind, new.kind));
         } else {
@@ -129,7 +129,7 @@ impl Judge<'_> {
         }
     }
 
-    fn access(&mut self, old: &Promise, new: &Promise) {
+    fn access(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
         if old.public != new.public {
             return self.hint("public", old.public, new.public, true);
         }
@@ -195,7 +195,7 @@ impl Judge<'_> {
     }
 }
 
-fn route_of(promise: &Promise) -> Option<&String> {
+fn route_of(promise: &CapabilityContract) -> Option<&String> {
     promise.http.as_ref().map(|http| &http.route)
 }
 

@@ -9,26 +9,26 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
-use super::form::{Form, Schemas, forms};
+use super::form::{AllOf, SchemaForm, forms};
 use super::pair::{Difference, Effect, Pair, cannot_judge};
 use crate::schema::{Exact, Json, Types, Validator};
 
 /// By the side whose forms have to be covered: the old, and then the new.
 const EFFECTS: [Effect; 2] = [Effect::Narrows, Effect::Widens];
 
-type Identity = [Vec<*const Value>; 2];
+type PairKey = [Vec<*const Value>; 2];
 
 struct Graph<'a> {
     exact: [&'a Exact; 2],
-    ids: HashMap<Identity, usize>,
+    ids: HashMap<PairKey, usize>,
     /// By id. Those past the end of `nodes` are still to be compared.
-    places: Vec<[Schemas<'a>; 2]>,
+    places: Vec<[AllOf<'a>; 2]>,
     nodes: Vec<Node<'a>>,
 }
 
 struct Node<'a> {
     /// `None` if there are too many.
-    forms: Option<[Vec<Form<'a>>; 2]>,
+    forms: Option<[Vec<SchemaForm<'a>>; 2]>,
     matches: Vec<Match>,
     /// For each of [`EFFECTS`].
     differs: [bool; 2],
@@ -73,7 +73,7 @@ pub fn compare(old: &Exact, new: &Exact) -> Vec<Difference> {
 }
 
 impl<'a> Graph<'a> {
-    fn id(&mut self, schemas: [Schemas<'a>; 2]) -> usize {
+    fn id(&mut self, schemas: [AllOf<'a>; 2]) -> usize {
         let identity = schemas.each_ref().map(|side| side.iter().copied().map(std::ptr::from_ref).collect());
         *self.ids.entry(identity).or_insert_with(|| {
             self.places.push(schemas);
@@ -81,7 +81,7 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn node(&mut self, schemas: &[Schemas<'a>; 2]) -> Node<'a> {
+    fn node(&mut self, schemas: &[AllOf<'a>; 2]) -> Node<'a> {
         let exact = self.exact;
         let [Some(old), Some(new)] = [0, 1].map(|side| forms(exact[side], &schemas[side])) else {
             return Node { forms: None, matches: Vec::new(), differs: [true; 2] };
@@ -90,9 +90,10 @@ impl<'a> Graph<'a> {
             let whole = move || Exact { root: json!({ "allOf": schemas[side] }), ..exact[side].clone() };
             LazyCell::new(move || Validator::new(&whole()).ok())
         });
-        let is_object = |form: &&Form| form.types == Types::OBJECT;
+        let is_object = |form: &&SchemaForm| form.types == Types::OBJECT;
         let has_variants = [&old, &new].iter().any(|forms| forms.iter().filter(is_object).count() > 1);
-        let [old_names, new_names] = [&old, &new].map(|forms| forms.iter().map(Form::variant).collect::<Vec<_>>());
+        let [old_names, new_names] =
+            [&old, &new].map(|forms| forms.iter().map(SchemaForm::variant).collect::<Vec<_>>());
         let mut matches = Vec::new();
         for (i, j) in (0..old.len()).flat_map(|i| (0..new.len()).map(move |j| (i, j))) {
             let two = [&old[i], &new[j]];
@@ -135,7 +136,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The forms of a side that the other side does not cover, each with the match that comes closest.
-    fn uncovered<'n>(&self, node: &'n Node<'a>, side: usize) -> Vec<(&'n Form<'a>, Option<&'n Match>)> {
+    fn uncovered<'n>(&self, node: &'n Node<'a>, side: usize) -> Vec<(&'n SchemaForm<'a>, Option<&'n Match>)> {
         let Some(forms) = &node.forms else { return Vec::new() };
         let distance = |candidate: &Match, side: usize| {
             let own = candidate.differences.iter().filter(|difference| difference.effect.includes(EFFECTS[side]));
@@ -218,7 +219,7 @@ impl<'a> Graph<'a> {
 }
 
 /// A format such as `uuid` is enforced by its Rust type, so the validator's word on it means nothing.
-fn admits(validator: Option<&Validator>, forms: &[Form], value: &Value) -> bool {
+fn admits(validator: Option<&Validator>, forms: &[SchemaForm], value: &Value) -> bool {
     let mut strings = forms.iter().filter(|form| form.types == Types::STRING);
     let has_format = strings.any(|form| form.keyword("format").chain(form.keyword("contentEncoding")).next().is_some());
     let is_decidable = value.is_number() || value.is_boolean() || (value.is_string() && !has_format);
@@ -227,7 +228,7 @@ fn admits(validator: Option<&Validator>, forms: &[Form], value: &Value) -> bool 
 }
 
 /// The same for a type wherever it is referred to from.
-fn defining_schemas(form: &Form) -> (Vec<*const Value>, bool) {
+fn defining_schemas(form: &SchemaForm) -> (Vec<*const Value>, bool) {
     let only_refers = |schema: &Value| {
         schema.as_object().is_some_and(|own| own.keys().all(|key| ["$ref", "anyOf", "default"].contains(&key.as_str())))
     };
@@ -235,7 +236,7 @@ fn defining_schemas(form: &Form) -> (Vec<*const Value>, bool) {
     (own, form.types == Types::OBJECT)
 }
 
-fn in_words(form: &Form) -> String {
+fn in_words(form: &SchemaForm) -> String {
     match (form.value, form.variant().filter(|_| form.types == Types::OBJECT)) {
         (Some(value), _) => value.to_string(),
         (None, Some(name)) if form.tag().is_some() => format!("the variant `{name}`"),

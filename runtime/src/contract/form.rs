@@ -13,23 +13,23 @@ const MOST_HOPS: usize = 32;
 const TAG_DEPTH: usize = 3;
 
 /// Schemas that all apply to one value. Anything fits an empty list.
-pub type Schemas<'a> = Vec<&'a Value>;
+pub type AllOf<'a> = Vec<&'a Value>;
 
 #[derive(Clone)]
-pub struct Form<'a> {
+pub struct SchemaForm<'a> {
     pub types: Types,
     /// The one value that fits, if the form comes from `const` or `enum`.
     pub value: Option<&'a Value>,
     /// Other branches of a union that may claim some of this form's values, which the decoder then refuses.
-    pub rivals: Schemas<'a>,
+    pub rivals: AllOf<'a>,
     /// Like `rivals`, if this turns out to be a closed object: serde takes the first untagged variant that parses.
-    earlier: Schemas<'a>,
-    parts: Vec<Part<'a>>,
+    earlier: AllOf<'a>,
+    parts: Vec<AppliedSchema<'a>>,
 }
 
 /// A schema whose own keywords apply.
 #[derive(Clone, Copy)]
-struct Part<'a> {
+struct AppliedSchema<'a> {
     schema: &'a Value,
     /// How many parts, from this one on, its `unevaluatedProperties` takes into account.
     scope: usize,
@@ -37,14 +37,14 @@ struct Part<'a> {
 
 /// Which members of an object are meant.
 #[derive(Clone, Copy)]
-pub enum Key<'a> {
+pub enum MemberSet<'a> {
     Name(&'a str),
     Pattern(&'a str),
     Other,
 }
 
 /// The forms of all that fits `schemas`. `None` if there are too many to list.
-pub fn forms<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<Form<'a>>> {
+pub fn forms<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<SchemaForm<'a>>> {
     let mut forms = with_all_rivals(exact, schemas)?;
     for form in &mut forms {
         let mut rivals = std::mem::take(&mut form.rivals);
@@ -57,19 +57,19 @@ pub fn forms<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<Form<'a>
     Some(forms)
 }
 
-fn with_all_rivals<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<Form<'a>>> {
+fn with_all_rivals<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<SchemaForm<'a>>> {
     let all = |forms, schema: &&'a Value| product(forms, &expand(exact, schema, MOST_HOPS)?);
-    let mixed = schemas.iter().try_fold(vec![Form::of(Types::ANY, Vec::new())], all)?;
-    Some(mixed.iter().flat_map(Form::split).collect())
+    let mixed = schemas.iter().try_fold(vec![SchemaForm::of(Types::ANY, Vec::new())], all)?;
+    Some(mixed.iter().flat_map(SchemaForm::split).collect())
 }
 
-fn expand<'a>(exact: &'a Exact, schema: &'a Value, hops: usize) -> Option<Vec<Form<'a>>> {
+fn expand<'a>(exact: &'a Exact, schema: &'a Value, hops: usize) -> Option<Vec<SchemaForm<'a>>> {
     let hops = hops.checked_sub(1)?;
     let target = match schema.get("$ref") {
         Some(_) => Some(exact.target(schema)?),
         None => None,
     };
-    let mut forms = vec![Form::of(Types::declared(schema), vec![Part { schema, scope: 0 }])];
+    let mut forms = vec![SchemaForm::of(Types::declared(schema), vec![AppliedSchema { schema, scope: 0 }])];
     for part in target.into_iter().chain(schema["allOf"].as_array().into_iter().flatten()) {
         forms = product(forms, &expand(exact, part, hops)?)?;
     }
@@ -93,8 +93,8 @@ fn expand<'a>(exact: &'a Exact, schema: &'a Value, hops: usize) -> Option<Vec<Fo
     Some(forms)
 }
 
-fn product<'a>(forms: Vec<Form<'a>>, others: &[Form<'a>]) -> Option<Vec<Form<'a>>> {
-    let both = |form: &Form<'a>, other: &Form<'a>| Form {
+fn product<'a>(forms: Vec<SchemaForm<'a>>, others: &[SchemaForm<'a>]) -> Option<Vec<SchemaForm<'a>>> {
+    let both = |form: &SchemaForm<'a>, other: &SchemaForm<'a>| SchemaForm {
         types: form.types & other.types,
         value: None,
         rivals: [&form.rivals[..], &other.rivals].concat(),
@@ -107,8 +107,8 @@ fn product<'a>(forms: Vec<Form<'a>>, others: &[Form<'a>]) -> Option<Vec<Form<'a>
     (product.len() <= MOST_FORMS).then_some(product)
 }
 
-impl<'a> Form<'a> {
-    fn of(types: Types, parts: Vec<Part<'a>>) -> Self {
+impl<'a> SchemaForm<'a> {
+    fn of(types: Types, parts: Vec<AppliedSchema<'a>>) -> Self {
         Self { types, value: None, rivals: Vec::new(), earlier: Vec::new(), parts }
     }
 
@@ -147,9 +147,9 @@ impl<'a> Form<'a> {
         self.keyword("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str)
     }
 
-    pub fn member(&self, key: Key) -> Schemas<'a> {
+    pub fn member(&self, key: MemberSet) -> AllOf<'a> {
         let mut schemas = Vec::new();
-        for (at, Part { schema, scope }) in self.parts.iter().enumerate() {
+        for (at, AppliedSchema { schema, scope }) in self.parts.iter().enumerate() {
             schemas.extend(evaluating(schema, key));
             let is_left = || self.parts[at..at + scope].iter().all(|part| evaluating(part.schema, key).is_empty());
             schemas.extend(schema.get("unevaluatedProperties").filter(|_| is_left()));
@@ -158,17 +158,17 @@ impl<'a> Form<'a> {
     }
 
     pub fn is_closed(&self) -> bool {
-        self.member(Key::Other).iter().any(|schema| **schema == false)
+        self.member(MemberSet::Other).iter().any(|schema| **schema == false)
     }
 
     /// The item at an index, which is past every `prefixItems` if it is `usize::MAX`.
-    pub fn item(&self, index: usize) -> Schemas<'a> {
+    pub fn item(&self, index: usize) -> AllOf<'a> {
         self.schemas().filter_map(|schema| schema["prefixItems"].get(index).or(schema.get("items"))).collect()
     }
 
     /// The member that names a variant of an internally or adjacently tagged enum, and that name.
     pub fn tag(&self) -> Option<(&'a str, &'a str)> {
-        self.required().find_map(|name| Some((name, self.member(Key::Name(name)).first()?["const"].as_str()?)))
+        self.required().find_map(|name| Some((name, self.member(MemberSet::Name(name)).first()?["const"].as_str()?)))
     }
 
     /// What tells a variant from its siblings: its tag, or its only member.
@@ -180,9 +180,9 @@ impl<'a> Form<'a> {
     /// Whether no value of this form can fit `others`, even if their objects took unknown members as serde's do.
     fn is_apart_from(&self, exact: &'a Exact, others: &[&'a Value], depth: usize) -> bool {
         let differ_in = |other: &Self, name| {
-            let mut theirs = other.member(Key::Name(name));
+            let mut theirs = other.member(MemberSet::Name(name));
             theirs.retain(|schema| **schema != false);
-            let own = with_all_rivals(exact, &self.member(Key::Name(name)));
+            let own = with_all_rivals(exact, &self.member(MemberSet::Name(name)));
             own.is_some_and(|own| own.iter().all(|own| own.is_apart_from(exact, &theirs, depth - 1)))
         };
         let is_apart = |other: &Self| match (self.value, other.value) {
@@ -196,15 +196,15 @@ impl<'a> Form<'a> {
 }
 
 /// What one schema's own keywords say of a member.
-fn evaluating<'a>(schema: &'a Value, key: Key) -> Schemas<'a> {
-    let found: Schemas = match key {
-        Key::Name(name) => {
+fn evaluating<'a>(schema: &'a Value, key: MemberSet) -> AllOf<'a> {
+    let found: AllOf = match key {
+        MemberSet::Name(name) => {
             let patterns = schema["patternProperties"].as_object().into_iter().flatten();
             let matching = patterns.filter(|(pattern, _)| Regex::new(pattern).is_ok_and(|regex| regex.is_match(name)));
             schema["properties"].get(name).into_iter().chain(matching.map(|(_, schema)| schema)).collect()
         }
-        Key::Pattern(pattern) => schema["patternProperties"].get(pattern).into_iter().collect(),
-        Key::Other => Vec::new(),
+        MemberSet::Pattern(pattern) => schema["patternProperties"].get(pattern).into_iter().collect(),
+        MemberSet::Other => Vec::new(),
     };
     if found.is_empty() { schema.get("additionalProperties").into_iter().collect() } else { found }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::form::{Form, Key, Schemas};
+use super::form::{AllOf, MemberSet, SchemaForm};
 use crate::schema::{Number, Types, each_subschema, number_range};
 
 /// The keywords that this module and `form` understand. A change to any other cannot be judged.
@@ -63,17 +63,17 @@ pub struct Difference {
 }
 
 /// Old and new schemas of something within the forms.
-pub struct Inner<'a> {
+pub struct NestedPair<'a> {
     pub step: String,
-    pub schemas: [Schemas<'a>; 2],
+    pub schemas: [AllOf<'a>; 2],
     /// What to say if they differ at all, where the effect of that is unknown.
     pub unjudged: Option<String>,
 }
 
 pub struct Pair<'a, 'f> {
-    forms: [&'f Form<'a>; 2],
+    forms: [&'f SchemaForm<'a>; 2],
     pub differences: Vec<Difference>,
-    pub inner: Vec<Inner<'a>>,
+    pub inner: Vec<NestedPair<'a>>,
 }
 
 impl Effect {
@@ -91,7 +91,7 @@ pub fn cannot_judge(what: &str) -> String {
 }
 
 impl<'a, 'f> Pair<'a, 'f> {
-    pub fn compare(forms: [&'f Form<'a>; 2]) -> Self {
+    pub fn compare(forms: [&'f SchemaForm<'a>; 2]) -> Self {
         let mut pair = Self { forms, differences: Vec::new(), inner: Vec::new() };
         match forms[0].types {
             Types::OBJECT => pair.objects(),
@@ -108,8 +108,8 @@ impl<'a, 'f> Pair<'a, 'f> {
         self.differences.push(Difference { path: path.into(), text: text.into(), effect });
     }
 
-    fn within(&mut self, step: impl Into<String>, schemas: impl Fn(&Form<'a>) -> Schemas<'a>) {
-        self.inner.push(Inner { step: step.into(), schemas: self.forms.map(schemas), unjudged: None });
+    fn within(&mut self, step: impl Into<String>, schemas: impl Fn(&SchemaForm<'a>) -> AllOf<'a>) {
+        self.inner.push(NestedPair { step: step.into(), schemas: self.forms.map(schemas), unjudged: None });
     }
 
     fn numbers(&mut self) {
@@ -187,12 +187,12 @@ impl<'a, 'f> Pair<'a, 'f> {
         if old != new && !old.is_empty() && !new.is_empty() {
             self.note("", cannot_judge("the pattern of its keys"), Effect::Both);
         }
-        old.union(&new).for_each(|pattern| self.within(".*", |form| form.member(Key::Pattern(pattern))));
-        match self.forms.map(Form::is_closed) {
+        old.union(&new).for_each(|pattern| self.within(".*", |form| form.member(MemberSet::Pattern(pattern))));
+        match self.forms.map(SchemaForm::is_closed) {
             [false, true] => self.note("", "may no longer have other keys", Effect::Narrows),
             [true, false] => self.note("", "may now have other keys", Effect::Widens),
             [true, true] => {}
-            [false, false] => self.within(".*", |form| form.member(Key::Other)),
+            [false, false] => self.within(".*", |form| form.member(MemberSet::Other)),
         }
         static KEY: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| serde_json::json!({ "type": "string" }));
         self.within("(keys)", |form| form.keyword("propertyNames").chain([&*KEY]).collect());
@@ -202,7 +202,7 @@ impl<'a, 'f> Pair<'a, 'f> {
         let path = format!(".{name}");
         let required = self.forms.map(|form| form.required().any(|known| known == name));
         let declared = self.forms.map(|form| form.keys("properties").chain(form.required()).any(|known| known == name));
-        let members = self.forms.map(|form| form.member(Key::Name(name)));
+        let members = self.forms.map(|form| form.member(MemberSet::Name(name)));
         let added = if required[1] { "is a new required field" } else { "is a new optional field" };
         match declared {
             // An open object could still hold it, but whoever sends or reads it is no longer understood.
@@ -213,7 +213,7 @@ impl<'a, 'f> Pair<'a, 'f> {
             [false, true] if members[0].is_empty() => return self.note(&path, added, Effect::Narrows),
             _ => {}
         }
-        let default = |schemas: &Schemas| schemas.iter().find_map(|schema| schema.get("default")).cloned();
+        let default = |schemas: &AllOf| schemas.iter().find_map(|schema| schema.get("default")).cloned();
         let [old, new] = members.each_ref().map(|schemas| default(schemas).unwrap_or_default());
         match required {
             [false, true] => self.note(&path, "is now required", Effect::Narrows),
@@ -223,7 +223,7 @@ impl<'a, 'f> Pair<'a, 'f> {
             }
             _ => {}
         }
-        self.inner.push(Inner { step: path, schemas: members, unjudged: None });
+        self.inner.push(NestedPair { step: path, schemas: members, unjudged: None });
     }
 
     fn counts(&mut self, of: &str, what: &str) {
@@ -266,11 +266,11 @@ impl<'a, 'f> Pair<'a, 'f> {
         self.same("the overlap among its variants", true, self.forms.map(|form| form.rivals.clone()));
     }
 
-    fn same(&mut self, what: &str, has_same_data: bool, [old, new]: [Schemas<'a>; 2]) {
+    fn same(&mut self, what: &str, has_same_data: bool, [old, new]: [AllOf<'a>; 2]) {
         if !has_same_data || old.len() != new.len() {
             return self.note("", cannot_judge(what), Effect::Both);
         }
-        let inner = |(old, new)| Inner {
+        let inner = |(old, new)| NestedPair {
             step: String::new(),
             schemas: [vec![old], vec![new]],
             unjudged: Some(cannot_judge(what)),
@@ -279,12 +279,12 @@ impl<'a, 'f> Pair<'a, 'f> {
     }
 }
 
-fn numbers(form: &Form, keyword: &str) -> impl Iterator<Item = Number> {
+fn numbers(form: &SchemaForm, keyword: &str) -> impl Iterator<Item = Number> {
     form.keyword(keyword).filter_map(Number::of)
 }
 
 /// A keyword's values with every schema in them blanked, and those schemas.
-fn split_data_from_schemas<'a>(form: &Form<'a>, keyword: &str) -> (Vec<Value>, Schemas<'a>) {
+fn split_data_from_schemas<'a>(form: &SchemaForm<'a>, keyword: &str) -> (Vec<Value>, AllOf<'a>) {
     let (mut data, mut schemas) = (Vec::new(), Vec::new());
     for schema in form.schemas() {
         let Some(value) = schema.get(keyword) else { continue };

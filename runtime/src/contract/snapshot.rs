@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::binding::{Field, Form, Place, Positional, flag_name};
+use crate::binding::{Field, Form, OutputKind, Place, Positional, flag_name};
 use crate::model::{Error, Kind, Stability, versioned};
-use crate::registry::{Entry, Output, Registry};
+use crate::registry::{Entry, Registry};
 use crate::schema::{Exact, each_subschema_mut};
 
 const VERSION: u64 = 1;
@@ -18,13 +18,13 @@ const VERSION: u64 = 1;
 pub struct Snapshot {
     version: u64,
     /// By id.
-    pub(super) capabilities: BTreeMap<String, Promise>,
+    pub(super) capabilities: BTreeMap<String, CapabilityContract>,
 }
 
 /// All that a caller of one capability can depend on.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Promise {
+pub(super) struct CapabilityContract {
     pub kind: Kind,
     pub stability: Stability,
     pub idempotent: bool,
@@ -79,7 +79,7 @@ pub(super) enum Returns {
 
 impl Snapshot {
     pub fn of(registry: &Registry) -> Self {
-        let promises = registry.entries().iter().map(|entry| (entry.id().to_owned(), Promise::of(entry)));
+        let promises = registry.entries().iter().map(|entry| (entry.id().to_owned(), CapabilityContract::of(entry)));
         Self { version: VERSION, capabilities: promises.collect() }
     }
 
@@ -88,7 +88,7 @@ impl Snapshot {
     }
 }
 
-impl Promise {
+impl CapabilityContract {
     fn of(entry: &Entry) -> Self {
         let shape = entry.shape();
         let http = entry.route.map(|route| {
@@ -119,11 +119,11 @@ impl Promise {
             http,
             command,
             returns: match shape.returns {
-                Output::Object => Returns::Object,
-                Output::Nothing | Output::Text | Output::Other => Returns::Value,
-                Output::File => Returns::File,
-                Output::Content => Returns::Content,
-                Output::Messages => Returns::Messages,
+                OutputKind::Object => Returns::Object,
+                OutputKind::Nothing | OutputKind::Text | OutputKind::Value => Returns::Value,
+                OutputKind::File => Returns::File,
+                OutputKind::Content => Returns::Content,
+                OutputKind::Messages => Returns::Messages,
             },
             input: without_prose(shape.input(), &[]),
             output: without_prose(&shape.output, &["default"]),

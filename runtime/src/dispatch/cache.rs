@@ -5,34 +5,33 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-
 use crate::handler::{Call, Reply};
 use crate::model::Error;
-use crate::registry::Registry;
+use crate::registry::{Entry, Registry};
 
 /// About what an entry costs beside its key and its reply.
 const OVERHEAD: usize = 400;
 
+#[derive(Clone)]
 pub struct Cache {
-    replies: moka::future::Cache<Key, (Reply, Duration)>,
+    replies: moka::future::Cache<CacheKey, (Reply, Duration)>,
     /// Part of each key. A command moves its module on, so that even a query that ran beside it is never read again.
     generations: HashMap<&'static str, Arc<AtomicU64>>,
 }
 
 #[derive(Hash, PartialEq, Eq)]
-struct Key {
+struct CacheKey {
     capability: String,
     generation: u64,
     caller: String,
     own: Option<String>,
-    input: Bytes,
+    input: String,
 }
 
 /// Outdates a module's results when it is dropped.
-pub struct Forget(Arc<AtomicU64>);
+pub struct Invalidation(Arc<AtomicU64>);
 
-impl Drop for Forget {
+impl Drop for Invalidation {
     fn drop(&mut self) {
         self.0.fetch_add(1, Ordering::Release);
     }
@@ -40,8 +39,8 @@ impl Drop for Forget {
 
 struct OwnLifetime;
 
-impl moka::Expiry<Key, (Reply, Duration)> for OwnLifetime {
-    fn expire_after_create(&self, _: &Key, (_, lifetime): &(Reply, Duration), _: Instant) -> Option<Duration> {
+impl moka::Expiry<CacheKey, (Reply, Duration)> for OwnLifetime {
+    fn expire_after_create(&self, _: &CacheKey, (_, lifetime): &(Reply, Duration), _: Instant) -> Option<Duration> {
         Some(*lifetime)
     }
 }
@@ -51,9 +50,9 @@ impl Cache {
     pub fn new(registry: &Registry, bytes: usize) -> Option<Self> {
         let cached = registry.entries().iter().filter(|entry| entry.cache.is_some());
         let generations: HashMap<_, _> = cached.map(|entry| (entry.module, Arc::default())).collect();
-        let weight = |key: &Key, (reply, _): &(Reply, Duration)| {
-            let texts = [&reply.text, &key.own].into_iter().flatten().map(String::len).sum::<usize>();
-            (OVERHEAD + key.caller.len() + key.input.len() + reply.json.len() + texts).try_into().unwrap_or(u32::MAX)
+        let weight = |key: &CacheKey, (reply, _): &(Reply, Duration)| {
+            let key = key.caller.len() + key.input.len() + key.own.as_ref().map_or(0, String::len);
+            (OVERHEAD + key + reply.size()).try_into().unwrap_or(u32::MAX)
         };
         let builder =
             || moka::future::Cache::builder().max_capacity(bytes as u64).weigher(weight).expire_after(OwnLifetime);
@@ -65,29 +64,29 @@ impl Cache {
     /// The cached reply, or else that of `run`, which simultaneous misses share. A failure is not kept.
     pub async fn through(
         &self,
+        entry: &Entry,
         call: &Call,
         own: Option<String>,
         lifetime: Duration,
         run: impl Future<Output = Result<Reply, Error>>,
     ) -> Result<Reply, Error> {
-        let key = Key {
-            capability: call.capability().id.clone(),
-            generation: self.generations[call.capability().module].load(Ordering::Acquire),
-            caller: call.caller().fingerprint(),
+        let key = CacheKey {
+            capability: entry.id.clone(),
+            generation: self.generations[entry.module].load(Ordering::Acquire),
+            caller: call.caller().stable_form(),
             own,
-            // A copy, since the input is a slice of a connection's much larger buffer.
-            input: Bytes::copy_from_slice(call.input()),
+            input: entry.shape().decoder.normalized(&call.context().arguments)?,
         };
-        let exact = |reply: Reply| (Reply { json: Bytes::copy_from_slice(&reply.json), ..reply }, lifetime);
-        let cached = self.replies.try_get_with(key, async { run.await.map(exact) }).await;
+        let cached =
+            self.replies.try_get_with(key, async { run.await.map(|reply| (reply.compacted(), lifetime)) }).await;
         cached.map(|(reply, _)| reply).map_err(Arc::unwrap_or_clone)
     }
 
-    pub fn forget_on_drop(&self, module: &str) -> Option<Forget> {
-        self.generations.get(module).cloned().map(Forget)
+    pub fn invalidate_on_drop(&self, module: &str) -> Option<Invalidation> {
+        self.generations.get(module).cloned().map(Invalidation)
     }
 
-    pub fn forget_all(&self) {
-        self.generations.keys().for_each(|module| drop(self.forget_on_drop(module)));
+    pub fn invalidate_all(&self) {
+        self.generations.keys().for_each(|module| drop(self.invalidate_on_drop(module)));
     }
 }

@@ -3,16 +3,33 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::cache::Forget;
-use super::{Dispatcher, Slot, lifetime};
-use crate::handler::{Call, Invocation, Reply, Shim, StateKey, States};
+use futures_util::future::BoxFuture;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::cache::{Cache, Invalidation};
+use super::panics::{caught, on_blocking_pool};
+use crate::handler::{Call, Invocation, Reply, Shim, States};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
+
+/// One of `--max-calls`.
+pub type Slot = Arc<OwnedSemaphorePermit>;
+pub type Middleware = Arc<dyn Fn(Call, Next) -> BoxFuture<'static, Result<Reply, Error>> + Send + Sync>;
+pub type CacheKeyFn = Arc<dyn Fn(&Call) -> String + Send + Sync>;
+
+/// What a call passes through once its input is valid.
+#[derive(Clone)]
+pub struct Chain {
+    pub middleware: Vec<Middleware>,
+    pub cache: Option<Cache>,
+    pub cache_key: Option<CacheKeyFn>,
+    pub states: States,
+}
 
 /// The rest of a call, from a middleware's point of view. See [`App::middleware`](crate::App::middleware).
 #[must_use = "the handler runs only if `run` is awaited"]
 pub struct Next {
-    dispatcher: Arc<Dispatcher>,
+    chain: Arc<Chain>,
     entry: Arc<Entry>,
     pub(super) call: Call,
     slot: Slot,
@@ -20,8 +37,8 @@ pub struct Next {
 }
 
 impl Next {
-    pub(super) fn new(dispatcher: Arc<Dispatcher>, entry: Arc<Entry>, call: Call, slot: Slot) -> Self {
-        Self { dispatcher, entry, call, slot, position: 0 }
+    pub(super) fn new(chain: Arc<Chain>, entry: Arc<Entry>, call: Call, slot: Slot) -> Self {
+        Self { chain, entry, call, slot, position: 0 }
     }
 
     /// Runs the later middleware and the handler.
@@ -29,24 +46,25 @@ impl Next {
     /// # Errors
     /// Whatever they fail with. A panic among them is `internal`.
     pub async fn run(self) -> Result<Reply, Error> {
-        let Self { dispatcher, entry, call, slot, position } = self;
-        lifetime::caught(async {
-            if let Some(middleware) = dispatcher.hooks.middleware.get(position) {
+        let Self { chain, entry, call, slot, position } = self;
+        caught(async {
+            if let Some(middleware) = chain.middleware.get(position) {
                 let next =
-                    Self { position: position + 1, ..Self::new(dispatcher.clone(), entry, call.clone(), slot.clone()) };
+                    Self { position: position + 1, ..Self::new(chain.clone(), entry, call.clone(), slot.clone()) };
                 return middleware(call, next).await;
             }
-            match (&dispatcher.cache, entry.cache) {
+            match (&chain.cache, entry.cache) {
                 // An answer to a question is part of what was asked, and no part of the key.
                 (Some(cache), Some((_, lifetime))) if call.context().origin.answers.is_empty() => {
-                    let own_key = dispatcher.hooks.cache_key.as_ref().map(|key| key(&call));
-                    Box::pin(cache.through(&call, own_key, lifetime, invoke(&entry, call.clone(), slot, None))).await
+                    let own_key = chain.cache_key.as_ref().map(|key| key(&call));
+                    let run = invoke(&chain, &entry, call.clone(), slot, None);
+                    Box::pin(cache.through(&entry, &call, own_key, lifetime, run)).await
                 }
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
-                    invoke(&entry, call, slot, cache.forget_on_drop(entry.module)).await
+                    invoke(&chain, &entry, call, slot, cache.invalidate_on_drop(entry.module)).await
                 }
-                _ => invoke(&entry, call, slot, None).await,
+                _ => invoke(&chain, &entry, call, slot, None).await,
             }
         })
         .await
@@ -59,9 +77,15 @@ impl fmt::Debug for Next {
     }
 }
 
-async fn invoke(entry: &Entry, call: Call, slot: Slot, forget: Option<Forget>) -> Result<Reply, Error> {
+async fn invoke(
+    chain: &Chain,
+    entry: &Entry,
+    call: Call,
+    slot: Slot,
+    invalidation: Option<Invalidation>,
+) -> Result<Reply, Error> {
     let invocation = Invocation {
-        per_call: provide(&call, entry.needs()).await?,
+        per_call: chain.states.build(&call, entry.needs()).await?,
         // A cached reply may be read on any surface.
         wants_text: matches!(call.surface(), Surface::Mcp | Surface::Cli) || entry.cache.is_some(),
         may_hold_floats: entry.shape().may_hold_floats,
@@ -74,33 +98,10 @@ async fn invoke(entry: &Entry, call: Call, slot: Slot, forget: Option<Forget>) -
         Shim::Blocking(shim) => {
             on_blocking_pool(move || {
                 // Middleware may stop waiting long before the handler returns.
-                let _on_return = forget;
+                let _on_return = invalidation;
                 shim(&invocation)
             })
             .await
         }
-    }
-}
-
-/// Builds those of `needs` that are per-call state, each once.
-pub(super) async fn provide(call: &Call, needs: impl Iterator<Item = StateKey>) -> Result<States, Error> {
-    let mut built = States::default();
-    for key in needs {
-        if let Some(provider) = call.context().states.provider(key).filter(|_| !built.provides(key)) {
-            built.insert_erased(key, provider(call.clone()).await?);
-        }
-    }
-    Ok(built)
-}
-
-/// The pool is bounded by the slots, since the work holds one.
-pub(super) async fn on_blocking_pool<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    let span = tracing::Span::current();
-    match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
-        Ok(result) => result,
-        Err(ended) if ended.is_panic() => lifetime::panicked(ended.into_panic()),
-        Err(_) => Err(Error::unavailable("the server is stopping")),
     }
 }

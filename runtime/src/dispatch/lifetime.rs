@@ -1,10 +1,8 @@
-//! How a call ends: by its result, a panic, its deadline, or its caller's going.
+//! How a call ends: by its result, a panic, its deadline, or a disconnect.
 //!
-//! A query is dropped when it is no longer wanted. A command is told, and runs to its own end.
+//! A query is dropped when it is no longer wanted. A command is signalled to cancel, and runs until it returns.
 
-use std::any::Any;
 use std::future::pending;
-use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -28,15 +26,17 @@ pub async fn supervise(
     let mut running = Running { call, command: None, finished: false };
     let work = async { if is_command { running.command.insert(next.run().boxed()).await } else { next.run().await } };
     let interruption = async {
-        let told = async {
+        let cancelled = async {
             let Some(cancel) = &cancel else { return pending().await };
             cancel.cancelled().await;
             call.cancel();
             if is_command { pending().await } else { Error::cancelled("the call was cancelled") }
         };
         match deadline {
-            Some(deadline) => tokio::time::timeout(deadline, told).await.unwrap_or_else(|_| late(deadline, is_command)),
-            None => told.await,
+            Some(deadline) => {
+                tokio::time::timeout(deadline, cancelled).await.unwrap_or_else(|_| late(deadline, is_command))
+            }
+            None => cancelled.await,
         }
     };
     // The work is polled first, so a handler that does not wait never costs a timer.
@@ -76,13 +76,4 @@ impl Drop for Running<'_> {
             runtime.spawn(command.map(|result| result.map_err(report)).in_current_span());
         }
     }
-}
-
-pub fn caught<T>(work: impl Future<Output = Result<T, Error>>) -> impl Future<Output = Result<T, Error>> {
-    AssertUnwindSafe(work).catch_unwind().map(|ended| ended.unwrap_or_else(panicked))
-}
-
-pub fn panicked<T>(payload: Box<dyn Any + Send>) -> Result<T, Error> {
-    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    Err(Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message"))))
 }

@@ -6,15 +6,15 @@ use http::HeaderValue;
 use tracing::field::Empty;
 use tracing::{Level, Span};
 
-use super::Dispatcher;
+use super::metrics::Metrics;
 use crate::handler::{Origin, Reply, RequestId};
 use crate::model::{Caller, Code, Error, Surface};
 use crate::registry::Entry;
 
 /// Sees a call from start to end, also if its future is dropped between them.
-pub struct Watch<'a> {
+pub struct CallRecord<'a> {
     pub span: Span,
-    dispatcher: &'a Dispatcher,
+    metrics: &'a Metrics,
     entry: &'a Entry,
     surface: Surface,
     caller: Caller,
@@ -24,14 +24,14 @@ pub struct Watch<'a> {
     ended: bool,
 }
 
-impl<'a> Watch<'a> {
-    pub fn begin(dispatcher: &'a Dispatcher, entry: &'a Entry, origin: &Origin) -> Self {
+impl<'a> CallRecord<'a> {
+    pub fn begin(metrics: &'a Metrics, entry: &'a Entry, origin: &Origin) -> Self {
         let span = tracing::info_span!(
             target: "onefold", "call",
             capability = entry.id(), surface = origin.surface.as_str(), caller = origin.caller.id(),
             request_id = Empty, trace_id = Empty, parent_id = Empty, outcome = Empty,
         );
-        let watch = Self {
+        let record = Self {
             request_id: origin.request_id.clone(),
             traceparent: origin.traceparent.clone(),
             surface: origin.surface,
@@ -39,16 +39,16 @@ impl<'a> Watch<'a> {
             started: Instant::now(),
             ended: false,
             span,
-            dispatcher,
+            metrics,
             entry,
         };
-        if !watch.span.is_disabled() {
-            watch.span.record("request_id", watch.request_id.as_str());
-            if let Some((trace, parent)) = watch.trace() {
-                watch.span.record("trace_id", trace).record("parent_id", parent);
+        if !record.span.is_disabled() {
+            record.span.record("request_id", record.request_id.as_str());
+            if let Some((trace, parent)) = record.trace() {
+                record.span.record("trace_id", trace).record("parent_id", parent);
             }
         }
-        watch
+        record
     }
 
     pub fn end(mut self, result: Result<Reply, Error>) -> Result<Reply, Error> {
@@ -62,7 +62,7 @@ impl<'a> Watch<'a> {
     fn report(&mut self, failure: Option<&Error>) {
         self.ended = true;
         let (code, took) = (failure.map(Error::code), self.started.elapsed());
-        self.dispatcher.metrics.record(self.entry, self.surface, code, took);
+        self.metrics.record(self.entry, self.surface, code, took);
         let outcome = code.map_or("ok", Code::as_str);
         self.span.record("outcome", outcome);
         macro_rules! line {
@@ -95,7 +95,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-impl Drop for Watch<'_> {
+impl Drop for CallRecord<'_> {
     fn drop(&mut self) {
         if !self.ended {
             self.report(Some(&Error::cancelled("the caller went away")));

@@ -11,13 +11,13 @@ use crate::model::{Caller, Error, Rate};
 const MOST_CALLERS: u64 = 100_000;
 
 /// The generic cell rate algorithm: each caller has one number, the time at which its allowance is whole again.
-pub struct Limiter {
+pub struct RateLimiter {
     rate: Rate,
     epoch: Instant,
     whole_at: moka::future::Cache<String, Arc<AtomicU64>>,
 }
 
-impl Limiter {
+impl RateLimiter {
     pub fn new(rate: Rate) -> Self {
         let forget_after = rate.per.min(Duration::from_hours(24 * 365));
         let whole_at = moka::future::Cache::builder().max_capacity(MOST_CALLERS).time_to_idle(forget_after);

@@ -2,25 +2,24 @@
 
 use std::any::type_name;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use http::HeaderMap;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use super::{FieldSlot, Notices, Origin, Progress, States};
-use crate::model::{Answer, Caller, Capability, Confirmation, DEEPEST, Error, Question, Surface};
-use crate::schema::{Arguments, Decoder, Input};
+use super::{FieldSlot, Notices, Origin, Progress, StateValues};
+use crate::model::{Answer, Caller, Capability, Confirmation, Error, MAX_DEPTH, Question, Surface};
+use crate::schema::{Arguments, Decoder, RawInput};
 
 /// All that a [`Call`] is made from.
-pub(crate) struct Context {
+pub(crate) struct CallContext {
     pub capability: Arc<Capability>,
     pub origin: Origin,
     pub arguments: Arguments,
-    pub states: Arc<States>,
+    pub states: Arc<StateValues>,
     pub notices: Notices,
 }
 
@@ -42,22 +41,21 @@ pub(crate) struct Context {
 /// }
 /// ```
 #[derive(Clone)]
-pub struct Call(Arc<Inner>);
+pub struct Call(Arc<CallState>);
 
-struct Inner {
-    context: Context,
-    cancelled: AtomicBool,
-    on_cancel: Notify,
+struct CallState {
+    context: CallContext,
+    /// Created on first use, because a token allocates and most calls never wait for one.
+    cancellation: OnceLock<CancellationToken>,
     unanswered: Mutex<Vec<Question>>,
 }
 
 impl Call {
-    pub(crate) fn new(context: Context) -> Self {
-        let (cancelled, on_cancel, unanswered) = Default::default();
-        Self(Arc::new(Inner { context, cancelled, on_cancel, unanswered }))
+    pub(crate) fn new(context: CallContext) -> Self {
+        Self(Arc::new(CallState { context, cancellation: OnceLock::new(), unanswered: Mutex::default() }))
     }
 
-    pub(crate) fn context(&self) -> &Context {
+    pub(crate) fn context(&self) -> &CallContext {
         &self.0.context
     }
 
@@ -122,20 +120,20 @@ impl Call {
 
     /// Whether the caller has given up, or the deadline has passed.
     pub fn is_cancelled(&self) -> bool {
-        self.0.cancelled.load(Ordering::Acquire)
+        self.0.cancellation.get().is_some_and(CancellationToken::is_cancelled)
     }
 
     /// Waits until [`Self::is_cancelled`] is true.
     pub async fn cancelled(&self) {
-        let notified = self.0.on_cancel.notified();
-        if !self.is_cancelled() {
-            notified.await;
-        }
+        self.cancellation().cancelled().await;
     }
 
     pub(crate) fn cancel(&self) {
-        self.0.cancelled.store(true, Ordering::Release);
-        self.0.on_cancel.notify_waiters();
+        self.cancellation().cancel();
+    }
+
+    fn cancellation(&self) -> &CancellationToken {
+        self.0.cancellation.get_or_init(CancellationToken::new)
     }
 
     /// Asks the user to fill in a struct of strings, numbers, booleans and enums. `key` names the question.
@@ -175,7 +173,7 @@ impl Call {
         }
         match self.context().origin.answers.get(key) {
             Some(Answer::Accepted(value)) => {
-                let decoded = decoder.decode(Input::Lenient(value.to_string().into()), DEEPEST);
+                let decoded = decoder.decode(RawInput::Lenient(value.to_string().into()), MAX_DEPTH);
                 let answer = decoded.and_then(|arguments| slot.parse(&arguments, 0));
                 answer.map(Answer::Accepted).map_err(|e| Error::invalid_input(format!("the answer to `{key}`: {e}")))
             }

@@ -4,10 +4,10 @@
 
 use futures_util::future::BoxFuture;
 
-use super::{Invocation, Reply, StateKey, States};
+use super::{Described, Invocation, Reply, StateKey, States};
 use crate::binding::Positional;
 use crate::model::{Case, Error, Kind, Stability};
-use crate::schema::{Parameter, TypeSchema};
+use crate::schema::TypeSchema;
 
 /// Every capability in the program, whichever package it is from.
 #[linkme::distributed_slice]
@@ -78,12 +78,6 @@ impl std::fmt::Display for Benchmark {
             Self::Waived(reason) => write!(f, "waived({reason:?})"),
         }
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Described {
-    State(StateKey),
-    Field(Parameter),
 }
 
 pub enum CaseSource {

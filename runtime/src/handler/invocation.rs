@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Call, States};
+use super::{Call, StateValues};
 use crate::model::Error;
 use crate::schema::Arguments;
 
 /// One run of a handler.
 pub struct Invocation {
     pub(crate) call: Call,
-    pub(crate) per_call: States,
+    pub(crate) per_call: StateValues,
     pub(crate) wants_text: bool,
     pub(crate) may_hold_floats: bool,
     /// Held until the handler really returns, which may be long after its caller has gone.

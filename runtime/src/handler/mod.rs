@@ -1,25 +1,35 @@
-//! What a handler sees, and what the macro leaves beside it.
+//! What a handler sees, and what the macro generates beside it.
+//!
+//! Generated code asks questions about types through `parameter`, `encoder` and `shim`. Each trait bound is on one
+//! constructor, and the value that it returns has no bounds. So rustc reports an unsuitable type only once.
+//!
+//! Generic code in those files is compiled again for each capability, and so is each closure, `?` and combinator in
+//! it. That is why it is written with plain functions and `match`.
 
 mod call;
 mod descriptor;
+mod encoder;
 mod invocation;
 mod notices;
 mod origin;
+mod parameter;
+mod providers;
 mod reply;
 mod shim;
 mod state;
 
 pub use call::Call;
-pub use descriptor::{
-    Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Described, Descriptor, MODULES, Opt, Shim,
-};
+pub use descriptor::{Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Descriptor, MODULES, Opt, Shim};
+pub use encoder::{ReplyAsJson, encoder};
 pub use invocation::Invocation;
 pub use notices::Notices;
+pub use parameter::{Described, FieldSlot, field, state};
+pub use providers::{Fixture, States};
 pub use reply::Reply;
-pub use shim::{Ask, FieldSlot, Otherwise, boxed, cases, completer, encoder, field, holds, rendered, state};
-pub use state::{Fixture, StateKey, States};
+pub use shim::{Ask, Otherwise, boxed, cases, completer, holds, rendered};
+pub use state::StateKey;
 
-pub(crate) use call::Context;
-pub(crate) use notices::{Addressed, Notice};
+pub(crate) use call::CallContext;
+pub(crate) use notices::{Change, ChangeNotification};
 pub(crate) use origin::{Observer, Origin, Progress, RequestId, header};
-pub(crate) use state::Erased;
+pub(crate) use state::{Erased, StateValues};

@@ -7,7 +7,7 @@ use tokio::sync::broadcast;
 use crate::model::Caller;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Notice {
+pub(crate) enum Change {
     ResourceUpdated(String),
     ResourcesChanged,
     ToolsChanged,
@@ -15,7 +15,7 @@ pub(crate) enum Notice {
 }
 
 /// A notice, and the one caller who may hear it, if not all may.
-pub(crate) type Addressed = (Notice, Option<Caller>);
+pub(crate) type ChangeNotification = (Change, Option<Caller>);
 
 /// Tells the MCP clients that subscribed to this process that something changed, whichever surface changed it.
 ///
@@ -23,7 +23,7 @@ pub(crate) type Addressed = (Notice, Option<Caller>);
 /// [`App::notices`](crate::App::notices). Sending never waits, and with no subscriber it does nothing.
 #[derive(Clone, Debug)]
 pub struct Notices {
-    channel: Arc<broadcast::Sender<Addressed>>,
+    channel: Arc<broadcast::Sender<ChangeNotification>>,
     only: Option<Caller>,
 }
 
@@ -43,29 +43,29 @@ impl Notices {
 
     /// The resource at `uri` has new content.
     pub fn resource_updated(&self, uri: impl Into<String>) {
-        self.send(Notice::ResourceUpdated(uri.into()));
+        self.send(Change::ResourceUpdated(uri.into()));
     }
 
     /// The list of resources is worth reading again.
     pub fn resources_changed(&self) {
-        self.send(Notice::ResourcesChanged);
+        self.send(Change::ResourcesChanged);
     }
 
     /// The list of tools is worth reading again, as when a caller's scopes have changed.
     pub fn tools_changed(&self) {
-        self.send(Notice::ToolsChanged);
+        self.send(Change::ToolsChanged);
     }
 
     /// The list of prompts is worth reading again.
     pub fn prompts_changed(&self) {
-        self.send(Notice::PromptsChanged);
+        self.send(Change::PromptsChanged);
     }
 
-    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Addressed> {
+    pub(crate) fn subscribe(&self) -> broadcast::Receiver<ChangeNotification> {
         self.channel.subscribe()
     }
 
-    fn send(&self, notice: Notice) {
+    fn send(&self, notice: Change) {
         let _nobody_listens = self.channel.send((notice, self.only.clone()));
     }
 }

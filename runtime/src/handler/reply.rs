@@ -1,31 +1,68 @@
 //! A handler's result, encoded once for every surface.
 
-use bytes::Bytes;
-use serde::Serialize;
+use std::sync::OnceLock;
 
-use crate::model::Error;
+use bytes::Bytes;
+use http::{HeaderName, HeaderValue};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::model::{Error, File};
 use crate::schema::first_non_finite;
 
 /// A successful result, as middleware sees it.
 #[derive(Clone, Debug)]
 pub struct Reply {
-    pub(crate) json: Bytes,
-    /// What `render` made of it, if the capability has one and the surface shows text.
+    body: ReplyBody,
+    /// What `render` made of the output, if the capability has that option and the surface shows text.
     pub(crate) text: Option<String>,
+    /// For an HTTP route. Most replies have none, and an empty list is much smaller than an empty `HeaderMap`.
+    pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
+}
+
+#[derive(Clone, Debug)]
+enum ReplyBody {
+    Json(Bytes),
+    File(Box<RawFile>),
+}
+
+/// A file's bytes as the handler returned them. Its JSON form needs base64, and is written only if someone asks.
+#[derive(Clone, Debug)]
+struct RawFile {
+    file: File,
+    json: OnceLock<Bytes>,
 }
 
 impl Reply {
-    /// A reply of middleware's own. It should fit the capability's output schema.
+    /// A reply that middleware gives in place of the handler's. It should fit the capability's output schema.
     ///
     /// # Errors
-    /// `internal` if the value cannot be written as JSON, as a NaN cannot.
+    /// `internal` if the value cannot be written as JSON, for example because it holds a NaN.
     pub fn new<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
         Self::encode(value, true)
     }
 
     /// The output, as JSON text.
     pub fn json(&self) -> &[u8] {
-        &self.json
+        self.json_bytes()
+    }
+
+    /// Adds a header to the response of an HTTP route. MCP and the command line have no headers, and ignore it.
+    ///
+    /// Onefold's own headers, such as `Content-Type` and `Content-Length`, cannot be replaced.
+    ///
+    /// ```
+    /// use onefold::http::{HeaderValue, header::CACHE_CONTROL};
+    /// use onefold::{Call, Next};
+    ///
+    /// let app = onefold::app!().middleware(async |_: Call, next: Next| {
+    ///     Ok(next.run().await?.with_header(CACHE_CONTROL, HeaderValue::from_static("no-store")))
+    /// });
+    /// ```
+    #[must_use]
+    pub fn with_header(mut self, name: HeaderName, value: HeaderValue) -> Self {
+        self.headers.push((name, value));
+        self
     }
 
     pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, may_hold_floats: bool) -> Result<Self, Error> {
@@ -39,11 +76,68 @@ impl Reply {
         written.map_err(|cause| Error::internal(format!("the output cannot be written as JSON: {cause}")))?;
         match non_finite {
             Some(float) => Err(Error::internal(format!("the output holds {float}, for which JSON has no number"))),
-            None => Ok(Self { json: json.into(), text: None }),
+            None => Ok(Self::of_json(json.into())),
         }
     }
 
-    pub(super) fn with_text(reply: Result<Self, Error>, text: String) -> Result<Self, Error> {
-        Ok(Self { text: Some(text), ..reply? })
+    pub(crate) fn of_json(json: Bytes) -> Self {
+        Self { body: ReplyBody::Json(json), text: None, headers: Vec::new() }
+    }
+
+    pub(super) fn of_file(file: File) -> Self {
+        let body = ReplyBody::File(Box::new(RawFile { file, json: OnceLock::new() }));
+        Self { body, text: None, headers: Vec::new() }
+    }
+
+    pub(super) fn with_text(self, text: String) -> Self {
+        Self { text: Some(text), ..self }
+    }
+
+    fn json_bytes(&self) -> &Bytes {
+        match &self.body {
+            ReplyBody::Json(json) => json,
+            ReplyBody::File(raw) => {
+                raw.json.get_or_init(|| serde_json::to_vec(&raw.file).expect("a file's JSON is only strings").into())
+            }
+        }
+    }
+
+    pub(crate) fn into_json(self) -> Bytes {
+        if let ReplyBody::Json(json) = self.body { json } else { self.json_bytes().clone() }
+    }
+
+    /// Reads the output back as the type that the capability returns. A reply from middleware may be something else.
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_slice(self.json())
+            .map_err(|cause| Error::internal(format!("the output does not fit its schema: {cause}")))
+    }
+
+    /// The output of a capability that returns a file. It is JSON if it came from middleware, or from a type that
+    /// wraps a [`File`].
+    pub(crate) fn file(&self) -> Result<File, Error> {
+        match &self.body {
+            ReplyBody::File(raw) => Ok(raw.file.clone()),
+            ReplyBody::Json(_) => self.parse(),
+        }
+    }
+
+    /// A copy without spare capacity, to keep in the cache.
+    pub(crate) fn compacted(self) -> Self {
+        let body = match &self.body {
+            ReplyBody::Json(json) => ReplyBody::Json(Bytes::copy_from_slice(json)),
+            ReplyBody::File(raw) => {
+                Self::of_file(File { data: Bytes::copy_from_slice(raw.file.bytes()), ..raw.file.clone() }).body
+            }
+        };
+        Self { body, ..self }
+    }
+
+    /// About how many bytes of memory it holds.
+    pub(crate) fn size(&self) -> usize {
+        let body = match &self.body {
+            ReplyBody::Json(json) => json.len(),
+            ReplyBody::File(raw) => raw.file.bytes().len(),
+        };
+        body + self.text.as_ref().map_or(0, String::len)
     }
 }

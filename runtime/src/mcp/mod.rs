@@ -1,43 +1,27 @@
 //! The MCP surface: tools, resources and prompts, on stdio and over Streamable HTTP.
 //!
 //! ```text
-//! stdio, http -> lane ------------------------> server -> exchange -> dispatcher
-//!             -> envelope -> rmcp -> handler -> server
+//! stdio, http -> fast_path ------------------> call -> dispatcher -> output
+//!             -> wire -> rmcp -> handler ---->
 //! ```
 //!
-//! rmcp speaks the protocol. It reads and writes through `serde_json::Value`, which is slow and rounds large integers,
-//! so arguments go around it (`envelope`), results go through it as text (`verbatim`), and the commonest requests do not
-//! meet it at all (`lane`). Both ways end in the same `server`.
+//! rmcp speaks the protocol. It reads and writes through `serde_json::Value`, which is slow and rounds large integers.
+//! So `wire` carries arguments and results past it as text, and `fast_path` answers the most common requests without
+//! it. `server` holds what all connections share.
 
-mod catalog;
-mod content;
-mod delivery;
-mod envelope;
-mod exchange;
-mod form;
+mod call;
+mod fast_path;
 mod handler;
 #[cfg(feature = "http")]
 mod http;
-mod lane;
-mod lines;
-mod outbox;
-mod outcome;
-mod reports;
-mod seal;
-mod search;
+mod output;
 mod server;
-#[cfg(feature = "http")]
-mod sessions;
 mod stdio;
-mod streams;
-mod subscriptions;
-mod tool;
-mod verbatim;
+mod wire;
 
-pub(crate) use content::{FILE_META, RENDERED_META};
 pub use handler::McpHandler;
 #[cfg(feature = "http")]
 pub(crate) use http::HttpEndpoint;
-pub(crate) use stdio::serve_streams;
-pub(crate) use streams::claim_stdio;
-pub(crate) use tool::{ResultForm, tool};
+pub(crate) use output::content::{FILE_META, RENDERED_META};
+pub(crate) use server::tool::tool;
+pub(crate) use stdio::{claim_stdio, serve_streams};

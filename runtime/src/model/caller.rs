@@ -1,5 +1,6 @@
 //! Who is calling, and what they may call.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -112,9 +113,13 @@ impl Caller {
         (self.is_authenticated(), self.id()) == (other.is_authenticated(), other.id())
     }
 
-    /// Differs between any two callers that a handler could tell apart, a token named `local` included.
-    pub(crate) fn fingerprint(&self) -> String {
-        format!("{:?}", self.who)
+    /// Text that is equal for two callers only if a handler cannot tell them apart. The order in which scopes and
+    /// claims were given does not change it.
+    pub(crate) fn stable_form(&self) -> String {
+        let Who::Known(identity) = &self.who else { return self.id().into() };
+        let mut form = json!([identity.id, BTreeSet::from_iter(&identity.scopes), identity.claims]);
+        form.sort_all_objects();
+        form.to_string()
     }
 
     pub(crate) fn may_call(&self, capability: &Capability) -> bool {

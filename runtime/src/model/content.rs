@@ -1,10 +1,11 @@
 //! Results that are more than data: files, mixed content and a prompt's messages.
 //!
-//! They cross the dispatcher as JSON like any other output, so caches, middleware and cases need know nothing of them.
-//! A surface recognises them by their schema's identity, and gives them its own form.
+//! Each has a JSON form, which middleware and cases see. A surface sends them in its own form, such as an HTTP body or
+//! MCP's content blocks.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -22,13 +23,13 @@ pub struct File {
     /// The bytes, in base64.
     #[serde(serialize_with = "to_base64", deserialize_with = "from_base64")]
     #[schemars(with = "String", extend("contentEncoding" = "base64"))]
-    pub(crate) data: Vec<u8>,
+    pub(crate) data: Bytes,
 }
 
 impl File {
     /// A file. MCP shows `image/*` as an image, `audio/*` as audio, and the rest as an embedded resource.
     pub fn new(media_type: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { media_type: media_type.into(), name: None, uri: None, data: bytes.into() }
+        Self { media_type: media_type.into(), name: None, uri: None, data: bytes.into().into() }
     }
 
     /// Suggests a name to save it under.
@@ -67,7 +68,17 @@ impl File {
 
     /// The content, without a copy.
     pub fn into_bytes(self) -> Vec<u8> {
-        self.data
+        self.data.into()
+    }
+
+    /// The content as text, if the media type is a text format and the bytes are UTF-8.
+    pub(crate) fn as_text(&self) -> Option<&str> {
+        let essence = self.media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+        let syntax = essence.rsplit(['/', '+', '-']).next().unwrap_or_default();
+        let is_text = essence.starts_with("text/")
+            || syntax.ends_with("json")
+            || matches!(syntax, "xml" | "yaml" | "toml" | "javascript" | "sql");
+        is_text.then(|| str::from_utf8(&self.data).ok()).flatten()
     }
 }
 
@@ -75,8 +86,8 @@ fn to_base64<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Err
     serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
 }
 
-fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-    BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
+    BASE64_STANDARD.decode(String::deserialize(deserializer)?).map(Bytes::from).map_err(serde::de::Error::custom)
 }
 
 /// One piece of mixed content.
@@ -187,5 +198,22 @@ impl Messages {
     fn said(mut self, role: Role, content: Content) -> Self {
         self.0.extend(content.0.into_iter().map(|content| Message { role, content }));
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_text_by_its_media_type_and_its_bytes() {
+        let text = ["TEXT/csv", "application/xml", "image/svg+xml", "application/x-yaml", "application/x-ndjson; v=1"];
+        for media_type in text {
+            assert_eq!(File::new(media_type, "a").as_text(), Some("a"), "{media_type}");
+            assert_eq!(File::new(media_type, [0xff]).as_text(), None, "{media_type}");
+        }
+        for media_type in ["image/png", "application/pdf; of=text/json", ""] {
+            assert_eq!(File::new(media_type, "a").as_text(), None, "{media_type}");
+        }
     }
 }

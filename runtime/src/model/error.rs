@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::fmt;
 
+use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -98,22 +99,25 @@ impl fmt::Display for Code {
 /// assert_eq!(error.code(), Code::Refused);
 /// ```
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Error(Box<Inner>);
+pub struct Error(Box<ErrorDetails>);
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Inner {
+struct ErrorDetails {
     code: Code,
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Value>,
+    /// A more exact HTTP status than the code's. Only Onefold sets it, so an app's `reason` never changes a status.
+    #[serde(skip)]
+    status: Option<StatusCode>,
 }
 
 impl Error {
     /// A failure of the given kind. The message says what is wrong and what to do about it.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self(Box::new(Inner { code, message: message.into(), reason: None, data: None }))
+        Self(Box::new(ErrorDetails { code, message: message.into(), reason: None, data: None, status: None }))
     }
 
     /// Adds the app's own stable word for this failure, which programs can match on.
@@ -151,6 +155,17 @@ impl Error {
     /// Details for programs.
     pub fn data(&self) -> Option<&Value> {
         self.0.data.as_ref()
+    }
+
+    pub(crate) fn with_status(mut self, status: StatusCode) -> Self {
+        self.0.status = Some(status);
+        self
+    }
+
+    /// The status of the HTTP response that reports this error.
+    pub(crate) fn status(&self) -> StatusCode {
+        let of_code = || StatusCode::from_u16(self.code().http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        self.0.status.unwrap_or_else(of_code)
     }
 
     fn caused_by(cause: &(dyn std::error::Error + 'static)) -> Self {

@@ -38,6 +38,11 @@ pub fn label(description: &str) -> &str {
     summary(description).trim_end_matches('.')
 }
 
+/// `None` for the empty text, where a document leaves an empty description out.
+pub fn nonempty(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
 /// Edits the source in place, so that all that is not touched stays as its author wrote it.
 fn rewrite(docs: &str, keep_examples: bool) -> String {
     if !docs.contains(['[', '\n']) {

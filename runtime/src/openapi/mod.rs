@@ -9,18 +9,18 @@ mod schemas;
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa::openapi::path::{Operation, OperationBuilder};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::tag::TagBuilder;
 use utoipa::openapi::{ComponentsBuilder, Deprecated, HttpMethod, InfoBuilder, OpenApiBuilder, Paths, Server};
 
-use self::request::Request;
+use self::request::OperationRequest;
 use self::schemas::Schemas;
 use crate::binding::Route;
 use crate::model::Stability;
+use crate::model::prose::nonempty;
 use crate::registry::{Entry, Registry};
-use crate::schema::Json;
 
 const BEARER: &str = "bearer";
 
@@ -37,7 +37,7 @@ pub(crate) fn document(registry: &Registry, secured: bool, prefix: &str) -> Stri
         );
     }
 
-    let mut components = ComponentsBuilder::new().schema(response::PROBLEM, schemas::verbatim(response::problem()));
+    let mut components = ComponentsBuilder::new().schema(schemas::PROBLEM, schemas::verbatim(response::problem()));
     if secured {
         let description = "A bearer token. Each operation lists the scopes that it needs, all of them.";
         let bearer = HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some(description));
@@ -57,7 +57,7 @@ pub(crate) fn document(registry: &Registry, secured: bool, prefix: &str) -> Stri
 
 fn operation(entry: &Entry, route: Route, schemas: &Schemas, secured: bool) -> Operation {
     let cases = entry.cases();
-    let request = Request::new(entry, route, &cases, schemas);
+    let request = OperationRequest::new(entry, route, &cases, schemas);
     let needs_token = secured && !entry.public;
     // Tools group an operation under its first tag, and generators name a client's class after it.
     let tags = [entry.module].into_iter().chain(entry.tags().filter(|tag| *tag != entry.module));
@@ -89,13 +89,4 @@ fn method(route: Route) -> HttpMethod {
         "DELETE" => HttpMethod::Delete,
         _ => HttpMethod::Post,
     }
-}
-
-fn nonempty(text: &str) -> Option<&str> {
-    (!text.is_empty()).then_some(text)
-}
-
-/// JSON text as a value, unless that would round one of its numbers.
-fn exactly(json: &Json) -> Option<Value> {
-    serde_json::from_str(&json.to_string()).ok().filter(|value| json.equals(value))
 }

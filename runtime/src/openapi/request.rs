@@ -7,19 +7,19 @@ use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
 use utoipa::openapi::{ContentBuilder, Deprecated, RefOr, Required, Schema};
 
 use super::schemas::{Schemas, verbatim};
-use super::{exactly, nonempty};
 use crate::binding::{Field, Form, Place, Route};
-use crate::handler::StateKey;
+use crate::handler::States;
+use crate::model::prose::nonempty;
 use crate::model::{Case, Expected};
 use crate::registry::{Direction, Entry};
-use crate::schema::{Exact, Input, Json, Types, Validator, each_subschema_mut};
+use crate::schema::{Exact, Json, RawInput, Types, Validator, each_subschema_mut};
 
 const JSON: &str = "application/json";
 
 /// Keywords whose schemas describe the same value as the schema that holds them.
 const IN_PLACE: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
-pub(super) struct Request<'a> {
+pub(super) struct OperationRequest<'a> {
     entry: &'a Entry,
     route: Route,
     input: &'a Exact,
@@ -28,12 +28,12 @@ pub(super) struct Request<'a> {
     examples: Vec<(&'a Case, Json)>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> OperationRequest<'a> {
     pub fn new(entry: &'a Entry, route: Route, cases: &'a [Case], schemas: &'a Schemas) -> Self {
         let (shape, depth) = (entry.shape(), 128);
         let example = |case: &'a Case| {
             // What the decoder hands on has each alias under the name that the schema gives it.
-            let arguments = shape.decoder.decode(Input::Strict(case.input.clone().into()), depth).ok()?;
+            let arguments = shape.decoder.decode(RawInput::Strict(case.input.clone().into()), depth).ok()?;
             let input = Json::parse(arguments.whole(), depth).ok()?;
             route.write(&shape.fields, &input).is_ok().then_some((case, input))
         };
@@ -44,7 +44,7 @@ impl<'a> Request<'a> {
         let fields = &self.entry.shape().fields;
         let named = fields.iter().filter(|field| self.route.place(&field.name) != Place::Body);
         let others = (fields.open && !self.route.has_body()).then(|| self.other_keys());
-        let answers = self.entry.needs().any(|state| state == StateKey::CALL).then(|| self.answers());
+        let answers = self.entry.needs().any(|state| state == States::CALL).then(|| self.answers());
         named.map(|field| self.parameter(field)).chain(others).chain(answers).collect()
     }
 
@@ -225,4 +225,9 @@ fn without_null(schema: &mut Value) {
             _ => {}
         }
     }
+}
+
+/// JSON text as a value, unless that would round one of its numbers.
+fn exactly(json: &Json) -> Option<Value> {
+    serde_json::from_str(&json.to_string()).ok().filter(|value| json.equals(value))
 }

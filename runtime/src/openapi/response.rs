@@ -5,13 +5,11 @@ use utoipa::openapi::example::{Example, ExampleBuilder};
 use utoipa::openapi::header::HeaderBuilder;
 use utoipa::openapi::{Content, ContentBuilder, Ref, Response, ResponseBuilder, Responses, ResponsesBuilder};
 
-use super::schemas::{Schemas, verbatim};
+use super::schemas::{PROBLEM, Schemas, verbatim};
+use crate::binding::HttpOutput;
 use crate::model::{Case, Code, Expected, prose};
-use crate::registry::{Direction, Entry, Output};
+use crate::registry::{Direction, Entry};
 use crate::schema::{Json, Validator};
-
-/// The name of the component that describes every failure.
-pub(super) const PROBLEM: &str = "ProblemDetails";
 
 pub(super) fn all(entry: &Entry, cases: &[Case], schemas: &Schemas, needs_token: bool) -> Responses {
     let responses = ResponsesBuilder::new()
@@ -26,20 +24,20 @@ pub(super) fn all(entry: &Entry, cases: &[Case], schemas: &Schemas, needs_token:
 fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
     let (output, status) = (&entry.shape().output, entry.status());
     let response = ResponseBuilder::new().description("Success.");
-    match entry.shape().returns {
-        Output::Nothing if matches!(status, 204 | 205) => response,
-        Output::File => {
+    match entry.shape().returns.http() {
+        HttpOutput::Empty if matches!(status, 204 | 205) => response,
+        HttpOutput::File => {
             let name = HeaderBuilder::new().description(Some("The name to save the file under, if it has one."));
             response
                 .description("The file's bytes, under its own media type.")
                 .header("Content-Disposition", name.schema(Some(verbatim(json!({ "type": "string" })))).build())
                 .content("*/*", Content::default())
         }
-        _ => {
+        HttpOutput::Empty | HttpOutput::Json => {
             let content = ContentBuilder::new()
                 .schema(Some(schemas.publish(entry, Direction::Output, output.root.clone())))
                 .examples_from_iter(whole_outputs(entry, cases));
-            let summary = super::nonempty(prose::summary(output.description(&output.root)));
+            let summary = prose::nonempty(prose::summary(output.description(&output.root)));
             response.description(summary.unwrap_or("Success.")).content("application/json", content.build())
         }
     }

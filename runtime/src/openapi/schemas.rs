@@ -6,11 +6,14 @@ use serde_json::{Value, json};
 use utoipa::openapi::schema::SchemaType;
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema};
 
-use super::response::PROBLEM;
-use crate::registry::{Catalog, Direction, Entry, Output};
+use crate::binding::HttpOutput;
+use crate::registry::{Direction, Entry, TypeCatalog};
 use crate::schema::{each_subschema, each_subschema_mut, reference_name};
 
 const COMPONENTS: &str = "#/components/schemas/";
+
+/// The name of the component that describes every failure.
+pub(super) const PROBLEM: &str = "ProblemDetails";
 
 /// The one key of an object that stands in for a schema until the document is JSON.
 const VERBATIM: &str = "x-onefold-verbatim";
@@ -25,14 +28,16 @@ pub(super) fn verbatim(schema: Value) -> RefOr<Schema> {
         .into()
 }
 
-pub(super) struct Schemas<'a>(Catalog<'a>);
+pub(super) struct Schemas<'a>(TypeCatalog<'a>);
 
 impl<'a> Schemas<'a> {
     pub fn of(entries: impl Iterator<Item = &'a Entry>) -> Self {
         let schemas = entries.flat_map(|entry| Direction::BOTH.map(|direction| (entry, direction)));
-        let is_json =
-            |(entry, direction): &(&Entry, _)| *direction == Direction::Input || entry.shape().returns != Output::File;
-        Self(Catalog::new(schemas.filter(is_json), &[PROBLEM]))
+        let is_json = |(entry, direction): &(&Entry, _)| match entry.shape().returns.http() {
+            HttpOutput::Empty | HttpOutput::Json => true,
+            HttpOutput::File => *direction == Direction::Input,
+        };
+        Self(TypeCatalog::new(schemas.filter(is_json), &[PROBLEM]))
     }
 
     /// A part of a capability's schema, with its references pointing at the components.

@@ -7,10 +7,11 @@ use std::net::{Ipv4Addr, SocketAddr};
 use serde_json::{Value, json};
 
 use super::Reference;
+use super::facts::Returned;
 use super::text::pretty;
-use crate::binding::shell_word;
+use crate::binding::{HttpOutput, ToolOutput, shell_word};
 use crate::model::{ANSWERS_META, Case, Expected, Settings, Surface};
-use crate::registry::{Entry, Output};
+use crate::registry::Entry;
 use crate::schema::Json;
 use crate::targets::input_of;
 
@@ -78,26 +79,26 @@ impl Spelling<'_> {
             lines.push("-H 'Content-Type: application/json'".into());
             lines.push(format!("-d {}", shell_word(&pretty(&body).replace('\n', "\n  "))));
         }
-        let (status, holds) = match &self.case.expected {
-            Expected::Fails(code) => (code.http_status(), Some(json!({ "status": code.http_status(), "code": code }))),
-            _ if shape.returns == Output::File => {
+        let (status, holds) = match (&self.case.expected, shape.returns.http()) {
+            (Expected::Fails(code), _) => {
+                (code.http_status(), Some(json!({ "status": code.http_status(), "code": code })))
+            }
+            (_, HttpOutput::File) => {
                 lines.push("-o output".into());
                 (self.entry.status(), None)
             }
-            _ => (self.entry.status(), self.output()),
+            (_, HttpOutput::Empty | HttpOutput::Json) => (self.entry.status(), self.output()),
         };
         Some(example(Surface::Http, "curl", lines.join(" \\\n  "), format!("Answers {status}"), holds))
     }
 
     fn tool(&self) -> Option<Example> {
         let params = format!(r#""name":{},"arguments":{}"#, json!(self.entry.tool.as_ref()?), self.input);
-        let (outcome, holds) = match (&self.case.expected, self.entry.shape().returns, self.output()) {
+        let (outcome, holds) = match (&self.case.expected, self.entry.shape().returns.tool(), self.data()) {
             (Expected::Fails(code), ..) => ("Sets `isError`, and its text is JSON", Some(json!({ "code": code }))),
-            (_, Output::Object, Some(output)) => ("Returns `structuredContent`", Some(output)),
-            (_, Output::Text | Output::Other, Some(output)) => {
-                ("Returns `structuredContent`", Some(json!({ "result": output })))
-            }
-            _ => ("Succeeds", None),
+            (_, ToolOutput::Object, Some(data)) => ("Returns `structuredContent`", Some(data)),
+            (_, ToolOutput::Wrapped, Some(data)) => ("Returns `structuredContent`", Some(json!({ "result": data }))),
+            (_, ToolOutput::Blocks, _) | (.., None) => ("Succeeds", None),
         };
         Some(self.message("MCP", "tools/call", &params, outcome, holds))
     }
@@ -124,11 +125,7 @@ impl Spelling<'_> {
     fn read(&self, label: &'static str, method: &str, params: &str, success: &str) -> Example {
         let (outcome, holds) = match &self.case.expected {
             Expected::Fails(code) => (&*format!("Answers with a JSON-RPC error for `{code}`"), None),
-            _ => (
-                success,
-                self.output()
-                    .filter(|_| matches!(self.entry.shape().returns, Output::Text | Output::Object | Output::Other)),
-            ),
+            _ => (success, self.data()),
         };
         self.message(label, method, params, outcome, holds)
     }
@@ -165,9 +162,14 @@ impl Spelling<'_> {
 
     fn output(&self) -> Option<Value> {
         match &self.case.expected {
-            Expected::Returns(output) if self.entry.shape().returns != Output::Nothing => Some(output.clone()),
+            Expected::Returns(output) if Returned::by(self.entry) != Returned::Nothing => Some(output.clone()),
             _ => None,
         }
+    }
+
+    /// The expected output, if MCP sends it as it is.
+    fn data(&self) -> Option<Value> {
+        self.output().filter(|_| Returned::by(self.entry) == Returned::Data)
     }
 }
 

@@ -1,10 +1,10 @@
 //! What a page says of a capability apart from its types and its examples.
 
 use super::Reference;
-use crate::binding::{Place, flag_name};
+use crate::binding::{HttpOutput, OutputKind, Place, ToolOutput, flag_name};
 use crate::handler::Benchmark;
 use crate::model::{Code, Kind};
-use crate::registry::{Direction, Entry, Output};
+use crate::registry::{Direction, Entry};
 use crate::targets::results::{Machine, Results};
 
 /// A heading with words as the attribute or a surface spells them. With no words, `otherwise` stands there.
@@ -83,16 +83,38 @@ pub(super) fn bindings(entry: &Entry, field: &str) -> Vec<(&'static str, String)
     in_route.into_iter().chain(in_command).collect()
 }
 
-/// What a schema alone would not make plain, or else nothing.
+/// How much of an output a page can show as JSON.
+#[derive(PartialEq)]
+pub(super) enum Returned {
+    Nothing,
+    Data,
+    /// A file, mixed content or messages. MCP has its own form for each.
+    Media,
+}
+
+impl Returned {
+    pub fn by(entry: &Entry) -> Self {
+        match entry.shape().returns {
+            OutputKind::Nothing => Self::Nothing,
+            OutputKind::Text | OutputKind::Object | OutputKind::Value => Self::Data,
+            OutputKind::File | OutputKind::Content | OutputKind::Messages => Self::Media,
+        }
+    }
+}
+
+/// A sentence on what the schema alone does not show. It is empty if there is nothing to add.
 pub(super) fn note(entry: &Entry, direction: Direction) -> &'static str {
-    let fields = &entry.shape().fields;
-    match (direction, entry.shape().returns) {
-        (Direction::Input, _) if fields.iter().len() == 0 && !fields.open => "It takes no fields.",
-        (Direction::Input, _) => "",
-        (_, Output::Nothing) => "It returns nothing.",
-        (_, Output::File) if entry.route.is_some() => "HTTP answers with the file's bytes, under its own media type.",
-        (_, Output::Text | Output::Other) if entry.tool.is_some() => "The MCP tool wraps it as `{\"result\": ..}`.",
-        _ => "",
+    let (fields, returns) = (&entry.shape().fields, entry.shape().returns);
+    let is_tool_data = entry.tool.is_some() && Returned::by(entry) == Returned::Data;
+    match (direction, returns.http(), returns.tool()) {
+        (Direction::Input, ..) if fields.iter().len() == 0 && !fields.open => "It takes no fields.",
+        (Direction::Input, ..) => "",
+        (_, HttpOutput::Empty, _) => "It returns nothing.",
+        (_, HttpOutput::File, _) if entry.route.is_some() => {
+            "HTTP answers with the file's bytes, under its own media type."
+        }
+        (.., ToolOutput::Wrapped) if is_tool_data => "The MCP tool wraps it as `{\"result\": ..}`.",
+        (_, HttpOutput::Json | HttpOutput::File, ToolOutput::Object | ToolOutput::Wrapped | ToolOutput::Blocks) => "",
     }
 }
 

@@ -3,13 +3,15 @@
 //! Each file ends with a mark that holds its own name. Only a file with that mark is ever replaced or deleted, so
 //! other files are safe, and so is a page that someone copied to another name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::Files;
 use crate::model::Error;
+
+/// The text of each file, by its name.
+pub(crate) type Files = BTreeMap<String, String>;
 
 const MARK: &str = "Onefold's `docs` command wrote this file as ";
 
@@ -21,7 +23,7 @@ pub(super) fn mark(name: &str) -> String {
 
 /// How one file of a folder differs from the reference.
 #[derive(Clone, Copy, PartialEq)]
-enum Difference {
+enum FileProblem {
     Missing,
     Stale,
     LeftOver,
@@ -34,7 +36,7 @@ enum Difference {
 /// Brings the folder up to date. If someone else's file is in the way, it changes nothing.
 pub(crate) fn write(files: &Files, folder: &Path) -> Result<(), Error> {
     let differences = differences(files, folder)?;
-    if let Some((name, _)) = differences.iter().find(|(_, difference)| *difference == Difference::InTheWay) {
+    if let Some((name, _)) = differences.iter().find(|(_, difference)| *difference == FileProblem::InTheWay) {
         let path = folder.join(name);
         return Err(Error::refused(format!(
             "`docs` did not write {}, and will not replace it; move it away",
@@ -45,9 +47,11 @@ pub(crate) fn write(files: &Files, folder: &Path) -> Result<(), Error> {
     differences.into_iter().try_for_each(|(name, difference)| {
         let path = folder.join(&name);
         match difference {
-            Difference::Missing | Difference::Stale => fs::write(&path, &files[&name]).map_err(failed("write", &path)),
-            Difference::LeftOver => fs::remove_file(&path).map_err(failed("delete", &path)),
-            Difference::Copied | Difference::InTheWay => Ok(()),
+            FileProblem::Missing | FileProblem::Stale => {
+                fs::write(&path, &files[&name]).map_err(failed("write", &path))
+            }
+            FileProblem::LeftOver => fs::remove_file(&path).map_err(failed("delete", &path)),
+            FileProblem::Copied | FileProblem::InTheWay => Ok(()),
         }
     })
 }
@@ -56,18 +60,18 @@ pub(crate) fn write(files: &Files, folder: &Path) -> Result<(), Error> {
 pub(crate) fn check(files: &Files, folder: &Path) -> Result<Vec<String>, Error> {
     let line = |(name, difference): (String, _)| {
         let what = match difference {
-            Difference::Missing => "missing",
-            Difference::Stale => "stale",
-            Difference::LeftOver => "left over",
-            Difference::Copied => "left over, under a name that `docs` did not give it; delete it, or its last line",
-            Difference::InTheWay => "stale, and not written by `docs`; move it away",
+            FileProblem::Missing => "missing",
+            FileProblem::Stale => "stale",
+            FileProblem::LeftOver => "left over",
+            FileProblem::Copied => "left over, under a name that `docs` did not give it; delete it, or its last line",
+            FileProblem::InTheWay => "stale, and not written by `docs`; move it away",
         };
         format!("{}: {what}", folder.join(name).display())
     };
     Ok(differences(files, folder)?.into_iter().map(line).collect())
 }
 
-fn differences(files: &Files, folder: &Path) -> Result<Vec<(String, Difference)>, Error> {
+fn differences(files: &Files, folder: &Path) -> Result<Vec<(String, FileProblem)>, Error> {
     let listing = match fs::read_dir(folder) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
         listing => listing.and_then(Iterator::collect).map_err(failed("read", folder))?,
@@ -88,12 +92,12 @@ fn differences(files: &Files, folder: &Path) -> Result<Vec<(String, Difference)>
         let found =
             found.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         let difference = match (found, files.get(&name)) {
-            (None, _) => Difference::Missing,
+            (None, _) => FileProblem::Missing,
             (Some(found), Some(wanted)) if found == wanted.replace("\r\n", "\n") => continue,
-            (Some(found), Some(_)) if found.is_empty() || found.contains(MARK) => Difference::Stale,
-            (Some(_), Some(_)) => Difference::InTheWay,
-            (Some(found), None) if found.contains(mark(&name).trim_end()) => Difference::LeftOver,
-            (Some(found), None) if found.contains(MARK) => Difference::Copied,
+            (Some(found), Some(_)) if found.is_empty() || found.contains(MARK) => FileProblem::Stale,
+            (Some(_), Some(_)) => FileProblem::InTheWay,
+            (Some(found), None) if found.contains(mark(&name).trim_end()) => FileProblem::LeftOver,
+            (Some(found), None) if found.contains(MARK) => FileProblem::Copied,
             (Some(_), None) => continue,
         };
         differences.push((name, difference));

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::facts::{self, Fact};
-use super::outline::{self, Role, Word};
+use super::outline::{self, NodeRole, Word};
+use super::page_names::{INDEX, MATRIX, page_name};
 use super::text::{self, block, cell, code};
-use super::{INDEX, MATRIX, Reference, example, page_name};
+use super::{Reference, example};
 use crate::model::prose;
 use crate::registry::{Direction, Entry};
 use crate::schema::{Choice, Exact};
@@ -20,7 +21,7 @@ pub(super) fn pages(reference: &Reference) -> impl Iterator<Item = (String, Stri
 
 /// A table of contents for a model, in the form that llmstxt.org describes.
 pub(super) fn llms(reference: &Reference) -> String {
-    let (info, mut page) = (&reference.registry.info, Page::default());
+    let (info, mut page) = (&reference.registry.info, MarkdownPage::default());
     page.heading(1, &text::plain(&info.name));
     page.add(&text::markdown(&info.description).lines().map(|line| format!("> {line}\n")).collect::<String>());
     page.add(&text::markdown(info.instructions.as_deref().unwrap_or_default()));
@@ -41,9 +42,9 @@ pub(super) fn llms(reference: &Reference) -> String {
 }
 
 #[derive(Default)]
-struct Page(String);
+struct MarkdownPage(String);
 
-impl Page {
+impl MarkdownPage {
     fn add(&mut self, block: &str) {
         if !block.is_empty() {
             self.0.extend([block.trim_end(), "\n\n"]);
@@ -69,8 +70,8 @@ impl Page {
     }
 }
 
-fn index(reference: &Reference) -> Page {
-    let (info, mut page) = (&reference.registry.info, Page::default());
+fn index(reference: &Reference) -> MarkdownPage {
+    let (info, mut page) = (&reference.registry.info, MarkdownPage::default());
     page.heading(1, &text::plain(format!("{} {}", info.name, info.version).trim_end()));
     page.add(&text::markdown(&info.description));
     page.add(&format!("Each capability has a page. The [benchmark matrix]({MATRIX}.md) lists what is timed."));
@@ -95,8 +96,8 @@ fn index(reference: &Reference) -> Page {
     page
 }
 
-fn capability(reference: &Reference, entry: &Entry) -> Page {
-    let mut page = Page::default();
+fn capability(reference: &Reference, entry: &Entry) -> MarkdownPage {
+    let mut page = MarkdownPage::default();
     page.heading(1, &code(entry.id()));
     page.add(&text::markdown(&prose::for_page(&entry.docs())));
     page.facts(["Property", "Value"], facts::identity(entry));
@@ -147,9 +148,9 @@ fn capability(reference: &Reference, entry: &Entry) -> Page {
     page
 }
 
-fn schema(page: &mut Page, entry: &Entry, direction: Direction) {
+fn schema(page: &mut MarkdownPage, entry: &Entry, direction: Direction) {
     let (exact, title) = (direction.of(entry), direction.title());
-    let (name, table) = (exact.name(), Table { exact, title });
+    let (name, table) = (exact.name(), TypeTables { exact, title });
     page.heading(2, &name.as_ref().map_or(title.into(), |name| format!("{title}: {}", code(name))));
     table.describe(page, name.as_deref());
     page.add(facts::note(entry, direction));
@@ -165,14 +166,14 @@ fn schema(page: &mut Page, entry: &Entry, direction: Direction) {
 }
 
 /// The types of one schema, which link to each other under its `title`.
-struct Table<'a> {
+struct TypeTables<'a> {
     exact: &'a Exact,
     title: &'static str,
 }
 
-impl Table<'_> {
+impl TypeTables<'_> {
     /// A named type, or else the root.
-    fn describe(&self, page: &mut Page, name: Option<&str>) {
+    fn describe(&self, page: &mut MarkdownPage, name: Option<&str>) {
         let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
         page.add(&text::markdown(&outline::docs(self.exact, name)));
         let (mut rows, limits) = (Vec::new(), limits(schema));
@@ -193,10 +194,10 @@ impl Table<'_> {
     fn rows(&self, schema: &Value, path: &str, rows: &mut Vec<[String; 4]>) {
         for member in outline::members(self.exact, outline::innermost(schema)) {
             let (path, required) = match member.role {
-                Role::Variant => (format!("{path}({})", member.name), "one of"),
+                NodeRole::Variant => (format!("{path}({})", member.name), "one of"),
                 role => {
                     let dot = if path.is_empty() || member.name.starts_with('[') { "" } else { "." };
-                    (format!("{path}{dot}{}", member.name), if role == Role::Required { "yes" } else { "no" })
+                    (format!("{path}{dot}{}", member.name), if role == NodeRole::Required { "yes" } else { "no" })
                 }
             };
             let choices =
@@ -236,8 +237,8 @@ fn limits(schema: &Value) -> String {
     sentence.split_at_checked(1).map(|(first, rest)| format!("{}{rest}.", first.to_uppercase())).unwrap_or_default()
 }
 
-fn matrix(reference: &Reference) -> Page {
-    let mut page = Page::default();
+fn matrix(reference: &Reference) -> MarkdownPage {
+    let mut page = MarkdownPage::default();
     page.heading(1, "Benchmark matrix");
     let rows = || reference.entries().flat_map(|entry| reference.coverage(entry).iter().map(move |row| (entry, row)));
     let coverage = rows().map(|(entry, row)| {

@@ -16,12 +16,12 @@ pub(super) enum Word {
 /// A row of a type's table.
 pub(super) struct Member<'a> {
     pub name: String,
-    pub role: Role,
+    pub role: NodeRole,
     pub schema: &'a Value,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum NodeRole {
     Required,
     Optional,
     /// One of the forms that the value can take.
@@ -119,17 +119,17 @@ pub(super) fn members<'a>(exact: &'a Exact, schema: &'a Value) -> Vec<Member<'a>
     let is_required =
         |name: &String| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
     let properties = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| {
-        member(name.clone(), if is_required(name) { Role::Required } else { Role::Optional }, property)
+        member(name.clone(), if is_required(name) { NodeRole::Required } else { NodeRole::Optional }, property)
     });
     let items = schema["prefixItems"].as_array().into_iter().flatten().enumerate();
-    let items = items.map(|(at, item)| member(format!("[{at}]"), Role::Required, item));
+    let items = items.map(|(at, item)| member(format!("[{at}]"), NodeRole::Required, item));
     let others = other_keys(schema)
         .filter(|_| elements(schema).is_none())
-        .map(|others| member("*".into(), Role::Optional, others));
+        .map(|others| member("*".into(), NodeRole::Optional, others));
     let parts = schema["allOf"].as_array().into_iter().flatten().flat_map(|part| members(exact, part));
     let variants = branches(schema).filter(|branch| branch["type"] != "null").enumerate();
     let variants = variants.map(|(at, branch)| {
-        member(variant_name(branch).unwrap_or_else(|| format!("#{}", at + 1)), Role::Variant, branch)
+        member(variant_name(branch).unwrap_or_else(|| format!("#{}", at + 1)), NodeRole::Variant, branch)
     });
     properties.chain(items).chain(others).chain(parts).chain(variants).collect()
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use crate::model::DEEPEST;
+use crate::model::MAX_DEPTH;
 use crate::schema::Json;
 
 /// How wide JSON may be before it is spread over lines.
@@ -132,7 +132,7 @@ fn fence(text: &str, least: usize) -> String {
 
 /// JSON text for reading: what is short stays on one line, and numbers keep their digits.
 pub(super) fn pretty(json: &str) -> String {
-    Json::parse(json.as_bytes(), DEEPEST).map_or_else(|_| json.into(), |tree| laid_out(&tree, 0, 0))
+    Json::parse(json.as_bytes(), MAX_DEPTH).map_or_else(|_| json.into(), |tree| laid_out(&tree, 0, 0))
 }
 
 /// `used` columns of the first line are taken already.

@@ -51,7 +51,7 @@ impl<'a> Occurrence<'a> {
         &self.direction.of(self.entry).definitions[self.name]
     }
 
-    fn key(self) -> Key<'a> {
+    fn key(self) -> TypeKey<'a> {
         (&self.entry.id, self.direction, self.name)
     }
 
@@ -62,15 +62,15 @@ impl<'a> Occurrence<'a> {
     }
 }
 
-type Key<'a> = (&'a str, Direction, &'a str);
+type TypeKey<'a> = (&'a str, Direction, &'a str);
 
-pub(crate) struct Catalog<'a> {
+pub(crate) struct TypeCatalog<'a> {
     /// Each distinct type by its name, with all its occurrences.
     pub types: BTreeMap<String, Vec<Occurrence<'a>>>,
-    names: HashMap<Key<'a>, String>,
+    names: HashMap<TypeKey<'a>, String>,
 }
 
-impl<'a> Catalog<'a> {
+impl<'a> TypeCatalog<'a> {
     /// The types of these schemas. None gets a name that is `reserved`.
     pub fn new(schemas: impl Iterator<Item = (&'a Entry, Direction)>, reserved: &[&str]) -> Self {
         let occurrences = schemas.flat_map(|(entry, direction)| {

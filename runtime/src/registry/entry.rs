@@ -7,11 +7,11 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::selection::enclosing_module;
-use super::{Info, Output, Shape};
+use super::{Info, Shape};
 use crate::binding::{CommandLine, Route, Template};
 use crate::handler::{Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, Opt, StateKey};
 use crate::model::{Capability, Case, Code, Error, Expected, Hints, Kind, Stability, Surface, prose};
-use crate::schema::Input;
+use crate::schema::RawInput;
 
 pub(crate) struct Entry {
     pub capability: Arc<Capability>,
@@ -143,7 +143,7 @@ impl Entry {
 
     /// The HTTP status of a success.
     pub fn status(&self) -> u16 {
-        self.status.unwrap_or(if self.shape().returns == Output::Nothing { 204 } else { 200 })
+        self.status.unwrap_or_else(|| self.shape().returns.http().default_status())
     }
 
     /// The cases written for it. With none, a query that takes the empty input has `default`; a command has nothing.
@@ -160,7 +160,7 @@ impl Entry {
         }
         let has_placeholder = self.route.is_some_and(|route| route.placeholders().next().is_some())
             || self.resource.is_some_and(|template| !template.is_plain());
-        let takes_nothing = || -> Result<_, Error> { decoder.decode(Input::Strict("{}".into()), 1) };
+        let takes_nothing = || -> Result<_, Error> { decoder.decode(RawInput::Strict("{}".into()), 1) };
         if cases.is_empty() && self.kind == Kind::Query && !has_placeholder && takes_nothing().is_ok() {
             cases.push(Case::new("default", json!({})));
         }

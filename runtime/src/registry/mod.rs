@@ -2,33 +2,23 @@
 
 mod catalog;
 mod entry;
-
+mod info;
 mod selection;
 mod shape;
 mod valid;
 
 use std::sync::Arc;
 
-pub(crate) use catalog::{Catalog, Direction};
+pub(crate) use catalog::{Direction, TypeCatalog};
 pub(crate) use entry::Entry;
+pub(crate) use info::Info;
 pub use selection::Capabilities;
-pub(crate) use shape::{Output, Shape};
+pub(crate) use shape::Shape;
 pub(crate) use valid::Problems;
 
 use crate::handler::Declaration;
 use crate::model::{Error, Kind, Settings, prose};
 use crate::schema::did_you_mean;
-
-/// What an app says of itself.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Info {
-    pub name: String,
-    pub version: String,
-    pub description: String,
-    /// How to use the app, for a model.
-    pub instructions: Option<String>,
-    pub tool_prefix: Option<String>,
-}
 
 pub(crate) struct Registry {
     pub info: Info,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, hash_map};
 use std::sync::Arc;
 
-use super::{Entry, Output};
+use super::Entry;
 use crate::handler::StateKey;
 use crate::model::Error;
 
@@ -113,10 +113,10 @@ impl Problems {
         found.extend(
             uncompleted.map(|(field, _)| format!("`complete` names `{field}`, which is not a field of the input")),
         );
-        if entry.prompt.is_some() && !matches!(shape.returns, Output::Text | Output::Messages) {
+        if entry.prompt.is_some() && !shape.returns.can_be_prompt() {
             found.push("a prompt returns `String` or `onefold::Messages`".into());
         }
-        if let Some(status @ (204 | 205)) = entry.status.filter(|_| shape.returns != Output::Nothing) {
+        if let Some(status @ (204 | 205)) = entry.status.filter(|_| shape.returns.http().default_status() != 204) {
             found.push(format!("status {status} has no body, so the output would be lost; return `()`"));
         }
         found.into_iter().for_each(|problem| self.add(entry, problem));

@@ -1,21 +1,17 @@
 //! A failure as an RFC 9457 problem document.
 
 use axum::response::Response;
-use http::StatusCode;
 use http::header::RETRY_AFTER;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::with_type;
+use super::response::with_type;
 use crate::model::{Code, Error};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 
-/// The reason of a body that passed `--body-timeout`.
-pub const SLOW_BODY: &str = "slow_body";
-
 #[derive(Serialize, Deserialize)]
-pub struct Problem {
+pub struct ProblemDocument {
     status: u16,
     title: String,
     detail: String,
@@ -26,21 +22,17 @@ pub struct Problem {
     data: Option<Value>,
 }
 
-impl Problem {
+impl ProblemDocument {
     pub fn response(error: &Error) -> Response {
-        let status = match (error.code(), error.reason()) {
-            // The client was late. A proxy would take 504 for a fault of this server.
-            (Code::Timeout, Some(SLOW_BODY)) => StatusCode::REQUEST_TIMEOUT,
-            (code, _) => StatusCode::from_u16(code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
-        };
-        let way_out = match error.code() {
+        let status = error.status();
+        let fix = match error.code() {
             Code::InputRequired => r#"; call again with the header `Onefold-Answers: {"<key>": <answer>}`"#,
             _ => "",
         };
         let problem = Self {
             status: status.as_u16(),
             title: status.canonical_reason().unwrap_or("Client Closed Request").into(),
-            detail: format!("{}{way_out}", error.message()),
+            detail: format!("{}{fix}", error.message()),
             code: error.code(),
             reason: error.reason().map(String::from),
             data: error.data().cloned(),

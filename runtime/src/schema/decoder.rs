@@ -15,14 +15,14 @@ use super::report::Report;
 use super::rules::Rules;
 use super::walk::Walk;
 use super::{Exact, Json, alias, scan};
-use crate::model::Error;
+use crate::model::{Error, MAX_DEPTH};
 
 /// An alias may hide another inside its value, so they are found a level at a time.
 const MOST_ALIAS_ROUNDS: usize = 16;
 
 /// An input as a surface hands it over.
 #[derive(Clone, Debug)]
-pub enum Input {
+pub enum RawInput {
     /// JSON text that must fit as it stands: an HTTP body, or `--input`.
     Strict(Bytes),
     /// JSON text from a model, in which a string may stand for the value that it spells, and null for "not set".
@@ -69,14 +69,14 @@ impl Decoder {
         self.parameters.iter().any(|(_, takes)| *takes == Takes::Member("input"))
     }
 
-    pub fn decode(&self, input: Input, max_depth: usize) -> Result<Arguments, Error> {
-        let lenient = matches!(input, Input::Lenient(_));
+    pub fn decode(&self, input: RawInput, max_depth: usize) -> Result<Arguments, Error> {
+        let lenient = matches!(input, RawInput::Lenient(_));
         let mut tree = match input {
-            Input::Strict(bytes) | Input::Lenient(bytes) => match str::from_utf8(&bytes) {
+            RawInput::Strict(bytes) | RawInput::Lenient(bytes) => match str::from_utf8(&bytes) {
                 Ok(text) if scan::is_clean(&self.rules, text, max_depth) => return self.split(bytes),
                 _ => Json::parse(&bytes, max_depth)?,
             },
-            Input::Fields(tree) => tree,
+            RawInput::Fields(tree) => tree,
         };
         let (mut words, mut rounds) = (HashSet::new(), 0);
         loop {
@@ -99,6 +99,16 @@ impl Decoder {
         }
     }
 
+    /// The input without the differences that its types cannot see: white space, escapes, and the order of a struct's
+    /// fields. A map may keep its order, so an input that can hold one is not sorted.
+    pub fn normalized(&self, arguments: &Arguments) -> Result<String, Error> {
+        let mut tree = Json::parse(arguments.whole(), MAX_DEPTH)?;
+        if !self.rules.allows_maps() {
+            tree.sort_members();
+        }
+        Ok(tree.to_string())
+    }
+
     /// What serde says against an input. A parameter that is missing from it may hide the one asked about.
     fn objection(&self, text: String) -> Option<String> {
         let arguments = self.split(text.into()).ok()?;
@@ -113,7 +123,7 @@ impl Decoder {
         if matches!(self.parameters[..], [] | [(_, Takes::Rest)]) {
             return Ok(Arguments { whole, parts: Vec::new() });
         }
-        let members = serde_json::Deserializer::from_slice(&whole).deserialize_map(Members)?;
+        let members = serde_json::Deserializer::from_slice(&whole).deserialize_map(RawMembers)?;
         let is_named =
             |key: &str| self.parameters.iter().any(|(_, takes)| matches!(takes, Takes::Member(name) if *name == key));
         let null = || Bytes::from_static(b"null");
@@ -134,9 +144,9 @@ impl Decoder {
 }
 
 /// An object's members, with their values still as text.
-struct Members;
+struct RawMembers;
 
-impl<'de> Visitor<'de> for Members {
+impl<'de> Visitor<'de> for RawMembers {
     type Value = Vec<(Cow<'de, str>, &'de RawValue)>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -145,9 +155,9 @@ impl<'de> Visitor<'de> for Members {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Self::Value, A::Error> {
         #[derive(serde::Deserialize)]
-        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+        struct MemberName<'a>(#[serde(borrow)] Cow<'a, str>);
         std::iter::from_fn(|| access.next_entry().transpose())
-            .map(|entry| entry.map(|(Key(key), value)| (key, value)))
+            .map(|entry| entry.map(|(MemberName(key), value)| (key, value)))
             .collect()
     }
 }

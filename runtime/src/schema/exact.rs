@@ -236,13 +236,13 @@ pub fn reference_name(schema: &Value) -> Option<String> {
     Some(percent_decode_str(encoded).decode_utf8_lossy().replace("~1", "/").replace("~0", "~"))
 }
 
-enum Holds {
+enum KeywordValue {
     Schema,
     Schemas,
     Data,
 }
 
-fn holds(keyword: &str) -> Holds {
+fn holds(keyword: &str) -> KeywordValue {
     match keyword {
         "items"
         | "contains"
@@ -254,10 +254,10 @@ fn holds(keyword: &str) -> Holds {
         | "if"
         | "then"
         | "else"
-        | "contentSchema" => Holds::Schema,
+        | "contentSchema" => KeywordValue::Schema,
         "allOf" | "anyOf" | "oneOf" | "prefixItems" | "properties" | "patternProperties" | "dependentSchemas"
-        | "$defs" => Holds::Schemas,
-        _ => Holds::Data,
+        | "$defs" => KeywordValue::Schemas,
+        _ => KeywordValue::Data,
     }
 }
 
@@ -265,9 +265,9 @@ fn holds(keyword: &str) -> Holds {
 pub fn each_subschema<'a>(schema: &'a Value, visit: &mut dyn FnMut(&'a Value)) {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         match (holds(keyword), value) {
-            (Holds::Schema, value) => visit(value),
-            (Holds::Schemas, Value::Array(list)) => list.iter().for_each(&mut *visit),
-            (Holds::Schemas, Value::Object(named)) => named.values().for_each(&mut *visit),
+            (KeywordValue::Schema, value) => visit(value),
+            (KeywordValue::Schemas, Value::Array(list)) => list.iter().for_each(&mut *visit),
+            (KeywordValue::Schemas, Value::Object(named)) => named.values().for_each(&mut *visit),
             _ => {}
         }
     }
@@ -277,9 +277,9 @@ pub fn each_subschema<'a>(schema: &'a Value, visit: &mut dyn FnMut(&'a Value)) {
 pub fn each_subschema_mut(schema: &mut Value, visit: &mut dyn FnMut(&str, &mut Value)) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
         match (holds(keyword), value) {
-            (Holds::Schema, value) => visit(keyword, value),
-            (Holds::Schemas, Value::Array(list)) => list.iter_mut().for_each(|value| visit(keyword, value)),
-            (Holds::Schemas, Value::Object(named)) => named.values_mut().for_each(|value| visit(keyword, value)),
+            (KeywordValue::Schema, value) => visit(keyword, value),
+            (KeywordValue::Schemas, Value::Array(list)) => list.iter_mut().for_each(|value| visit(keyword, value)),
+            (KeywordValue::Schemas, Value::Object(named)) => named.values_mut().for_each(|value| visit(keyword, value)),
             _ => {}
         }
     }

@@ -5,11 +5,11 @@ use std::fmt;
 use serde::ser::{self, Serialize};
 
 pub fn first_non_finite<T: Serialize + ?Sized>(value: &T) -> Option<f64> {
-    if let Err(Found(float)) = value.serialize(Search) { float } else { None }
+    if let Err(Found(float)) = value.serialize(NonFiniteFinder) { float } else { None }
 }
 
 #[derive(Clone, Copy)]
-struct Search;
+struct NonFiniteFinder;
 
 /// Ends the search. It holds nothing if the value's own `Serialize` failed.
 #[derive(Debug)]
@@ -35,14 +35,14 @@ macro_rules! methods {
     )*};
     (enter $receiver:ty; $($name:ident($($argument:ty),*))*) => {$(
         fn $name<T: Serialize + ?Sized>(self: $receiver, $(_: $argument,)* value: &T) -> Result<(), Found> {
-            value.serialize(Search)
+            value.serialize(NonFiniteFinder)
         }
     )*};
 }
 
 type Name = &'static str;
 
-impl ser::Serializer for Search {
+impl ser::Serializer for NonFiniteFinder {
     type Ok = ();
     type Error = Found;
     type SerializeSeq = Self;
@@ -67,7 +67,7 @@ impl ser::Serializer for Search {
         serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64) serialize_u128(u128)
         serialize_none() serialize_unit() serialize_unit_struct(Name) serialize_unit_variant(Name, u32, Name)
     }
-    methods! { pass Self = Search;
+    methods! { pass Self = NonFiniteFinder;
         serialize_seq(Option<usize>) serialize_map(Option<usize>) serialize_tuple(usize)
         serialize_tuple_struct(Name, usize) serialize_tuple_variant(Name, u32, Name, usize)
         serialize_struct(Name, usize) serialize_struct_variant(Name, u32, Name, usize)
@@ -79,7 +79,7 @@ impl ser::Serializer for Search {
 
 macro_rules! compound {
     ($($kind:ident: $($name:ident($($argument:ty),*))+;)*) => {$(
-        impl ser::$kind for Search {
+        impl ser::$kind for NonFiniteFinder {
             type Ok = ();
             type Error = Found;
             methods! { enter &mut Self; $($name($($argument),*))+ }

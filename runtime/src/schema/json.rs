@@ -129,6 +129,17 @@ impl Json {
         }
     }
 
+    pub fn sort_members(&mut self) {
+        match self {
+            Self::Array(items) => items.iter_mut().for_each(Self::sort_members),
+            Self::Object(members) => {
+                members.sort_by(|a, b| a.0.cmp(&b.0));
+                members.iter_mut().for_each(|(_, value)| value.sort_members());
+            }
+            _ => {}
+        }
+    }
+
     /// Sorts members and respells numbers, so that equal values have equal text.
     pub fn normalize(&mut self) {
         match self {

@@ -24,7 +24,7 @@ mod types;
 mod union;
 mod walk;
 
-pub use decoder::{Arguments, Decoder, Input, Validator};
+pub use decoder::{Arguments, Decoder, RawInput, Validator};
 pub use derive::{Parameter, TypeSchema, output};
 pub use exact::{Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
 pub use finite::first_non_finite;

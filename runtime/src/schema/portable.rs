@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Exact, Property, Types, each_subschema_mut};
 
-type Object = Map<String, Value>;
+type SchemaObject = Map<String, Value>;
 
 /// Types that each hold the next one twice would otherwise double the schema at every level.
 const MOST_INLINED: usize = 2000;
@@ -18,8 +18,8 @@ const STANDARD_FORMATS: &str = "date date-time duration email hostname idn-email
     iri-reference json-pointer regex relative-json-pointer time uri uri-reference uri-template uuid";
 
 /// The portable form of an input: a plain object, whatever forms the exact one can take.
-pub fn input(exact: &Exact) -> Object {
-    let mut writer = Writer::new(exact, true);
+pub fn input(exact: &Exact) -> SchemaObject {
+    let mut writer = PortableWriter::new(exact, true);
     let properties = exact.properties(&exact.root);
     let mut root = object(json!({ "type": "object" }));
     let description: Vec<_> = [exact.description(&exact.root).to_owned()].into_iter().chain(forms(exact)).collect();
@@ -46,14 +46,14 @@ pub fn input(exact: &Exact) -> Object {
 }
 
 /// The portable form of an output, or of `{"result": output}` if it is `wrapped`.
-pub fn output(exact: &Exact, wrapped: bool) -> Object {
-    let mut writer = Writer::new(exact, false);
+pub fn output(exact: &Exact, wrapped: bool) -> SchemaObject {
+    let mut writer = PortableWriter::new(exact, false);
     let root = writer.write(&exact.root);
     writer.finish(as_root(root, wrapped))
 }
 
 /// The exact schema, changed only where the protocol demands it.
-pub fn exact(exact: &Exact, wrapped: bool) -> Object {
+pub fn exact(exact: &Exact, wrapped: bool) -> SchemaObject {
     let mut schema = object(exact.standalone());
     let definitions = schema.shift_remove("$defs");
     let mut root = as_root(schema, wrapped);
@@ -64,7 +64,7 @@ pub fn exact(exact: &Exact, wrapped: bool) -> Object {
     root
 }
 
-fn as_root(mut schema: Object, wrapped: bool) -> Object {
+fn as_root(mut schema: SchemaObject, wrapped: bool) -> SchemaObject {
     if wrapped {
         return object(json!({ "type": "object", "properties": { "result": schema }, "required": ["result"] }));
     }
@@ -97,7 +97,7 @@ fn forms(exact: &Exact) -> Vec<String> {
     lines
 }
 
-struct Writer<'a> {
+struct PortableWriter<'a> {
     exact: &'a Exact,
     is_input: bool,
     /// A recursive type is written out once, for the clients that follow no `$ref`, and referred to from there on.
@@ -106,14 +106,14 @@ struct Writer<'a> {
     referred_to: BTreeSet<&'a str>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> PortableWriter<'a> {
     fn new(exact: &'a Exact, is_input: bool) -> Self {
         Self { exact, is_input, within_recursion: false, inlined: 0, referred_to: BTreeSet::new() }
     }
 
-    fn finish(mut self, mut root: Object) -> Object {
+    fn finish(mut self, mut root: SchemaObject) -> SchemaObject {
         self.within_recursion = true;
-        let mut definitions = Object::new();
+        let mut definitions = SchemaObject::new();
         while let Some(&name) = self.referred_to.iter().find(|name| !definitions.contains_key(**name)) {
             definitions.insert(name.into(), self.write(&self.exact.definitions[name]).into());
         }
@@ -128,7 +128,7 @@ impl<'a> Writer<'a> {
         if self.is_input && !required { without_null(written) } else { written }.into()
     }
 
-    fn write(&mut self, schema: &Value) -> Object {
+    fn write(&mut self, schema: &Value) -> SchemaObject {
         let mut written = self.own_keywords(schema);
         if let Some(target) = self.exact.target(schema) {
             written = merged(self.inline(target), written);
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
         if self.is_input { with_one_type(written) } else { written }
     }
 
-    fn own_keywords(&mut self, schema: &Value) -> Object {
+    fn own_keywords(&mut self, schema: &Value) -> SchemaObject {
         let mut own = Value::Object(object(schema.clone()));
         let properties = own.get_mut("properties").map(Value::take);
         each_subschema_mut(&mut own, &mut |keyword, subschema| {
@@ -173,9 +173,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn inline(&mut self, target: &Value) -> Object {
+    fn inline(&mut self, target: &Value) -> SchemaObject {
         let named = self.exact.definitions.iter().find(|(_, definition)| std::ptr::eq(*definition, target));
-        let Some((name, _)) = named else { return Object::new() };
+        let Some((name, _)) = named else { return SchemaObject::new() };
         let is_recursive = self.exact.reachable(target).contains(name);
         if (is_recursive && self.within_recursion) || self.inlined == MOST_INLINED {
             self.referred_to.insert(name);
@@ -190,7 +190,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Turns constants, and unions of them, into an `enum` with each value's docs in the description.
-    fn list_choices(&self, schema: &Value, types: Types, written: &mut Object) {
+    fn list_choices(&self, schema: &Value, types: Types, written: &mut SchemaObject) {
         let Some(choices) = self.exact.choices(schema) else { return };
         written.retain(|keyword, _| !matches!(keyword.as_str(), "anyOf" | "const"));
         let null = types.has(Types::NULL).then_some(Value::Null);
@@ -211,7 +211,7 @@ fn pointer(name: &str) -> String {
 }
 
 /// Some model APIs refuse an array without `items`, as a tuple is.
-fn describe_items(array: &mut Object) {
+fn describe_items(array: &mut SchemaObject) {
     if array.contains_key("items") {
         return;
     }
@@ -228,7 +228,7 @@ fn describe_items(array: &mut Object) {
 }
 
 /// Spells a list of types as a union.
-fn with_one_type(mut schema: Object) -> Object {
+fn with_one_type(mut schema: SchemaObject) -> SchemaObject {
     let Some(Value::Array(types)) = schema.get("type").cloned() else { return schema };
     let is_annotation =
         |keyword: &str| matches!(keyword, "title" | "description" | "default" | "examples" | "deprecated");
@@ -236,7 +236,7 @@ fn with_one_type(mut schema: Object) -> Object {
     rules.retain(|keyword, _| !is_annotation(keyword));
     schema.retain(|keyword, _| is_annotation(keyword));
     let branch = |name: Value| {
-        let mut branch = if name == "null" { Object::new() } else { rules.clone() };
+        let mut branch = if name == "null" { SchemaObject::new() } else { rules.clone() };
         if let Some(Value::Array(values)) = branch.get_mut("enum") {
             values.retain(|value| Types::declared(&json!({ "type": name })).has(Types::of(value)));
         }
@@ -248,7 +248,7 @@ fn with_one_type(mut schema: Object) -> Object {
 }
 
 /// Leaving an optional member out says what null would.
-fn without_null(mut schema: Object) -> Object {
+fn without_null(mut schema: SchemaObject) -> SchemaObject {
     schema.retain(|keyword, value| keyword != "default" || !value.is_null());
     let Some(Value::Array(branches)) = schema.get("anyOf") else { return schema };
     let others: Vec<_> = branches.iter().filter(|branch| branch["type"] != "null").cloned().collect();
@@ -266,7 +266,7 @@ fn without_null(mut schema: Object) -> Object {
 }
 
 /// Two schemas that apply together, as one. Where they cannot be joined, `over` stands.
-fn merged(mut base: Object, over: Object) -> Object {
+fn merged(mut base: SchemaObject, over: SchemaObject) -> SchemaObject {
     for (keyword, value) in over {
         match (keyword.as_str(), base.get_mut(&keyword), value) {
             ("properties" | "patternProperties", Some(Value::Object(known)), Value::Object(more)) => known.extend(more),
@@ -281,17 +281,17 @@ fn merged(mut base: Object, over: Object) -> Object {
     base
 }
 
-fn set_description(schema: &mut Object, description: &str) {
+fn set_description(schema: &mut SchemaObject, description: &str) {
     if !description.trim().is_empty() {
         schema.insert("description".into(), description.trim().into());
     }
 }
 
 /// A schema as an object, which `true` and `false` are not.
-fn object(schema: Value) -> Object {
+fn object(schema: Value) -> SchemaObject {
     match schema {
         Value::Object(schema) => schema,
-        Value::Bool(false) => Object::from_iter([("not".into(), json!({}))]),
-        _ => Object::new(),
+        Value::Bool(false) => SchemaObject::from_iter([("not".into(), json!({}))]),
+        _ => SchemaObject::new(),
     }
 }

@@ -103,6 +103,18 @@ impl Rules {
         let root = compiler.compile(&exact.root)?;
         Ok(Self { rules: compiler.rules, root })
     }
+
+    /// Whether some object in a valid input can have keys that the schema does not name.
+    pub fn allows_maps(&self) -> bool {
+        self.rules[Self::ANY + 1..].iter().any(|Rule { types, array, object, all_of, unions, .. }| {
+            let others = object.additional.or(object.unevaluated);
+            let any_members = types.has(Types::OBJECT) && others.is_none() && object.properties.is_empty();
+            let any_items = types.has(Types::ARRAY) && array.items.is_none() && array.prefix.is_empty();
+            others.is_some_and(|others| self[others].types != Types::NONE)
+                || !object.patterns.is_empty()
+                || ((any_members || any_items) && all_of.is_empty() && unions.is_empty())
+        })
+    }
 }
 
 impl std::ops::Index<RuleId> for Rules {

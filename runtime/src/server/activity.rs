@@ -10,7 +10,7 @@ use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::BodyExt;
 
 /// How often a connection is looked at within its limit, which it may so outlast by an eighth.
-const LOOKS: u32 = 8;
+const CHECKS: u32 = 8;
 
 /// Counts a connection's spells of work. Headers that are still arriving are none.
 #[derive(Default)]
@@ -29,10 +29,10 @@ impl Activity {
     }
 
     pub async fn idle_for(&self, limit: Duration) {
-        let (mut ended, mut idle_looks) = (0, 0);
-        while idle_looks < LOOKS {
-            tokio::time::sleep(limit / LOOKS).await;
-            idle_looks = if self.begun.load(Relaxed) == ended { idle_looks + 1 } else { 0 };
+        let (mut ended, mut idle_checks) = (0, 0);
+        while idle_checks < CHECKS {
+            tokio::time::sleep(limit / CHECKS).await;
+            idle_checks = if self.begun.load(Relaxed) == ended { idle_checks + 1 } else { 0 };
             ended = self.ended.load(Relaxed);
         }
     }

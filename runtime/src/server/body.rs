@@ -6,6 +6,7 @@ use std::pin::pin;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use futures_util::FutureExt;
+use http::StatusCode;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::request::Parts;
 use http_body_util::BodyExt;
@@ -13,7 +14,6 @@ use hyper::body::Body;
 
 use crate::handler::header;
 use crate::model::{Error, Settings};
-use crate::routes::SLOW_BODY;
 
 /// hyper's own body, or axum's box around one.
 pub trait Incoming: Body<Data = Bytes, Error: Display> + Unpin {}
@@ -68,7 +68,10 @@ async fn collect(body: &mut impl Incoming, most: usize) -> Result<Bytes, Error> 
 
 fn late(settings: &Settings) -> Error {
     let limit = humantime::format_duration(settings.body_timeout);
-    Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)")).with_reason(SLOW_BODY)
+    // The client was late. A proxy would take the usual 504 for a fault of this server.
+    Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)"))
+        .with_reason("slow_body")
+        .with_status(StatusCode::REQUEST_TIMEOUT)
 }
 
 fn is_json(content_type: &[u8]) -> bool {

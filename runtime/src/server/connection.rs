@@ -19,14 +19,14 @@ use crate::dispatch::Dispatcher;
 /// How long a closing connection goes on reading.
 const LINGER: Duration = Duration::from_secs(2);
 
-enum Ending {
+enum ConnectionEnd {
     Orderly,
     Broken,
     Idle,
     ServerStops,
 }
 
-pub async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
+pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
     // Without this, each event of a stream waits for the last one's acknowledgement.
     let _best_effort = stream.set_nodelay(true);
     let settings = &dispatcher.settings;
@@ -41,33 +41,33 @@ pub async fn converse(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>
     });
     // In a task of its own, so that no request pays for polling it.
     let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher.clone()));
-    let ending = {
+    let end = {
         let socket = TokioIo::new(Socket::new(&mut stream, &activity, settings.send_timeout));
         let mut connection = pin!(http1::Builder::new().header_read_timeout(None).serve_connection(socket, service));
-        let ending = tokio::select! {
+        let end = tokio::select! {
             biased;
-            served = connection.as_mut() => served.map_or(Ending::Broken, |()| Ending::Orderly),
-            watched = &mut watch => watched.unwrap_or(Ending::Broken),
+            served = connection.as_mut() => served.map_or(ConnectionEnd::Broken, |()| ConnectionEnd::Orderly),
+            watched = &mut watch => watched.unwrap_or(ConnectionEnd::Broken),
         };
         watch.abort();
-        if let Ending::ServerStops = ending {
+        if let ConnectionEnd::ServerStops = end {
             connection.as_mut().graceful_shutdown();
             tokio::select! {
                 _served = connection => {}
                 () = activity.idle_for(settings.header_timeout) => {}
             }
         }
-        ending
+        end
     };
-    if let Ending::Orderly = ending {
+    if let ConnectionEnd::Orderly = end {
         // Closing with unread bytes resets the connection, and a client that is still sending would never see its 413.
         let _either_way = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
     }
 }
 
-async fn interruption(activity: Arc<Activity>, dispatcher: Arc<Dispatcher>) -> Ending {
+async fn interruption(activity: Arc<Activity>, dispatcher: Arc<Dispatcher>) -> ConnectionEnd {
     tokio::select! {
-        () = activity.idle_for(dispatcher.settings.header_timeout) => Ending::Idle,
-        () = dispatcher.stopping.cancelled() => Ending::ServerStops,
+        () = activity.idle_for(dispatcher.settings.header_timeout) => ConnectionEnd::Idle,
+        () = dispatcher.stopping.cancelled() => ConnectionEnd::ServerStops,
     }
 }

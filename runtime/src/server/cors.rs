@@ -4,7 +4,7 @@ use axum::Router;
 use http::HeaderName;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
-use super::guard;
+use super::host_origin;
 use crate::model::Settings;
 
 const EXPOSED: [&str; 5] = ["content-disposition", "mcp-session-id", "retry-after", "www-authenticate", "x-request-id"];
@@ -13,7 +13,7 @@ pub fn wrap<S: Clone + Send + Sync + 'static>(router: Router<S>, settings: &Sett
     if !settings.cors {
         return router;
     }
-    let allowed = guard::origins(settings);
+    let allowed = host_origin::origins(settings);
     let layer = CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(move |origin, _| {
             allowed.iter().any(|known| known == "*" || known == origin)

@@ -1,11 +1,10 @@
 //! What is at each path, and the steps that every request takes to reach it.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use axum::extract::{ConnectInfo, Request};
+use axum::extract::Request;
 use axum::response::Response;
 use futures_util::future::BoxFuture;
 use http::header::ALLOW;
@@ -13,13 +12,13 @@ use http::request::Parts;
 use http::{HeaderValue, Method};
 
 use super::body::Incoming;
-use super::{Site, auth, body};
+use super::{HttpServer, auth, body};
 use crate::binding::Route;
 use crate::dispatch::reported;
 use crate::handler::RequestId;
 use crate::model::{Caller, Code, Error};
 use crate::registry::Entry;
-use crate::routes::{self, Problem, with_type};
+use crate::routes::{self, ProblemDocument, with_type};
 
 pub enum Resource {
     /// The capabilities of one path, by method.
@@ -37,14 +36,14 @@ pub enum Resource {
 }
 
 impl Resource {
-    pub fn built_in(site: &Site) -> Vec<(String, Self)> {
+    pub fn built_in(server: &HttpServer) -> Vec<(String, Self)> {
         let mut all = vec![("/healthz".into(), Self::Health), ("/metrics".into(), Self::Metrics)];
         all.push(("/openapi.json".into(), Self::OpenApi));
         #[cfg(feature = "docs")]
         all.extend(["/docs", "/docs/", "/docs/{file}"].map(|path| (path.into(), Self::Reference)));
         #[cfg(feature = "mcp")]
         all.push(("/mcp".into(), Self::Mcp));
-        let metadata = site.auth.iter().flat_map(|auth| auth.metadata(&site.dispatcher.registry));
+        let metadata = server.auth.iter().flat_map(|auth| auth.metadata(&server.dispatcher.registry));
         all.extend(metadata.map(|(path, document)| (path, Self::Metadata(document))));
         all
     }
@@ -60,11 +59,11 @@ impl Resource {
 }
 
 #[derive(Clone)]
-pub struct Endpoint(Arc<(Arc<Site>, Resource)>);
+pub struct Endpoint(Arc<(Arc<HttpServer>, Resource)>);
 
 impl Endpoint {
-    pub fn new(site: &Arc<Site>, resource: Resource) -> Self {
-        Self(Arc::new((site.clone(), resource)))
+    pub fn new(server: &Arc<HttpServer>, resource: Resource) -> Self {
+        Self(Arc::new((server.clone(), resource)))
     }
 
     pub fn is_metadata(&self) -> bool {
@@ -75,16 +74,16 @@ impl Endpoint {
     pub fn answer(self, request: http::Request<impl Incoming>) -> impl Future<Output = Result<Response, Infallible>> {
         let (mut parts, mut body) = request.into_parts();
         async move {
-            let ((site, resource), id) = (&*self.0, RequestId::of(&parts.headers));
-            let reached = site.reach(resource, &mut parts, &mut body, &id).await;
-            let mut response = reached.unwrap_or_else(|refusal| site.refuse(refusal, resource, &parts, &id));
+            let ((server, resource), id) = (&*self.0, RequestId::of(&parts.headers));
+            let reached = server.reach(resource, &mut parts, &mut body, &id).await;
+            let mut response = reached.unwrap_or_else(|refusal| server.refuse(refusal, resource, &parts, &id));
             response.headers_mut().insert(RequestId::HEADER, id.into_header());
             Ok(response)
         }
     }
 }
 
-impl Site {
+impl HttpServer {
     /// An error turns the request away. A call that fails has a response, and the dispatcher has logged and counted it.
     async fn reach(
         &self,
@@ -94,7 +93,7 @@ impl Site {
         id: &RequestId,
     ) -> Result<Response, Error> {
         let (dispatcher, settings) = (&self.dispatcher, &self.dispatcher.settings);
-        self.guard.check(parts)?;
+        self.host_origin.check(parts)?;
         let method = if parts.method == Method::HEAD { Method::GET } else { parts.method.clone() };
         let wrong_method =
             || Error::method_not_allowed(format!("this path takes {}, not {method}", resource.methods().join(" or ")));
@@ -114,7 +113,7 @@ impl Site {
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
-                let caller = self.visitor(parts).await?;
+                let caller = self.caller_of_list(parts).await?;
                 let body = body::read(parts, body, settings).await?;
                 self.mcp.answer(parts, body, caller, id.clone()).await?
             }
@@ -124,9 +123,15 @@ impl Site {
             _ if method != Method::GET => return Err(wrong_method()),
             Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),
             Resource::Metadata(document) => with_type("application/json", document.clone()),
-            Resource::OpenApi => Box::pin(self.openapi(parts)).await?,
+            Resource::OpenApi => {
+                let caller = self.caller_of_list(parts).await?;
+                Box::pin(self.documents.openapi(parts, &caller)).await?
+            }
             #[cfg(feature = "docs")]
-            Resource::Reference => Box::pin(self.reference(parts)).await?,
+            Resource::Reference => {
+                let caller = self.caller(parts).await?;
+                Box::pin(self.documents.reference(parts, &caller, self.auth.as_ref())).await?
+            }
             Resource::Metrics => self.metrics(&self.caller(parts).await?)?,
         };
         Ok(response)
@@ -143,22 +148,6 @@ impl Site {
         response
     }
 
-    pub(super) async fn caller(&self, parts: &mut Parts) -> Result<Caller, Error> {
-        let mut caller = match &self.auth {
-            Some(auth) => Box::pin(auth.identify(&mut parts.headers)).await?,
-            None => self.trusted.clone(),
-        };
-        caller.address = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
-        Ok(caller)
-    }
-
-    /// The caller of a list or a document. One without credentials is challenged, unless something is public.
-    pub(super) async fn visitor(&self, parts: &mut Parts) -> Result<Caller, Error> {
-        let caller = self.caller(parts).await?;
-        let is_closed = caller.is_anonymous() && !self.dispatcher.registry.entries().iter().any(|entry| entry.public);
-        if is_closed { Err(auth::token_needed()) } else { Ok(caller) }
-    }
-
     fn metrics(&self, caller: &Caller) -> Result<Response, Error> {
         if caller.is_anonymous() {
             return Err(auth::token_needed());
@@ -170,7 +159,7 @@ impl Site {
     }
 
     fn problem(&self, error: &Error) -> Response {
-        let mut response = Problem::response(error);
+        let mut response = ProblemDocument::response(error);
         response.headers_mut().extend(auth::challenge(self.auth.as_ref(), error));
         response
     }

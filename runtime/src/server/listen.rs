@@ -6,21 +6,21 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-use super::Site;
-use super::connection::converse;
+use super::HttpServer;
+use super::connection::serve_connection;
 use super::paths::Paths;
 use crate::dispatch::Routes;
 
-pub async fn listen(listener: TcpListener, site: Arc<Site>, own: &[Routes], stop: impl Future<Output = ()>) {
-    let paths = Arc::new(Paths::of(&site, own));
-    let (dispatcher, settings) = (&site.dispatcher, &site.dispatcher.settings);
-    let places = Arc::new(Semaphore::new(settings.max_connections));
+pub async fn listen(listener: TcpListener, server: Arc<HttpServer>, own: &[Routes], stop: impl Future<Output = ()>) {
+    let paths = Arc::new(Paths::of(&server, own));
+    let (dispatcher, settings) = (&server.dispatcher, &server.dispatcher.settings);
+    let permits = Arc::new(Semaphore::new(settings.max_connections));
     let accept = async {
-        while let Ok(place) = places.clone().acquire_owned().await {
+        while let Ok(permit) = permits.clone().acquire_owned().await {
             match listener.accept().await {
                 Ok((stream, peer)) => {
-                    let connection = converse(stream, peer, paths.clone(), dispatcher.clone());
-                    tokio::spawn(async move { (connection.await, place) });
+                    let connection = serve_connection(stream, peer, paths.clone(), dispatcher.clone());
+                    tokio::spawn(async move { (connection.await, permit) });
                 }
                 // Most often the process is out of file descriptors, which passes as connections close.
                 Err(cause) => {
@@ -37,7 +37,7 @@ pub async fn listen(listener: TcpListener, site: Arc<Site>, own: &[Routes], stop
     drop(listener);
     dispatcher.stopping.cancel();
     let drain = async {
-        let _all_places = places.acquire_many(settings.max_connections as u32).await;
+        let _all_permits = permits.acquire_many(settings.max_connections as u32).await;
         dispatcher.drained().await;
     };
     if tokio::time::timeout(settings.drain_timeout, drain).await.is_err() {

@@ -1,5 +1,6 @@
 //! Finds a request's endpoint.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -11,7 +12,8 @@ use futures_util::future::Either;
 use hyper::body::Incoming;
 use tower::Service;
 
-use super::{Endpoint, Resource, Site};
+use super::endpoint::{Endpoint, Resource};
+use super::{HttpServer, cors};
 use crate::dispatch::Routes;
 
 /// axum's router allocates for what no endpoint reads, so it only carries layers and the program's own routes.
@@ -21,24 +23,23 @@ pub enum Paths {
 }
 
 impl Paths {
-    pub fn of(site: &Arc<Site>, own: &[Routes]) -> Self {
+    pub fn of(server: &Arc<HttpServer>, own: &[Routes]) -> Self {
+        let mut endpoints = endpoints(server);
         if !own.is_empty() {
-            let whole = own.iter().fold(site.router(), |router, extend| extend(router));
+            let whole = own.iter().fold(router_of(server, endpoints.clone()), |router, extend| extend(router));
             // Clients look for the metadata at the root, wherever the program has nested the rest.
-            let mut metadata = site.endpoints();
-            metadata.retain(|(_, endpoint)| endpoint.is_metadata());
-            return Self::Layered(if metadata.is_empty() {
-                whole
-            } else {
-                site.router_of(metadata).fallback_service(whole)
+            endpoints.retain(|(_, endpoint)| endpoint.is_metadata());
+            return Self::Layered(match endpoints.is_empty() {
+                true => whole,
+                false => router_of(server, endpoints).fallback_service(whole),
             });
         }
-        let missing = Endpoint::new(site, Resource::Missing);
-        if site.dispatcher.settings.cors {
-            return Self::Layered(site.router().fallback_service(missing));
+        let missing = Endpoint::new(server, Resource::Missing);
+        if server.dispatcher.settings.cors {
+            return Self::Layered(router_of(server, endpoints).fallback_service(missing));
         }
         let mut table = matchit::Router::new();
-        for (path, endpoint) in site.endpoints() {
+        for (path, endpoint) in endpoints {
             table.insert(path, endpoint).expect("these paths have been in one router already");
         }
         Self::Bare(table, missing)
@@ -53,4 +54,26 @@ impl Paths {
             Self::Layered(router) => Either::Right(router.clone().call(request.map(Body::new))),
         }
     }
+}
+
+/// Every endpoint in an axum router, with no fallback.
+pub fn router<S: Clone + Send + Sync + 'static>(server: &Arc<HttpServer>) -> Router<S> {
+    router_of(server, endpoints(server))
+}
+
+fn router_of<S: Clone + Send + Sync + 'static>(server: &HttpServer, endpoints: Vec<(String, Endpoint)>) -> Router<S> {
+    let add = |router: Router<S>, (path, endpoint): (String, Endpoint)| router.route_service(&path, endpoint);
+    cors::wrap(endpoints.into_iter().fold(Router::new(), add), &server.dispatcher.settings)
+}
+
+fn endpoints(server: &Arc<HttpServer>) -> Vec<(String, Endpoint)> {
+    let mut routes = BTreeMap::<_, Vec<_>>::new();
+    for entry in server.dispatcher.registry.entries() {
+        entry.route.into_iter().for_each(|route| routes.entry(route.path).or_default().push((route, entry.clone())));
+    }
+    let own = routes.into_iter().map(|(path, methods)| (path.to_owned(), Resource::Routes(methods)));
+    // The app's paths go first, and win over a built-in one that matches the same requests.
+    let mut taken = matchit::Router::new();
+    let free = own.chain(Resource::built_in(server)).filter(|(path, _)| taken.insert(path, ()).is_ok());
+    free.map(|(path, resource)| (path, Endpoint::new(server, resource))).collect()
 }

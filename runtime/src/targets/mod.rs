@@ -5,7 +5,7 @@ pub(crate) mod results;
 use std::sync::Arc;
 
 use crate::handler::{Benchmark, States};
-use crate::model::{Case, DEEPEST, Error, Surface};
+use crate::model::{Case, Error, MAX_DEPTH, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::Json;
 
@@ -82,5 +82,5 @@ pub(crate) fn carries(entry: &Entry, surface: Surface, case: &Case) -> bool {
 }
 
 pub(crate) fn input_of(case: &Case) -> Result<Json, Error> {
-    Json::parse(case.input.as_bytes(), DEEPEST)
+    Json::parse(case.input.as_bytes(), MAX_DEPTH)
 }

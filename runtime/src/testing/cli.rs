@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Outcome, Trouble};
-use crate::cli::{self, Given, Screen};
-use crate::dispatch::{Dispatcher, Request};
+use super::{CallResult, DriverError};
+use crate::cli::{self, ParsedCommand, Screen};
+use crate::dispatch::{CallRequest, Dispatcher};
 use crate::handler::Origin;
 use crate::model::{Caller, Case, Surface};
 use crate::registry::Entry;
@@ -15,8 +15,8 @@ pub async fn send(
     caller: Caller,
     entry: &Arc<Entry>,
     case: &Case,
-) -> Result<Outcome, Trouble> {
-    let line = entry.command.as_ref().ok_or_else(|| Trouble("it has no command".into()))?;
+) -> Result<CallResult, DriverError> {
+    let line = entry.command.as_ref().ok_or_else(|| DriverError("it has no command".into()))?;
     let shape = entry.shape();
     let arguments =
         line.write_with(&shape.fields, &targets::input_of(case)?, &case.answers).into_iter().skip(line.words.len());
@@ -24,9 +24,9 @@ pub async fn send(
     let matches =
         cli::command(entry, line).no_binary_name(true).try_get_matches_from([json].into_iter().chain(arguments))?;
     let run = async {
-        let given = Given::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
+        let given = ParsedCommand::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
         let origin = Origin { answers: given.answers.clone(), ..Origin::local(Surface::Cli, caller) };
-        let reply = dispatcher.call(entry, Request::new(given.input.clone(), origin)).await?;
+        let reply = dispatcher.call(entry, CallRequest::new(given.input.clone(), origin)).await?;
         let mut printed = cli::render(&reply, shape.returns, &given, Screen::default())?;
         printed.pop_if(|last| *last == b'\n');
         Ok(printed.into())

@@ -9,13 +9,13 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::{Harness, Outcome, Trouble};
-use crate::dispatch::Blueprint;
+use super::{CallResult, DriverError, Harness};
+use crate::dispatch::AppDefinition;
 use crate::handler::States;
 use crate::model::{Caller, Case, Error, Surface};
 use crate::registry::{Entry, Registry};
 
-type Job = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<Outcome, Trouble>>);
+type QueuedCall = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<CallResult, DriverError>>);
 
 /// Calls an app through its real surfaces: MCP's stdio framing over pipes, HTTP over a loopback socket, and a command
 /// from its arguments to its output. [`App::client`](crate::App::client) makes one.
@@ -27,23 +27,23 @@ pub struct Client {
     registry: Arc<Registry>,
     caller: Caller,
     // Dropped in this order, so that the thread has no more to do when it is joined.
-    jobs: UnboundedSender<Job>,
+    jobs: UnboundedSender<QueuedCall>,
     _thread: Arc<Joined>,
 }
 
 impl Client {
     /// With no `states`, it runs on the fixture.
-    pub(crate) fn new(blueprint: Blueprint, states: Option<States>) -> Self {
-        let (jobs, mut queue) = unbounded_channel::<Job>();
-        let registry = blueprint.registry.clone();
+    pub(crate) fn new(definition: AppDefinition, states: Option<States>) -> Self {
+        let (jobs, mut queue) = unbounded_channel::<QueuedCall>();
+        let registry = definition.registry.clone();
         let serve = async move {
             let states = match states {
                 Some(states) => states,
-                None => blueprint.hooks.fixture().await.unwrap_or_else(|error| panic!("{error}")),
+                None => definition.hooks.fixture().await.unwrap_or_else(|error| panic!("{error}")),
             };
-            let (local, mut by_caller) = (Harness::new(&blueprint, states), HashMap::new());
+            let (local, mut by_caller) = (Harness::new(&definition, states), HashMap::new());
             while let Some((caller, surface, entry, case, reply)) = queue.recv().await {
-                let harness = by_caller.entry(caller.fingerprint()).or_insert_with(|| local.acting_as(caller));
+                let harness = by_caller.entry(caller.stable_form()).or_insert_with(|| local.acting_as(caller));
                 let _the_test_has_ended = reply.send(harness.send(surface, &entry, &case).await);
             }
         };
@@ -89,13 +89,13 @@ impl Client {
             let job = (self.caller.clone(), surface, self.registry.get(id)?.clone(), case, reply);
             self.jobs.send(job).map_err(|_| mpsc::RecvError)?;
             match replied.recv()?? {
-                Ok(json) => Ok::<_, Trouble>(Ok(serde_json::from_slice(&json)?)),
+                Ok(json) => Ok::<_, DriverError>(Ok(serde_json::from_slice(&json)?)),
                 Err(error) => Ok(Err(error)),
             }
         };
         match sent() {
             Ok(outcome) => outcome,
-            Err(trouble) => panic!("cannot call `{id}` on {surface}: {trouble}"),
+            Err(error) => panic!("cannot call `{id}` on {surface}: {error}"),
         }
     }
 }

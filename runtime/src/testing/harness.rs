@@ -1,34 +1,13 @@
 //! Sends a case through a surface, and reads the answer back into the dispatcher's terms.
 
-use std::fmt;
 use std::sync::Arc;
 
-use bytes::Bytes;
-
-use crate::dispatch::{Blueprint, Dispatcher, Request};
-use crate::handler::{Origin, States};
+use super::{CallResult, DriverError};
+use crate::dispatch::{AppDefinition, CallRequest, Dispatcher};
+use crate::handler::{Origin, Reply, States};
 use crate::model::{Caller, Case, Error, Surface};
 use crate::registry::Entry;
-use crate::schema::Input;
-
-/// The output as bare JSON text, or the error, whichever surface gave it.
-pub(crate) type Outcome = Result<Bytes, Error>;
-
-/// Why there is no outcome: the surface cannot carry the case, or did not answer as it should.
-#[derive(Debug)]
-pub(crate) struct Trouble(pub String);
-
-impl<E: std::error::Error> From<E> for Trouble {
-    fn from(cause: E) -> Self {
-        Self(cause.to_string())
-    }
-}
-
-impl fmt::Display for Trouble {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
+use crate::schema::RawInput;
 
 /// One dispatcher, with a client on each surface that has been used. No token is asked for, and no rate
 /// limit applies.
@@ -36,16 +15,16 @@ pub(crate) struct Harness {
     dispatcher: Arc<Dispatcher>,
     caller: Caller,
     #[cfg(feature = "http")]
-    http: Option<super::http::Driver>,
+    http: Option<super::http::HttpDriver>,
     #[cfg(feature = "mcp")]
-    mcp: Option<super::mcp::Driver>,
+    mcp: Option<super::mcp::McpDriver>,
 }
 
 impl Harness {
-    pub fn new(blueprint: &Blueprint, states: States) -> Self {
-        let mut blueprint = blueprint.clone();
-        blueprint.settings.rate_limit = None;
-        Self::on(blueprint.dispatcher(states), Caller::LOCAL)
+    pub fn new(definition: &AppDefinition, states: States) -> Self {
+        let mut definition = definition.clone();
+        definition.settings.rate_limit = None;
+        Self::on(definition.dispatcher(states), Caller::LOCAL)
     }
 
     /// A harness for someone else on the same dispatcher, which stops when either is dropped.
@@ -70,20 +49,20 @@ impl Harness {
         Ok(())
     }
 
-    pub async fn send(&mut self, surface: Surface, entry: &Arc<Entry>, case: &Case) -> Result<Outcome, Trouble> {
+    pub async fn send(&mut self, surface: Surface, entry: &Arc<Entry>, case: &Case) -> Result<CallResult, DriverError> {
         match surface {
-            _ if !entry.is_on(surface) => Err(Trouble(format!("`{}` is not exposed on {surface}", entry.id))),
+            _ if !entry.is_on(surface) => Err(DriverError(format!("`{}` is not exposed on {surface}", entry.id))),
             Surface::Direct => {
                 let origin = Origin { answers: case.answers.clone(), ..Origin::local(surface, self.caller.clone()) };
-                let request = Request::new(Input::Strict(case.input.clone().into()), origin);
-                Ok(self.dispatcher.call(entry, request).await.map(|reply| reply.json))
+                let request = CallRequest::new(RawInput::Strict(case.input.clone().into()), origin);
+                Ok(self.dispatcher.call(entry, request).await.map(Reply::into_json))
             }
             #[cfg(feature = "http")]
             Surface::Http => {
                 let driver = match &mut self.http {
                     Some(driver) => driver,
                     none => {
-                        none.insert(super::http::Driver::start(self.dispatcher.clone(), self.caller.clone()).await?)
+                        none.insert(super::http::HttpDriver::start(self.dispatcher.clone(), self.caller.clone()).await?)
                     }
                 };
                 driver.send(entry, case).await
@@ -94,12 +73,12 @@ impl Harness {
             Surface::Mcp => {
                 let driver = match &mut self.mcp {
                     Some(driver) => driver,
-                    none => none.insert(super::mcp::Driver::start(self.dispatcher.clone(), self.caller.clone())?),
+                    none => none.insert(super::mcp::McpDriver::start(self.dispatcher.clone(), self.caller.clone())?),
                 };
                 driver.send(entry, case).await
             }
             #[allow(unreachable_patterns, reason = "reached only with a surface's feature off")]
-            _ => Err(Trouble(format!("the feature `{surface}` is off"))),
+            _ => Err(DriverError(format!("the feature `{surface}` is off"))),
         }
     }
 }

@@ -12,31 +12,32 @@ use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
 use tokio::net::{TcpListener, TcpStream};
 
-use super::{Outcome, Trouble};
+use super::{CallResult, DriverError};
+use crate::binding::HttpOutput;
 use crate::dispatch::Dispatcher;
 use crate::model::{Caller, Case, File};
-use crate::registry::{Entry, Output};
-use crate::routes::{ANSWERS, PROBLEM_JSON, Problem};
-use crate::server::{self, Site};
+use crate::registry::Entry;
+use crate::routes::{ANSWERS, PROBLEM_JSON, ProblemDocument};
+use crate::server::{self, HttpServer};
 use crate::targets;
 
-pub struct Driver {
+pub struct HttpDriver {
     address: SocketAddr,
     connection: SendRequest<Full<Bytes>>,
 }
 
-impl Driver {
+impl HttpDriver {
     /// Starts a server, which stops with the dispatcher.
-    pub async fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, Trouble> {
+    pub async fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, DriverError> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (address, stop) = (listener.local_addr()?, dispatcher.stopping.clone().cancelled_owned());
-        tokio::spawn(server::listen(listener, Site::trusting(dispatcher, caller)?, &[], stop));
+        tokio::spawn(server::listen(listener, HttpServer::trusting(dispatcher, caller)?, &[], stop));
         Ok(Self { address, connection: connect(address).await? })
     }
 
-    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<Outcome, Trouble> {
-        let route = entry.route.ok_or_else(|| Trouble("it has no route".into()))?;
-        let call = route.write(&entry.shape().fields, &targets::input_of(case)?).map_err(Trouble)?;
+    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<CallResult, DriverError> {
+        let route = entry.route.ok_or_else(|| DriverError("it has no route".into()))?;
+        let call = route.write(&entry.shape().fields, &targets::input_of(case)?).map_err(DriverError)?;
         let mut request = http::Request::builder().method(route.method).uri(call.target).header(HOST, "localhost");
         if call.body.is_some() {
             request = request.header(CONTENT_TYPE, "application/json");
@@ -52,24 +53,24 @@ impl Driver {
         let body = body.collect().await?.to_bytes();
         let header = |name| response.headers.get(name).map_or(Ok(""), HeaderValue::to_str);
         if header(CONTENT_TYPE)? == PROBLEM_JSON && !response.status.is_success() {
-            return Ok(Err(serde_json::from_slice::<Problem>(&body)?.into_error()));
+            return Ok(Err(serde_json::from_slice::<ProblemDocument>(&body)?.into_error()));
         }
         if response.status != entry.status() {
-            return Err(Trouble(format!("expected the status {}, got {}", entry.status(), response.status)));
+            return Err(DriverError(format!("expected the status {}, got {}", entry.status(), response.status)));
         }
-        Ok(Ok(match entry.shape().returns {
-            Output::Nothing if body.is_empty() => "null".into(),
-            Output::File => {
+        Ok(Ok(match entry.shape().returns.http() {
+            HttpOutput::Empty if body.is_empty() => "null".into(),
+            HttpOutput::File => {
                 let name = header(CONTENT_DISPOSITION)?.split_once("UTF-8''").map(|(_, name)| percent_decode_str(name));
                 let name = name.map(|name| name.decode_utf8_lossy().into());
                 serde_json::to_vec(&File { name, ..File::new(header(CONTENT_TYPE)?, body) })?.into()
             }
-            _ => body,
+            HttpOutput::Empty | HttpOutput::Json => body,
         }))
     }
 }
 
-async fn connect(address: SocketAddr) -> Result<SendRequest<Full<Bytes>>, Trouble> {
+async fn connect(address: SocketAddr) -> Result<SendRequest<Full<Bytes>>, DriverError> {
     let stream = TcpStream::connect(address).await?;
     stream.set_nodelay(true)?;
     let (sender, connection) = handshake(TokioIo::new(stream)).await?;

@@ -7,14 +7,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::{Outcome, Trouble};
+use super::{CallResult, DriverError};
+use crate::binding::{OutputKind, ToolOutput};
 use crate::dispatch::Dispatcher;
-use crate::mcp::{self, FILE_META, ResultForm};
+use crate::mcp::{self, FILE_META};
 use crate::model::{ANSWERS_META, Caller, Case, Error, File};
-use crate::registry::{Entry, Output};
+use crate::registry::Entry;
 use crate::targets;
 
-pub struct Driver {
+pub struct McpDriver {
     /// Away while a request is on its way.
     pipes: Option<(PipeWriter, BufReader<PipeReader>)>,
     requests: u64,
@@ -43,26 +44,26 @@ struct Wrapped {
     result: Box<RawValue>,
 }
 
-impl Driver {
+impl McpDriver {
     /// Starts a server, which stops with the dispatcher or the driver.
-    pub fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, Trouble> {
+    pub fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, DriverError> {
         let ((input, requests), (responses, output)) = (io::pipe()?, io::pipe()?);
         tokio::spawn(mcp::serve_streams(mcp::McpHandler::new(dispatcher)?, caller, input, output));
         Ok(Self { pipes: Some((requests, BufReader::new(responses))), requests: 0 })
     }
 
     /// Calls the capability as a tool if it is one, and else as its resource or its prompt.
-    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<Outcome, Trouble> {
+    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<CallResult, DriverError> {
         let (input, output) = (targets::input_of(case)?, entry.shape().returns);
         let named = |name| format!(r#""name":{},"arguments":{input}"#, json!(name));
         let (method, params) = match (&entry.tool, entry.resource, &entry.prompt) {
             (Some(name), ..) => ("tools/call", named(name)),
             (_, Some(template), _) => {
                 let uri = template.write(&entry.shape().fields, &input);
-                let uri = uri.ok_or_else(|| Trouble(format!("the input is not a URI of `{}`", template.0)))?;
+                let uri = uri.ok_or_else(|| DriverError(format!("the input is not a URI of `{}`", template.0)))?;
                 ("resources/read", format!(r#""uri":{}"#, json!(uri)))
             }
-            (.., name) => ("prompts/get", named(name.as_ref().ok_or_else(|| Trouble("it is not on MCP".into()))?)),
+            (.., name) => ("prompts/get", named(name.as_ref().ok_or_else(|| DriverError("it is not on MCP".into()))?)),
         };
         let result = match self.request(method, &params, case).await? {
             Response { result: Some(result), .. } => result,
@@ -70,37 +71,21 @@ impl Driver {
                 let error = error.unwrap_or_default();
                 return Error::deserialize(&error["data"])
                     .map(Err)
-                    .map_err(|_| Trouble(format!("MCP answered {error}")));
+                    .map_err(|_| DriverError(format!("MCP answered {error}")));
             }
         };
         if result.is_error {
             return Ok(Err(serde_json::from_str(text(result.content.first())?)?));
         }
-        let json = match (method, ResultForm::of(output), result.structured_content) {
-            ("tools/call", ResultForm::Object, Some(json)) => json.to_string(),
-            ("tools/call", ResultForm::Wrapped, Some(json)) => {
-                serde_json::from_str::<Wrapped>(json.get())?.result.to_string()
-            }
-            ("tools/call", ResultForm::Blocks, None) => rich(&result.content, output)?.to_string(),
-            ("tools/call", ..) => {
-                return Err(Trouble("`structuredContent` does not match the tool's declaration".into()));
-            }
-            ("resources/read", ResultForm::Blocks, _) => rich(&result.contents, output)?.to_string(),
-            ("resources/read", ..) if output == Output::Text => json!(text(result.contents.first())?).to_string(),
-            ("resources/read", ..) => text(result.contents.first())?.into(),
-            _ if output == Output::Text => {
-                json!(text(result.messages.first().map(|first| &first["content"]))?).to_string()
-            }
-            _ => {
-                let message =
-                    |message: &Value| json!({ "role": message["role"], "content": part(&message["content"]) });
-                result.messages.iter().map(message).collect::<Value>().to_string()
-            }
+        let json = match method {
+            "tools/call" => tool_output(result, output)?,
+            "resources/read" => blocks_output(&result.contents, output)?,
+            _ => prompt_output(&result.messages, output)?,
         };
         Ok(Ok(json.into()))
     }
 
-    async fn request(&mut self, method: &str, params: &str, case: &Case) -> Result<Response, Trouble> {
+    async fn request(&mut self, method: &str, params: &str, case: &Case) -> Result<Response, DriverError> {
         let mut meta = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
@@ -113,7 +98,7 @@ impl Driver {
         let request =
             format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params},"_meta":{meta}}}}}"#);
         let (mut requests, mut responses) =
-            self.pipes.take().ok_or_else(|| Trouble("an earlier request broke off".into()))?;
+            self.pipes.take().ok_or_else(|| DriverError("an earlier request broke off".into()))?;
         let round_trip = tokio::task::spawn_blocking(move || {
             let mut line = String::new();
             requests.write_all((request + "\n").as_bytes())?;
@@ -122,21 +107,45 @@ impl Driver {
         let (line, pipes) = round_trip.await??;
         self.pipes = Some(pipes);
         let response = serde_json::from_str(&line).ok().filter(|response: &Response| response.id == id);
-        response.ok_or_else(|| Trouble(format!("expected the response to request {id}, got `{}`", line.trim_end())))
+        response.ok_or_else(|| DriverError(format!("expected the response to request {id}, got `{}`", line.trim_end())))
     }
 }
 
-fn text(block: Option<&Value>) -> Result<&str, Trouble> {
-    block.and_then(|block| block["text"].as_str()).ok_or_else(|| Trouble("the result has no text".into()))
+fn text(block: Option<&Value>) -> Result<&str, DriverError> {
+    block.and_then(|block| block["text"].as_str()).ok_or_else(|| DriverError("the result has no text".into()))
 }
 
-/// A file or mixed content, as the handler's output had it.
-fn rich(blocks: &[Value], output: Output) -> Result<Value, Trouble> {
+fn tool_output(result: Success, kind: OutputKind) -> Result<String, DriverError> {
+    match (kind.tool(), result.structured_content) {
+        (ToolOutput::Object, Some(json)) => Ok(json.to_string()),
+        (ToolOutput::Wrapped, Some(json)) => Ok(serde_json::from_str::<Wrapped>(json.get())?.result.to_string()),
+        (ToolOutput::Blocks, None) => blocks_output(&result.content, kind),
+        (ToolOutput::Object | ToolOutput::Wrapped, None) | (ToolOutput::Blocks, Some(_)) => {
+            Err(DriverError("`structuredContent` does not match the tool's declaration".into()))
+        }
+    }
+}
+
+/// The handler's output, from a tool's content blocks or a resource's contents.
+fn blocks_output(blocks: &[Value], kind: OutputKind) -> Result<String, DriverError> {
     let mut parts = blocks.iter().filter(|block| block["_meta"].get(mcp::RENDERED_META).is_none()).map(part);
-    match output {
-        Output::Content => Ok(parts.collect()),
-        _ => Ok(json!(File::deserialize(parts.next().unwrap_or_default())?)),
+    Ok(match kind {
+        OutputKind::Content => parts.collect::<Value>().to_string(),
+        OutputKind::File => json!(File::deserialize(parts.next().unwrap_or_default())?).to_string(),
+        OutputKind::Text => json!(text(blocks.first())?).to_string(),
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages => {
+            text(blocks.first())?.into()
+        }
+    })
+}
+
+/// A prompt returns either one string or messages.
+fn prompt_output(messages: &[Value], kind: OutputKind) -> Result<String, DriverError> {
+    if let OutputKind::Text = kind {
+        return Ok(json!(text(messages.first().map(|first| &first["content"]))?).to_string());
     }
+    let message = |message: &Value| json!({ "role": message["role"], "content": part(&message["content"]) });
+    Ok(messages.iter().map(message).collect::<Value>().to_string())
 }
 
 fn part(block: &Value) -> Value {

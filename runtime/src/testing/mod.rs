@@ -24,6 +24,8 @@ mod harness;
 mod http;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod result;
 
 pub use client::Client;
-pub(crate) use harness::{Harness, Outcome, Trouble};
+pub(crate) use harness::Harness;
+pub(crate) use result::{CallResult, DriverError};

@@ -118,3 +118,10 @@ mod sound {
         assert_eq!(EVER.load(Ordering::SeqCst), 5);
     }
 }
+
+#[test]
+fn a_strict_check_fails_when_no_case_ran() {
+    onefold_tests::greet::app().check();
+    let panic = std::panic::catch_unwind(|| onefold_tests::greet::app().check_strict()).unwrap_err();
+    assert!(panic.downcast_ref::<String>().unwrap().contains("skip "));
+}

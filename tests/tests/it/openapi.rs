@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::process::{Server, test_app};
 
 fn printed(flags: &[&str]) -> String {
-    let output = test_app("bookshop").arg("openapi").args(flags).output().unwrap();
+    let output = test_app("documents").arg("openapi").args(flags).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -102,17 +102,22 @@ fn answers_are_outputs_bytes_or_problems() {
 
 #[test]
 fn the_server_has_the_document_that_the_command_prints() {
-    let server = Server::start("bookshop", &[]);
+    let server = Server::start("documents", &[]);
     let response = server.get("/openapi.json");
     assert_eq!(response.text(), printed(&[]));
-    assert_eq!(server.send("GET /openapi.json", &[("if-none-match", response.header("etag"))], "").status, 304);
+    let tag = response.header("etag");
+    let status = |lines: &[&str]| {
+        server.send("GET /openapi.json", &Vec::from_iter(lines.iter().map(|line| ("if-none-match", *line))), "").status
+    };
+    let matching: [&[&str]; 4] = [&[tag], &["*"], &[&format!("\"old\", W/{tag}")], &["\"old\"", tag]];
+    assert_eq!((matching.map(status), status(&["\"old\""])), ([304; 4], 200));
     assert!(!response.text().contains("security"));
 }
 
 #[test]
 fn with_authentication_a_caller_sees_the_scopes_of_what_they_may_call() {
     let tokens = "ada all-of-the-shop-0123456789 *\nbob reader-of-orders-0123456789 orders:read";
-    let server = Server::of(test_app("bookshop").env("ONEFOLD_TOKENS", tokens).arg("serve"));
+    let server = Server::of(test_app("documents").env("ONEFOLD_TOKENS", tokens).arg("serve"));
     let seen_with =
         |token: &str| server.send("GET /openapi.json", &[("authorization", &format!("Bearer {token}"))], "");
     assert_eq!(seen_with("all-of-the-shop-0123456789").text(), printed(&["--secured"]));

@@ -11,7 +11,7 @@ use crate::process::{Server, test_app};
 
 /// Runs `docs`, and gives its exit code and what it said.
 fn docs(folder: &Path, flags: &[&str]) -> (i32, String) {
-    let output = test_app("bookshop").args(["docs", "--out"]).arg(folder).args(flags).output().unwrap();
+    let output = test_app("documents").args(["docs", "--out"]).arg(folder).args(flags).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
@@ -42,7 +42,7 @@ fn a_markdown_page_has_all_that_is_known_of_its_capability() {
             "| Kind | `command` |\n| Stability | `implemented` |\n| Module | `books` |\n| Tags | `stock` |",
         ),
         ("books.put.md", "| Scopes | `books:write` |"),
-        ("books.put.md", "| Command line | `bookshop books put <isbn>` |"),
+        ("books.put.md", "| Command line | `documents books put <isbn>` |"),
         ("books.put.md", "## Output: `Book`\n\nA book, as `Shelf` holds it.\n\n```rust\nlet title = \"Emma\";\n```"),
         ("books.put.md", "| `title` | string | yes | What is on the cover.<br>Length at most `200`. |"),
         ("books.put.md", "| `status` | [`Status`](#input-status) | yes |"),
@@ -146,7 +146,7 @@ fn timings_come_only_from_a_results_file_of_this_app() {
             .unwrap();
     };
     let flags = ["--format", "html", "--results", path.to_str().unwrap()];
-    save("bookshop");
+    save("documents");
     let site = files(&written(&flags));
     assert!(site["benchmark-matrix.html"].contains(r#"<circle cx="6.0%""#));
     assert!(site["benchmark-matrix.md"].contains("| `books.put/http/retitle` | 10.0 µs | 99.0 µs |"));
@@ -157,7 +157,7 @@ fn timings_come_only_from_a_results_file_of_this_app() {
 
 #[test]
 fn served_pages_have_a_form_and_a_strict_policy() {
-    let server = Server::start("bookshop", &[]);
+    let server = Server::start("documents", &[]);
     assert!(server.get("/docs").text().contains(r#"<base href="docs/">"#));
     let page = server.get("/docs/books.put.html");
     assert!(page.text().contains(r#"data-method="PUT" data-path="/books/{isbn}" data-command"#), "{}", page.text());
@@ -171,7 +171,7 @@ fn served_pages_have_a_form_and_a_strict_policy() {
 #[test]
 fn with_authentication_the_site_tells_a_stranger_only_what_is_public() {
     let token = "all-of-the-shop-0123456789";
-    let server = Server::of(test_app("bookshop").env("ONEFOLD_TOKENS", format!("ada {token} *")).arg("serve"));
+    let server = Server::of(test_app("documents").env("ONEFOLD_TOKENS", format!("ada {token} *")).arg("serve"));
     for file in [
         "",
         "all-types.html",

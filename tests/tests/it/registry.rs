@@ -164,8 +164,16 @@ mod declared {
 }
 
 #[test]
-#[should_panic(expected = "no capability has the id `greet`")]
 fn a_linked_package_adds_nothing_by_itself() {
-    onefold_tests::greet::app().client().call(Surface::Direct, "greet", json!({ "name": "Ada" })).unwrap();
-    let _ = onefold::app!(declared).client().call(Surface::Direct, "greet", ());
+    let greet = |app: onefold::App| app.client().call(Surface::Direct, "greet", json!({ "name": "Ada" }));
+    assert_eq!(greet(onefold_tests::greet::app()), Ok(json!("Hello, Ada!")));
+    let panic = std::panic::catch_unwind(|| greet(onefold::app!(declared))).unwrap_err();
+    assert!(panic.downcast_ref::<String>().unwrap().contains("no capability has the id `greet`"));
+}
+
+#[test]
+fn a_zero_timeout_is_refused_in_code_as_it_is_in_a_flag() {
+    let app = onefold::app!(declared).settings(|it| [it.timeout, it.body_timeout] = [std::time::Duration::ZERO; 2]);
+    let message = app.command().unwrap_err().to_string();
+    assert!(message.contains("`timeout` is 0s") && message.contains("`body_timeout` is 0s"), "{message}");
 }

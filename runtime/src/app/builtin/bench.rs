@@ -7,11 +7,10 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
-use super::Builtin;
-use crate::app::program::{Program, usage_error};
-use crate::bench::{Baseline, Runner, Target, Verdict, report};
+use crate::app::resolved::{ResolvedApp, usage_error};
+use crate::bench::{Baseline, BaselineVerdict, Runner, Target, report};
 use crate::cli;
-use crate::dispatch::Blueprint;
+use crate::dispatch::AppDefinition;
 use crate::model::Error;
 use crate::targets::results::{Results, Timing};
 use crate::targets::{self, Coverage, Row};
@@ -19,15 +18,9 @@ use crate::targets::{self, Coverage, Row};
 /// How often a target that seems to have regressed is measured again before that is believed.
 const RETRIES: usize = 3;
 
-pub const BUILTIN: Builtin = Builtin {
-    name: "bench",
-    command: |_| Options::augment_args(Command::new("bench")),
-    run: |program, matches| Box::pin(run(program, matches)),
-};
-
 /// Time every case on every transport, against the fixture
 #[derive(Args)]
-struct Options {
+struct BenchOptions {
     /// Only the targets whose name, `<id>/<transport>/<case>`, holds this
     #[arg(id = "bench-filter", value_name = "FILTER")]
     filter: Option<String>,
@@ -57,20 +50,24 @@ struct Options {
     gate_waiting: bool,
 }
 
-async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
-    let options = Options::from_arg_matches(matches).map_err(usage_error)?;
-    let rows = targets::matrix(program.registry(), &program.blueprint.hooks.fixture().await?);
+pub fn command(_: &ResolvedApp) -> Command {
+    BenchOptions::augment_args(Command::new("bench"))
+}
+
+pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let options = BenchOptions::from_arg_matches(matches).map_err(usage_error)?;
+    let rows = targets::matrix(app.registry(), &app.definition.hooks.fixture().await?);
     let passed = if options.list {
         list(rows, &options)?
     } else {
-        let blueprint = program.blueprint.clone();
-        let timed = tokio::task::spawn_blocking(move || time(&blueprint, &rows, &options)).await;
+        let definition = app.definition.clone();
+        let timed = tokio::task::spawn_blocking(move || time(&definition, &rows, &options)).await;
         timed.map_err(|cause| Error::internal(cause.to_string()))??
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-impl Options {
+impl BenchOptions {
     fn selects(&self, name: &str) -> bool {
         self.filter.as_ref().is_none_or(|filter| name.contains(filter))
     }
@@ -83,7 +80,7 @@ impl Options {
     }
 }
 
-fn list(mut rows: Vec<Row>, options: &Options) -> Result<bool, Error> {
+fn list(mut rows: Vec<Row>, options: &BenchOptions) -> Result<bool, Error> {
     rows.retain_mut(|row| {
         let prefix = format!("{}/{}/", row.entry.id, row.transport);
         row.cases.retain(|case| options.selects(&format!("{prefix}{}", case.name)));
@@ -96,13 +93,13 @@ fn list(mut rows: Vec<Row>, options: &Options) -> Result<bool, Error> {
     }
     rows.retain(|row| options.check && row.state == Coverage::Missing);
     for Row { entry, transport, .. } in &rows {
-        let way_out = "give it a case that the fixture can run there, or `benchmark = waived(\"reason\")`";
-        eprintln!("error: `{}` has no target on {transport}; {way_out}", entry.id);
+        let fix = "give it a case that the fixture can run there, or `benchmark = waived(\"reason\")`";
+        eprintln!("error: `{}` has no target on {transport}; {fix}", entry.id);
     }
     Ok(rows.is_empty())
 }
 
-fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, Error> {
+fn time(definition: &AppDefinition, rows: &[Row], options: &BenchOptions) -> Result<bool, Error> {
     // Windows counts CPU time in ticks of 15 ms, by which every quick target seems to wait.
     let gates_waiting = options.gate_waiting || cfg!(windows);
     let read = |path: &PathBuf| Baseline::read(path, f64::from(options.tolerance) / 100.0, gates_waiting);
@@ -112,8 +109,8 @@ fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, 
     if targets.is_empty() {
         return Err(options.nothing_selected());
     }
-    let (timings, mut failures) = measure(&Runner::new(blueprint)?, &targets, baseline.as_ref(), options.time);
-    let results = Results::new(&blueprint.registry.info.name, timings);
+    let (timings, mut failures) = measure(&Runner::new(definition)?, &targets, baseline.as_ref(), options.time);
+    let results = Results::new(&definition.registry.info.name, timings);
     match options.json {
         true => cli::print(serde_json::to_string_pretty(&results)? + "\n")?,
         false => cli::print(report::timings(&results, baseline.as_ref()).render(options.markdown))?,
@@ -127,7 +124,7 @@ fn time(blueprint: &Blueprint, rows: &[Row], options: &Options) -> Result<bool, 
             eprintln!("note: {name} is in the baseline, and is no longer a target");
         }
         for timing in &results.targets {
-            if let Verdict::Regressed(ratio) = baseline.judge(timing) {
+            if let BaselineVerdict::Regressed(ratio) = baseline.judge(timing) {
                 let (change, most) = (report::change(ratio), options.tolerance);
                 failures.push(format!("{} regressed by {change}, and `--tolerance` allows {most}%", timing.name));
             }

@@ -7,19 +7,15 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::Builtin;
-use crate::app::program::Program;
+use crate::app::resolved::ResolvedApp;
 use crate::cli::{self, Screen, Table};
 use crate::model::{Case, Code, Error, Expected, Kind, Stability};
 use crate::registry::Entry;
 use crate::schema::Json;
 
-pub const BUILTIN: Builtin =
-    Builtin { name: "capabilities", command, run: |program, matches| Box::pin(run(program, matches)) };
-
 const ID: &str = "self.id";
 
-fn command(_: &Program) -> Command {
+pub fn command(_: &ResolvedApp) -> Command {
     Command::new("capabilities")
         .about("List the capabilities, and where each is reachable")
         .arg(Arg::new(ID).value_name("ID").help("Show this one in full"))
@@ -28,8 +24,8 @@ fn command(_: &Program) -> Command {
         )
 }
 
-async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
-    let (registry, screen) = (program.registry(), Screen::stdout());
+pub fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let (registry, screen) = (app.registry(), Screen::stdout());
     let one = matches.get_one::<String>(ID).map(|id| registry.get(id)).transpose()?;
     let json = match one {
         Some(entry) if matches.get_flag("json") => serde_json::to_string_pretty(&Listing::of(entry)?)?,
@@ -38,7 +34,7 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
             serde_json::to_string_pretty(&listings?)?
         }
         Some(entry) => return cli::print(details(entry, screen)?).map(|()| ExitCode::SUCCESS),
-        None => return cli::print(overview(program, screen)).map(|()| ExitCode::SUCCESS),
+        None => return cli::print(overview(app, screen)).map(|()| ExitCode::SUCCESS),
     };
     cli::print(format!("{}\n", cli::safe_json(&json))).map(|()| ExitCode::SUCCESS)
 }
@@ -76,12 +72,12 @@ struct CaseListing {
     input: Box<RawValue>,
     #[serde(skip_serializing_if = "Map::is_empty")]
     answers: Map<String, Value>,
-    expected: Outcome,
+    expected: ExpectedOutcome,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-enum Outcome {
+enum ExpectedOutcome {
     Success {
         #[serde(skip_serializing_if = "Option::is_none")]
         returns: Option<Value>,
@@ -126,9 +122,9 @@ impl Surfaces {
 impl CaseListing {
     fn of(case: Case) -> Result<Self, Error> {
         let expected = match case.expected {
-            Expected::Success => Outcome::Success { returns: None },
-            Expected::Returns(part) => Outcome::Success { returns: Some(part) },
-            Expected::Fails(code) => Outcome::Failure { code },
+            Expected::Success => ExpectedOutcome::Success { returns: None },
+            Expected::Returns(part) => ExpectedOutcome::Success { returns: Some(part) },
+            Expected::Fails(code) => ExpectedOutcome::Failure { code },
         };
         let answers = case.answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone())).collect();
         Ok(Self { name: case.name, input: RawValue::from_string(case.input)?, answers, expected })
@@ -136,10 +132,10 @@ impl CaseListing {
 }
 
 /// A terminal gets the summaries and a word for each surface. A pipe has room for the names there too.
-fn overview(program: &Program, screen: Screen) -> String {
+fn overview(app: &ResolvedApp, screen: Screen) -> String {
     let names: &[_] = if screen.is_terminal() { &["on"] } else { &["mcp", "http", "cli"] };
     let mut table = Table::new([&["id", "kind"], names, &["summary"]].concat());
-    for entry in program.registry().entries() {
+    for entry in app.registry().entries() {
         let Surfaces { mcp, http, cli, resource, prompt } = Surfaces::of(entry);
         let named = [("mcp", mcp.or(resource).or(prompt)), ("http", http), ("cli", cli)];
         let on: Vec<_> = named.iter().filter(|(_, name)| name.is_some()).map(|(surface, _)| *surface).collect();

@@ -6,14 +6,9 @@ use std::process::ExitCode;
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
-use super::Builtin;
-use crate::app::commands;
-use crate::app::program::Program;
+use crate::app::resolved::ResolvedApp;
 use crate::cli;
 use crate::model::Error;
-
-pub const BUILTIN: Builtin =
-    Builtin { name: "completions", command, run: |program, matches| Box::pin(run(program, matches)) };
 
 const SHELL: &str = "self.shell";
 
@@ -24,7 +19,7 @@ fn executable() -> String {
     name.map_or("app".into(), |name| name.to_string_lossy().replace(' ', "-"))
 }
 
-fn command(_: &Program) -> Command {
+pub fn command(_: &ResolvedApp) -> Command {
     let name = executable();
     Command::new("completions")
         .about("Print a completion script for a shell")
@@ -32,14 +27,14 @@ fn command(_: &Program) -> Command {
         .after_help(format!("In bash or zsh, as it starts:\n  source <({name} completions SHELL)"))
 }
 
-async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+pub fn run(mut tree: Command, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let shell = *matches.get_one::<Shell>(SHELL).expect("clap requires it");
     // The generator spells a dash in the name in two ways for bash, whose script then matches nothing.
     let name = executable();
     let stand_in = if shell == Shell::Bash { name.replace('-', "_") } else { name.clone() };
     // It also panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut commands::whole(program), &stand_in, &mut script);
+    clap_complete::generate(shell, &mut tree, &stand_in, &mut script);
     let registered = |name: &str| format!("-o default {name}\n");
     let script = String::from_utf8_lossy(&script).replace(&registered(&stand_in), &registered(&name));
     cli::print(script).map(|()| ExitCode::SUCCESS)

@@ -5,24 +5,20 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Command, arg, value_parser};
 
-use super::Builtin;
-use crate::app::program::Program;
+use crate::app::resolved::ResolvedApp;
 use crate::cli;
 use crate::contract::{Changes, Snapshot};
 use crate::model::Error;
 
-pub const BUILTIN: Builtin =
-    Builtin { name: "contract", command, run: |program, matches| Box::pin(async { run(program, matches) }) };
-
-fn command(_: &Program) -> Command {
+pub fn command(_: &ResolvedApp) -> Command {
     let against = arg!(--against <FILE> "List the changes since this snapshot, and exit 1 if one breaks a caller");
     Command::new("contract")
         .about("Print a snapshot of all that a caller can depend on")
         .arg(against.value_parser(value_parser!(PathBuf)))
 }
 
-fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
-    let now = Snapshot::of(program.registry());
+pub fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let now = Snapshot::of(app.registry());
     let Some(path) = matches.get_one::<PathBuf>("against") else {
         cli::print(serde_json::to_string_pretty(&now)? + "\n")?;
         return Ok(ExitCode::SUCCESS);

@@ -5,13 +5,10 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 
-use super::Builtin;
-use crate::app::program::{Program, usage_error};
+use crate::app::resolved::{ResolvedApp, usage_error};
 use crate::model::Error;
 use crate::reference::{Reference, folder};
 use crate::targets::{self, results::Results};
-
-pub const BUILTIN: Builtin = Builtin { name: "docs", command, run: |program, matches| Box::pin(run(program, matches)) };
 
 #[derive(Args)]
 struct Docs {
@@ -37,13 +34,13 @@ enum Format {
     Html,
 }
 
-fn command(_: &Program) -> Command {
+pub fn command(_: &ResolvedApp) -> Command {
     Docs::augment_args(Command::new("docs")).about("Write the reference, as Markdown or as a site")
 }
 
-async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
+pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let Docs { out, format, check, results } = Docs::from_arg_matches(matches).map_err(usage_error)?;
-    let registry = program.registry();
+    let registry = app.registry();
     let results = results.as_deref().map(Results::read).transpose()?;
     if let Some(Results { app, .. }) = results.as_ref().filter(|results| results.app != registry.info.name) {
         return Err(Error::invalid_input(format!(
@@ -53,9 +50,9 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
     }
     let reference = Reference {
         registry,
-        matrix: &targets::matrix(registry, &program.blueprint.hooks.fixture().await?),
+        matrix: &targets::matrix(registry, &app.definition.hooks.fixture().await?),
         results: results.as_ref(),
-        address: program.blueprint.settings.bind,
+        address: app.definition.settings.bind,
         prefix: "",
         served: false,
         secured: false,

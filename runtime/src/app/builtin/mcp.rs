@@ -7,36 +7,33 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::json;
 
-use super::Builtin;
-use crate::app::program::Program;
+use crate::app::resolved::ResolvedApp;
 use crate::app::{logging, signal};
 use crate::cli;
 use crate::mcp::{self, McpHandler};
 use crate::model::{Caller, Error, Serving};
 
-pub const BUILTIN: Builtin = Builtin { name: "mcp", command, run: |program, matches| Box::pin(run(program, matches)) };
-
 const PRINT_CONFIG: &str = "print-config";
 
-fn command(program: &Program) -> Command {
+pub fn command(app: &ResolvedApp) -> Command {
     let print_config = Arg::new(PRINT_CONFIG).long(PRINT_CONFIG).action(ArgAction::SetTrue);
     Command::new("mcp")
         .about("Serve MCP on stdin and stdout")
         .arg(print_config.help("Print the JSON with which an MCP client starts this command, and exit"))
-        .args(program.blueprint.settings.flags(Serving::Any))
+        .args(app.definition.settings.flags(Serving::Any))
 }
 
-async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error> {
-    let mut settings = program.blueprint.settings.clone();
+pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
+    let mut settings = app.definition.settings.clone();
     settings.update(matches);
     if matches.get_flag(PRINT_CONFIG) {
-        program.registry().selected_by(&settings)?;
-        return print_config(program, matches).map(|()| ExitCode::SUCCESS);
+        app.registry().selected_by(&settings)?;
+        return print_config(app, matches).map(|()| ExitCode::SUCCESS);
     }
     // Before any state is built, since its builder may print.
     let (input, output) = mcp::claim_stdio()?;
     logging::start(&settings);
-    let dispatcher = program.start(settings, matches).await?;
+    let dispatcher = app.start(settings, matches).await?;
     let (stop, stopping) = (signal::stop()?, dispatcher.stopping.clone());
     tokio::spawn(async move {
         stop.await;
@@ -46,10 +43,10 @@ async fn run(program: &Program, matches: &ArgMatches) -> Result<ExitCode, Error>
 }
 
 /// A client starts the command in a folder and an environment of its own choice.
-fn print_config(program: &Program, matches: &ArgMatches) -> Result<(), Error> {
+fn print_config(app: &ResolvedApp, matches: &ArgMatches) -> Result<(), Error> {
     let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     words.retain(|word| word.strip_prefix("--") != Some(PRINT_CONFIG));
-    for argument in program.arguments().into_iter().chain(program.blueprint.settings.flags(Serving::Any)) {
+    for argument in app.arguments().into_iter().chain(app.definition.settings.flags(Serving::Any)) {
         let id = argument.get_id().as_str();
         match (matches.value_source(id), argument.get_env()) {
             // Its value may be a secret.
@@ -65,12 +62,12 @@ fn print_config(program: &Program, matches: &ArgMatches) -> Result<(), Error> {
         }
     }
     let is_typed = |argument: &Arg| matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine);
-    let own = program.arguments();
+    let own = app.arguments();
     if !own.is_empty() && !own.iter().any(is_typed) {
         eprintln!("note: a client chooses the server's folder and environment; add the flags that it needs");
     }
     let server = json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": words });
-    let config = json!({ "mcpServers": { &program.registry().info.name: server } });
+    let config = json!({ "mcpServers": { &app.registry().info.name: server } });
     cli::print(format!("{config:#}\n"))
 }
 

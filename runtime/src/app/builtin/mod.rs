@@ -15,36 +15,57 @@ mod openapi;
 #[cfg(feature = "http")]
 mod serve;
 
+use std::future::ready;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
 use futures_util::future::LocalBoxFuture;
 
-use super::program::Program;
+use super::resolved::ResolvedApp;
 use crate::model::Error;
 
 pub struct Builtin {
     pub name: &'static str,
-    /// Its arguments. The program is not validated yet.
-    pub command: fn(&Program) -> Command,
-    /// Runs it, on a program that is.
-    pub run: for<'a> fn(&'a Program, &'a ArgMatches) -> LocalBoxFuture<'a, Result<ExitCode, Error>>,
+    /// Builds its arguments. The app is not validated yet.
+    pub command: fn(&ResolvedApp) -> Command,
+    pub run: for<'a> fn(BuiltinCall<'a>) -> LocalBoxFuture<'a, Result<ExitCode, Error>>,
+}
+
+/// What a built-in subcommand runs with.
+pub struct BuiltinCall<'a> {
+    /// It has been validated.
+    pub app: &'a ResolvedApp,
+    pub matches: &'a ArgMatches,
+    /// Builds the app's whole command line.
+    pub tree: fn(&ResolvedApp) -> Command,
 }
 
 /// In the order of `--help`.
 pub const ALL: &[Builtin] = &[
     #[cfg(feature = "http")]
-    serve::BUILTIN,
+    Builtin { name: "serve", command: serve::command, run: |it| Box::pin(serve::run(it.app, it.matches)) },
     #[cfg(feature = "mcp")]
-    mcp::BUILTIN,
-    capabilities::BUILTIN,
+    Builtin { name: "mcp", command: mcp::command, run: |it| Box::pin(mcp::run(it.app, it.matches)) },
+    Builtin {
+        name: "capabilities",
+        command: capabilities::command,
+        run: |it| Box::pin(ready(capabilities::run(it.app, it.matches))),
+    },
     #[cfg(feature = "http")]
-    openapi::BUILTIN,
+    Builtin { name: "openapi", command: openapi::command, run: |it| Box::pin(ready(openapi::run(it.app, it.matches))) },
     #[cfg(feature = "docs")]
-    docs::BUILTIN,
-    contract::BUILTIN,
+    Builtin { name: "docs", command: docs::command, run: |it| Box::pin(docs::run(it.app, it.matches)) },
+    Builtin {
+        name: "contract",
+        command: contract::command,
+        run: |it| Box::pin(ready(contract::run(it.app, it.matches))),
+    },
     #[cfg(feature = "bench")]
-    bench::BUILTIN,
-    completions::BUILTIN,
-    check::BUILTIN,
+    Builtin { name: "bench", command: bench::command, run: |it| Box::pin(bench::run(it.app, it.matches)) },
+    Builtin {
+        name: "completions",
+        command: completions::command,
+        run: |it| Box::pin(ready(completions::run((it.tree)(it.app), it.matches))),
+    },
+    Builtin { name: "check", command: check::command, run: |it| Box::pin(check::run(it.app, it.matches)) },
 ];

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::contract::compare::compare;
 use crate::contract::pair::Effect;
 use crate::contract::snapshot::without_prose;
-use crate::schema::{Decoder, Exact, Input, Parameter};
+use crate::schema::{Decoder, Exact, Parameter, RawInput};
 
 const NAMES: [&str; 4] = ["a", "b", "c", "7"];
 const WORDS: [&str; 5] = ["", "x", "y", "xy", "a@b.c"];
@@ -176,7 +176,8 @@ fn a_compatible_change_refuses_no_input_that_was_valid() {
         let mut tape = Tape(choices.iter().cycle());
         for _ in 0..100 {
             let input = tape.value(&was, &was.root, 5).to_string();
-            let [before, after] = [&old, &new].map(|decoder| decoder.decode(Input::Strict(input.clone().into()), 32));
+            let [before, after] =
+                [&old, &new].map(|decoder| decoder.decode(RawInput::Strict(input.clone().into()), 32));
             valid += usize::from(before.is_ok());
             assert!(before.is_err() || after.is_ok(), "{input} fits {}\nbut not {}\n{after:?}", schemas[0], schemas[1]);
         }

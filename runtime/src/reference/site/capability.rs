@@ -2,12 +2,13 @@
 
 use maud::{Markup, html};
 
-use super::{Site, form, parts, types};
+use super::{SiteContext, form, parts, types};
 use crate::model::{Case, Expected, prose};
-use crate::reference::{INDEX, MATRIX, example, facts, page_name, text};
+use crate::reference::page_names::{INDEX, MATRIX, page_name};
+use crate::reference::{example, facts, text};
 use crate::registry::{Direction, Entry};
 
-pub(super) fn page(site: &Site, entry: &Entry) -> Markup {
+pub(super) fn page(site: &SiteContext, entry: &Entry) -> Markup {
     let cases = entry.cases();
     html! {
         article.capability {
@@ -42,7 +43,7 @@ pub(super) fn page(site: &Site, entry: &Entry) -> Markup {
     }
 }
 
-fn schema(site: &Site, entry: &Entry, direction: Direction) -> Markup {
+fn schema(site: &SiteContext, entry: &Entry, direction: Direction) -> Markup {
     let (label, tree) = types::of(site, entry, direction);
     html! {
         section {
@@ -57,7 +58,7 @@ fn schema(site: &Site, entry: &Entry, direction: Direction) -> Markup {
     }
 }
 
-fn examples(site: &Site, entry: &Entry, cases: &[Case]) -> Markup {
+fn examples(site: &SiteContext, entry: &Entry, cases: &[Case]) -> Markup {
     let opened = cases.iter().position(Case::succeeds).unwrap_or(0);
     html! {
         section {
@@ -110,7 +111,7 @@ fn failures(entry: &Entry) -> Markup {
     }
 }
 
-fn targets(site: &Site, entry: &Entry) -> Markup {
+fn targets(site: &SiteContext, entry: &Entry) -> Markup {
     html! {
         section {
             div.titled {

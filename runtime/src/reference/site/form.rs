@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::parts;
 use crate::binding::{Field, Form, Place, spelt};
-use crate::model::{Case, DEEPEST, Kind, prose};
+use crate::model::{Case, Kind, MAX_DEPTH, prose};
 use crate::reference::outline::{self, Word};
 use crate::reference::text;
 use crate::registry::Entry;
@@ -163,5 +163,5 @@ fn sketch(entry: &Entry, schema: &Value, depth: usize) -> Value {
 }
 
 fn parsed(json: &str) -> Option<Json> {
-    Json::parse(json.as_bytes(), DEEPEST).ok()
+    Json::parse(json.as_bytes(), MAX_DEPTH).ok()
 }

@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{Site, parts};
+use super::{SiteContext, parts};
 use crate::model::{Stability, Surface};
 use crate::reference::facts;
 use crate::registry::Entry;
 
-pub(super) fn page(site: &Site) -> Markup {
+pub(super) fn page(site: &SiteContext) -> Markup {
     let (reference, info) = (site.reference, &site.reference.registry.info);
     let tags = reference.by_tag();
     html! {

@@ -2,8 +2,9 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::{Site, parts};
-use crate::reference::{INDEX, MATRIX, TYPES, example, facts, page_name};
+use super::{SiteContext, parts};
+use crate::reference::page_names::{INDEX, MATRIX, TYPES, page_name};
+use crate::reference::{example, facts};
 
 /// How many capabilities the navigation lists. All of them on every page would make a site grow as their square.
 const MOST_LISTED: usize = 60;
@@ -12,7 +13,7 @@ const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'
                     %3Cpath d='M1 1h14v8l-6 6H1z' fill='%235145cd'/%3E%3Cpath d='M15 9H9v6z' fill='%23b4aefc'/%3E%3C/svg%3E";
 
 /// The page called `name`, whose navigation is centred on the capability at `position`.
-pub(super) fn page(site: &Site, name: &str, title: &str, position: usize, main: &Markup) -> String {
+pub(super) fn page(site: &SiteContext, name: &str, title: &str, position: usize, main: &Markup) -> String {
     let (reference, info) = (site.reference, &site.reference.registry.info);
     let page = html! {
         (DOCTYPE)
@@ -53,7 +54,7 @@ pub(super) fn page(site: &Site, name: &str, title: &str, position: usize, main: 
     page.into_string()
 }
 
-fn navigation(site: &Site, current: &str, position: usize) -> Markup {
+fn navigation(site: &SiteContext, current: &str, position: usize) -> Markup {
     let first = position.saturating_sub(MOST_LISTED / 2).min(site.listed.len().saturating_sub(MOST_LISTED));
     let shown = &site.listed[first..site.listed.len().min(first + MOST_LISTED)];
     let here = |name: &str| (name == current).then_some("page");

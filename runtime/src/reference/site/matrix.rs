@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::{Site, parts};
+use super::{SiteContext, parts};
 use crate::model::Surface;
 use crate::reference::facts;
 use crate::targets::results::{Results, Timing, readable_time};
 
-pub(super) fn page(site: &Site) -> Markup {
+pub(super) fn page(site: &SiteContext) -> Markup {
     html! {
         article.page {
             p.eyebrow { "API reference" }
@@ -44,7 +44,7 @@ pub(super) fn page(site: &Site) -> Markup {
     }
 }
 
-fn timings(site: &Site, results: &Results) -> Markup {
+fn timings(site: &SiteContext, results: &Results) -> Markup {
     let scale = Scale::of(&results.targets);
     html! {
         section {

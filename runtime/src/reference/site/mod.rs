@@ -3,6 +3,7 @@
 //! Pages are whole without JavaScript. `site.js` adds search, tabs and copying, and works the form and the token field.
 
 mod capability;
+mod context;
 mod form;
 mod index;
 mod layout;
@@ -12,30 +13,13 @@ mod types;
 
 use serde_json::{Value, json};
 
-use super::{INDEX, MATRIX, Reference, TYPES, page_name};
-use crate::registry::{Catalog, Direction, Entry};
-
-/// What every page is made with.
-struct Site<'a> {
-    reference: &'a Reference<'a>,
-    catalog: Catalog<'a>,
-    /// As the navigation lists them: by module, and then by id.
-    listed: Vec<&'a Entry>,
-}
-
-impl<'a> Site<'a> {
-    fn new(reference: &'a Reference) -> Self {
-        let schemas = reference.entries().flat_map(|entry| Direction::BOTH.map(|direction| (entry, direction)));
-        Self {
-            reference,
-            catalog: Catalog::new(schemas, &[]),
-            listed: reference.by_module().into_values().flatten().collect(),
-        }
-    }
-}
+use self::context::SiteContext;
+use super::Reference;
+use super::page_names::{INDEX, MATRIX, TYPES, page_name};
+use crate::registry::Entry;
 
 pub(super) fn files(reference: &Reference) -> impl Iterator<Item = (String, String)> + use<> {
-    let site = Site::new(reference);
+    let site = SiteContext::new(reference);
     let general = [
         (INDEX, "API reference", index::page(&site)),
         (TYPES, "Types", types::page(&site)),
@@ -69,11 +53,11 @@ pub(super) fn absent_page(reference: &Reference) -> String {
             p { a href={ (INDEX) ".html" } { "See all capabilities" } }
         }
     };
-    layout::page(&Site::new(reference), "", "No such page", 0, &main)
+    layout::page(&SiteContext::new(reference), "", "No such page", 0, &main)
 }
 
 /// A script and not JSON, because a page that is read from a folder may not fetch.
-fn search_index(site: &Site) -> String {
+fn search_index(site: &SiteContext) -> String {
     let item = |entry: &&Entry| {
         let names = [
             entry.tool.clone(),

@@ -7,7 +7,8 @@ use regex::Regex;
 
 use crate::binding::Route;
 use crate::reference::facts::Fact;
-use crate::reference::{page_name, text};
+use crate::reference::page_names::page_name;
+use crate::reference::text;
 use crate::registry::Entry;
 use crate::targets::Row;
 

@@ -5,16 +5,17 @@ use std::cell::{Cell, RefCell};
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::{Site, parts};
-use crate::reference::outline::{self, Member, Role, Word};
-use crate::reference::{TYPES, facts};
+use super::{SiteContext, parts};
+use crate::reference::facts;
+use crate::reference::outline::{self, Member, NodeRole, Word};
+use crate::reference::page_names::TYPES;
 use crate::registry::{Direction, Entry};
 use crate::schema::{Exact, reference_name};
 
 /// After this many rows a schema's named types are only linked: written out, shared types multiply at each level.
 const MOST_ROWS: usize = 400;
 
-pub(super) fn page(site: &Site) -> Markup {
+pub(super) fn page(site: &SiteContext) -> Markup {
     html! {
         article.page {
             p.eyebrow { "API reference" }
@@ -22,7 +23,7 @@ pub(super) fn page(site: &Site) -> Markup {
             p.lead { "Each named type that a capability takes or returns." }
             @for (name, occurrences) in &site.catalog.types {
                 @let first = occurrences[0];
-                @let tree = Tree::new(site, first.entry, first.direction, 0);
+                @let tree = TypeTree::new(site, first.entry, first.direction, 0);
                 section.type {
                     (parts::heading(name, name))
                     (tree.whole(Some(first.name), false))
@@ -39,15 +40,15 @@ pub(super) fn page(site: &Site) -> Markup {
 }
 
 /// A capability's input or output.
-pub(super) fn of(site: &Site, entry: &Entry, direction: Direction) -> (Markup, Markup) {
-    let tree = Tree::new(site, entry, direction, MOST_ROWS);
+pub(super) fn of(site: &SiteContext, entry: &Entry, direction: Direction) -> (Markup, Markup) {
+    let tree = TypeTree::new(site, entry, direction, MOST_ROWS);
     let name = tree.exact.name();
     let label = html! { @if direction == Direction::Output || name.is_some() { (tree.type_of(&tree.exact.root)) } };
     (label, tree.whole(name.as_deref(), direction == Direction::Input))
 }
 
-struct Tree<'a> {
-    site: &'a Site<'a>,
+struct TypeTree<'a> {
+    site: &'a SiteContext<'a>,
     entry: &'a Entry,
     direction: Direction,
     exact: &'a Exact,
@@ -56,8 +57,8 @@ struct Tree<'a> {
     within: RefCell<Vec<String>>,
 }
 
-impl<'a> Tree<'a> {
-    fn new(site: &'a Site, entry: &'a Entry, direction: Direction, rows: usize) -> Self {
+impl<'a> TypeTree<'a> {
+    fn new(site: &'a SiteContext, entry: &'a Entry, direction: Direction, rows: usize) -> Self {
         Self { site, entry, direction, exact: direction.of(entry), rows_left: rows.into(), within: RefCell::default() }
     }
 
@@ -96,7 +97,7 @@ impl<'a> Tree<'a> {
 
     fn list(&self, members: &[Member], are_fields: bool) -> (String, Markup) {
         self.rows_left.update(|left| left.saturating_sub(members.len()));
-        let label = match (members.iter().all(|member| member.role == Role::Variant), members.len()) {
+        let label = match (members.iter().all(|member| member.role == NodeRole::Variant), members.len()) {
             (true, 1) => "1 variant".into(),
             (true, count) => format!("{count} variants"),
             (false, 1) => "1 member".into(),
@@ -107,19 +108,19 @@ impl<'a> Tree<'a> {
 
     fn member(&self, member: &Member, is_field: bool) -> Markup {
         let mut notes = outline::limits(member.schema);
-        if is_field && self.entry.shape().fields.get(&member.name).is_some() && member.role != Role::Variant {
+        if is_field && self.entry.shape().fields.get(&member.name).is_some() && member.role != NodeRole::Variant {
             notes.extend(facts::bindings(self.entry, &member.name));
         }
         let about = self.about(member);
-        let nested = self.members(member.schema, is_field && member.role == Role::Variant);
+        let nested = self.members(member.schema, is_field && member.role == NodeRole::Variant);
         html! {
             li {
                 p.signature {
                     code.name { (member.name) } " " (self.type_of(member.schema)) " "
                     @match (member.role, self.direction) {
-                        (Role::Required, Direction::Input) => span.required { "required" },
-                        (Role::Optional, Direction::Output) => span.faint { "may be absent" },
-                        (Role::Variant, _) => span.variant { "variant" },
+                        (NodeRole::Required, Direction::Input) => span.required { "required" },
+                        (NodeRole::Optional, Direction::Output) => span.faint { "may be absent" },
+                        (NodeRole::Variant, _) => span.variant { "variant" },
                         _ => {},
                     }
                 }

@@ -4,23 +4,23 @@ use axum::response::Response;
 use http::StatusCode;
 use http::request::Parts;
 
+use super::Documents;
 use crate::dispatch::caught;
-use crate::model::Error;
+use crate::model::{Caller, Error};
 use crate::reference::Reference;
 use crate::registry::Registry;
-use crate::server::{Site, auth};
+use crate::server::auth::{self, Auth};
 use crate::targets::{self, Row};
 
 /// Two pages under names that no path can give.
 const ENTRANCE: &str = "/entrance.html";
 const ABSENT: &str = "/absent.html";
 
-impl Site {
+impl Documents {
     /// Anyone gets the site's shell, which is where a token is typed in.
-    pub(in crate::server) async fn reference(&self, parts: &mut Parts) -> Result<Response, Error> {
-        let caller = self.caller(parts).await?;
-        let matrix = self.documents.matrix.get_or_init(|| async { self.matrix().await.into() }).await.clone();
-        let (address, secured) = (self.dispatcher.settings.bind, self.authenticates());
+    pub async fn reference(&self, parts: &Parts, caller: &Caller, auth: Option<&Auth>) -> Result<Response, Error> {
+        let matrix = self.matrix.get_or_init(|| async { self.matrix().await.into() }).await.clone();
+        let (address, secured) = (self.dispatcher.settings.bind, self.secured);
         let prepare = move |registry: &Registry, prefix: &str| {
             let reference =
                 Reference { registry, matrix: &matrix, results: None, address, prefix, served: true, secured };
@@ -29,7 +29,7 @@ impl Site {
             let entrance = files["index.html"].replacen("<head>", r#"<head><base href="docs/">"#, 1);
             files.into_iter().chain([(ENTRANCE.into(), entrance), (ABSENT.into(), reference.absent_page())]).collect()
         };
-        let files = self.prepared("the reference", parts, &caller, prepare).await?;
+        let files = self.prepared("the reference", parts, caller, prepare).await?;
         let name = match parts.uri.path().strip_prefix("/docs/") {
             None => ENTRANCE,
             Some("") => "index.html",
@@ -45,7 +45,7 @@ impl Site {
         }
         let mut response = files[ABSENT].whole();
         *response.status_mut() = StatusCode::from_u16(refusal.code().http_status()).unwrap_or(StatusCode::NOT_FOUND);
-        response.headers_mut().extend(auth::challenge(self.auth.as_ref(), &refusal));
+        response.headers_mut().extend(auth::challenge(auth, &refusal));
         Ok(response)
     }
 

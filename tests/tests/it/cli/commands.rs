@@ -3,7 +3,7 @@
 use onefold::clap::Command;
 use serde_json::json;
 
-use super::{run, shop};
+use super::{cli, run};
 use crate::process::test_app;
 
 #[test]
@@ -13,10 +13,10 @@ fn the_first_example_greets() {
 
 #[test]
 fn help_shows_usage_values_defaults_and_the_cases_that_succeed() {
-    let ran = shop("shop place-order --help");
+    let ran = cli("shop place-order --help");
     for text in [
         "Place an order. It comes back as it was understood.",
-        "Usage: shop shop place-order [OPTIONS] --item <ITEM>\n",
+        "Usage: commands shop place-order [OPTIONS] --item <ITEM>\n",
         "- express:  By tomorrow",
         "How many. Whole boxes only. [min: 1] [max: 100] [default: 1]",
         "--gift-wrap[=<BOOL>]",
@@ -33,31 +33,31 @@ fn help_shows_usage_values_defaults_and_the_cases_that_succeed() {
 
 #[test]
 fn a_group_has_its_modules_summary_and_marks_what_is_deprecated() {
-    assert!(shop("--help").text().contains("Orders and stock\n"));
-    shop("shop").fails(2, "Fill the shelves [deprecated]");
+    assert!(cli("--help").text().contains("Orders and stock\n"));
+    cli("shop").fails(2, "Fill the shelves [deprecated]");
 }
 
 #[test]
 fn a_typo_gets_a_suggestion() {
-    shop("shop place-ordre").fails(2, "'place-order'");
-    shop("shop place-order --itme x").fails(2, "'--item'");
-    shop("shop place-order --item x --speed expres").fails(2, r#"did you mean "express"?"#);
-    shop("self capabilities shop.summ").fails(3, "did you mean `shop.sum`?");
+    cli("shop place-ordre").fails(2, "'place-order'");
+    cli("shop place-order --itme x").fails(2, "'--item'");
+    cli("shop place-order --item x --speed expres").fails(2, r#"did you mean "express"?"#);
+    cli("self capabilities shop.summ").fails(3, "did you mean `shop.sum`?");
 }
 
 #[test]
 fn the_apps_arguments_stand_anywhere() {
     for line in ["--branch east shop branch", "shop --branch east branch", "shop branch --branch east"] {
-        assert_eq!(shop(line).text(), "east\n");
+        assert_eq!(cli(line).text(), "east\n");
     }
-    assert_eq!(shop("shop branch").text(), "main\n");
-    assert_eq!(run(test_app("shop").env("SHOP_BRANCH", "west").args(["shop", "branch"]), b"").text(), "west\n");
+    assert_eq!(cli("shop branch").text(), "main\n");
+    assert_eq!(run(test_app("commands").env("SHOP_BRANCH", "west").args(["shop", "branch"]), b"").text(), "west\n");
 }
 
 #[test]
 fn only_the_state_that_a_command_takes_is_built() {
-    shop("shop restock --closed").fails(1, "the warehouse is closed");
-    assert_eq!(shop("shop branch --closed").text(), "main\n");
+    cli("shop restock --closed").fails(1, "the warehouse is closed");
+    assert_eq!(cli("shop branch --closed").text(), "main\n");
 }
 
 #[test]
@@ -69,17 +69,17 @@ fn the_users_names_win_and_what_they_shadow_stays_reachable() {
         (r#"capabilities --self.json --self.input {"json":true}"#, "\"main true None None None\"\n"),
         ("sum 1 --self.json", "1\n"),
     ] {
-        assert_eq!(shop(line).text(), expected, "{line}");
+        assert_eq!(cli(line).text(), expected, "{line}");
     }
-    assert!(shop("capabilities --help").text().contains("--self.json"));
-    assert!(shop("self capabilities").text().starts_with("ID "));
-    assert!(shop("serve --help").text().contains("--self.bind <ADDR>"));
+    assert!(cli("capabilities --help").text().contains("--self.json"));
+    assert!(cli("self capabilities").text().starts_with("ID "));
+    assert!(cli("serve --help").text().contains("--self.bind <ADDR>"));
 }
 
 #[test]
 fn capabilities_lists_surfaces_and_cases() {
-    let all = shop("self capabilities --json").json();
-    let order = shop("self capabilities shop.place_order --json").json();
+    let all = cli("self capabilities --json").json();
+    let order = cli("self capabilities shop.place_order --json").json();
     assert!(all.as_array().unwrap().contains(&order));
     assert_eq!(
         order["surfaces"],
@@ -88,22 +88,22 @@ fn capabilities_lists_surfaces_and_cases() {
     assert_eq!(order["cases"][0]["input"]["item"], "Ada's tea");
     assert_eq!(order["cases"][0]["expected"], json!({ "outcome": "success", "returns": { "count": 1 } }));
     assert_eq!(order["cases"][1]["expected"], json!({ "outcome": "failure", "code": "invalid_input" }));
-    assert!(shop("self capabilities shop.place_order").text().contains("POST /orders"));
-    shop("self capabilities nothing --json").fails(3, r#"{"code":"not_found""#);
+    assert!(cli("self capabilities shop.place_order").text().contains("POST /orders"));
+    cli("self capabilities nothing --json").fails(3, r#"{"code":"not_found""#);
 }
 
 #[test]
 fn completions_know_commands_flags_and_values() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        let ran = shop(&format!("completions {shell}"));
+        let ran = cli(&format!("completions {shell}"));
         assert!(ran.text().contains("place-order") && ran.text().contains("gift-wrap"), "{shell}");
     }
-    assert!(shop("completions bash").text().contains("standard express"));
+    assert!(cli("completions bash").text().contains("standard express"));
 }
 
 #[tokio::test]
 async fn the_commands_mount_in_another_program() {
-    let (app, folder) = (onefold_tests::shop::app(), tempfile::tempdir().unwrap());
+    let (app, folder) = (onefold_tests::commands::app(), tempfile::tempdir().unwrap());
     let host = Command::new("host").subcommand(app.command().unwrap().name("store"));
     host.clone().debug_assert();
     let path = folder.path().join("logo.png");

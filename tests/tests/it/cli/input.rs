@@ -3,11 +3,11 @@
 use onefold::{Code, Surface};
 use serde_json::{Value, json};
 
-use super::{Ran, run, shop};
+use super::{Ran, cli, run};
 use crate::process::test_app;
 
 fn order(flags: &str) -> Ran {
-    shop(&format!("shop place-order --json {flags}"))
+    cli(&format!("shop place-order --json {flags}"))
 }
 
 const WHOLE: &str = r#"{"item":"thé","giftWrap":true,"tag":["a"],"count":2}"#;
@@ -35,22 +35,22 @@ fn flags_are_typed_by_the_schema() {
 
 #[test]
 fn positionals_may_be_negative_wide_or_absent() {
-    assert_eq!(shop("sum -1 -2 10").text(), "7\n");
-    assert_eq!(shop("sum 170141183460469231731687303715884105727").text(), format!("{}\n", i128::MAX));
-    assert_eq!(shop("say -- --json").text(), "--json\n");
-    shop("sum").fails(2, "`<FIRST>`: missing; expected an integer");
-    shop("echo").fails(2, "the argument `<value>` is missing");
+    assert_eq!(cli("sum -1 -2 10").text(), "7\n");
+    assert_eq!(cli("sum 170141183460469231731687303715884105727").text(), format!("{}\n", i128::MAX));
+    assert_eq!(cli("say -- --json").text(), "--json\n");
+    cli("sum").fails(2, "`<FIRST>`: missing; expected an integer");
+    cli("echo").fails(2, "the argument `<value>` is missing");
 }
 
 #[test]
 fn every_problem_is_named_by_its_flag() {
-    let ran = shop(r#"shop place-order --count 500 --gift-wrap=maybe --to {"city":1,"zip":1}"#);
+    let ran = cli(r#"shop place-order --count 500 --gift-wrap=maybe --to {"city":1,"zip":1}"#);
     for message in ["`--item`: missing", "`--count`: expected", "`--gift-wrap`: expected", "`--to` at `city`: expected"]
     {
         ran.fails(2, message);
     }
     assert_eq!(ran.stderr.lines().filter(|line| line.starts_with("  `--")).count(), 4);
-    shop("shop place-order --item a --item b").fails(2, "cannot be used multiple times");
+    cli("shop place-order --item a --item b").fails(2, "cannot be used multiple times");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn the_whole_input_comes_from_an_argument_a_file_or_stdin() {
     for bytes in [WHOLE.as_bytes(), windows.as_bytes(), &little_endian, &big_endian] {
         std::fs::write(&file, bytes).unwrap();
         for (source, stdin) in [(format!("@{}", file.path().display()), &[][..]), ("-".into(), bytes)] {
-            let ran = run(test_app("shop").args(["shop", "place-order", "--json", "--input", &source]), stdin);
+            let ran = run(test_app("commands").args(["shop", "place-order", "--json", "--input", &source]), stdin);
             assert_eq!(ran.json(), expected);
         }
     }
@@ -72,13 +72,13 @@ fn the_whole_input_comes_from_an_argument_a_file_or_stdin() {
 
 #[test]
 fn input_that_cannot_be_read_names_the_cause() {
-    let from_stdin = |bytes| run(test_app("shop").args(["keys", "--input", "-"]), bytes);
+    let from_stdin = |bytes| run(test_app("commands").args(["keys", "--input", "-"]), bytes);
     from_stdin(b"{\"th\xe9\":1}").fails(2, "stdin is not UTF-8");
     from_stdin(b"{\0}\0").fails(2, "byte order mark");
     from_stdin(b"{").fails(2, "not valid JSON");
     from_stdin(&[b'['; 5000]).fails(2, "nests more than 128 deep");
-    shop("keys --input @absent.json").fails(2, "cannot read the input from `absent.json`");
-    shop("keys --input Cargo.toml").fails(2, "write `@Cargo.toml`");
+    cli("keys --input @absent.json").fails(2, "cannot read the input from `absent.json`");
+    cli("keys --input Cargo.toml").fails(2, "write `@Cargo.toml`");
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn the_whole_input_is_strict_and_flags_override_it() {
 
 #[test]
 fn any_input_written_as_arguments_means_the_same() {
-    let client = onefold_tests::shop::app().client();
+    let client = onefold_tests::commands::app().client();
     let order = |more: Value| {
         let mut order = json!({ "item": "a", "giftWrap": false, "tag": [] });
         order.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
@@ -130,21 +130,21 @@ fn an_argument_marked_as_a_file_gives_its_text() {
     let utf16: Vec<_> = "\u{feff}thé,7".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in ["thé,7".as_bytes(), "\u{feff}thé,7".as_bytes(), &utf16] {
         std::fs::write(&file, bytes).unwrap();
-        assert_eq!(run(test_app("shop").args(["read", "--json"]).arg(file.path()), b"").json(), "thé,7");
-        assert_eq!(run(test_app("shop").args(["read", "--json", "-"]), bytes).json(), "thé,7");
+        assert_eq!(run(test_app("commands").args(["read", "--json"]).arg(file.path()), b"").json(), "thé,7");
+        assert_eq!(run(test_app("commands").args(["read", "--json", "-"]), bytes).json(), "thé,7");
     }
-    shop("read absent.txt").fails(2, "cannot read the input from `absent.txt`");
-    shop("read").fails(2, "`<TEXT_FILE>`: missing");
-    assert!(shop("read --help").text().contains("[required] [a file, or - for stdin]"));
+    cli("read absent.txt").fails(2, "cannot read the input from `absent.txt`");
+    cli("read").fails(2, "`<TEXT_FILE>`: missing");
+    assert!(cli("read --help").text().contains("[required] [a file, or - for stdin]"));
     // A case's text is never taken for a path.
-    let client = onefold_tests::shop::app().client();
+    let client = onefold_tests::commands::app().client();
     assert_eq!(client.call(Surface::Cli, "shop.read", json!({ "text": "Cargo.toml" })), Ok(json!("Cargo.toml")));
 }
 
 #[test]
 fn a_list_with_gaps_repeats_its_flag_unless_null_could_be_a_string() {
-    assert_eq!(shop("readings --json --at 1 --at null").json(), json!([[1, null], null]));
-    let client = onefold_tests::shop::app().client();
+    assert_eq!(cli("readings --json --at 1 --at null").json(), json!([[1, null], null]));
+    let client = onefold_tests::commands::app().client();
     for surface in [Surface::Cli, Surface::Http] {
         let input = json!({ "at": [null], "label": ["null", null] });
         assert_eq!(client.call(surface, "shop.readings", input), Ok(json!([[null], ["null", null]])));

@@ -19,9 +19,9 @@ struct Ran {
     stderr: String,
 }
 
-/// Runs the shop with arguments that hold no spaces.
-fn shop(line: &str) -> Ran {
-    run(test_app("shop").args(line.split_whitespace()), b"")
+/// Runs the commands app with arguments that hold no spaces.
+fn cli(line: &str) -> Ran {
+    run(test_app("commands").args(line.split_whitespace()), b"")
 }
 
 fn run(command: &mut Command, stdin: &[u8]) -> Ran {

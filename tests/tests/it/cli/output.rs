@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{run, shop};
+use super::{cli, run};
 use crate::process::test_app;
 
 #[test]
@@ -13,7 +13,7 @@ fn each_kind_of_result_is_readable_or_bare_json() {
         (r#"keys --input {"a":1}"#, "1 keys\n", "1\n"),
         (r#"echo [{"a":1,"b":"x"}]"#, "A  B\n1  x\n", "[{\"a\":1,\"b\":\"x\"}]\n"),
     ] {
-        assert_eq!((shop(line).text(), shop(&format!("{line} --json")).text()), (readable, json));
+        assert_eq!((cli(line).text(), cli(&format!("{line} --json")).text()), (readable, json));
     }
 }
 
@@ -31,14 +31,14 @@ fn each_code_has_its_exit() {
         ("internal", 1),
         ("cancelled", 130),
     ] {
-        shop(&format!("fail {code}")).fails(exit, "error: it went \\u001b[31mwrong\n");
+        cli(&format!("fail {code}")).fails(exit, "error: it went \\u001b[31mwrong\n");
     }
-    shop("fail panic").fails(1, "error: the handler panicked: dropped it");
+    cli("fail panic").fails(1, "error: the handler panicked: dropped it");
 }
 
 #[test]
 fn with_json_every_failure_is_json() {
-    let failure = |line| serde_json::from_str::<Value>(&shop(line).stderr).unwrap();
+    let failure = |line| serde_json::from_str::<Value>(&cli(line).stderr).unwrap();
     let expected = json!({ "code": "refused", "message": "it went \x1b[31mwrong", "reason": "asked" });
     assert_eq!(failure("fail refused --json"), expected);
     for line in ["sum --json", "sum 1 --json --stray", "sum --json --input @absent"] {
@@ -52,7 +52,7 @@ fn control_characters_never_come_out_raw() {
     let (data, stray) = (json!([{ text: text }]).to_string(), format!("--{text}"));
     for arguments in [&["say", text][..], &["say", text, "--json"], &["echo", &data], &["sum", text], &["sum", &stray]]
     {
-        let ran = run(test_app("shop").args(arguments), b"");
+        let ran = run(test_app("commands").args(arguments), b"");
         let all = ran.stdout + &ran.stderr;
         assert!(!all.is_empty() && !all.contains(|c: char| c.is_control() && c != '\n'), "{all:?}");
     }
@@ -73,7 +73,7 @@ fn a_closed_pipe_ends_the_program_quietly() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = test_app("shop").args(line.split(' ')).stdout(writer).output().unwrap();
+        let output = test_app("commands").args(line.split(' ')).stdout(writer).output().unwrap();
         assert_eq!((output.status.code(), str::from_utf8(&output.stderr)), (Some(0), Ok("")), "{line}");
     }
 }
@@ -81,20 +81,20 @@ fn a_closed_pipe_ends_the_program_quietly() {
 #[test]
 fn a_file_goes_to_a_pipe_or_to_output() {
     let (logo, folder) = (b"\x89PNG\r\n\x1a\n\0", tempfile::tempdir().unwrap());
-    assert_eq!(test_app("shop").arg("logo").output().unwrap().stdout, logo);
-    let to = |name: &str| run(test_app("shop").args(["logo", "--output"]).arg(folder.path().join(name)), b"");
+    assert_eq!(test_app("commands").arg("logo").output().unwrap().stdout, logo);
+    let to = |name: &str| run(test_app("commands").args(["logo", "--output"]).arg(folder.path().join(name)), b"");
     assert_eq!(to("a.png").text(), "");
     assert_eq!(std::fs::read(folder.path().join("a.png")).unwrap(), logo);
     to("absent/a.png").fails(2, "`--output` cannot be");
-    assert_eq!(shop("logo --json").json()["media_type"], "image/png");
+    assert_eq!(cli("logo --json").json()["media_type"], "image/png");
 }
 
 #[test]
 fn mixed_content_shows_text_and_names_files() {
     let expected =
         "Sales:\n[../sales.csv: text/csv, 7 B]\njan,12\n[logo.png: image/png, 9 B; `--output DIR` saves it]\n";
-    assert_eq!(shop("report").text(), expected);
-    assert_eq!(shop("review").text(), "user:\nReview this.\n\nassistant:\nWhich files?\n");
+    assert_eq!(cli("report").text(), expected);
+    assert_eq!(cli("review").text(), "user:\nReview this.\n\nassistant:\nWhich files?\n");
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn saved_content_stays_in_its_directory_and_replaces_nothing() {
     let outer = tempfile::tempdir().unwrap();
     let folder = outer.path().join("new");
     for _ in 0..2 {
-        assert!(run(test_app("shop").args(["report", "-o"]).arg(&folder), b"").text().contains("saved as"));
+        assert!(run(test_app("commands").args(["report", "-o"]).arg(&folder), b"").text().contains("saved as"));
     }
     let mut names: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     names.sort();

@@ -3,32 +3,32 @@
 use onefold::{Case, Surface};
 use serde_json::json;
 
-use super::{run, shop};
+use super::{cli, run};
 use crate::process::test_app;
 
 #[test]
 fn a_pipe_gets_log_messages_and_no_bar() {
-    let ran = shop("count 2");
+    let ran = cli("count 2");
     assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("2\n", "info: started\n"));
-    assert_eq!(shop("count 2 --json").stderr, "{\"level\":\"info\",\"message\":\"started\"}\n");
+    assert_eq!(cli("count 2 --json").stderr, "{\"level\":\"info\",\"message\":\"started\"}\n");
 }
 
 #[test]
 fn with_nobody_to_ask_the_error_says_how_to_answer() {
-    shop("wipe").fails(2, r#"--answer 'confirm={"sure": …, "speed": …}'"#);
-    shop("wipe --json").fails(2, r#""code":"input_required""#);
+    cli("wipe").fails(2, r#"--answer 'confirm={"sure": …, "speed": …}'"#);
+    cli("wipe --json").fails(2, r#""code":"input_required""#);
 }
 
 #[test]
 fn answers_may_be_given_up_front() {
-    assert_eq!(shop(r#"wipe --json --answer confirm={"sure":true}"#).json(), json!([true, "standard"]));
-    shop("wipe --answer confirm=null").fails(4, "declined");
-    shop(r#"wipe --answer confirm={"sure":3}"#).fails(2, "the answer to `confirm`");
-    shop("wipe --answer confirm=yes").fails(2, "is not JSON");
-    shop("wipe --answer confirm").fails(2, "has no `=`");
+    assert_eq!(cli(r#"wipe --json --answer confirm={"sure":true}"#).json(), json!([true, "standard"]));
+    cli("wipe --answer confirm=null").fails(4, "declined");
+    cli(r#"wipe --answer confirm={"sure":3}"#).fails(2, "the answer to `confirm`");
+    cli("wipe --answer confirm=yes").fails(2, "is not JSON");
+    cli("wipe --answer confirm").fails(2, "has no `=`");
     let case = Case::new("sure", ()).answering("confirm", json!({ "sure": false }));
     assert_eq!(
-        onefold_tests::shop::app().client().call_case(Surface::Cli, "shop.wipe", case),
+        onefold_tests::commands::app().client().call_case(Surface::Cli, "shop.wipe", case),
         Ok(json!([false, "standard"]))
     );
 }
@@ -36,7 +36,7 @@ fn answers_may_be_given_up_front() {
 #[test]
 fn a_command_past_its_deadline_still_finishes() {
     let receipt = tempfile::NamedTempFile::new().unwrap();
-    run(test_app("shop").arg("dawdle").arg(receipt.path()), b"").fails(1, "passed its deadline");
+    run(test_app("commands").arg("dawdle").arg(receipt.path()), b"").fails(1, "passed its deadline");
     assert_eq!(std::fs::read_to_string(receipt).unwrap(), "whole");
 }
 
@@ -49,7 +49,8 @@ mod interrupted {
 
     /// Sends Ctrl-C after each of the first lines of stderr. Gives the exit code and stdout.
     fn interrupt(arguments: &[&str], times: usize) -> (Option<i32>, String) {
-        let mut child = test_app("shop").args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            test_app("commands").args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         for _ in lines.by_ref().take(times) {
             assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());

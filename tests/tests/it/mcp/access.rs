@@ -15,7 +15,7 @@ fn guarded(flags: &[&str]) -> Server {
     let callers =
         [("reader", READER, "shop:read"), ("ada", ADA, "shop:*"), ("bob", BOB, "shop:*"), ("out", OUTSIDER, "other:*")];
     let tokens = callers.map(|(name, (_, header), scopes)| format!("{name} {} {scopes}", &header[7..])).join("\n");
-    Server::of(test_app("workshop").arg("serve").args(flags).env("ONEFOLD_TOKENS", tokens))
+    Server::of(test_app("protocol").arg("serve").args(flags).env("ONEFOLD_TOKENS", tokens))
 }
 
 #[test]

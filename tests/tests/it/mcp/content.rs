@@ -7,7 +7,7 @@ use super::wire::*;
 
 #[test]
 fn every_kind_of_output_comes_back_as_the_dispatcher_gave_it() {
-    let client = onefold_tests::workshop::app().client();
+    let client = onefold_tests::protocol::app().client();
     let calls = [
         ("add", json!({ "a": 1, "b": 2 })),
         ("add", json!({ "a": 1 })),

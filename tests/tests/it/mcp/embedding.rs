@@ -29,7 +29,7 @@ async fn an_embedded_handler_answers_and_refuses_what_rmcp_would_round() {
     let next =
         |number: &str| modern(1, "tools/call", tool("next", json!({ "number": 77 }))).to_string().replace("77", number);
     let requests = ["1", "18446744073709551615", "18446744073709551617"].map(next);
-    let responses = converse(onefold_tests::workshop::app(), &requests).await;
+    let responses = converse(onefold_tests::protocol::app(), &requests).await;
     assert_eq!(responses[0]["result"]["structuredContent"], json!({ "result": 2 }));
     assert_eq!(
         [failure(&responses[1])["code"].take(), failure(&responses[2])["code"].take()],
@@ -40,7 +40,7 @@ async fn an_embedded_handler_answers_and_refuses_what_rmcp_would_round() {
 #[tokio::test]
 async fn over_http_an_embedded_handler_trusts_nobody_once_there_are_tokens() {
     for (tokens_file, is_error) in [(None, false), (Some("tokens".into()), true)] {
-        let app = onefold_tests::workshop::app().settings(|settings| settings.tokens_file = tokens_file);
+        let app = onefold_tests::protocol::app().settings(|settings| settings.tokens_file = tokens_file);
         let handler = app.start().await.unwrap().mcp().unwrap();
         let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
         let rmcp =

@@ -7,7 +7,7 @@ use crate::process::{Server, eventually};
 
 #[test]
 fn by_default_nothing_is_kept_and_nothing_that_needs_keeping_is_offered() {
-    let server = Server::start("workshop", &["--max-sessions", "1"]);
+    let server = Server::start("protocol", &["--max-sessions", "1"]);
     for _ in 0..1000 {
         let response = post(&server, &[], &initialize());
         assert_eq!((response.status, response.header("mcp-session-id")), (200, ""));
@@ -29,7 +29,7 @@ fn by_default_nothing_is_kept_and_nothing_that_needs_keeping_is_offered() {
 
 #[test]
 fn sessions_are_bounded_in_number_and_end_by_request_or_idleness() {
-    let server = Server::start("workshop", &["--sessions", "--max-sessions", "2"]);
+    let server = Server::start("protocol", &["--sessions", "--max-sessions", "2"]);
     let [first, _second] = [(); 2].map(|()| open_session(&server, &[]));
     let refusal = post(&server, &[], &initialize());
     assert_eq!((refusal.status, refusal.header("retry-after")), (503, "10"));
@@ -38,14 +38,14 @@ fn sessions_are_bounded_in_number_and_end_by_request_or_idleness() {
     eventually("the seat is free", || post(&server, &[], &initialize()).status == 200);
     assert_eq!(post(&server, &[("mcp-session-id", &first)], &legacy(1, "ping", json!({}))).status, 404);
 
-    let server = Server::start("workshop", &["--sessions", "--max-sessions", "1", "--session-timeout", "100ms"]);
+    let server = Server::start("protocol", &["--sessions", "--max-sessions", "1", "--session-timeout", "100ms"]);
     assert_eq!(post(&server, &[], &initialize()).status, 200);
     eventually("the idle session ends", || post(&server, &[], &initialize()).status == 200);
 }
 
 #[test]
 fn a_session_carries_notices_on_a_stream_that_ends_when_the_server_stops() {
-    let mut server = Server::start("workshop", &["--sessions", "--drain-timeout", "1h"]);
+    let mut server = Server::start("protocol", &["--sessions", "--drain-timeout", "1h"]);
     let session = open_session(&server, &[]);
     let session = [("mcp-session-id", &*session)];
     let stream = Stream::open(&server, &session, &Value::Null);
@@ -60,8 +60,8 @@ fn a_session_carries_notices_on_a_stream_that_ends_when_the_server_stops() {
 
 #[test]
 fn a_disconnect_reaches_each_kind_of_handler() {
-    for lane in ["--short-lane=true", "--short-lane=false"] {
-        let server = Server::start("workshop", &[lane]);
+    for fast_path in ["--short-lane=true", "--short-lane=false"] {
+        let server = Server::start("protocol", &[fast_path]);
         for name in ["wait", "block", "glue"] {
             let stream = Stream::open(&server, &[], &modern(1, "tools/call", tool(name, json!({ "label": name }))));
             journal_has(&format!("{name} began"), |params| request(&server, "tools/call", params));
@@ -73,7 +73,7 @@ fn a_disconnect_reaches_each_kind_of_handler() {
 
 #[test]
 fn integers_past_64_bits_keep_every_digit_in_json_and_in_a_stream() {
-    let server = Server::start("workshop", &["--sessions", "--short-lane=false"]);
+    let server = Server::start("protocol", &["--sessions", "--short-lane=false"]);
     let (session, call) = (open_session(&server, &[]), tool("next", json!({ "number": 77 })));
     for (message, extra) in [
         (modern(1, "tools/call", call.clone()), None),
@@ -91,7 +91,7 @@ fn integers_past_64_bits_keep_every_digit_in_json_and_in_a_stream() {
 
 #[test]
 fn headers_that_contradict_the_body_are_refused() {
-    let server = Server::start("workshop", &[]);
+    let server = Server::start("protocol", &[]);
     let branch = modern(1, "tools/call", tool("branch", json!({ "branch": "north" })));
     let add = modern(1, "tools/call", tool("add", json!({ "a": 1, "b": 2 })));
     assert_eq!(post(&server, &[("mcp-param-branch", "north")], &branch).status, 200);
@@ -106,7 +106,7 @@ fn headers_that_contradict_the_body_are_refused() {
 
 #[test]
 fn the_guards_of_the_server_stand_before_mcp() {
-    let server = Server::start("workshop", &["--max-body", "1KiB", "--allow-host", "plans.example"]);
+    let server = Server::start("protocol", &["--max-body", "1KiB", "--allow-host", "plans.example"]);
     let ping = legacy(1, "ping", json!({}));
     for (header, status) in [
         (("host", "plans.example"), 200),

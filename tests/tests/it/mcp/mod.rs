@@ -3,8 +3,8 @@
 mod access;
 mod content;
 mod embedding;
+mod fast_path;
 mod http;
-mod lane;
 mod large;
 mod notices;
 mod portable;

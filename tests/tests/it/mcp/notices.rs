@@ -24,7 +24,7 @@ fn progress_comes_ahead_of_the_result_for_a_client_that_asks() {
     assert_eq!(reports(&mut mcp, request.clone()), expected);
     assert_eq!(reports(&mut mcp, modern(2, "tools/call", counting(2, json!({})))), [] as [Value; 0]);
 
-    let [first, second, result] = &messages(&post(&Server::start("workshop", &[]), &[], &request))[..] else {
+    let [first, second, result] = &messages(&post(&Server::start("protocol", &[]), &[], &request))[..] else {
         panic!()
     };
     assert_eq!([&first["params"], &second["params"]], expected.each_ref());
@@ -59,7 +59,7 @@ fn listen(uris: &[&str]) -> Value {
 
 #[test]
 fn a_change_made_on_any_surface_reaches_a_listener_until_the_server_stops() {
-    let mut server = Server::start("workshop", &[]);
+    let mut server = Server::start("protocol", &[]);
     let stream = Stream::open(&server, &[], &listen(&["shop://journal", "other://x"]));
     let accepted = stream.events.event().unwrap();
     assert_eq!(accepted["params"]["notifications"], json!({ "resourceSubscriptions": ["shop://journal"] }));

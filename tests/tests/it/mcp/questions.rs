@@ -29,8 +29,8 @@ fn replicas_with_one_key_take_turns_at_the_rounds_of_a_call() {
     let (folder, key) = (tempfile::tempdir().unwrap(), "0123456789abcdef0123456789abcdef");
     let file = folder.path().join("key");
     std::fs::write(&file, format!("\u{feff}{key}\r\n")).unwrap();
-    let one = Server::start("workshop", &["--state-key-file", file.to_str().unwrap()]);
-    let other = Server::of(test_app("workshop").arg("serve").env("ONEFOLD_STATE_KEY", key));
+    let one = Server::start("protocol", &["--state-key-file", file.to_str().unwrap()]);
+    let other = Server::of(test_app("protocol").arg("serve").env("ONEFOLD_STATE_KEY", key));
 
     let first = request(&one, "tools/call", table());
     let form = &first["result"]["inputRequests"]["material"]["params"];
@@ -80,7 +80,7 @@ fn a_question_expires() {
 
 #[test]
 fn a_short_key_stops_the_start_and_stays_out_of_the_message() {
-    let output = test_app("workshop").arg("mcp").env("ONEFOLD_STATE_KEY", "hunter2").output().unwrap();
+    let output = test_app("protocol").arg("mcp").env("ONEFOLD_STATE_KEY", "hunter2").output().unwrap();
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(
         !output.status.success() && message.contains("ONEFOLD_STATE_KEY holds fewer") && !message.contains("hunter2")
@@ -89,8 +89,8 @@ fn a_short_key_stops_the_start_and_stays_out_of_the_message() {
 
 #[test]
 fn an_older_client_is_asked_by_requests_of_the_server() {
-    for lane in ["--short-lane=true", "--short-lane=false"] {
-        let mut mcp = Process::initialized(&[lane]);
+    for fast_path in ["--short-lane=true", "--short-lane=false"] {
+        let mut mcp = Process::initialized(&[fast_path]);
         let mut converse = |answers: &[Value]| {
             answers.iter().fold(mcp.exchange(legacy(1, "tools/call", table())), |asked, answer| {
                 assert_eq!(asked["method"], "elicitation/create");
@@ -116,7 +116,7 @@ fn a_question_that_is_open_at_the_end_of_input_is_given_up() {
 
 #[test]
 fn a_client_that_cannot_be_asked_is_told_to_answer_up_front() {
-    let server = Server::start("workshop", &[]);
+    let server = Server::start("protocol", &[]);
     for request in [legacy, modern] {
         let mut call = table();
         call["_meta"] = json!({ CAPABILITIES: {} });

@@ -27,7 +27,7 @@ fn both_protocol_versions_list_and_call_a_tool() {
     }
     let discovered = &mcp.request("server/discover", json!({}))["result"];
     assert_eq!(discovered["instructions"], "Measure twice.");
-    assert_eq!(discovered["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "workshop");
+    assert_eq!(discovered["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "protocol");
     mcp.finish();
 }
 
@@ -42,8 +42,8 @@ fn bad_arguments_are_a_result_that_names_the_field() {
         ("add", "[1,2]", "object"),
         ("echo", &deep, "128 deep"),
     ];
-    for lane in LANES {
-        let mut mcp = Process::start(&[lane]);
+    for fast_path in LANES {
+        let mut mcp = Process::start(&[fast_path]);
         for (name, arguments, named) in cases {
             let request = modern(1, "tools/call", tool(name, "HERE".into())).to_string();
             let error = failure(&mcp.exchange(request.replace(r#""HERE""#, arguments)));
@@ -79,8 +79,8 @@ fn a_panic_is_internal_and_the_next_call_works() {
 
 #[test]
 fn integers_past_64_bits_keep_every_digit() {
-    for lane in LANES {
-        let mut mcp = Process::start(&[lane]);
+    for fast_path in LANES {
+        let mut mcp = Process::start(&[fast_path]);
         mcp.send(
             modern(1, "tools/call", tool("next", json!({ "number": 77 })))
                 .to_string()
@@ -94,7 +94,7 @@ fn integers_past_64_bits_keep_every_digit() {
 #[test]
 #[cfg(unix)]
 fn a_handler_reaches_neither_the_real_stdout_nor_the_real_stdin() {
-    let mut mcp = Process::of(test_app("workshop").arg("mcp").stderr(Stdio::piped()));
+    let mut mcp = Process::of(test_app("protocol").arg("mcp").stderr(Stdio::piped()));
     assert_eq!(mcp.call("shout", json!({}))["result"]["structuredContent"], json!({ "result": "" }));
     mcp.finish();
     let log = std::io::read_to_string(mcp.child.stderr.take().unwrap()).unwrap();
@@ -135,7 +135,7 @@ fn it_serves_a_file_saved_on_windows_into_a_file() {
     let (input, output) = (folder.path().join("in"), folder.path().join("out"));
     let rest = |id| modern(id, "tools/call", tool("rest", json!({ "millis": 50 })));
     std::fs::write(&input, format!("\u{feff}{}\r\n\r\n{}", rest(1), rest(2))).unwrap();
-    let mut command = test_app("workshop");
+    let mut command = test_app("protocol");
     command.arg("mcp").stdin(std::fs::File::open(input).unwrap()).stdout(std::fs::File::create(&output).unwrap());
     assert!(command.status().unwrap().success());
     let output = std::fs::read_to_string(output).unwrap();
@@ -147,7 +147,7 @@ fn it_serves_a_file_saved_on_windows_into_a_file() {
 fn it_serves_a_socket_pair() {
     let (mut ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
     let end = || std::os::fd::OwnedFd::from(theirs.try_clone().unwrap());
-    let mut child = test_app("workshop").arg("mcp").stdin(end()).stdout(end()).spawn().unwrap();
+    let mut child = test_app("protocol").arg("mcp").stdin(end()).stdout(end()).spawn().unwrap();
     writeln!(ours, "{}", modern(1, "tools/call", tool("measure", json!({})))).unwrap();
     assert!(Lines::of(ours.try_clone().unwrap()).line().unwrap().contains("120 cm"));
     ours.shutdown(std::net::Shutdown::Write).unwrap();
@@ -157,7 +157,7 @@ fn it_serves_a_socket_pair() {
 #[test]
 fn an_empty_input_or_a_closed_output_ends_it_well() {
     Process::start(&[]).finish();
-    let mut child = test_app("workshop").arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = test_app("protocol").arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     let mut input = child.stdin.take().unwrap();
     writeln!(input, "{}", modern(1, "tools/call", tool("wait", json!({ "label": "it" })))).unwrap();
@@ -167,8 +167,8 @@ fn an_empty_input_or_a_closed_output_ends_it_well() {
 
 #[test]
 fn thousands_of_piped_requests_wait_their_turn() {
-    for lane in LANES {
-        let mut mcp = Process::start(&[lane, "--max-calls", "4"]);
+    for fast_path in LANES {
+        let mut mcp = Process::start(&[fast_path, "--max-calls", "4"]);
         (0..2000).for_each(|id| mcp.send(legacy(id, "tools/call", tool("rest", json!({ "millis": id % 50 / 49 })))));
         mcp.input = None;
         let answered = |response: Value| (response["result"]["isError"] == false).then(|| response["id"].as_u64());
@@ -180,8 +180,8 @@ fn thousands_of_piped_requests_wait_their_turn() {
 
 #[test]
 fn a_cancellation_reaches_each_kind_of_handler_and_silences_its_response() {
-    for lane in LANES {
-        let mut mcp = Process::start(&[lane]);
+    for fast_path in LANES {
+        let mut mcp = Process::start(&[fast_path]);
         for (id, name) in (1..).zip(["wait", "block", "glue"]) {
             let request = modern(id, "tools/call", tool(name, json!({ "label": name })));
             mcp.send(&request);
@@ -216,15 +216,15 @@ fn the_signal_to_stop_lets_calls_drain_to_a_deadline() {
 fn print_config_gives_a_command_that_works_from_any_folder() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("key"), "k".repeat(32)).unwrap();
-    let mut command = test_app("workshop");
+    let mut command = test_app("protocol");
     command.args(["mcp", "--print-config", "--read-only", "--state-key-file", "key"]).current_dir(&folder);
     let printed = command.env("ONEFOLD_MAX_CALLS", "7").output().unwrap();
     assert!(String::from_utf8_lossy(&printed.stderr).contains("ONEFOLD_MAX_CALLS is set"));
-    let server = &serde_json::from_slice::<Value>(&printed.stdout).unwrap()["mcpServers"]["workshop"];
+    let server = &serde_json::from_slice::<Value>(&printed.stdout).unwrap()["mcpServers"]["protocol"];
     let mut configured = std::process::Command::new(server["command"].as_str().unwrap());
     configured
         .args(server["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()))
-        .env("TEST_APP", "workshop");
+        .env("TEST_APP", "protocol");
     let list = Process::of(&mut configured).request("tools/list", json!({}));
     let tools = names(&list["result"]["tools"]);
     assert!(tools.contains(&"add") && !tools.contains(&"note"), "{tools:?}");

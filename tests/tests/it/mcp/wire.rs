@@ -96,7 +96,7 @@ pub struct Process {
 
 impl Process {
     pub fn start(flags: &[&str]) -> Self {
-        Self::of(test_app("workshop").arg("mcp").args(flags).stderr(Stdio::null()))
+        Self::of(test_app("protocol").arg("mcp").args(flags).stderr(Stdio::null()))
     }
 
     pub fn of(command: &mut Command) -> Self {
@@ -156,7 +156,7 @@ impl Drop for Process {
     }
 }
 
-/// Waits until the workshop's journal has an event.
+/// Waits until the protocol app's journal has an event.
 #[track_caller]
 pub fn journal_has(event: &str, mut call: impl FnMut(Value) -> Value) {
     eventually(event, || {

@@ -88,3 +88,52 @@ mod abandoned {
         eventually("the write shows", || call("abandoned.read") == Ok(json!(1)));
     }
 }
+
+mod keys {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use onefold::{Caller, Surface, capability};
+    use serde_json::Value;
+    use serde_json::value::RawValue;
+
+    use super::*;
+
+    #[capability(kind = query, cache = "1h")]
+    fn fields(runs: &AtomicU32, _a: String, _b: Vec<u128>) -> u32 {
+        runs.fetch_add(1, Ordering::Relaxed)
+    }
+
+    #[capability(kind = query, cache = "1h")]
+    fn first_key(map: serde_json::Map<String, Value>) -> Option<String> {
+        map.keys().next().cloned()
+    }
+
+    fn text(json: &str) -> Box<RawValue> {
+        RawValue::from_string(json.into()).unwrap()
+    }
+
+    #[test]
+    fn the_spelling_of_an_input_does_not_matter_and_its_values_do() {
+        let client = onefold::app!(self).state(AtomicU32::new(0)).client();
+        let inputs = [
+            r#"{"a":"x","b":[18446744073709551616]}"#,
+            r#"{ "b": [ 18446744073709551616 ], "a": "\u0078" }"#,
+            r#"{"a":"x","b":[18446744073709551617]}"#,
+        ];
+        assert_eq!(inputs.map(|json| client.call(Surface::Direct, "keys.fields", text(json)).unwrap()), [0, 0, 1]);
+        let maps = [r#"{"map":{"a":1,"b":2}}"#, r#"{"map":{"b":2,"a":1}}"#];
+        assert_eq!(maps.map(|json| client.call(Surface::Direct, "keys.first_key", text(json)).unwrap()), ["a", "b"]);
+    }
+
+    #[test]
+    fn the_order_of_a_caller_s_scopes_and_claims_does_not_matter_and_their_values_do() {
+        let client = onefold::app!(self).state(AtomicU32::new(0)).client();
+        let callers = [
+            Caller::new("ada").with_scopes(["keys:read", "x"]).with_claim("a", 1).with_claim("b", 2),
+            Caller::new("ada").with_scopes(["x", "keys:read"]).with_claim("b", 2).with_claim("a", 1),
+            Caller::new("ada").with_scopes(["x", "keys:read"]).with_claim("b", 2).with_claim("a", 3),
+        ];
+        let run = |caller| client.acting_as(caller).call(Surface::Direct, "keys.fields", json!({ "a": "", "b": [] }));
+        assert_eq!(callers.map(|caller| run(caller).unwrap()), [0, 0, 1]);
+    }
+}

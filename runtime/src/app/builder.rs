@@ -1,0 +1,266 @@
+//! The builder of an app.
+
+use std::fmt;
+use std::sync::Arc;
+
+use clap::Args;
+use futures_util::FutureExt;
+use http::HeaderMap;
+
+use super::lazy::LazyState;
+use crate::dispatch::{Hooks, Next};
+use crate::handler::{Call, Fixture, Notices, Reply, StateKey, States};
+use crate::model::{Caller, Error, Settings};
+use crate::registry::{Capabilities, Info};
+
+/// Capabilities, with the state and the rules that they run under. [`app!`](crate::app) makes one.
+///
+/// ```no_run
+/// use std::sync::atomic::{AtomicU64, Ordering};
+///
+/// /// Take the next number.
+/// #[onefold::capability(mcp, http = "POST /tickets", cli)]
+/// fn take(counter: &AtomicU64) -> u64 {
+///     counter.fetch_add(1, Ordering::Relaxed)
+/// }
+///
+/// fn main() -> std::process::ExitCode {
+///     onefold::app!().tool_prefix("tickets").state(AtomicU64::new(1)).run()
+/// }
+/// ```
+#[must_use = "an app does nothing until it is run or started"]
+pub struct App {
+    pub(super) info: Info,
+    pub(super) selections: Vec<Capabilities>,
+    pub(super) states: States,
+    pub(super) lazy: Vec<LazyState>,
+    pub(super) hooks: Hooks,
+    pub(super) settings: Settings,
+}
+
+impl App {
+    #[doc(hidden)]
+    pub fn __of_package(name: &str, version: &str, description: &str, capabilities: Capabilities) -> Self {
+        let info =
+            Info { name: name.into(), version: version.into(), description: description.into(), ..Info::default() };
+        let (states, lazy, hooks, settings) = Default::default();
+        Self { info, selections: vec![capabilities.if_any()], states, lazy, hooks, settings }
+    }
+
+    /// Names the app in its help, its documents and to MCP clients. By default it has its binary's or package's name.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.info.name = name.into();
+        self
+    }
+
+    /// Sets the version, in place of the package's.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.info.version = version.into();
+        self
+    }
+
+    /// Sets the description, in place of the package's.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.info.description = description.into();
+        self
+    }
+
+    /// Tells a model how the tools work together. MCP clients receive it as the server's instructions.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.info.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Puts `prefix` and `_` before the default names of tools and prompts.
+    pub fn tool_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.info.tool_prefix = Some(prefix.into());
+        self
+    }
+
+    /// Adds a library's capabilities.
+    pub fn include(mut self, capabilities: Capabilities) -> Self {
+        self.selections.push(capabilities);
+        self
+    }
+
+    /// Changes the defaults of the settings. Flags and the environment still win.
+    ///
+    /// ```
+    /// let app = onefold::app!().settings(|settings| settings.max_body = 64 * 1024);
+    /// ```
+    pub fn settings(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    /// Provides `&T` to the handlers that take it. A later provider of the same type replaces an earlier one.
+    pub fn state<T: Send + Sync + 'static>(self, value: T) -> Self {
+        self.shared(Arc::new(value))
+    }
+
+    /// Provides `&T` from an `Arc`, so that `T` can be a trait object, or shared with the rest of the program.
+    ///
+    /// ```
+    /// let app = onefold::app!().shared::<dyn std::fmt::Debug + Send + Sync>(std::sync::Arc::new(7));
+    /// ```
+    pub fn shared<T: ?Sized + Send + Sync + 'static>(mut self, value: Arc<T>) -> Self {
+        self.lazy.retain(|lazy| lazy.key != StateKey::of::<T>());
+        self.states.insert(value);
+        self
+    }
+
+    /// Provides `&T`, built from the app's own arguments when something is about to be called.
+    ///
+    /// The arguments become flags of every command; `()` stands for none. `--help`, the documents, `check` and
+    /// `bench` never build it.
+    ///
+    /// ```
+    /// use onefold::clap;
+    ///
+    /// #[derive(clap::Args)]
+    /// struct Args {
+    ///     /// The file of words.
+    ///     #[arg(long, env = "WORDS", default_value = "words.txt")]
+    ///     words: std::path::PathBuf,
+    /// }
+    ///
+    /// struct Words(String);
+    ///
+    /// let app = onefold::app!().state_with(async |args: Args| std::fs::read_to_string(args.words).map(Words));
+    /// ```
+    pub fn state_with<A, T, E, Fut>(mut self, build: impl Fn(A) -> Fut + Send + Sync + 'static) -> Self
+    where
+        A: Args,
+        T: Send + Sync + 'static,
+        E: Into<Error> + 'static,
+        Fut: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        self.lazy.retain(|lazy| lazy.key != StateKey::of::<T>());
+        self.lazy.push(LazyState {
+            key: StateKey::of::<T>(),
+            arguments: A::augment_args,
+            build: Arc::new(move |matches| Ok(build(A::from_arg_matches(matches)?).map(States::erase).boxed())),
+        });
+        self
+    }
+
+    /// Provides `&T`, built anew for each call of a handler that takes it: a tenant's data, or a transaction.
+    ///
+    /// ```
+    /// use onefold::{Call, Error};
+    ///
+    /// struct Tenant(String);
+    ///
+    /// let app = onefold::app!().per_call(async |call: Call| match call.caller().claim("tenant") {
+    ///     Some(tenant) => Ok(Tenant(tenant.to_string())),
+    ///     None => Err(Error::forbidden("the token names no tenant")),
+    /// });
+    /// ```
+    pub fn per_call<T, E, Fut>(mut self, provider: impl Fn(Call) -> Fut + Send + Sync + 'static) -> Self
+    where
+        T: Send + Sync + 'static,
+        E: Into<Error> + 'static,
+        Fut: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        self.lazy.retain(|lazy| lazy.key != StateKey::of::<T>());
+        self.states.insert_per_call(provider);
+        self
+    }
+
+    /// Says how to build the state that cases run against. Each run of a command gets a new one.
+    ///
+    /// It inherits none of the app's providers, since any of them could lead a case to live data.
+    ///
+    /// ```
+    /// use onefold::Fixture;
+    ///
+    /// let app = onefold::app!().fixture(async || Ok(Fixture::new().state(vec!["a sample"])));
+    /// ```
+    pub fn fixture<Fut>(mut self, build: impl Fn() -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output = Result<Fixture, Error>> + Send + 'static,
+    {
+        self.hooks.fixture = Some(Box::new(move || build().boxed()));
+        self
+    }
+
+    /// Wraps every call on every surface, once it is authorized and its input is valid. The first added is outermost.
+    ///
+    /// ```
+    /// use onefold::{Call, Error, Kind, Next};
+    ///
+    /// let app = onefold::app!().middleware(async |call: Call, next: Next| {
+    ///     if call.capability().kind() == Kind::Command && std::path::Path::new("frozen").exists() {
+    ///         return Err(Error::unavailable("changes are frozen"));
+    ///     }
+    ///     next.run().await
+    /// });
+    /// ```
+    pub fn middleware<Fut>(mut self, middleware: impl Fn(Call, Next) -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output = Result<Reply, Error>> + Send + 'static,
+    {
+        self.hooks.middleware.push(Arc::new(move |call, next| middleware(call, next).boxed()));
+        self
+    }
+
+    /// Turns authentication on, with the app's own way of telling who sent an HTTP request.
+    ///
+    /// It is asked after the static tokens and JWTs. `Ok(None)` says that it finds no credentials of its kind.
+    ///
+    /// ```
+    /// use onefold::{Caller, Error, http::HeaderMap};
+    ///
+    /// # async fn owner_of(_: &[u8]) -> Option<String> { None }
+    /// let app = onefold::app!().authenticator(async |headers: HeaderMap| {
+    ///     let Some(key) = headers.get("x-api-key") else { return Ok(None) };
+    ///     let owner = owner_of(key.as_bytes()).await.ok_or(Error::unauthenticated("unknown API key"))?;
+    ///     Ok(Some(Caller::new(owner).with_scopes(["plan:read"])))
+    /// });
+    /// ```
+    pub fn authenticator<Fut>(mut self, authenticate: impl Fn(HeaderMap) -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output = Result<Option<Caller>, Error>> + Send + 'static,
+    {
+        self.hooks.authenticator = Some(Box::new(move |headers| authenticate(headers).boxed()));
+        self
+    }
+
+    /// Adds to the key of every cached result, which is otherwise the capability, the input and the caller.
+    ///
+    /// A cached handler that takes `&Call` or per-call state can see more than that, so it needs this.
+    pub fn cache_key(mut self, key: impl Fn(&Call) -> String + Send + Sync + 'static) -> Self {
+        self.hooks.cache_key = Some(Arc::new(key));
+        self
+    }
+
+    /// Gives `serve` routes and layers of the program's own, around the router that [`Service::router`](crate::Service::router) describes.
+    ///
+    /// The guards and authentication cover Onefold's paths, and not those added here. Cases never pass through this.
+    /// `serve` upgrades no connection, so a program with WebSockets mounts the router in a server of its own.
+    ///
+    /// ```
+    /// use onefold::axum::routing::get;
+    ///
+    /// let app = onefold::app!().routes(|api| api.route("/", get("Welcome")));
+    /// ```
+    #[cfg(feature = "http")]
+    pub fn routes(mut self, extend: impl Fn(axum::Router) -> axum::Router + Send + Sync + 'static) -> Self {
+        self.hooks.routes.push(Box::new(extend));
+        self
+    }
+
+    /// The way to tell subscribers of a change that no handler made.
+    pub fn notices(&self) -> Notices {
+        self.hooks.notices.clone()
+    }
+}
+
+impl fmt::Debug for App {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("App")
+            .field("name", &self.info.name)
+            .field("capabilities", &self.selections)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,20 @@
+//! State that is built from the app's own arguments, when a call first needs it.
+
+use std::sync::Arc;
+
+use clap::{ArgMatches, Command};
+use futures_util::future::BoxFuture;
+
+use crate::handler::{Erased, StateKey};
+use crate::model::Error;
+
+type Building = BoxFuture<'static, Result<Erased, Error>>;
+type Builder = Arc<dyn Fn(&ArgMatches) -> Result<Building, clap::Error> + Send + Sync>;
+
+/// State from [`App::state_with`](crate::App::state_with), not yet built.
+#[derive(Clone)]
+pub struct LazyState {
+    pub key: StateKey,
+    pub arguments: fn(Command) -> Command,
+    pub build: Builder,
+}

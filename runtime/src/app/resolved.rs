@@ -1,0 +1,120 @@
+//! An app with its registry built: what the built-in commands work on.
+
+use std::sync::Arc;
+
+use clap::{Arg, ArgGroup, ArgMatches, Command};
+
+use super::App;
+use super::lazy::LazyState;
+use crate::dispatch::{AppDefinition, Dispatcher, Hooks};
+use crate::handler::{StateKey, States};
+use crate::model::{Error, Settings};
+use crate::registry::{Entry, Problems, Registry};
+
+pub struct ResolvedApp {
+    pub definition: AppDefinition,
+    pub states: States,
+    lazy: Vec<LazyState>,
+    early_problems: Problems,
+}
+
+impl ResolvedApp {
+    pub fn new(app: App) -> Self {
+        let App { info, selections, states, lazy, hooks, settings } = app;
+        let mut early_problems = Problems::default();
+        settings.problems().into_iter().for_each(|problem| early_problems.add_general(problem));
+        let registry = Arc::new(Registry::new(info, &selections, &mut early_problems));
+        Self { definition: AppDefinition { registry, settings, hooks: Arc::new(hooks) }, states, lazy, early_problems }
+    }
+
+    /// Enough of an app to describe its commands, with their names and types checked. It has no state and no hooks.
+    pub fn outline(app: &App) -> Result<Self, Error> {
+        let (info, selections, lazy, settings) =
+            (app.info.clone(), app.selections.clone(), app.lazy.clone(), app.settings.clone());
+        let outline =
+            Self::new(App { info, selections, lazy, settings, states: States::default(), hooks: Hooks::default() });
+        let mut problems = outline.early_problems.clone();
+        outline.registry().entries().iter().for_each(|entry| problems.check(entry, |_| true));
+        problems.into_result().map(|()| outline)
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.definition.registry
+    }
+
+    /// Reports all that is wrong with the app.
+    pub fn validate(&self) -> Result<(), Error> {
+        let mut problems = self.early_problems.clone();
+        problems.check_routes(self.registry().entries());
+        self.registry().entries().iter().for_each(|entry| self.check(entry, &mut problems));
+        problems.into_result()
+    }
+
+    /// Reports what is wrong with the names and with one capability, which is all that its command needs.
+    pub fn validate_only(&self, entry: &Entry) -> Result<(), Error> {
+        let mut problems = self.early_problems.clone();
+        self.check(entry, &mut problems);
+        problems.into_result()
+    }
+
+    fn check(&self, entry: &Entry, problems: &mut Problems) {
+        problems.check(entry, |key| self.states.provides(key) || self.lazy.iter().any(|lazy| lazy.key == key));
+        let unkeyed = entry.cache.is_some() && self.definition.hooks.cache_key.is_none();
+        if let Some(seen) =
+            entry.needs().find(|&key| unkeyed && (key == States::CALL || self.states.provider(key).is_some()))
+        {
+            let fix = "add `.cache_key(..)` to the app, or remove `cache`";
+            problems
+                .add(entry, format!("is cached, and takes `&{seen}`, which may differ between equal inputs; {fix}"));
+        }
+    }
+
+    /// The app's own arguments, each once although several providers may take it.
+    pub fn arguments(&self) -> Vec<Arg> {
+        let mut arguments: Vec<Arg> = Vec::new();
+        for lazy in &self.lazy {
+            for argument in (lazy.arguments)(Command::new("")).get_arguments() {
+                if arguments.iter().all(|known| known.get_id() != argument.get_id()) {
+                    arguments.push(argument.clone());
+                }
+            }
+        }
+        arguments
+    }
+
+    /// The groups among those arguments.
+    pub fn argument_groups(&self) -> Vec<ArgGroup> {
+        let commands: Vec<_> = self.lazy.iter().map(|lazy| (lazy.arguments)(Command::new(""))).collect();
+        commands.iter().flat_map(Command::get_groups).cloned().collect()
+    }
+
+    /// A dispatcher on live state, for a server. `matches` holds the app's own arguments.
+    pub async fn start(&self, settings: Settings, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
+        let registry = Arc::new(self.registry().selected_by(&settings)?);
+        let states = self.live_states(matches, |_| true).await?;
+        Ok(Dispatcher::new(registry, settings, self.definition.hooks.clone(), states))
+    }
+
+    /// A dispatcher for one capability, on just the live state that it can reach.
+    pub async fn start_only(&self, entry: &Entry, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
+        let AppDefinition { settings, hooks, .. } = self.definition.clone();
+        let reaches_all =
+            self.states.has_per_call() || !hooks.middleware.is_empty() || entry.needs().any(|key| key == States::CALL);
+        let states = self.live_states(matches, |key| reaches_all || entry.needs().any(|need| need == key)).await?;
+        Ok(Dispatcher::new(Arc::new(self.registry().retaining(|other| other.id == entry.id)), settings, hooks, states))
+    }
+
+    async fn live_states(&self, matches: &ArgMatches, wanted: impl Fn(StateKey) -> bool) -> Result<States, Error> {
+        let mut states = self.states.clone();
+        for lazy in self.lazy.iter().filter(|lazy| wanted(lazy.key)) {
+            let building = (lazy.build)(matches).map_err(usage_error)?;
+            states.insert_erased(lazy.key, building.await?);
+        }
+        Ok(states)
+    }
+}
+
+pub fn usage_error(cause: clap::Error) -> Error {
+    let text = cause.to_string();
+    Error::invalid_input(text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").trim())
+}

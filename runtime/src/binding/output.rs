@@ -1,0 +1,106 @@
+//! The kinds of output, and the form that each takes on the wire.
+//!
+//! A new kind must not become JSON by accident. So these enums cannot be compared with `==`, and every `match` on one
+//! lists all its variants: the compiler then shows each place that a new kind needs.
+
+use schemars::{JsonSchema, SchemaGenerator};
+
+use crate::model::{Content, File, Messages};
+use crate::schema::{Exact, TypeSchema, Types};
+
+/// What a capability returns, as far as a surface needs to know.
+#[derive(Clone, Copy, Debug)]
+pub enum OutputKind {
+    /// `()`
+    Nothing,
+    /// Always a string.
+    Text,
+    /// Always an object.
+    Object,
+    /// Any other data.
+    Value,
+    File,
+    Content,
+    Messages,
+}
+
+/// How an HTTP response carries the output.
+#[derive(Clone, Copy, Debug)]
+pub enum HttpOutput {
+    /// With no body. If the route's status is not 204 or 205, the body is `null`.
+    Empty,
+    Json,
+    /// As the file's bytes, with the file's media type.
+    File,
+}
+
+/// How the result of an MCP tool carries the output.
+#[derive(Clone, Copy, Debug)]
+pub enum ToolOutput {
+    /// As `structuredContent`.
+    Object,
+    /// As `{"result": ..}` in `structuredContent`, which must be an object before protocol 2026-07-28.
+    Wrapped,
+    /// As content blocks, with no schema.
+    Blocks,
+}
+
+impl OutputKind {
+    /// `exact` is the schema that `output` gives.
+    pub fn of(output: TypeSchema, exact: &Exact) -> Self {
+        let name = exact.name().unwrap_or_default();
+        match exact.types(&exact.root) {
+            _ if is_type::<File>(output, &name) => Self::File,
+            _ if is_type::<Content>(output, &name) => Self::Content,
+            _ if is_type::<Messages>(output, &name) => Self::Messages,
+            Types::NULL => Self::Nothing,
+            Types::STRING => Self::Text,
+            Types::OBJECT => Self::Object,
+            _ => Self::Value,
+        }
+    }
+
+    pub fn http(self) -> HttpOutput {
+        match self {
+            Self::Nothing => HttpOutput::Empty,
+            Self::File => HttpOutput::File,
+            Self::Text | Self::Object | Self::Value | Self::Content | Self::Messages => HttpOutput::Json,
+        }
+    }
+
+    pub fn tool(self) -> ToolOutput {
+        match self {
+            Self::Object => ToolOutput::Object,
+            Self::File | Self::Content => ToolOutput::Blocks,
+            Self::Nothing | Self::Text | Self::Value | Self::Messages => ToolOutput::Wrapped,
+        }
+    }
+
+    pub fn can_be_prompt(self) -> bool {
+        match self {
+            Self::Text | Self::Messages => true,
+            Self::Nothing | Self::Object | Self::Value | Self::File | Self::Content => false,
+        }
+    }
+}
+
+impl HttpOutput {
+    /// The status of a success, unless the route sets another.
+    pub fn default_status(self) -> u16 {
+        match self {
+            Self::Empty => 204,
+            Self::Json | Self::File => 200,
+        }
+    }
+}
+
+/// Whether the output is a `T`, perhaps behind a pointer or a transparent wrapper.
+///
+/// schemars gives each Rust type one reference, by its `JsonSchema::schema_id`. An app's own type of the same name or
+/// shape gets another. The names are compared first only because that is quick.
+fn is_type<T: JsonSchema>(output: TypeSchema, name: &str) -> bool {
+    name == T::schema_name() && {
+        let generator = &mut SchemaGenerator::default();
+        output(generator).get("$ref") == generator.subschema_for::<T>().get("$ref")
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads what a command line gives: the input, the answers, and where the result should go.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::ArgMatches;
+
+use super::flags::{ANSWER, INPUT, JSON, OUTPUT};
+use super::tree::field_id;
+use crate::binding::{CommandLine, Field, Fields};
+use crate::model::{Answer, Answers, Error};
+use crate::schema::{Json, RawInput};
+
+pub struct ParsedCommand {
+    pub input: RawInput,
+    pub answers: Answers,
+    pub as_json: bool,
+    pub output: Option<PathBuf>,
+}
+
+impl ParsedCommand {
+    pub fn read(line: &CommandLine, fields: &Fields, matches: &ArgMatches, max_depth: usize) -> Result<Self, Error> {
+        let texts = |id: &str| matches.get_many::<String>(id).into_iter().flatten();
+        let mut pairs = Vec::new();
+        for Field { name, .. } in fields.iter() {
+            let from_file = line.positionals.iter().any(|at| at.from_file && at.field == name);
+            for text in texts(&field_id(name)) {
+                pairs.push((name.clone(), if from_file { text_of(text)? } else { text.clone() }));
+            }
+        }
+        let mut members = fields.read(pairs);
+        let input = match texts(INPUT).next().map(|source| whole_input(source)).transpose()? {
+            Some(text) if members.is_empty() => RawInput::Strict(text.into()),
+            Some(text) => RawInput::Fields(overridden(Json::parse(text.as_bytes(), max_depth)?, members)),
+            None => {
+                // The decoder misses the fields that the schema requires, together with all else that is wrong.
+                if let Some(missing) = line.demanded(fields).find(|at| members.iter().all(|(name, _)| name != at.field))
+                {
+                    return Err(Error::invalid_input(format!("the argument `{missing}` is missing")));
+                }
+                line.fill_unsaid(fields, &mut members);
+                RawInput::Fields(Json::Object(members))
+            }
+        };
+        let output = matches.try_get_one::<PathBuf>(OUTPUT).ok().flatten().filter(|path| *path != Path::new("-"));
+        let answers = texts(ANSWER).map(|text| answer(text)).collect::<Result<_, _>>()?;
+        Ok(Self { input, answers, as_json: matches.get_flag(JSON), output: output.cloned() })
+    }
+}
+
+/// The text of `--input`.
+fn whole_input(source: &str) -> Result<String, Error> {
+    match source.strip_prefix('@') {
+        Some(path) => text_of(path),
+        None if source == "-" => text_of(source),
+        None if !source.trim_start().starts_with('{') && Path::new(source).is_file() => {
+            Err(Error::invalid_input(format!("`--input` takes JSON; to read the file, write `@{source}`")))
+        }
+        None => Ok(source.into()),
+    }
+}
+
+/// The text of a file, or for `-` of stdin.
+fn text_of(path: &str) -> Result<String, Error> {
+    let (place, bytes) = match path {
+        "-" => {
+            let mut bytes = Vec::new();
+            ("stdin".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        }
+        _ => (format!("`{path}`"), std::fs::read(path)),
+    };
+    let bytes = bytes.map_err(|cause| Error::invalid_input(format!("cannot read the input from {place}: {cause}")))?;
+    // A byte order mark chooses UTF-8 or UTF-16, as Notepad and PowerShell write them.
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into()),
+        _ => Err(Error::invalid_input(format!(
+            "{place} is not UTF-8, or UTF-16 with a byte order mark; save it as UTF-8"
+        ))),
+    }
+}
+
+/// Anything but an object is left for the decoder to refuse.
+fn overridden(mut whole: Json, flags: Vec<(String, Json)>) -> Json {
+    if let Json::Object(members) = &mut whole {
+        members.retain(|(name, _)| flags.iter().all(|(flag, _)| flag != name));
+        members.extend(flags);
+    }
+    whole
+}
+
+fn answer(text: &str) -> Result<(String, Answer<serde_json::Value>), Error> {
+    let wrong = |why: &str| {
+        Error::invalid_input(format!("`--answer` takes KEY=JSON, as in 'confirm={{\"sure\":true}}'; {why}"))
+    };
+    let (key, json) = text.split_once('=').ok_or_else(|| wrong(&format!("`{text}` has no `=`")))?;
+    let value =
+        serde_json::from_str(json).map_err(|cause| wrong(&format!("the answer to `{key}` is not JSON: {cause}")))?;
+    Ok((key.into(), Answer::up_front(value)))
+}

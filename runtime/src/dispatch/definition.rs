@@ -1,0 +1,21 @@
+//! An app without its live state: enough for its documents, its cases and any number of dispatchers.
+
+use std::sync::Arc;
+
+use super::{Dispatcher, Hooks};
+use crate::handler::States;
+use crate::model::Settings;
+use crate::registry::Registry;
+
+#[derive(Clone)]
+pub(crate) struct AppDefinition {
+    pub registry: Arc<Registry>,
+    pub settings: Settings,
+    pub hooks: Arc<Hooks>,
+}
+
+impl AppDefinition {
+    pub fn dispatcher(&self, states: States) -> Arc<Dispatcher> {
+        Dispatcher::new(self.registry.clone(), self.settings.clone(), self.hooks.clone(), states)
+    }
+}

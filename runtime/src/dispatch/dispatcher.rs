@@ -1,0 +1,159 @@
+//! Admits a call, decodes its input and runs it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::cache::Cache;
+use super::chain::{Chain, Next, Slot};
+use super::metrics::Metrics;
+use super::observe::{CallRecord, reported};
+use super::panics::{caught, on_blocking_pool, panicked};
+use super::rate::RateLimiter;
+use super::{Hooks, lifetime};
+use crate::handler::{Call, CallContext, Invocation, Origin, Reply, States};
+use crate::model::{Error, Settings, Surface};
+use crate::registry::{Entry, Registry};
+use crate::schema::{Arguments, RawInput};
+
+/// A call as a surface hands it over.
+pub(crate) struct CallRequest {
+    pub input: RawInput,
+    pub origin: Origin,
+    /// Cancels the call while the surface goes on waiting for a command's result. Dropping the future cancels it too.
+    pub cancel: Option<CancellationToken>,
+}
+
+impl CallRequest {
+    pub fn new(input: RawInput, origin: Origin) -> Self {
+        Self { input, origin, cancel: None }
+    }
+}
+
+pub(crate) struct Dispatcher {
+    pub registry: Arc<Registry>,
+    pub settings: Settings,
+    pub hooks: Arc<Hooks>,
+    /// Cancelled when the server begins to stop, which ends its idle streams.
+    pub stopping: CancellationToken,
+    pub metrics: Metrics,
+    chain: RwLock<Arc<Chain>>,
+    slots: Arc<Semaphore>,
+    rate: Option<RateLimiter>,
+}
+
+impl Dispatcher {
+    pub fn new(registry: Arc<Registry>, settings: Settings, hooks: Arc<Hooks>, states: States) -> Arc<Self> {
+        Arc::new(Self {
+            metrics: Metrics::new(&registry),
+            stopping: CancellationToken::new(),
+            chain: RwLock::new(Arc::new(Chain {
+                middleware: hooks.middleware.clone(),
+                cache: Cache::new(&registry, settings.cache_size),
+                cache_key: hooks.cache_key.clone(),
+                states,
+            })),
+            slots: Arc::new(Semaphore::new(settings.max_calls)),
+            rate: settings.rate_limit.map(RateLimiter::new),
+            registry,
+            settings,
+            hooks,
+        })
+    }
+
+    // As an `async fn` it would hold the request twice, and every surface's future holds this one.
+    pub fn call<'a>(
+        &'a self,
+        entry: &'a Arc<Entry>,
+        request: CallRequest,
+    ) -> impl Future<Output = Result<Reply, Error>> {
+        let record = CallRecord::begin(&self.metrics, entry, &request.origin);
+        async move {
+            let admitted = self.admit(entry, &request.origin).await;
+            // Someone at a terminal can press Ctrl-C, and did not ask for the server's deadline.
+            let deadline = entry.timeout.or((request.origin.surface != Surface::Cli).then_some(self.settings.timeout));
+            let result = match admitted.and_then(|slot| self.prepare(entry, request.input, request.origin, slot)) {
+                Ok(next) => {
+                    pin!(lifetime::supervise(next, deadline, request.cancel)).instrument(record.span.clone()).await
+                }
+                Err(refusal) => Err(refusal),
+            };
+            record.end(result)
+        }
+    }
+
+    fn prepare(&self, entry: &Arc<Entry>, input: RawInput, origin: Origin, slot: Slot) -> Result<Next, Error> {
+        let decode = || entry.shape().decoder.decode(input, self.settings.max_depth);
+        let arguments = catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(panicked)?;
+        let (chain, call) = self.begin(entry, origin, arguments);
+        Ok(Next::new(chain, entry.clone(), call, slot))
+    }
+
+    /// Suggests values for a field, with a call's scopes, rate and slot, and no middleware.
+    /// `None` if the field has no function for that.
+    pub async fn complete(
+        &self,
+        entry: &Arc<Entry>,
+        field: &str,
+        typed: String,
+        origin: Origin,
+    ) -> Result<Option<Vec<String>>, Error> {
+        let slot = self.admit(entry, &origin).await?;
+        let Some(index) = entry.completers.iter().position(|(name, _)| *name == field) else { return Ok(None) };
+        let request_id = origin.request_id.clone();
+        let ((chain, call), entry) = (self.begin(entry, origin, Arguments::default()), entry.clone());
+        let suggest = async {
+            let per_call = chain.states.build(&call, entry.completers[index].1.needs.into_iter()).await?;
+            let invocation = Invocation { call, per_call, wants_text: false, may_hold_floats: false, _slot: slot };
+            on_blocking_pool(move || (entry.completers[index].1.run)(&invocation, &typed)).await
+        };
+        let suggested = tokio::time::timeout(self.settings.timeout, caught(suggest)).await;
+        let suggested = suggested.unwrap_or_else(|_| Err(Error::timeout("completion passed its deadline")));
+        suggested.map(Some).map_err(|error| reported(error, request_id.as_str(), "completion"))
+    }
+
+    async fn admit(&self, entry: &Entry, origin: &Origin) -> Result<Slot, Error> {
+        origin.caller.authorize(entry)?;
+        if let Some(rate) = &self.rate {
+            Box::pin(rate.admit(&origin.caller)).await?;
+        }
+        let slot = match self.slots.clone().try_acquire_owned() {
+            Err(_) if origin.waits_for_slot => Box::pin(self.slots.clone().acquire_owned()).await.ok(),
+            slot => slot.ok(),
+        };
+        slot.map(Arc::new).ok_or_else(|| {
+            let most = self.settings.max_calls;
+            Error::unavailable(format!(
+                "the server is running its most calls at once, {most} (`--max-calls`); try again soon"
+            ))
+            .with_reason("overloaded")
+            .with_data(serde_json::json!({ "retry_after": 1 }))
+        })
+    }
+
+    fn begin(&self, entry: &Entry, origin: Origin, arguments: Arguments) -> (Arc<Chain>, Call) {
+        let chain = self.chain.read().unwrap_or_else(PoisonError::into_inner).clone();
+        let (states, notices) = (chain.states.values.clone(), self.hooks.notices.clone());
+        (chain, Call::new(CallContext { capability: entry.capability.clone(), origin, arguments, states, notices }))
+    }
+
+    /// Gives later calls a fresh fixture, and invalidates what was cached from the last one.
+    pub fn replace_states(&self, states: States) {
+        let mut chain = self.chain.write().unwrap_or_else(PoisonError::into_inner);
+        Arc::make_mut(&mut chain).states = states;
+        chain.cache.iter().for_each(Cache::invalidate_all);
+    }
+
+    pub fn calls_running(&self) -> usize {
+        self.settings.max_calls - self.slots.available_permits()
+    }
+
+    /// Waits for every handler to return, those whose callers have gone too. It admits no call meanwhile.
+    pub async fn drained(&self) {
+        let _all_slots = self.slots.acquire_many(self.settings.max_calls as u32).await;
+    }
+}

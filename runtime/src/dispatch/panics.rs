@@ -1,0 +1,29 @@
+//! Runs an app's code so that a panic in it becomes an `internal` error.
+
+use std::any::Any;
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+
+use crate::model::Error;
+
+pub fn caught<T>(work: impl Future<Output = Result<T, Error>>) -> impl Future<Output = Result<T, Error>> {
+    AssertUnwindSafe(work).catch_unwind().map(|ended| ended.unwrap_or_else(panicked))
+}
+
+pub fn panicked<T>(payload: Box<dyn Any + Send>) -> Result<T, Error> {
+    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    Err(Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message"))))
+}
+
+/// The work holds one of `--max-calls`, which limits the size of the pool.
+pub async fn on_blocking_pool<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    let span = tracing::Span::current();
+    match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
+        Ok(result) => result,
+        Err(ended) if ended.is_panic() => panicked(ended.into_panic()),
+        Err(_) => Err(Error::unavailable("the server is stopping")),
+    }
+}

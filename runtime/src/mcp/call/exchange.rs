@@ -1,0 +1,182 @@
+//! One call and all that passes on its way: progress, log messages, questions and their answers.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rmcp::model::{ClientCapabilities, ClientResult, InputRequest, InputRequiredResult, InputResponses, ServerRequest};
+use rmcp::service::PeerRequestOptions;
+use rmcp::{ErrorData, Peer, RoleServer};
+
+use super::{Reports, form};
+use crate::dispatch::{CallRequest, reported};
+use crate::handler::{Origin, Reply};
+use crate::mcp::output::{ToolResult, rpc_error};
+use crate::mcp::server::{McpServer, SignedCall, ToolTarget};
+use crate::model::{ANSWERS_META, Answer, Error, Question};
+use crate::registry::Entry;
+use crate::schema::RawInput;
+
+/// Stops a handler that always has another question, when a program answers them.
+const MOST_ROUNDS: usize = 64;
+
+pub struct Exchange<'a> {
+    pub origin: Origin,
+    pub asking: Asking,
+    /// The way back to the client before the result, if there is one.
+    pub peer: Option<&'a Peer<RoleServer>>,
+    pub reports: Option<Arc<Reports>>,
+    pub request_state: Option<String>,
+    pub input_responses: Option<InputResponses>,
+}
+
+/// How a question can reach the user.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asking {
+    Impossible,
+    /// Since 2026-07-28: the result asks, and the client calls again.
+    ByResult,
+    /// Before that: the server sends a request of its own, and waits.
+    ByRequest,
+}
+
+impl Asking {
+    pub fn of(is_modern: bool, capabilities: Option<&ClientCapabilities>) -> Self {
+        match capabilities.and_then(|all| all.elicitation.as_ref()).is_some_and(|it| it.supports_form()) {
+            true if is_modern => Self::ByResult,
+            true => Self::ByRequest,
+            false => Self::Impossible,
+        }
+    }
+}
+
+pub enum CallEnd {
+    Replied(Reply),
+    Failed(Error),
+    Asks(Box<InputRequiredResult>),
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(origin: Origin, asking: Asking, peer: Option<&'a Peer<RoleServer>>, reports: Option<Reports>) -> Self {
+        Self { origin, asking, peer, reports: reports.map(Arc::new), request_state: None, input_responses: None }
+    }
+
+    /// Calls the tool of that name, which may be one of search mode's own.
+    pub async fn call_tool(
+        &mut self,
+        server: &McpServer,
+        name: &str,
+        arguments: Bytes,
+    ) -> Result<ToolResult, ErrorData> {
+        let caller = &self.origin.caller;
+        match server.resolve(name, arguments, caller) {
+            None => Err(rpc_error(&server.catalog.unknown_tool(name, caller))),
+            Some(Err(error)) => Ok(ToolResult::failed(&error)),
+            Some(Ok(ToolTarget::Answered(result))) => Ok(ToolResult::object(&result)),
+            Some(Ok(ToolTarget::Capability(entry, arguments))) => self.run_tool(server, entry, arguments).await,
+        }
+    }
+
+    pub async fn run_tool(
+        &mut self,
+        server: &McpServer,
+        entry: &Arc<Entry>,
+        arguments: Bytes,
+    ) -> Result<ToolResult, ErrorData> {
+        Ok(match self.run(server, entry, RawInput::Lenient(arguments)).await? {
+            CallEnd::Replied(reply) => {
+                ToolResult::of(entry, reply, server.settings().max_output, &self.origin.request_id)
+            }
+            CallEnd::Failed(error) => ToolResult::failed(&error),
+            CallEnd::Asks(questions) => ToolResult::other(*questions),
+        })
+    }
+
+    /// Fails only for a fault in the request itself. A call that fails is a [`CallEnd`].
+    pub async fn run(&mut self, server: &McpServer, entry: &Arc<Entry>, input: RawInput) -> Result<CallEnd, ErrorData> {
+        self.take_answers(server, entry, &input).map_err(|error| rpc_error(&error))?;
+        let mut rounds = 0;
+        loop {
+            let error = match self.dispatch(server, entry, input.clone()).await {
+                Ok(reply) => return Ok(CallEnd::Replied(reply)),
+                Err(error) => error,
+            };
+            let questions = Question::pending(&error);
+            rounds += 1;
+            let asked = match (self.asking, self.peer) {
+                _ if questions.is_empty() || rounds > MOST_ROUNDS => Err(error),
+                (Asking::ByResult, _) => self.asking_result(server, entry, &input, &questions).map(Some),
+                (Asking::ByRequest, Some(peer)) => Box::pin(self.ask(server, peer, &questions)).await.map(|()| None),
+                _ => Err(unaskable(&error)),
+            };
+            match asked {
+                Ok(None) => {}
+                Ok(Some(result)) => return Ok(CallEnd::Asks(Box::new(result))),
+                Err(error) => return Ok(CallEnd::Failed(error)),
+            }
+        }
+    }
+
+    async fn dispatch(&mut self, server: &McpServer, entry: &Arc<Entry>, input: RawInput) -> Result<Reply, Error> {
+        let headers = match self.asking {
+            Asking::ByRequest => self.origin.headers.clone(),
+            _ => std::mem::take(&mut self.origin.headers),
+        };
+        let observer = self.reports.clone().map(|reports| reports as _);
+        let request = CallRequest::new(input, Origin { headers, observer, ..self.origin.clone() });
+        match (&self.reports, self.peer) {
+            (Some(reports), Some(peer)) => Box::pin(reports.during(server.dispatcher.call(entry, request), peer)).await,
+            _ => server.dispatcher.call(entry, request).await,
+        }
+    }
+
+    /// What was answered in an earlier round stands, since later questions may follow from it.
+    fn take_answers(&mut self, server: &McpServer, entry: &Entry, input: &RawInput) -> Result<(), Error> {
+        for (key, response) in self.input_responses.take().into_iter().flatten() {
+            let response = serde_json::from_value(response).map_err(|cause| {
+                Error::invalid_input(format!("`inputResponses.{key}` is not the result of an elicitation: {cause}"))
+            })?;
+            self.origin.answers.insert(key, form::answer(response));
+        }
+        if let Some(state) = &self.request_state {
+            let earlier = server.signer.verify(state, &SignedCall { caller: &self.origin.caller, entry, input })?;
+            self.origin.answers.extend(earlier);
+        }
+        Ok(())
+    }
+
+    fn asking_result(
+        &self,
+        server: &McpServer,
+        entry: &Entry,
+        input: &RawInput,
+        questions: &[Question],
+    ) -> Result<InputRequiredResult, Error> {
+        let request = |question: &Question| Ok((question.key.clone(), InputRequest::Elicitation(self.form(question)?)));
+        let requests = questions.iter().map(request).collect::<Result<_, Error>>()?;
+        let state = server.signer.sign(&self.origin.answers, &SignedCall { caller: &self.origin.caller, entry, input });
+        Ok(InputRequiredResult::new(Some(requests), Some(state)))
+    }
+
+    async fn ask(&mut self, server: &McpServer, peer: &Peer<RoleServer>, questions: &[Question]) -> Result<(), Error> {
+        for (at, question) in questions.iter().enumerate() {
+            let request = ServerRequest::ElicitRequest(self.form(question)?);
+            let options = PeerRequestOptions::with_timeout(server.dispatcher.settings.question_timeout);
+            let asked = async { peer.send_request_with_option(request, options).await?.await_response().await };
+            let answer: Answer<_> = match server.closing.run_until_cancelled(asked).await {
+                Some(Ok(ClientResult::ElicitResult(response))) => form::answer(response),
+                _ => return Err(Question::required(&questions[at..]).with_reason("unanswered")),
+            };
+            self.origin.answers.insert(question.key.clone(), answer);
+        }
+        Ok(())
+    }
+
+    fn form(&self, question: &Question) -> Result<rmcp::model::ElicitRequest, Error> {
+        form::request(question).map_err(|error| reported(error, self.origin.request_id.as_str(), "elicitation"))
+    }
+}
+
+fn unaskable(error: &Error) -> Error {
+    let advice = format!("this client cannot be asked, so give the answers by key in `_meta[\"{ANSWERS_META}\"]`");
+    Error::input_required(format!("{error}; {advice}")).with_data(error.data())
+}

@@ -1,0 +1,8 @@
+//! One call over MCP, with its progress, log messages, questions and answers.
+
+mod exchange;
+mod form;
+mod reports;
+
+pub use exchange::{Asking, CallEnd, Exchange};
+pub use reports::{LogLevel, Reports};

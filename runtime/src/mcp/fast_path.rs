@@ -1,0 +1,163 @@
+//! The fast path: a plain `tools/call` or `tools/list`, answered ahead of rmcp with no `Value` between.
+//!
+//! The fast path refuses nothing. It takes a request only if it knows every member and sees that rmcp would accept it, and
+//! leaves all else to rmcp. So a client cannot tell whether it is on, which a differential test checks.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rmcp::model::{ClientCapabilities, ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::call::Exchange;
+use super::output::{StructuredResult, ToolResult};
+use super::server::{LIST_TTL_MS, McpServer, list_scope};
+use super::wire::{Object, envelope, present};
+use crate::model::Caller;
+use crate::registry::Entry;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FastMessage<'a> {
+    jsonrpc: &'a str,
+    id: RequestId,
+    method: &'a str,
+    #[serde(borrow, default)]
+    params: Object<FastParams<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct FastParams<'a> {
+    #[serde(borrow, deserialize_with = "present")]
+    name: Option<&'a str>,
+    #[serde(deserialize_with = "present")]
+    arguments: Option<&'a RawValue>,
+    _meta: Object<FastMeta<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct FastMeta<'a> {
+    #[serde(borrow, rename = "io.modelcontextprotocol/protocolVersion", deserialize_with = "present")]
+    version: Option<&'a str>,
+    #[serde(rename = "io.modelcontextprotocol/clientCapabilities", deserialize_with = "present")]
+    capabilities: Option<Box<ClientCapabilities>>,
+    #[serde(rename = "io.modelcontextprotocol/clientInfo")]
+    _client: Value,
+}
+
+/// A request that the fast path can answer.
+pub struct FastRequest {
+    pub id: RequestId,
+    /// What a client of 2026-07-28 says of itself in every request. Older ones say nothing.
+    pub modern: Option<Box<ClientCapabilities>>,
+    pub asks_for: FastMethod,
+}
+
+pub enum FastMethod {
+    Call(Arc<Entry>, Bytes),
+    /// The first page of the tools.
+    List,
+}
+
+impl FastRequest {
+    pub fn read(message: &Bytes, server: &McpServer) -> Option<Self> {
+        let text = str::from_utf8(message).ok().filter(|_| server.settings().short_lane)?;
+        let Object(FastMessage { jsonrpc, id, method, params: Object(params) }) = serde_json::from_str(text).ok()?;
+        let modern = match params._meta.0 {
+            FastMeta { version: None, capabilities: None, .. } => None,
+            FastMeta { version: Some(version), capabilities, .. }
+                if version == ProtocolVersion::V_2026_07_28.as_str() =>
+            {
+                Some(capabilities?)
+            }
+            _ => return None,
+        };
+        let asks_for = match (jsonrpc, method, params.name, params.arguments) {
+            ("2.0", "tools/call", Some(name), arguments) => {
+                let is_shadowed = server.search.as_ref().is_some_and(|search| search.tool(name).is_some());
+                let tool = server.catalog.tool(name).filter(|_| !is_shadowed)?;
+                (!tool.published(server.settings()).has_header_params).then_some(())?;
+                FastMethod::Call(tool.entry.clone(), envelope::arguments(arguments, message))
+            }
+            ("2.0", "tools/list", None, None) => FastMethod::List,
+            _ => return None,
+        };
+        Some(Self { id, modern, asks_for })
+    }
+}
+
+/// Makes the call, and gives the whole response.
+pub async fn call(
+    server: &McpServer,
+    entry: &Arc<Entry>,
+    arguments: Bytes,
+    exchange: &mut Exchange<'_>,
+    id: &RequestId,
+    is_modern: bool,
+) -> Vec<u8> {
+    let message = match exchange.run_tool(server, entry, arguments).await {
+        Ok(ToolResult::Structured(data)) => return spliced(data, id, is_modern),
+        Ok(ToolResult::Other(response)) => {
+            let mut result = ServerResult::from(*response);
+            if !is_modern {
+                result.strip_result_type_for_legacy_peer();
+            }
+            ServerJsonRpcMessage::response(result, id.clone())
+        }
+        Err(error) => ServerJsonRpcMessage::error(error, Some(id.clone())),
+    };
+    let mut response = Vec::new();
+    append(&mut response, &message);
+    response
+}
+
+fn spliced(data: StructuredResult, id: &RequestId, is_modern: bool) -> Vec<u8> {
+    let mut response = head(id, is_modern, data.size() * 5 / 2);
+    let structured = data.structured();
+    response.extend_from_slice(br#""content":[{"type":"text","text":"#);
+    append(&mut response, data.into_text().as_ref().unwrap_or(&structured));
+    response.extend_from_slice(br#"}],"structuredContent":"#);
+    response.extend_from_slice(structured.as_bytes());
+    response.extend_from_slice(br#","isError":false}}"#);
+    response
+}
+
+/// The response in two pieces, so that the long one is not copied.
+pub fn list(server: &McpServer, caller: &Caller, id: &RequestId, is_modern: bool) -> [Bytes; 2] {
+    let write = || {
+        let (tools, next) = server.list_tools(caller, None).unwrap_or_default();
+        let mut rest = Vec::new();
+        if let Some(cursor) = next {
+            let _infallible = write!(rest, r#""nextCursor":{},"#, json!(cursor));
+        }
+        if is_modern {
+            let _infallible = write!(rest, r#""ttlMs":{LIST_TTL_MS},"cacheScope":{},"#, json!(list_scope(caller)));
+        }
+        let tools: Vec<_> = tools.iter().map(|tool| &*tool.json).collect();
+        let _infallible = write!(rest, r#""tools":[{}]}}}}"#, tools.join(","));
+        Bytes::from(rest)
+    };
+    let prepared = &server.prepared_lists[usize::from(is_modern)];
+    [head(id, is_modern, 0).into(), if caller.is_trusted() { prepared.get_or_init(write).clone() } else { write() }]
+}
+
+/// A response up to the first member of its result that varies.
+fn head(id: &RequestId, is_modern: bool, room: usize) -> Vec<u8> {
+    let mut response = Vec::with_capacity(192 + room);
+    response.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
+    append(&mut response, id);
+    response.extend_from_slice(br#","result":{"#);
+    if is_modern {
+        response.extend_from_slice(br#""resultType":"complete","#);
+    }
+    response
+}
+
+fn append(response: &mut Vec<u8>, value: &impl Serialize) {
+    serde_json::to_writer(response, value).expect("a message is JSON, and memory takes every write");
+}

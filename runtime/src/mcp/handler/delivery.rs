@@ -1,0 +1,77 @@
+//! How arguments reach the rmcp handler and results leave it: whole on Onefold's transports, and checked on others.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::request::Parts;
+use rmcp::RoleServer;
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use rmcp::service::RequestContext;
+use serde_json::Value;
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::handler::Origin;
+use crate::mcp::output::{StructuredResult, error_result};
+use crate::mcp::wire::verbatim;
+use crate::model::Error;
+
+pub const SESSION: http::HeaderName = http::HeaderName::from_static("mcp-session-id");
+
+pub type RmcpContext = RequestContext<RoleServer>;
+
+/// What one of Onefold's own transports sends along with a request.
+#[derive(Clone)]
+pub struct Delivery {
+    pub origin: Origin,
+    pub arguments: Bytes,
+    /// The place that an `initialize` over HTTP has taken among the sessions.
+    pub permit: Option<Arc<OwnedSemaphorePermit>>,
+}
+
+impl Delivery {
+    pub fn of(context: &RmcpContext) -> Option<&Self> {
+        context.extensions.get().or_else(|| context.extensions.get::<Parts>()?.extensions.get())
+    }
+}
+
+pub fn arguments(parsed: Option<JsonObject>, context: &RmcpContext) -> Result<Bytes, Error> {
+    match (Delivery::of(context), Value::Object(parsed.unwrap_or_default())) {
+        (Some(delivery), _) => Ok(delivery.arguments.clone()),
+        (None, parsed) if may_be_rounded(&parsed) => Err(Error::invalid_input(
+            "an argument is a number past 64 bits, which this transport may have rounded; give it as a string",
+        )),
+        (None, parsed) => Ok(parsed.to_string().into()),
+    }
+}
+
+pub fn structured(data: StructuredResult, context: &RmcpContext) -> CallToolResult {
+    let json = data.structured();
+    let text = data.into_text().unwrap_or_else(|| json.clone());
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    result.structured_content = match Delivery::of(context) {
+        Some(_) => Some(verbatim::wrap(json)),
+        None => match serde_json::from_str::<Value>(&json) {
+            Ok(value) if !may_be_rounded(&value) || serde_json::to_string(&value).is_ok_and(|again| again == json) => {
+                Some(value)
+            }
+            _ => {
+                let error =
+                    Error::too_large("the result nests too deep or holds an integer too large for this transport");
+                return error_result(&error);
+            }
+        },
+    };
+    result
+}
+
+/// Whether a value holds a float that may have been written as an integer of 65 to 128 bits.
+fn may_be_rounded(value: &Value) -> bool {
+    let is_wide =
+        |float: f64| float.abs() <= u128::MAX as f64 && (float >= u64::MAX as f64 || float <= i64::MIN as f64);
+    match value {
+        Value::Number(number) => number.is_f64() && number.as_f64().is_some_and(is_wide),
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(members) => members.values().any(may_be_rounded),
+        _ => false,
+    }
+}

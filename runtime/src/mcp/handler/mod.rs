@@ -1,0 +1,8 @@
+//! The app as an rmcp server.
+
+mod delivery;
+mod service;
+mod subscriptions;
+
+pub use delivery::{Delivery, SESSION};
+pub use service::McpHandler;

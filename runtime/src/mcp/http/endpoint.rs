@@ -1,0 +1,218 @@
+//! Answers `/mcp`, after the server has checked the Host and Origin and identified the caller.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::Response;
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST};
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use http_body_util::{BodyExt, Full};
+use rmcp::model::ProtocolVersion;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::sessions::Sessions;
+use crate::dispatch::Dispatcher;
+use crate::handler::{Origin, RequestId};
+use crate::mcp::call::{Asking, Exchange};
+use crate::mcp::fast_path::{self, FastMethod, FastRequest};
+use crate::mcp::handler::{Delivery, McpHandler, SESSION};
+use crate::mcp::server::{McpServer, ToolTarget};
+use crate::mcp::wire::envelope::Envelope;
+use crate::mcp::wire::verbatim;
+use crate::model::{Caller, Code, Error, Surface};
+
+const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+const METHOD: HeaderName = HeaderName::from_static("mcp-method");
+const NAME: HeaderName = HeaderName::from_static("mcp-name");
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+pub(crate) struct HttpEndpoint {
+    server: Arc<McpServer>,
+    rmcp: StreamableHttpService<McpHandler, LocalSessionManager>,
+    sessions: Option<Sessions>,
+}
+
+impl HttpEndpoint {
+    pub fn new(dispatcher: Arc<Dispatcher>) -> Result<Self, Error> {
+        let server = McpServer::new(dispatcher)?;
+        let (settings, handler) = (server.settings(), McpHandler::of(server.clone()));
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(settings.sessions)
+            .with_json_response(true)
+            .with_max_request_body_bytes(usize::MAX)
+            .disable_allowed_hosts()
+            .disable_allowed_origins();
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.keep_alive = Some(settings.session_timeout);
+        Ok(Self {
+            rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(manager), config),
+            sessions: settings.sessions.then(|| Sessions::new(settings.max_sessions)),
+            server,
+        })
+    }
+
+    /// Fails for what HTTP answers by itself, such as a call that the caller may not make.
+    pub async fn answer(
+        &self,
+        parts: &mut Parts,
+        body: Bytes,
+        caller: Caller,
+        request_id: RequestId,
+    ) -> Result<Response, Error> {
+        let request = FastRequest::read(&body, &self.server).filter(|request| self.headers_fit(parts, request));
+        let Some(FastRequest { id, modern, asks_for }) = request else {
+            return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
+        };
+        let FastMethod::Call(entry, arguments) = asks_for else {
+            let pieces = fast_path::list(&self.server, &caller, &id, modern.is_some());
+            let length = pieces.iter().map(Bytes::len).sum::<usize>();
+            let mut response = json(StatusCode::OK, Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>))));
+            response.headers_mut().insert(CONTENT_LENGTH, length.into());
+            return Ok(response);
+        };
+        caller.authorize(&entry)?;
+        let origin = Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id);
+        let exchange = &mut Exchange::new(origin, Asking::of(true, modern.as_deref()), None, None);
+        Ok(json(
+            StatusCode::OK,
+            fast_path::call(&self.server, &entry, arguments, exchange, &id, modern.is_some()).await.into(),
+        ))
+    }
+
+    /// Whether the headers are beyond doubt what rmcp demands for this request.
+    fn headers_fit(&self, Parts { method, headers, .. }: &Parts, request: &FastRequest) -> bool {
+        let has = |name, wanted: &str| only(headers, name) == Some(wanted);
+        let accepts = |wanted| {
+            only(headers, ACCEPT).is_some_and(|all| !all.contains('"') && all.split(',').any(|it| it.trim() == wanted))
+        };
+        let fits_the_body = match (&request.modern, &request.asks_for) {
+            (Some(_), _) if !has(VERSION, ProtocolVersion::V_2026_07_28.as_str()) => false,
+            (Some(_), FastMethod::List) => has(METHOD, "tools/list"),
+            (Some(_), FastMethod::Call(entry, _)) => {
+                has(METHOD, "tools/call") && entry.tool.as_deref() == only(headers, NAME)
+            }
+            (None, _) => {
+                let is_older = |version| {
+                    ProtocolVersion::KNOWN_VERSIONS.iter().any(|it| it.has_initialize() && it.as_str() == version)
+                };
+                self.sessions.is_none() && only(headers, VERSION).map_or(!headers.contains_key(VERSION), is_older)
+            }
+        };
+        fits_the_body
+            && method == Method::POST
+            && accepts("application/json")
+            && accepts("text/event-stream")
+            && !headers.contains_key(SESSION)
+    }
+
+    async fn through_rmcp(
+        &self,
+        mut parts: Parts,
+        body: Bytes,
+        caller: Caller,
+        request_id: RequestId,
+    ) -> Result<Response, Error> {
+        let (mut arguments, mut message, mut permit) = (Bytes::new(), Bytes::new(), None);
+        if let Some(sessions) = &self.sessions {
+            parts.headers.get(SESSION).map_or(Ok(()), |id| sessions.check(id, &caller))?;
+        }
+        if parts.method == Method::POST {
+            let envelope = match Envelope::read(&body) {
+                Ok(envelope) => envelope,
+                Err(refusal) => return Ok(json(StatusCode::BAD_REQUEST, serde_json::to_vec(&refusal)?.into())),
+            };
+            (arguments, message) = envelope.split(&body, |tool| self.server.has_header_params(tool));
+            self.authorize(&envelope, &message, &arguments, &caller)?;
+            let opens_session = envelope.method == "initialize" && !parts.headers.contains_key(SESSION);
+            permit = self.sessions.as_ref().filter(|_| opens_session).map(Sessions::take_permit).transpose()?;
+        }
+        let origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
+        // The server has judged these two, and rmcp has no switch for its own checks of them.
+        parts.headers.insert(HOST, HeaderValue::from_static("localhost"));
+        parts.headers.insert(CONTENT_TYPE, JSON);
+        // Without sessions the header means nothing, and the handler must not take it for one.
+        if self.sessions.is_none() {
+            parts.headers.remove(SESSION);
+        }
+        parts.extensions.insert(Delivery { origin, arguments, permit: permit.clone() });
+        let method = parts.method.clone();
+        let (mut head, body) =
+            self.rmcp.handle(http::Request::from_parts(parts, Full::new(message))).await.into_parts();
+        if let (Some(sessions), Some(permit), Some(id)) = (&self.sessions, &permit, head.headers.get(SESSION)) {
+            sessions.opened(id.clone(), &caller, permit);
+        }
+
+        // The Python client takes rmcp's 202 for a failure to end the session.
+        if method == Method::DELETE && head.status == StatusCode::ACCEPTED {
+            head.status = StatusCode::NO_CONTENT;
+        }
+
+        let unwrapped = |message: Bytes| verbatim::unwrap(&message).map_or(message, Bytes::from);
+        if head.headers.get(CONTENT_TYPE).is_none_or(|media_type| media_type != "text/event-stream") {
+            let Ok(whole) = body.collect().await;
+            return Ok(Response::from_parts(head, unwrapped(whole.to_bytes()).into()));
+        }
+        // rmcp writes each event as one frame.
+        let events = body.into_data_stream().map(move |event| event.map(unwrapped));
+        // A GET carries only notices, so nothing is lost if it ends with the server.
+        let body = match method == Method::GET {
+            true => Body::from_stream(events.take_until(self.server.closing.clone().cancelled_owned())),
+            false => Body::from_stream(events),
+        };
+        Ok(Response::from_parts(head, body))
+    }
+
+    /// MCP wants a call that is not allowed refused with 401 or 403, which only the server can do, and not rmcp.
+    /// The dispatcher and the handler check again, so a message that is misread here gains nothing.
+    fn authorize(&self, envelope: &Envelope, message: &[u8], arguments: &Bytes, caller: &Caller) -> Result<(), Error> {
+        if caller.is_trusted() {
+            return Ok(());
+        }
+        let (catalog, name) = (&self.server.catalog, envelope.name().unwrap_or_default());
+        let params = || serde_json::from_slice::<Value>(message).unwrap_or_default()["params"].clone();
+        let at = |uri: &Value| catalog.resource(uri.as_str()?).ok().map(|(entry, _)| entry);
+        let named = match &*envelope.method {
+            "tools/call" => match self.server.resolve(&name, arguments.clone(), caller) {
+                Some(Ok(ToolTarget::Capability(entry, _))) => vec![entry],
+                Some(Err(error)) if matches!(error.code(), Code::Unauthenticated | Code::Forbidden) => {
+                    return Err(error);
+                }
+                _ => Vec::new(),
+            },
+            "prompts/get" => catalog.prompt(&name, caller).into_iter().collect(),
+            "resources/read" | "resources/subscribe" => at(&params()["uri"]).into_iter().collect(),
+            "completion/complete" => {
+                let reference = Deserialize::deserialize(&params()["ref"]);
+                reference.iter().flat_map(|reference| catalog.referred_to(reference, caller)).collect()
+            }
+            "subscriptions/listen" => params()["notifications"]["resourceSubscriptions"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(at)
+                .collect(),
+            _ => Vec::new(),
+        };
+        named.into_iter().try_for_each(|entry| caller.authorize(entry))
+    }
+}
+
+/// The value of a header that is there exactly once.
+fn only(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    let mut values = headers.get_all(name).into_iter();
+    values.next().filter(|_| values.next().is_none())?.to_str().ok()
+}
+
+fn json(status: StatusCode, body: Body) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, JSON);
+    response
+}

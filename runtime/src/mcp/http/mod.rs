@@ -1,0 +1,6 @@
+//! MCP over Streamable HTTP.
+
+mod endpoint;
+mod sessions;
+
+pub(crate) use endpoint::HttpEndpoint;

@@ -1,0 +1,110 @@
+//! Outputs as MCP's content blocks, resource contents and prompt messages.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use rmcp::model::{
+    self, AudioContent, ContentBlock, ImageContent, MetaObject, PromptMessage, ResourceContents, TextContent,
+};
+use serde_json::Map;
+
+use crate::binding::OutputKind;
+use crate::handler::Reply;
+use crate::model::{Content, Error, File, Messages, Part, Role};
+
+/// The key in `_meta` for a file's `name` and `uri`, which not every kind of block has a place for.
+pub(crate) const FILE_META: &str = "dev.onefold/file";
+
+/// The key in `_meta` that marks a block as what `render` made of the others.
+pub(crate) const RENDERED_META: &str = "dev.onefold/rendered";
+
+/// The media type of a resource, if its output's type decides it.
+pub fn media_type(output: OutputKind) -> Option<&'static str> {
+    match output {
+        OutputKind::File | OutputKind::Content => None,
+        OutputKind::Text => Some("text/plain"),
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages => Some("application/json"),
+    }
+}
+
+/// The output as text and files.
+pub fn parts(reply: &Reply, output: OutputKind) -> Result<Vec<Part>, Error> {
+    Ok(match output {
+        OutputKind::File => vec![Part::File(reply.file()?)],
+        OutputKind::Content => reply.parse::<Content>()?.0,
+        OutputKind::Text => vec![Part::Text { text: reply.parse()? }],
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages => {
+            vec![Part::Text { text: String::from_utf8_lossy(reply.json()).into_owned() }]
+        }
+    })
+}
+
+/// How many bytes of a part a model reads as text.
+pub fn text_size(part: &Part) -> usize {
+    match part {
+        Part::Text { text } => text.len(),
+        Part::File(file) => file.as_text().map_or(0, str::len),
+    }
+}
+
+pub fn block(part: Part) -> ContentBlock {
+    let file = match part {
+        Part::Text { text } => return ContentBlock::text(text),
+        Part::File(file) => file,
+    };
+    let data = || BASE64_STANDARD.encode(&file.data);
+    let kind = file.media_type.split('/').next().unwrap_or_default().to_ascii_lowercase();
+    match (&*kind, &file.uri) {
+        ("image", None) => ContentBlock::Image(ImageContent::new(data(), &file.media_type).with_meta(meta(&file))),
+        ("audio", None) => ContentBlock::Audio(AudioContent::new(data(), &file.media_type).with_meta(meta(&file))),
+        _ => {
+            const IN_PATH: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+            let name = utf8_percent_encode(file.name().unwrap_or("file"), IN_PATH);
+            ContentBlock::resource(file_contents(&file, &format!("attachment:///{name}")))
+        }
+    }
+}
+
+pub fn rendered(text: String) -> ContentBlock {
+    ContentBlock::Text(
+        TextContent::new(text).with_meta(MetaObject(Map::from_iter([(RENDERED_META.into(), true.into())]))),
+    )
+}
+
+pub fn resource(reply: &Reply, output: OutputKind, uri: &str) -> Result<Vec<ResourceContents>, Error> {
+    let contents = |part| match (part, media_type(output)) {
+        (Part::Text { text }, Some(media_type)) => ResourceContents::text(text, uri).with_mime_type(media_type),
+        (Part::Text { text }, None) => ResourceContents::text(text, uri),
+        (Part::File(file), _) => file_contents(&file, uri),
+    };
+    Ok(parts(reply, output)?.into_iter().map(contents).collect())
+}
+
+pub fn messages(reply: &Reply, output: OutputKind) -> Result<Vec<PromptMessage>, Error> {
+    let messages = match output {
+        OutputKind::Messages => reply.parse()?,
+        OutputKind::Text => Messages::new().user(reply.parse::<String>()?),
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::File | OutputKind::Content => {
+            return Err(Error::internal("a prompt must return text or `Messages`"));
+        }
+    };
+    let role = |role| match role {
+        Role::User => model::Role::User,
+        Role::Assistant => model::Role::Assistant,
+    };
+    Ok(messages.0.into_iter().map(|message| PromptMessage::new(role(message.role), block(message.content))).collect())
+}
+
+fn file_contents(file: &File, default_uri: &str) -> ResourceContents {
+    let uri = file.uri().unwrap_or(default_uri);
+    let contents = match file.as_text() {
+        Some(text) => ResourceContents::text(text, uri),
+        None => ResourceContents::blob(BASE64_STANDARD.encode(&file.data), uri),
+    };
+    contents.with_mime_type(&file.media_type).with_meta(meta(file))
+}
+
+fn meta(file: &File) -> MetaObject {
+    let known = [("name", file.name()), ("uri", file.uri())].into_iter().filter_map(|(key, value)| Some((key, value?)));
+    MetaObject(Map::from_iter([(FILE_META.into(), known.collect())]))
+}

@@ -1,0 +1,100 @@
+//! The result of a `tools/call`.
+
+use bytesize::ByteSize;
+use rmcp::model::{CallToolResponse, CallToolResult};
+use serde_json::{Value, json};
+
+use super::{content, error_result};
+use crate::binding::{OutputKind, ToolOutput};
+use crate::dispatch::reported;
+use crate::handler::{Reply, RequestId};
+use crate::model::{Error, Kind};
+use crate::registry::Entry;
+
+pub enum ToolResult {
+    Structured(StructuredResult),
+    /// Content blocks, an error or a question.
+    Other(Box<CallToolResponse>),
+}
+
+/// A structured result, still as the JSON text that the handler's output was encoded to.
+pub struct StructuredResult {
+    reply: Reply,
+    is_wrapped: bool,
+    is_text: bool,
+}
+
+impl ToolResult {
+    pub fn of(entry: &Entry, reply: Reply, most: usize, id: &RequestId) -> Self {
+        Self::within(entry, reply, most).unwrap_or_else(|error| Self::failed(&reported(error, id.as_str(), entry.id())))
+    }
+
+    fn within(entry: &Entry, reply: Reply, most: usize) -> Result<Self, Error> {
+        let output = entry.shape().returns;
+        let rendered = reply.text.as_ref().map_or(0, String::len);
+        let fits = |size: usize| if size <= most { Ok(()) } else { Err(too_large(entry, size, most)) };
+        let is_wrapped = match output.tool() {
+            ToolOutput::Object => false,
+            ToolOutput::Wrapped => true,
+            ToolOutput::Blocks => {
+                let parts = content::parts(&reply, output)?;
+                fits(parts.iter().map(content::text_size).sum::<usize>() + rendered)?;
+                let blocks = parts.into_iter().map(content::block).chain(reply.text.map(content::rendered));
+                return Ok(Self::other(CallToolResult::success(blocks.collect())));
+            }
+        };
+        fits(reply.json().len().max(rendered))?;
+        Ok(Self::Structured(StructuredResult { reply, is_wrapped, is_text: matches!(output, OutputKind::Text) }))
+    }
+
+    /// The result of a tool that is the server's own.
+    pub fn object(value: &Value) -> Self {
+        Self::Structured(StructuredResult {
+            reply: Reply::of_json(value.to_string().into()),
+            is_wrapped: false,
+            is_text: false,
+        })
+    }
+
+    pub fn failed(error: &Error) -> Self {
+        Self::other(error_result(error))
+    }
+
+    pub fn other(response: impl Into<CallToolResponse>) -> Self {
+        Self::Other(Box::new(response.into()))
+    }
+}
+
+impl StructuredResult {
+    pub fn size(&self) -> usize {
+        self.reply.json().len()
+    }
+
+    /// The `structuredContent`, on one line.
+    pub fn structured(&self) -> String {
+        let json = str::from_utf8(self.reply.json()).unwrap_or("null");
+        let json = if self.is_wrapped { [r#"{"result":"#, json, "}"].concat() } else { json.into() };
+        // A `RawValue` may be laid out over lines. JSON has a line break nowhere but between its tokens.
+        let has = |byte| json.as_bytes().contains(&byte);
+        if has(b'\n') || has(b'\r') { json.replace(['\n', '\r'], " ") } else { json }
+    }
+
+    /// What the model reads, unless that is the structured content itself.
+    pub fn into_text(self) -> Option<String> {
+        let Self { mut reply, is_text, .. } = self;
+        reply.text.take().or_else(|| is_text.then(|| reply.parse().ok()).flatten())
+    }
+}
+
+fn too_large(entry: &Entry, size: usize, most: usize) -> Error {
+    let fields: Vec<_> = entry.shape().fields.iter().map(|field| format!("`{}`", field.name)).collect();
+    let advice = match entry.kind {
+        Kind::Command => "the command has run, so do not repeat it; read what you need with a query".into(),
+        Kind::Query if fields.is_empty() => "it takes no arguments, so use a narrower tool".into(),
+        Kind::Query => format!("ask for less through its arguments: {}", fields.join(", ")),
+    };
+    let [shown, limit] = [size, most].map(|bytes| ByteSize(bytes as u64));
+    Error::too_large(format!("the result is {shown}, past the limit of {limit} (`--max-output`); {advice}"))
+        .with_reason("output_too_large")
+        .with_data(json!({ "size": size, "limit": most }))
+}

@@ -1,0 +1,82 @@
+//! Signs the answers so far, which travel through the client between the rounds of a call.
+
+use std::time::Duration;
+
+use rmcp::model::{RequestStateCodec, SealOptions};
+use serde_json::json;
+
+use crate::mcp::wire::without_bom;
+use crate::model::{Answers, Caller, Error, Settings};
+use crate::registry::Entry;
+use crate::schema::{Json, RawInput};
+
+/// A secret has no flag, since other users can read a process's arguments.
+const KEY_VARIABLE: &str = "ONEFOLD_STATE_KEY";
+
+pub struct StateSigner {
+    codec: RequestStateCodec,
+    lifetime: Duration,
+    max_depth: usize,
+}
+
+/// The call that signed state belongs to.
+pub struct SignedCall<'a> {
+    pub caller: &'a Caller,
+    pub entry: &'a Entry,
+    pub input: &'a RawInput,
+}
+
+impl StateSigner {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        let (key, source) = match (&settings.state_key_file, std::env::var_os(KEY_VARIABLE)) {
+            (Some(path), _) => {
+                let source = format!("`--state-key-file` {}", path.display());
+                let unreadable = |cause| Error::invalid_input(format!("{source} cannot be read: {cause}"));
+                (trimmed(&std::fs::read(path).map_err(unreadable)?), source)
+            }
+            (None, Some(key)) => (trimmed(key.as_encoded_bytes()), KEY_VARIABLE.into()),
+            (None, None) => {
+                let mut key = vec![0; RequestStateCodec::MIN_KEY_LENGTH];
+                getrandom::fill(&mut key).map_err(|cause| Error::internal(format!("no key can be made: {cause}")))?;
+                (key, String::new())
+            }
+        };
+        let codec = RequestStateCodec::try_new(key).map_err(|_| {
+            Error::invalid_input(format!("{source} holds fewer than 32 bytes; make a key with `openssl rand -hex 32`"))
+        })?;
+        Ok(Self { codec, lifetime: settings.question_timeout, max_depth: settings.max_depth })
+    }
+
+    pub fn sign(&self, answers: &Answers, call: &SignedCall) -> String {
+        let identity = self.identify(call);
+        let options = SealOptions::new().associated_data(identity.as_bytes()).ttl(self.lifetime);
+        self.codec.seal_with(json!(answers).to_string().as_bytes(), &options)
+    }
+
+    pub fn verify(&self, state: &str, call: &SignedCall) -> Result<Answers, Error> {
+        self.codec.open_json_with(state, self.identify(call).as_bytes()).map_err(|_| {
+            let causes = "has expired, was changed, or belongs to another call or to a server with another key";
+            Error::invalid_input(format!("`requestState` {causes}; call again without it")).with_reason("invalid_state")
+        })
+    }
+
+    /// The same when a client spells the same arguments anew.
+    fn identify(&self, SignedCall { caller, entry, input }: &SignedCall) -> String {
+        let mut arguments = match input {
+            RawInput::Strict(json) | RawInput::Lenient(json) => Json::parse(json, self.max_depth).unwrap_or(Json::Null),
+            RawInput::Fields(fields) => fields.clone(),
+        };
+        arguments.normalize();
+        json!([principal(caller), entry.id(), arguments.to_string()]).to_string()
+    }
+}
+
+/// Who a caller is, which a refreshed token does not change.
+pub fn principal(caller: &Caller) -> String {
+    json!([caller.is_authenticated(), caller.id(), caller.claim("iss")]).to_string()
+}
+
+/// A key is the same in a variable and in a file that an editor saved.
+fn trimmed(key: &[u8]) -> Vec<u8> {
+    without_bom(key).trim_ascii().to_vec()
+}

@@ -1,0 +1,40 @@
+//! A capability as an MCP tool.
+
+use std::sync::Arc;
+
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+use crate::binding::ToolOutput;
+use crate::model::{Kind, Settings, Stability};
+use crate::registry::Entry;
+use crate::schema::portable;
+
+/// The tool as `tools/list` shows it, if the capability is one.
+pub(crate) fn tool(entry: &Entry, settings: &Settings) -> Option<Value> {
+    entry.tool.as_ref().map(|name| json!(publish(name, entry, settings)))
+}
+
+pub(super) fn publish(name: &str, entry: &Entry, settings: &Settings) -> Tool {
+    let shape = entry.shape();
+    let input =
+        if settings.exact_schemas { portable::exact(shape.input(), false) } else { portable::input(shape.input()) };
+    let hints = ToolAnnotations::new()
+        .read_only(entry.kind == Kind::Query)
+        .destructive(entry.hints.destructive)
+        .idempotent(entry.hints.idempotent)
+        .open_world(entry.hints.open_world);
+    let tool = Tool::new_with_raw(name.to_owned(), description(entry).map(Into::into), input).with_annotations(hints);
+    let output = if settings.exact_schemas { portable::exact } else { portable::output };
+    match shape.returns.tool() {
+        ToolOutput::Blocks => tool,
+        ToolOutput::Object => tool.with_raw_output_schema(Arc::new(output(&shape.output, false))),
+        ToolOutput::Wrapped => tool.with_raw_output_schema(Arc::new(output(&shape.output, true))),
+    }
+}
+
+/// The protocol has no field for deprecation, so a model is told in words.
+pub fn description(entry: &Entry) -> Option<String> {
+    let warning = if entry.stability == Stability::Deprecated { "Deprecated. " } else { "" };
+    Some(format!("{warning}{}", entry.description()).trim_end().to_owned()).filter(|text| !text.is_empty())
+}

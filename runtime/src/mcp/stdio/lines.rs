@@ -1,0 +1,70 @@
+//! Reads a stream a bounded line at a time.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use rmcp::model::RequestId;
+
+use crate::mcp::wire::envelope::MessageHead;
+use crate::mcp::wire::without_bom;
+
+pub struct Lines<R> {
+    input: BufReader<R>,
+    line: Vec<u8>,
+    most: usize,
+}
+
+pub enum InputLine<'a> {
+    Whole(&'a [u8]),
+    /// With its id, if it is a request.
+    TooLong(Option<RequestId>),
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(input: R, most: usize) -> Self {
+        Self { input: BufReader::with_capacity(64 << 10, input), line: Vec::new(), most }
+    }
+
+    /// Whether [`Self::next`] can do without waiting.
+    pub fn has_next_ready(&self) -> bool {
+        self.input.buffer().contains(&b'\n')
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<InputLine<'_>>> {
+        self.line.clear();
+        let with_ending = (self.most as u64).saturating_add(2);
+        if self.input.by_ref().take(with_ending).read_until(b'\n', &mut self.line)? == 0 {
+            return Ok(None);
+        }
+        let ended = self.line.ends_with(b"\n") || (self.line.len() as u64) < with_ending;
+        if ended && self.line.trim_ascii_end().len() <= self.most {
+            return Ok(Some(InputLine::Whole(without_bom(&self.line).trim_ascii())));
+        }
+        // Some clients write the id last, and would wait in vain for a refusal that lacks it.
+        let mut rest = RestOfLine { input: &mut self.input, ended };
+        let searched = without_bom(&self.line).chain(rest.by_ref().take(64 << 20));
+        let head = MessageHead::of(BufReader::new(searched));
+        io::copy(&mut rest, &mut io::sink())?;
+        Ok(Some(InputLine::TooLong(head.and_then(MessageHead::request_id))))
+    }
+}
+
+struct RestOfLine<'a, R> {
+    input: &'a mut BufReader<R>,
+    ended: bool,
+}
+
+impl<R: Read> Read for RestOfLine<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.ended {
+            return Ok(0);
+        }
+        let ready = self.input.fill_buf()?;
+        let ready = &ready[..ready.len().min(buffer.len())];
+        let end = ready.iter().position(|&byte| byte == b'\n');
+        let count = end.map_or(ready.len(), |at| at + 1);
+        buffer[..count].copy_from_slice(&ready[..count]);
+        self.ended = end.is_some();
+        self.input.consume(count);
+        Ok(count)
+    }
+}

@@ -1,0 +1,7 @@
+//! JSON-RPC messages as text, before rmcp reads them and after it has written them.
+
+pub mod envelope;
+mod json;
+pub mod verbatim;
+
+pub use json::{Object, present, without_bom};

@@ -1,0 +1,188 @@
+//! How a setting is written as a flag.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, ArgMatches};
+
+use super::values::{LogFormat, MAX_COUNT, MAX_DEPTH, Rate};
+
+pub fn flag(field: &str, docs: &str) -> Arg {
+    let variable = format!("ONEFOLD_{}", field.to_uppercase());
+    let help = docs.trim().trim_end_matches('.').to_owned();
+    Arg::new(id(field)).long(field.replace('_', "-")).env(variable).hide_env_values(true).help(help)
+}
+
+/// Keeps a setting apart from the app's own arguments, which share its command.
+fn id(field: &str) -> String {
+    format!("onefold.{field}")
+}
+
+/// Clap is given no defaults, so that a value in the matches is one that somebody chose.
+pub trait FlagKind<T> {
+    fn flag(self, flag: Arg, default: &T) -> Arg;
+    fn update(self, setting: &mut T, matches: &ArgMatches, field: &str);
+
+    /// What is wrong with a value that was set in code.
+    fn problem(self, _setting: &T, _field: &str) -> Option<String>
+    where
+        Self: Sized,
+    {
+        None
+    }
+}
+
+pub struct One<T> {
+    name: &'static str,
+    parse: fn(&str) -> Result<T, String>,
+    show: fn(&T) -> String,
+    /// Rejects a value that is out of range, whether it came from a flag or from code. The error says what to set.
+    check: fn(&T) -> Result<(), String>,
+}
+
+pub struct Maybe<T>(pub One<T>);
+pub struct Many<T>(pub One<T>);
+pub struct Switch;
+
+impl<T: Clone + Send + Sync + 'static> One<T> {
+    fn showing<'a>(&self, flag: Arg, defaults: impl IntoIterator<Item = &'a T>) -> Arg {
+        let defaults: Vec<_> = defaults.into_iter().map(self.show).collect();
+        let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+        let help = if defaults.is_empty() { help } else { format!("{help} [default: {}]", defaults.join(",")) };
+        let Self { parse, check, .. } = *self;
+        let checked = move |text: &str| parse(text).and_then(|value| check(&value).map(|()| value));
+        flag.value_name(self.name).value_parser(checked).help(help)
+    }
+}
+
+fn given<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, field: &str) -> Vec<T> {
+    matches.try_get_many(&id(field)).into_iter().flatten().flatten().cloned().collect()
+}
+
+impl<T: Clone + Send + Sync + 'static> FlagKind<T> for One<T> {
+    fn flag(self, flag: Arg, default: &T) -> Arg {
+        self.showing(flag, [default])
+    }
+
+    fn update(self, setting: &mut T, matches: &ArgMatches, field: &str) {
+        if let Some(value) = given(matches, field).pop() {
+            *setting = value;
+        }
+    }
+
+    fn problem(self, setting: &T, field: &str) -> Option<String> {
+        let fix = (self.check)(setting).err()?;
+        Some(format!("the setting `{field}` is {}; {fix}", (self.show)(setting)))
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> FlagKind<Option<T>> for Maybe<T> {
+    fn flag(self, flag: Arg, default: &Option<T>) -> Arg {
+        self.0.showing(flag, default)
+    }
+
+    fn update(self, setting: &mut Option<T>, matches: &ArgMatches, field: &str) {
+        *setting = given(matches, field).pop().or(setting.take());
+    }
+}
+
+impl<T: Clone + Send + Sync + 'static> FlagKind<Vec<T>> for Many<T> {
+    fn flag(self, flag: Arg, default: &Vec<T>) -> Arg {
+        self.0.showing(flag, default).action(ArgAction::Append).value_delimiter(',')
+    }
+
+    fn update(self, setting: &mut Vec<T>, matches: &ArgMatches, field: &str) {
+        let values = given(matches, field);
+        if !values.is_empty() {
+            *setting = values;
+        }
+    }
+}
+
+impl FlagKind<bool> for Switch {
+    fn flag(self, flag: Arg, _: &bool) -> Arg {
+        let flag = flag.value_name("BOOL").value_parser(clap::builder::BoolishValueParser::new());
+        flag.num_args(0..=1).require_equals(true).default_missing_value("true").hide_possible_values(true)
+    }
+
+    fn update(self, setting: &mut bool, matches: &ArgMatches, field: &str) {
+        *setting = given(matches, field).pop().unwrap_or(*setting);
+    }
+}
+
+pub fn plain<T: FromStr<Err: Display> + Display>(name: &'static str) -> One<T> {
+    let parse = |text: &str| text.trim().parse().map_err(|error: T::Err| error.to_string());
+    One { name, parse, show: T::to_string, check: any }
+}
+
+fn any<T>(_: &T) -> Result<(), String> {
+    Ok(())
+}
+
+fn from_one_to<const MAX: usize>(count: &usize) -> Result<(), String> {
+    if (1..=MAX).contains(count) { Ok(()) } else { Err(format!("set it from 1 to {MAX}")) }
+}
+
+pub const COUNT: One<usize> = One {
+    name: "N",
+    parse: |text| text.trim().parse().map_err(|_| "expected a whole number".into()),
+    show: usize::to_string,
+    check: from_one_to::<MAX_COUNT>,
+};
+
+pub const DEPTH: One<usize> = One { check: from_one_to::<MAX_DEPTH>, ..COUNT };
+
+pub const PATH: One<PathBuf> =
+    One { name: "FILE", parse: |text| Ok(text.into()), show: |path| path.display().to_string(), check: any };
+
+pub const TIME: One<Duration> = One {
+    name: "TIME",
+    parse: |text| humantime::parse_duration(text).map_err(|error| error.to_string()),
+    show: |time| humantime::format_duration(*time).to_string(),
+    check: any,
+};
+
+/// People write 0 to mean "no limit", but a timeout of 0 would end every call at once.
+pub const TIMEOUT: One<Duration> = One {
+    check: |time| match time.is_zero() {
+        true => Err("set it to more than 0; for no limit in practice, give a long time such as `1year`".into()),
+        false => Ok(()),
+    },
+    ..TIME
+};
+
+pub const SIZE: One<usize> = One {
+    name: "SIZE",
+    parse: |text| {
+        let bytes = text.parse::<bytesize::ByteSize>().ok().and_then(|size| size.as_u64().try_into().ok());
+        bytes.ok_or_else(|| "expected a size such as `512KiB` or `4MiB`".into())
+    },
+    show: |bytes| bytesize::ByteSize(*bytes as u64).to_string(),
+    check: any,
+};
+
+pub const RATE: One<Rate> = One {
+    name: "N/TIME",
+    parse: |text| {
+        let rate = text.split_once('/').and_then(|(calls, per)| {
+            let per = humantime::parse_duration(per).or(humantime::parse_duration(&format!("1{per}"))).ok()?;
+            Some(Rate::new(calls.trim().parse().ok().filter(|&calls| calls > 0)?, per))
+        });
+        rate.ok_or_else(|| "expected calls per time, such as `100/s` or `50/10min`".into())
+    },
+    show: |rate| format!("{}/{}", rate.calls, humantime::format_duration(rate.per)),
+    check: any,
+};
+
+pub const LOG_FORMAT: One<LogFormat> = One {
+    name: "FORMAT",
+    parse: |text| match text {
+        "text" => Ok(LogFormat::Text),
+        "json" => Ok(LogFormat::Json),
+        _ => Err("expected `text` or `json`".into()),
+    },
+    show: |format| format!("{format:?}").to_lowercase(),
+    check: any,
+};

@@ -1,0 +1,191 @@
+//! The settings of `serve` and `mcp`: one row gives a field, its default, its flag and its environment variable.
+
+mod flag;
+mod values;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, ArgMatches};
+use tracing::Level;
+
+use self::flag::{
+    COUNT, DEPTH, FlagKind, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, TIMEOUT, flag, plain,
+};
+pub(crate) use self::values::MAX_DEPTH;
+pub use self::values::{LogFormat, Rate};
+
+/// Holds the lines of a tokens file. It has no flag, since other users can read a process's arguments.
+pub(crate) const TOKENS_VARIABLE: &str = "ONEFOLD_TOKENS";
+
+/// Which built-in command a setting is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Serving {
+    /// `serve` alone.
+    Http,
+    /// `mcp` on stdio, and `serve` too.
+    Any,
+}
+
+macro_rules! settings {
+    ($($heading:literal for $server:ident { $(
+        $(#[doc = $doc:literal])+ $(#[cfg($cfg:meta)])? $field:ident: $ty:ty = $default:expr, $form:expr;
+    )* })*) => {
+        /// How an app serves.
+        ///
+        /// Each field is also a flag of `serve` (`max_body` is `--max-body`) and an environment variable
+        /// (`ONEFOLD_MAX_BODY`). A flag wins over the variable, and that over what the app set.
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        pub struct Settings {
+            $($($(#[doc = $doc])+ $(#[cfg($cfg)])? pub $field: $ty,)*)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($($(#[cfg($cfg)])? $field: $default,)*)* }
+            }
+        }
+
+        impl Settings {
+            /// The flags of a server, which show these settings as their defaults.
+            pub(crate) fn flags(&self, server: Serving) -> Vec<Arg> {
+                let mut flags = Vec::new();
+                $(if server == Serving::Http || Serving::$server == Serving::Any {
+                    $($(#[cfg($cfg)])? flags.push(
+                        $form.flag(flag(stringify!($field), concat!($($doc),+)), &self.$field).help_heading($heading),
+                    );)*
+                })*
+                flags
+            }
+
+            /// Takes over what the flags and the environment gave.
+            pub(crate) fn update(&mut self, matches: &ArgMatches) {
+                $($($(#[cfg($cfg)])? $form.update(&mut self.$field, matches, stringify!($field));)*)*
+            }
+
+            /// Describes each value that was set in code, and that its flag would reject.
+            pub(crate) fn problems(&self) -> Vec<String> {
+                let mut problems = Vec::new();
+                $($($(#[cfg($cfg)])? problems.extend($form.problem(&self.$field, stringify!($field)));)*)*
+                problems
+            }
+        }
+    };
+}
+
+settings! {
+    "Network" for Http {
+        /// The address to listen on; port 0 picks a free one.
+        bind: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(), plain("ADDR");
+        /// A `Host` to answer besides loopback, such as `plans.example`; `*` allows any.
+        allow_host: Vec<String> = Vec::new(), Many(plain("HOST"));
+        /// An `Origin` to answer besides the server's own, such as `https://app.example`; `*` allows any.
+        allow_origin: Vec<String> = Vec::new(), Many(plain("ORIGIN"));
+        /// Let pages at the allowed origins read the answers.
+        cors: bool = false, Switch;
+    }
+    "Authentication" for Http {
+        /// A file of bearer tokens, a line each: `CALLER TOKEN SCOPE...`. `ONEFOLD_TOKENS` may hold the same lines.
+        tokens_file: Option<PathBuf> = None, Maybe(PATH);
+        /// The authorization server, which a JWT must name as `iss`.
+        issuer: Option<String> = None, Maybe(plain("URL"));
+        /// This server's public URL, which a JWT must name as `aud`.
+        audience: Option<String> = None, Maybe(plain("URL"));
+        /// The issuer's keys: a URL or a file. Turns on the checking of JWTs.
+        #[cfg(feature = "jwt")]
+        jwks: Option<String> = None, Maybe(plain("URL"));
+        /// An algorithm that a JWT may be signed with.
+        #[cfg(feature = "jwt")]
+        jwt_algorithm: Vec<String> = vec!["RS256".into(), "ES256".into()], Many(plain("ALG"));
+        /// The shortest time between two fetches of the keys.
+        #[cfg(feature = "jwt")]
+        jwks_refetch: Duration = Duration::from_secs(30), TIME;
+        /// Listen beyond loopback although anyone there can call everything.
+        allow_unauthenticated: bool = false, Switch;
+    }
+    "Selection" for Any {
+        /// Serve only the queries.
+        read_only: bool = false, Switch;
+        /// Serve only the capabilities with one of these tags.
+        tag: Vec<String> = Vec::new(), Many(plain("TAG"));
+        /// Serve only the capabilities of these modules.
+        module: Vec<String> = Vec::new(), Many(plain("MODULE"));
+        /// Serve only the capabilities with these ids.
+        id: Vec<String> = Vec::new(), Many(plain("ID"));
+    }
+    "Limits" for Any {
+        /// The largest request: an HTTP body, or a line on stdio.
+        max_body: usize = 4 << 20, SIZE;
+        /// How deep the objects and arrays of an input may nest, up to 512.
+        max_depth: usize = 128, DEPTH;
+        /// How many calls may run at once.
+        max_calls: usize = 512, COUNT;
+        /// The deadline of a capability that sets none.
+        timeout: Duration = Duration::from_secs(60), TIMEOUT;
+        /// How many calls one caller may make, such as `100/s` or `600/min`.
+        rate_limit: Option<Rate> = None, Maybe(RATE);
+        /// How much the cache may hold.
+        cache_size: usize = 64 << 20, SIZE;
+        /// How long calls may go on after the signal to stop.
+        drain_timeout: Duration = Duration::from_secs(25), TIME;
+    }
+    "Limits" for Http {
+        /// How many connections may be open; more wait in the listener's backlog.
+        max_connections: usize = 10_000, COUNT;
+        /// How long a client may take to send its headers, or stay idle.
+        header_timeout: Duration = Duration::from_secs(30), TIMEOUT;
+        /// How long a client may take to send its body.
+        body_timeout: Duration = Duration::from_secs(30), TIMEOUT;
+        /// How long a client may go without reading any of a response.
+        send_timeout: Duration = Duration::from_secs(60), TIMEOUT;
+    }
+    "MCP" for Any {
+        /// List only the tools that find, describe and call the others.
+        #[cfg(feature = "mcp")]
+        tool_search: bool = false, Switch;
+        /// Publish the exact schemas, which some clients refuse, in place of the portable ones.
+        #[cfg(feature = "mcp")]
+        exact_schemas: bool = false, Switch;
+        /// The most text or data in a tool's result.
+        #[cfg(feature = "mcp")]
+        max_output: usize = 128 << 10, SIZE;
+        /// How many tools, resources or prompts one page of a list holds.
+        #[cfg(feature = "mcp")]
+        page_size: usize = 1000, COUNT;
+        /// How long the user may take over a question.
+        #[cfg(feature = "mcp")]
+        question_timeout: Duration = Duration::from_secs(600), TIMEOUT;
+        /// The key that seals the state of questions, which replicas must share. `ONEFOLD_STATE_KEY` may hold it too.
+        #[cfg(feature = "mcp")]
+        state_key_file: Option<PathBuf> = None, Maybe(PATH);
+        /// Answer a plain `tools/call` or `tools/list` ahead of rmcp, which is faster and gives the same replies.
+        #[cfg(feature = "mcp")]
+        short_lane: bool = true, Switch;
+    }
+    "MCP" for Http {
+        /// Keep sessions, which clients before 2026-07-28 need for questions, subscriptions and log messages.
+        #[cfg(feature = "mcp")]
+        sessions: bool = false, Switch;
+        /// How many sessions may be open.
+        #[cfg(feature = "mcp")]
+        max_sessions: usize = 1000, COUNT;
+        /// How long a session may stay idle.
+        #[cfg(feature = "mcp")]
+        session_timeout: Duration = Duration::from_secs(900), TIMEOUT;
+    }
+    "Logs" for Any {
+        /// `warn` logs failures, and `info` adds a line for each call.
+        log_level: Level = Level::WARN, plain("LEVEL");
+        /// `text` or `json`.
+        log_format: LogFormat = LogFormat::Text, LOG_FORMAT;
+    }
+}
+
+impl Settings {
+    /// Whether tokens or an issuer are set up, which leaves nobody trusted over HTTP.
+    pub(crate) fn expects_tokens(&self) -> bool {
+        self.tokens_file.is_some() || self.issuer.is_some() || std::env::var_os(TOKENS_VARIABLE).is_some()
+    }
+}

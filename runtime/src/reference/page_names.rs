@@ -1,0 +1,14 @@
+//! The file names of the pages.
+
+use crate::registry::Entry;
+
+/// The pages that are not a capability's, less their endings.
+pub const INDEX: &str = "index";
+pub const MATRIX: &str = "benchmark-matrix";
+pub const TYPES: &str = "all-types";
+
+/// The name of a capability's page, less its ending. No id holds a `~`.
+pub fn page_name(entry: &Entry) -> String {
+    let is_taken = [INDEX, MATRIX, TYPES].iter().any(|name| entry.id.eq_ignore_ascii_case(name));
+    format!("{}{}", entry.id, if is_taken { "~" } else { "" })
+}

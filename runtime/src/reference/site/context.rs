@@ -1,0 +1,23 @@
+//! What all the pages of one site share.
+
+use crate::reference::Reference;
+use crate::registry::{Direction, Entry, TypeCatalog};
+
+/// What every page is made with.
+pub struct SiteContext<'a> {
+    pub reference: &'a Reference<'a>,
+    pub catalog: TypeCatalog<'a>,
+    /// As the navigation lists them: by module, and then by id.
+    pub listed: Vec<&'a Entry>,
+}
+
+impl<'a> SiteContext<'a> {
+    pub fn new(reference: &'a Reference) -> Self {
+        let schemas = reference.entries().flat_map(|entry| Direction::BOTH.map(|direction| (entry, direction)));
+        Self {
+            reference,
+            catalog: TypeCatalog::new(schemas, &[]),
+            listed: reference.by_module().into_values().flatten().collect(),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! An HTTP request as the dispatcher takes it.
+
+use bytes::Bytes;
+use http::HeaderName;
+use http::request::Parts;
+
+use crate::binding::Route;
+use crate::dispatch::CallRequest;
+use crate::handler::{Origin, RequestId, header};
+use crate::model::{Answer, Caller, Error, Surface};
+use crate::registry::Entry;
+
+/// Holds `{"key": answer}` for the questions that a handler will ask.
+pub const ANSWERS: HeaderName = HeaderName::from_static("onefold-answers");
+
+/// Reads a request whose path and method are those of `route`, and takes its headers.
+pub fn read(
+    entry: &Entry,
+    route: Route,
+    parts: &mut Parts,
+    body: Bytes,
+    caller: Caller,
+    id: RequestId,
+    max_depth: usize,
+) -> Result<CallRequest, Error> {
+    let (path, query) = (parts.uri.path(), parts.uri.query().unwrap_or_default());
+    let input = route.read(&entry.shape().fields, path, query, body, max_depth)?;
+    let mut origin = Origin::remote(Surface::Http, caller, std::mem::take(&mut parts.headers), id);
+    if let Some(answers) = header(&origin.headers, &ANSWERS) {
+        origin.answers = Answer::all_up_front(answers.as_bytes(), "the header `Onefold-Answers`")?;
+    }
+    Ok(CallRequest::new(input, origin))
+}

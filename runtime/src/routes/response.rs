@@ -1,0 +1,65 @@
+//! A reply as an HTTP response.
+
+use axum::body::Body;
+use axum::response::Response;
+use http::header::{
+    CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, TRANSFER_ENCODING,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use http::{HeaderName, HeaderValue, StatusCode};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::binding::HttpOutput;
+use crate::handler::Reply;
+use crate::model::{Error, File};
+use crate::registry::Entry;
+
+pub fn response(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
+    let (status, headers) = (entry.status(), std::mem::take(&mut reply.headers));
+    let mut response = match entry.shape().returns.http() {
+        HttpOutput::Empty if matches!(status, 204 | 205) => Response::new(Body::empty()),
+        HttpOutput::Empty | HttpOutput::Json => with_type("application/json", reply.into_json()),
+        HttpOutput::File => file(reply.file()?),
+    };
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::OK);
+    add_headers(&mut response, headers);
+    Ok(response)
+}
+
+/// Leaves out the headers that the response has already, and those that say where its body ends.
+fn add_headers(response: &mut Response, mut headers: Vec<(HeaderName, HeaderValue)>) {
+    let own = response.headers_mut();
+    headers.retain(|(name, _)| !own.contains_key(name) && ![CONTENT_LENGTH, TRANSFER_ENCODING].contains(name));
+    for (name, value) in headers {
+        own.append(name, value);
+    }
+}
+
+#[inline]
+pub fn with_type(media_type: &'static str, body: impl Into<Body>) -> Response {
+    let mut response = Response::new(body.into());
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response
+}
+
+fn file(file: File) -> Response {
+    let mut response = with_type("application/octet-stream", file.data);
+    let name = file.name.map(|name| {
+        let plain: String =
+            name.chars().map(|c| if c.is_ascii_alphanumeric() || "-_. ".contains(c) { c } else { '_' }).collect();
+        format!("inline; filename=\"{plain}\"; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC))
+    });
+    let headers = [
+        (CONTENT_TYPE, Some(file.media_type)),
+        (CONTENT_DISPOSITION, name),
+        // A file may be anybody's HTML or SVG, which must not run as this server's own page.
+        (CONTENT_SECURITY_POLICY, Some("sandbox".into())),
+        (X_CONTENT_TYPE_OPTIONS, Some("nosniff".into())),
+    ];
+    for (name, value) in headers {
+        if let Some(value) = value.and_then(|value| HeaderValue::try_from(value).ok()) {
+            response.headers_mut().insert(name, value);
+        }
+    }
+    response
+}

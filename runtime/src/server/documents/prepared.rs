@@ -1,0 +1,81 @@
+//! Prepares each document once for every set of capabilities that some caller may see.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::extract::NestedPath;
+use axum::response::Response;
+use http::request::Parts;
+use moka::future::Cache;
+
+use super::file::StaticFile;
+use crate::dispatch::Dispatcher;
+use crate::model::{Caller, Error};
+use crate::openapi;
+use crate::registry::Registry;
+
+/// How much the prepared documents may take. Past it the least used go, and are prepared again when asked for.
+const MOST_BYTES: u64 = 256 << 20;
+
+const OPENAPI: &str = "openapi.json";
+
+/// Which document, under which prefix, and for each capability whether the caller may see it.
+type View = (&'static str, String, Vec<bool>);
+type StaticFiles = HashMap<String, StaticFile>;
+
+pub struct Documents {
+    pub(super) dispatcher: Arc<Dispatcher>,
+    /// Whether the server authenticates its callers.
+    pub(super) secured: bool,
+    prepared: Cache<View, Arc<StaticFiles>>,
+    #[cfg(feature = "docs")]
+    pub(super) matrix: tokio::sync::OnceCell<Arc<[crate::targets::Row]>>,
+}
+
+impl Documents {
+    pub fn new(dispatcher: Arc<Dispatcher>, secured: bool) -> Self {
+        let size = |_: &View, files: &Arc<StaticFiles>| {
+            files.values().map(|file| file.bytes.len()).sum::<usize>().min(MOST_BYTES as usize) as u32
+        };
+        Self {
+            dispatcher,
+            secured,
+            prepared: Cache::builder().max_capacity(MOST_BYTES).weigher(size).build(),
+            #[cfg(feature = "docs")]
+            matrix: tokio::sync::OnceCell::new(),
+        }
+    }
+
+    pub async fn openapi(&self, parts: &Parts, caller: &Caller) -> Result<Response, Error> {
+        let secured = self.secured;
+        let prepare = move |registry: &Registry, prefix: &str| {
+            vec![(OPENAPI.into(), openapi::document(registry, secured, prefix))]
+        };
+        Ok(self.prepared(OPENAPI, parts, caller, prepare).await?[OPENAPI].answer(parts))
+    }
+
+    pub(super) async fn prepared(
+        &self,
+        document: &'static str,
+        request: &Parts,
+        caller: &Caller,
+        prepare: impl FnOnce(&Registry, &str) -> Vec<(String, String)> + Send + 'static,
+    ) -> Result<Arc<StaticFiles>, Error> {
+        let registry = &self.dispatcher.registry;
+        // Where the program has nested the router. A prefix with a placeholder is no address.
+        let prefix = request.extensions.get::<NestedPath>().map(NestedPath::as_str).filter(|path| !path.contains('{'));
+        let prefix = prefix.unwrap_or_default().trim_end_matches('/').to_owned();
+        let view = (document, prefix.clone(), registry.entries().iter().map(|entry| caller.may_call(entry)).collect());
+        let prepare = async {
+            let visible = registry.retaining(|entry| caller.may_call(entry));
+            let files = move || {
+                Arc::new(
+                    prepare(&visible, &prefix).into_iter().map(|(name, text)| StaticFile::named(name, text)).collect(),
+                )
+            };
+            tokio::task::spawn_blocking(files).await
+        };
+        let prepared = self.prepared.try_get_with(view, prepare).await;
+        prepared.map_err(|cause| Error::internal(format!("{document} cannot be prepared: {cause}")))
+    }
+}

@@ -1,0 +1,96 @@
+//! Turns away what a browser sends on another site's behalf: a foreign `Origin`, or after DNS rebinding a foreign `Host`.
+
+use std::net::IpAddr;
+
+use http::header::{HOST, ORIGIN};
+use http::request::Parts;
+
+use crate::handler::header;
+use crate::model::{Error, Settings};
+
+pub struct HostOriginCheck {
+    hosts: Vec<String>,
+    origins: Vec<String>,
+    /// Beyond loopback, probes and peers call by address. Rebinding needs a name, so any address is safe.
+    any_address: bool,
+}
+
+impl HostOriginCheck {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        if let Some(host) = settings.allow_host.iter().find(|host| host.contains('/')) {
+            return Err(Error::invalid_input(format!(
+                "`--allow-host` takes a name such as `plans.example`, not `{host}`"
+            )));
+        }
+        let origins = origins(settings);
+        let is_origin =
+            |origin: &&String| *origin == "*" || origin.split_once("://").is_some_and(|(_, host)| !host.contains('/'));
+        if let Some(origin) = origins.iter().find(|origin| !is_origin(origin)) {
+            return Err(Error::invalid_input(format!(
+                "`--allow-origin` takes a scheme and a host, such as `https://app.example`, not `{origin}`"
+            )));
+        }
+        if settings.cors && origins.is_empty() {
+            return Err(Error::invalid_input("`--cors` needs the origins to allow; add `--allow-origin`"));
+        }
+        Ok(Self { hosts: settings.allow_host.clone(), origins, any_address: !settings.bind.ip().is_loopback() })
+    }
+
+    pub fn check(&self, parts: &Parts) -> Result<(), Error> {
+        let given = header(&parts.headers, &HOST).map(|host| host.to_str().unwrap_or("?"));
+        let host = parts.uri.authority().map(|authority| authority.as_str()).or(given);
+        if let Some(host) = host.filter(|host| !self.answers(host)) {
+            let name = name_of(host);
+            let message = format!(
+                "this server does not answer as `{name}`; `--allow-host {name}` (ONEFOLD_ALLOW_HOST) allows it"
+            );
+            return Err(Error::forbidden(message).with_reason("foreign_host"));
+        }
+        let Some(origin) = header(&parts.headers, &ORIGIN).map(|origin| origin.to_str().unwrap_or("?")) else {
+            return Ok(());
+        };
+        let is_own = origin.split_once("://").zip(host).is_some_and(|((_, from), host)| {
+            // Under `--allow-host '*'` a rebound name is its own origin, so being the same proves nothing.
+            (from.eq_ignore_ascii_case(host) && self.knows(host))
+                || (is_loopback(name_of(from)) && is_loopback(name_of(host)))
+        });
+        if is_own || self.origins.iter().any(|allowed| allowed == "*" || allowed.eq_ignore_ascii_case(origin)) {
+            return Ok(());
+        }
+        let message = format!(
+            "pages at `{origin}` may not call this server; `--allow-origin {origin}` (ONEFOLD_ALLOW_ORIGIN) allows them"
+        );
+        Err(Error::forbidden(message).with_reason("foreign_origin"))
+    }
+
+    fn answers(&self, host: &str) -> bool {
+        self.knows(host) || self.hosts.iter().any(|allowed| allowed == "*")
+    }
+
+    fn knows(&self, host: &str) -> bool {
+        let name = name_of(host);
+        is_loopback(name)
+            || (self.any_address && address(name).is_some())
+            || self.hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(name) || allowed.eq_ignore_ascii_case(host))
+    }
+}
+
+/// The allowed origins as a browser spells them.
+pub fn origins(settings: &Settings) -> Vec<String> {
+    settings.allow_origin.iter().map(|origin| origin.trim_end_matches('/').to_ascii_lowercase()).collect()
+}
+
+/// A host less its port.
+fn name_of(host: &str) -> &str {
+    host.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(host)
+}
+
+pub fn is_loopback(name: &str) -> bool {
+    name == "127.0.0.1"
+        || name.eq_ignore_ascii_case("localhost")
+        || address(name).is_some_and(|address| address.is_loopback())
+}
+
+fn address(name: &str) -> Option<IpAddr> {
+    name.trim_matches(['[', ']']).parse().ok()
+}
