@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Draft, refuse_cycle, require_text};
+use super::draft::Draft;
+use super::refusals::{refuse_cycle, require_text};
 use crate::error::{PlanError, Result};
 use crate::record::{Id, Key};
 use crate::text::join;
@@ -66,6 +67,13 @@ pub struct NewIssue {
     pub completion: Option<String>,
     /// Whether it is given up from the start.
     pub cancelled: Option<bool>,
+}
+
+/// The issues that a batch added.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Batch {
+    /// In the order of the batch.
+    pub items: Vec<Added>,
 }
 
 /// An issue that a batch added.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::error::{PlanError, Result};
 use crate::record::{Evidence, Id};
 use crate::rules::Found;

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Draft, refuse_cycle};
+use super::draft::Draft;
+use super::refusals::refuse_cycle;
 use crate::error::{PlanError, Result};
 use crate::record::{Id, Key, Record, Transition};
 use crate::rules::Found;

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Draft, require_text};
+use super::draft::Draft;
+use super::refusals::require_text;
 use crate::error::{PlanError, Result};
 use crate::record::{Id, Key};
 use crate::yaml;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::error::{PlanError, Result};
 use crate::record::{Id, Key, Transition};
 use crate::rules::{IssueState, IssueStatus};

@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use onefold::{Case, Code, capability};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use super::terminal;
 use crate::record::{Issue, Milestone};
-use crate::rules::{Counts, MilestoneStatus};
-use crate::rules::{Found, IssueState, MilestoneState, Plan};
-use crate::{Id, IssueStatus, PlanError, PlanStore};
+use crate::rules::{Counts, IssueState, MilestoneState, MilestoneStatus, Plan};
+use crate::{Id, IssueStatus};
 
 /// An issue or a milestone in full.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -97,29 +93,4 @@ impl MilestoneDetail {
             missing_evidence: state.record.missing_evidence(),
         }
     }
-}
-
-/// Show one issue or milestone in full, with its status, dependents and evidence.
-#[capability(
-    mcp, http = "GET /api/v1/plan/record", cli = "plan record <id>",
-    render = terminal::record, cases = record_cases,
-)]
-pub fn record(
-    plan: &PlanStore,
-    /// The id of the issue or milestone. The start of a UUID is enough, when only one starts so.
-    id: String,
-) -> Result<RecordDetail, PlanError> {
-    let plan = plan.read()?;
-    Ok(match plan.find_record(&id)? {
-        Found::Issue(issue) => RecordDetail::Issue(IssueDetail::of(&plan, issue)),
-        Found::Milestone(milestone) => RecordDetail::Milestone(MilestoneDetail::of(&plan, milestone)),
-    })
-}
-
-fn record_cases() -> Vec<Case> {
-    vec![
-        Case::new("issue", json!({ "id": "I0001" })).returns(json!({ "key": "predict", "dependents": ["I0002"] })),
-        Case::new("milestone", json!({ "id": "M001" })).returns(json!({ "kind": "milestone", "complete": false })),
-        Case::new("unknown", json!({ "id": "I0999" })).fails(Code::NotFound),
-    ]
 }

@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{MilestoneSummary, terminal};
-use crate::edit::{Added, NewIssue};
+use super::summary::MilestoneSummary;
+use super::terminal;
+use crate::edit::{Batch, NewIssue};
 use crate::{Id, PlanError, PlanStore};
 
 /// Create a milestone from a goal.
@@ -61,13 +62,6 @@ pub fn set_goal(
 fn set_goal_cases() -> Vec<Case> {
     let goal = "Publish ten years of tables";
     vec![Case::new("new-goal", json!({ "milestone": "M002", "goal": goal })).returns(json!({ "title": goal }))]
-}
-
-/// The issues that a batch added.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Batch {
-    /// In the order of the batch.
-    pub items: Vec<Added>,
 }
 
 /// Add issues to a milestone, all of them or none.

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{IssueSummary, terminal};
-
+use super::summary::IssueSummary;
+use super::terminal;
 use crate::record::Event;
 use crate::{Id, IssueStatus, PlanError, PlanStore};
 

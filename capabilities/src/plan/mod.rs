@@ -7,12 +7,13 @@ mod editing;
 mod lifecycle;
 mod lists;
 mod overview;
+mod record;
+mod reports;
 mod summary;
 mod terminal;
 mod transfer;
 
 pub use lifecycle::{PlanTransitionInput, transition};
-use summary::{IssueSummary, MilestoneSummary};
 
 use crate::store::PlanStore;
 

@@ -3,35 +3,14 @@
 use std::collections::BTreeMap;
 
 use onefold::{Case, Code, capability};
-use schemars::JsonSchema;
-use serde::Serialize;
 use serde_json::json;
 
-use super::{IssueSummary, MilestoneSummary, terminal};
-use crate::record::Project;
-use crate::rules::{Counts, Finding, Level, Plan, ScopeConflict};
+use super::reports::{NextIssue, PlanStatus, Roadmap, Validation, Wave, Waves};
+use super::summary::IssueSummary;
+use super::terminal;
+use crate::rules::{Counts, Level, Plan};
 use crate::text::join;
 use crate::{Id, PlanError, PlanStore};
-
-/// Where the plan stands.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct PlanStatus {
-    /// The project, once there is one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub project: Option<Project>,
-    /// The milestones, in the order of the roadmap.
-    pub milestones: Vec<MilestoneSummary>,
-    /// The issues, by status.
-    pub counts: Counts,
-    /// The milestone to work on.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub active_milestone: Option<Id>,
-    /// The issue to start next.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub next_ready: Option<Id>,
-    /// The files that cannot be read, which the rest leaves out.
-    pub unreadable: Vec<String>,
-}
 
 /// Show the project, each milestone's progress, and what to work on.
 #[capability(
@@ -61,17 +40,6 @@ fn status_cases() -> Vec<Case> {
         Case::new("whole-plan", ()).returns(json!({ "active_milestone": "M001", "next_ready": "I0001" })),
         Case::new("unknown-milestone", json!({ "milestone": "M999" })).fails(Code::NotFound),
     ]
-}
-
-/// The issue to start next, or why there is none.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct NextIssue {
-    /// The issue.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub issue: Option<IssueSummary>,
-    /// Why no issue is READY.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
 }
 
 /// Name the issue to start next.
@@ -113,24 +81,6 @@ fn next_cases() -> Vec<Case> {
     ]
 }
 
-/// The issues in layers.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Waves {
-    /// The layers, from the first.
-    pub waves: Vec<Wave>,
-}
-
-/// Issues that depend only on earlier waves.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Wave {
-    /// Its number, from 0.
-    pub wave: usize,
-    /// Its issues.
-    pub issues: Vec<IssueSummary>,
-    /// Those that should not run at the same time.
-    pub conflicts: Vec<ScopeConflict>,
-}
-
 /// Show which issues can run side by side, and which of those share files.
 #[capability(
     mcp, http = "GET /api/v1/plan/waves", cli = "plan waves [milestone]",
@@ -164,13 +114,6 @@ fn waves_cases() -> Vec<Case> {
     vec![Case::new("one-milestone", json!({ "milestone": "M001" })).returns(json!({ "waves": waves }))]
 }
 
-/// The milestones in order.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Roadmap {
-    /// By rank, then `order`, then id.
-    pub milestones: Vec<MilestoneSummary>,
-}
-
 /// List the milestones in the order that they can be reached.
 #[capability(mcp, http = "GET /api/v1/plan/roadmap", cli, render = terminal::roadmap, cases = roadmap_cases)]
 pub fn roadmap(plan: &PlanStore) -> Result<Roadmap, PlanError> {
@@ -180,15 +123,6 @@ pub fn roadmap(plan: &PlanStore) -> Result<Roadmap, PlanError> {
 fn roadmap_cases() -> Vec<Case> {
     let milestones = json!([{ "id": "M001", "status": "ACTIVE" }, { "id": "M002", "status": "BLOCKED" }]);
     vec![Case::new("whole-plan", ()).returns(json!({ "milestones": milestones }))]
-}
-
-/// What is wrong with the plan.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Validation {
-    /// Whether no finding is a FAIL.
-    pub valid: bool,
-    /// Failures first, then warnings.
-    pub findings: Vec<Finding>,
 }
 
 /// Check every record and edge, and list what is wrong.

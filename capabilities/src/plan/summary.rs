@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::rules::{Counts, MilestoneStatus};
-use crate::rules::{IssueState, MilestoneState};
+use crate::rules::{Counts, IssueState, MilestoneState, MilestoneStatus};
 use crate::{Id, IssueStatus};
 
 /// An issue, in brief.

@@ -6,10 +6,10 @@ use onefold::Page;
 use serde_json::{Value, json};
 
 use super::detail::RecordDetail;
-use super::editing::Batch;
-use super::overview::{NextIssue, PlanStatus, Roadmap, Validation, Waves};
-use super::{IssueSummary, MilestoneSummary};
+use super::reports::{NextIssue, PlanStatus, Roadmap, Validation, Waves};
+use super::summary::{IssueSummary, MilestoneSummary};
 use crate::Id;
+use crate::edit::Batch;
 use crate::record::Event;
 use crate::rules::Counts;
 use crate::text::{join, one_line};

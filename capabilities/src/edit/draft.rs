@@ -1,0 +1,92 @@
+//! An edit in progress, and the change that it builds.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::error::{PlanError, Result};
+use crate::record::{Document, Event, Id, Key, MAX_RECORD_BYTES};
+use crate::rules::Plan;
+use crate::yaml::{self, Editor, Fault};
+
+/// What one edit writes, all of it or none.
+#[derive(Debug, Default)]
+pub(crate) struct Change {
+    /// The new text of each record, or `None` to delete it.
+    pub records: BTreeMap<Key, Option<Arc<Document>>>,
+    /// Lines for the end of the ledger.
+    pub ledger: Vec<String>,
+}
+
+/// Gives the highest issue number in the ledger. Only a batch needs it, so it is read on demand.
+pub(crate) type LastNumber<'a> = &'a dyn Fn() -> Result<i64>;
+
+/// An edit in the making.
+pub(crate) struct Draft<'a> {
+    pub plan: &'a Plan,
+    pub change: Change,
+    pub(super) now: String,
+    by: &'a str,
+    pub(super) last_number: LastNumber<'a>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(plan: &'a Plan, now: String, by: &'a str, last_number: LastNumber<'a>) -> Self {
+        Self { plan, change: Change::default(), now, by, last_number }
+    }
+
+    /// The plan as it will be.
+    pub fn outcome(&self) -> Result<Plan> {
+        let mut documents = self.plan.documents.clone();
+        for (key, document) in &self.change.records {
+            match document {
+                Some(document) => documents.insert(key.clone(), document.clone()),
+                None => documents.remove(key),
+            };
+        }
+        Plan::new(documents)
+    }
+
+    /// The record's text, unless it has to be mended before it may change.
+    pub(super) fn editable_text(&self, key: &Key) -> Result<&'a str> {
+        let document = self.plan.documents.get(key).filter(|document| document.fault().is_none());
+        document.map(|document| &*document.text).ok_or_else(|| self.plan.damaged(key))
+    }
+
+    pub(super) fn revise(&mut self, key: Key, revise: impl FnOnce(&mut Editor) -> Result<(), Fault>) -> Result<()> {
+        let revised = Editor::new(self.editable_text(&key)?).and_then(|mut editor| {
+            revise(&mut editor)?;
+            editor.set("updated_at", &self.now)?;
+            Ok(editor.into_text())
+        });
+        let text = revised.map_err(|fault| key.needs_mending(&fault))?;
+        self.write(key, text)
+    }
+
+    pub(super) fn create(&mut self, key: Key, mut fields: Value) -> Result<()> {
+        if self.plan.documents.contains_key(&key) {
+            return Err(PlanError::refused("id_taken", format!("{key} exists already"), json!({ "id": key.id() })));
+        }
+        fields["created_at"] = json!(self.now);
+        fields["updated_at"] = json!(self.now);
+        self.write(key, yaml::document(&fields))
+    }
+
+    pub(super) fn write(&mut self, key: Key, text: String) -> Result<()> {
+        if text.len() > MAX_RECORD_BYTES {
+            return Err(PlanError::TooLarge(format!("{key} would be larger than 1 MiB; shorten its text")));
+        }
+        let document = Document::parse(&key, text.into_bytes());
+        if let Some(fault) = document.fault() {
+            return Err(PlanError::Invalid(format!("{key} would not be a sound record: {}", fault.cause)));
+        }
+        self.change.records.insert(key, Some(Arc::new(document)));
+        Ok(())
+    }
+
+    pub(super) fn log(&mut self, event: &str, issue: &Id, seal: Option<String>) {
+        let event = Event { ts: self.now.clone(), event: event.into(), issue: issue.clone(), by: self.by.into(), seal };
+        self.change.ledger.push(json!(event).to_string());
+    }
+}

@@ -1,0 +1,34 @@
+//! The query that shows one issue or milestone in full.
+
+use onefold::{Case, Code, capability};
+use serde_json::json;
+
+use super::detail::{IssueDetail, MilestoneDetail, RecordDetail};
+use super::terminal;
+use crate::rules::Found;
+use crate::{PlanError, PlanStore};
+
+/// Show one issue or milestone in full, with its status, dependents and evidence.
+#[capability(
+    mcp, http = "GET /api/v1/plan/record", cli = "plan record <id>",
+    render = terminal::record, cases = record_cases,
+)]
+pub fn record(
+    plan: &PlanStore,
+    /// The id of the issue or milestone. The start of a UUID is enough, when only one starts so.
+    id: String,
+) -> Result<RecordDetail, PlanError> {
+    let plan = plan.read()?;
+    Ok(match plan.find_record(&id)? {
+        Found::Issue(issue) => RecordDetail::Issue(IssueDetail::of(&plan, issue)),
+        Found::Milestone(milestone) => RecordDetail::Milestone(MilestoneDetail::of(&plan, milestone)),
+    })
+}
+
+fn record_cases() -> Vec<Case> {
+    vec![
+        Case::new("issue", json!({ "id": "I0001" })).returns(json!({ "key": "predict", "dependents": ["I0002"] })),
+        Case::new("milestone", json!({ "id": "M001" })).returns(json!({ "kind": "milestone", "complete": false })),
+        Case::new("unknown", json!({ "id": "I0999" })).fails(Code::NotFound),
+    ]
+}
