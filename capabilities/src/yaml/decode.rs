@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 
-use super::Fault;
+use super::error::Fault;
 use super::parse::{Content, Node};
 
 /// The struct, and a fault for each key that it has no field for.
@@ -113,11 +113,3 @@ impl de::Error for Fault {
         Self::new(1, format!("`{field}` is missing or empty; every record needs it"))
     }
 }
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.cause)
-    }
-}
-
-impl std::error::Error for Fault {}

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use super::emit;
+use super::error::Fault;
 use super::parse::{Content, Node, Style, parse};
-use super::{Fault, emit};
 
 const BREAKS: [char; 2] = ['\n', '\r'];
 

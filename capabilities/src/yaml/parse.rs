@@ -6,7 +6,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 use serde_json::Value;
 
-use super::Fault;
+use super::error::Fault;
 
 const MAX_DEPTH: usize = 16;
 /// How much all the aliases of a record may stand for, in bytes of memory.

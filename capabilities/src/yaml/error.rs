@@ -1,0 +1,24 @@
+//! The error for a record that cannot be read or edited.
+
+use std::fmt;
+
+/// What is wrong with a file, and where.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Fault {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl Fault {
+    pub fn new(line: usize, cause: impl Into<String>) -> Self {
+        Self { line, cause: cause.into() }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.cause)
+    }
+}
+
+impl std::error::Error for Fault {}
