@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{IssueStatus, Plan};
+use super::plan::Plan;
+use super::status::IssueStatus;
 use crate::record::Id;
 
 /// READY or ACTIVE issues of one wave whose scopes are equal or nested.

@@ -6,7 +6,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{IssueState, MilestoneState, Plan};
+use super::plan::Plan;
+use super::state::{IssueState, MilestoneState};
 use crate::record::{Id, Key, Record, Transition};
 use crate::text::join;
 

@@ -4,7 +4,8 @@
 
 use serde_json::json;
 
-use super::{IssueState, MilestoneState, Plan};
+use super::plan::Plan;
+use super::state::{IssueState, MilestoneState};
 use crate::error::{PlanError, Result};
 use crate::record::{Id, Key};
 use crate::text::join;

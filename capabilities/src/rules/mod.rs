@@ -3,147 +3,22 @@
 //! Nothing here touches a file, a lock or a clock.
 
 mod conflicts;
+mod derive;
 mod findings;
 mod graph;
 mod lookup;
+mod plan;
+mod state;
 mod status;
 #[cfg(test)]
 mod tests;
-
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-
-use serde_json::json;
 
 pub use conflicts::ScopeConflict;
 #[cfg(test)]
 pub use findings::FindingCode;
 pub use findings::{Finding, Level};
 pub(crate) use lookup::Found;
-pub use status::{Counts, IssueStatus, MilestoneStatus};
-
-use crate::error::{PlanError, Result};
-use crate::record::{Document, Documents, Id, Issue, Key, Milestone, Project, Record};
-use graph::Graph;
-
-/// The records at one moment, with all that is derived from them.
-#[derive(Debug)]
-pub(crate) struct Plan {
-    pub documents: Documents,
-    /// In id order.
-    pub issues: Vec<IssueState>,
-    /// In roadmap order: by rank, `order` and id.
-    pub milestones: Vec<MilestoneState>,
-    pub issue_graph: Graph,
-    pub milestone_graph: Graph,
-    milestone_places: HashMap<Id, usize>,
-}
-
-#[derive(Debug)]
-pub(crate) struct IssueState {
-    pub record: Arc<Issue>,
-    pub status: IssueStatus,
-    pub wave: usize,
-    /// The dependencies that are not DONE, missing and unreadable ones among them.
-    pub unfinished: Vec<Id>,
-    /// Whether its milestone waits for another.
-    pub gated: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct MilestoneState {
-    pub record: Arc<Milestone>,
-    pub status: MilestoneStatus,
-    pub rank: usize,
-    /// The milestones that it depends on and that are not DONE.
-    pub unfinished: Vec<Id>,
-    pub counts: Counts,
-}
-
-impl Plan {
-    pub fn new(documents: Documents) -> Result<Self> {
-        let (mut issues, mut milestones, mut in_doubt) = (Vec::new(), Vec::new(), HashSet::new());
-        for (key, document) in &documents {
-            match &document.record {
-                Record::Issue(issue) => issues.push(issue.clone()),
-                Record::Milestone(milestone) => milestones.push(milestone.clone()),
-                Record::OtherVersion(version) => {
-                    let message = format!("{key} has schema_version {version}, and this planner knows only version 1");
-                    return Err(PlanError::refused("schema_version", message, json!({ "schema_version": version })));
-                }
-                // Its `milestone` cannot be told, so any word in it may be that.
-                Record::Unreadable(_) if matches!(key, Key::Issue(_)) => in_doubt.extend(Id::words_in(&document.text)),
-                Record::Project(_) | Record::Unreadable(_) => {}
-            }
-        }
-        let issue_graph = Graph::new(issues.iter().map(|issue| (&issue.id, &issue.depends_on[..])));
-        let milestone_graph = Graph::new(milestones.iter().map(|record| (&record.id, &record.depends_on[..])));
-        let (issues, mut milestones) = status::derive(issues, &issue_graph, milestones, &milestone_graph, &in_doubt);
-        milestones.sort_by_key(|milestone| (milestone.rank, milestone.record.order.unwrap_or(i64::MAX)));
-        let milestone_places = milestones.iter().map(|state| state.record.id.clone()).zip(0..).collect();
-        Ok(Self { documents, issues, milestones, issue_graph, milestone_graph, milestone_places })
-    }
-
-    pub fn project(&self) -> Option<&Project> {
-        if let Record::Project(project) = &self.documents.get(&Key::Project)?.record { Some(project) } else { None }
-    }
-
-    pub fn unreadable(&self) -> impl Iterator<Item = (&Key, &Arc<Document>)> {
-        self.documents.iter().filter(|(_, document)| matches!(document.record, Record::Unreadable(_)))
-    }
-
-    /// The readable issue with exactly this id.
-    pub fn issue(&self, id: &Id) -> Option<&IssueState> {
-        self.issue_graph.place(id).map(|place| &self.issues[place])
-    }
-
-    /// The readable milestone with exactly this id.
-    pub fn milestone(&self, id: &Id) -> Option<&MilestoneState> {
-        self.milestone_places.get(id).map(|&place| &self.milestones[place])
-    }
-
-    /// The issues of one milestone, or of the plan.
-    pub fn issues_of(&self, milestone: Option<&Id>) -> impl Iterator<Item = &IssueState> {
-        self.issues.iter().filter(move |issue| milestone.is_none() || issue.record.milestone.as_ref() == milestone)
-    }
-
-    /// One milestone, or all.
-    pub fn milestones_of(&self, only: Option<&Id>) -> impl Iterator<Item = &MilestoneState> {
-        self.milestones.iter().filter(move |milestone| only.is_none_or(|id| milestone.record.id == *id))
-    }
-
-    /// The milestone to work on: one that is under way, else the first that could be.
-    pub fn active_milestone(&self) -> Option<&MilestoneState> {
-        let open =
-            |m: &&MilestoneState| m.record.is_live() && m.unfinished.is_empty() && m.status != MilestoneStatus::Done;
-        self.milestones.iter().filter(open).min_by_key(|milestone| milestone.status != MilestoneStatus::Active)
-    }
-
-    /// The issue to start next in a milestone; without one, in the active milestone or else anywhere.
-    pub fn next_ready(&self, milestone: Option<&Id>) -> Option<&IssueState> {
-        let first = |milestone| {
-            let ready = self.issues_of(milestone).filter(|issue| issue.status == IssueStatus::Ready);
-            ready.min_by_key(|issue| (issue.wave, urgency(&issue.record)))
-        };
-        match milestone {
-            Some(_) => first(milestone),
-            None => self.active_milestone().and_then(|active| first(Some(&active.record.id))).or_else(|| first(None)),
-        }
-    }
-}
-
-fn urgency(issue: &Issue) -> usize {
-    let priority = issue.priority.as_deref().unwrap_or_default();
-    ["p0", "p1", "p2", "p3"].iter().take_while(|level| !priority.eq_ignore_ascii_case(level)).count()
-}
-
-impl IssueState {
-    /// What an open issue waits for: its unfinished dependencies, and `milestone:<id>` behind the gate.
-    pub fn blocked_by(&self) -> Vec<String> {
-        if self.status.is_closed() {
-            return Vec::new();
-        }
-        let gate = self.record.milestone.iter().filter(|_| self.gated).map(|id| format!("milestone:{id}"));
-        self.unfinished.iter().map(Id::to_string).chain(gate).collect()
-    }
-}
+pub(crate) use plan::Plan;
+pub use state::Counts;
+pub(crate) use state::{IssueState, MilestoneState};
+pub use status::{IssueStatus, MilestoneStatus};

@@ -1,5 +1,11 @@
-use super::*;
-use crate::record::Transition;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::graph::Graph;
+use super::plan::Plan;
+use crate::error::PlanError;
+use crate::record::{Document, Id, Key, Transition};
 
 const AT: &str = "2026-11-01T00:00:00Z";
 
