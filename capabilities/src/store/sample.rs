@@ -2,8 +2,8 @@
 
 use std::{fs, io};
 
-use super::PlanStore;
 use super::files::{Files, LEDGER};
+use super::plan_store::PlanStore;
 use crate::error::{PlanError, Result};
 use crate::record::Key;
 
@@ -37,6 +37,6 @@ impl PlanStore {
             Ok(Files::temporary(folder))
         };
         let files = write().map_err(|error| PlanError::storage(format!("cannot copy the sample plan: {error}")))?;
-        Ok(Self(Box::new(files)))
+        Ok(Self { backend: Box::new(files) })
     }
 }

@@ -1,17 +1,18 @@
 //! What every store has to do. Each test runs on files, and on PostgreSQL when ignored tests are asked for.
 
+pub(super) mod fixtures;
 mod model;
+
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::*;
-use crate::edit::NewIssue;
-use crate::error::PlanError;
-use crate::record::{Document, Evidence, Key, Record, Transition};
+use self::fixtures::{Open, items, proof, texts};
+use super::{PlanStore, Transferred};
+use crate::edit::{Change, NewIssue};
+use crate::error::{PlanError, Result};
+use crate::record::{Document, Evidence, Id, Key, Record, Transition};
 use crate::rules::IssueStatus;
-
-/// Opens one more handle on the same empty place.
-type Open<'a> = &'a (dyn Fn() -> PlanStore + Sync);
 
 macro_rules! on_both_stores {
     ($($test:ident),* $(,)?) => {
@@ -52,20 +53,6 @@ on_both_stores![
     random_edits_agree_with_a_model_of_the_rules,
 ];
 
-pub(super) fn items(items: Value) -> Vec<NewIssue> {
-    serde_json::from_value(items).unwrap()
-}
-
-pub(super) fn proof(covers: &str) -> Evidence {
-    Evidence { covers: Some(covers.into()), command: Some("make".into()), ..Evidence::default() }
-}
-
-/// Every record's text, and the ledger.
-pub(super) fn texts(store: &PlanStore) -> (Vec<(Key, String)>, Vec<String>) {
-    let (plan, ledger) = store.0.contents().unwrap();
-    (plan.documents.iter().map(|(key, document)| (key.clone(), document.text.clone())).collect(), ledger)
-}
-
 fn sample(open: Open<'_>) -> PlanStore {
     let store = open();
     PlanStore::sample().unwrap().copy_to(&store).unwrap();
@@ -75,7 +62,7 @@ fn sample(open: Open<'_>) -> PlanStore {
 /// Stores text as a person would have written it.
 fn put(store: &PlanStore, key: Key, text: &str) {
     let records = [(key.clone(), Some(Arc::new(Document::parse(&key, text.into()))))];
-    store.0.edit(&mut |_, _| Ok(Change { records: records.clone().into(), ledger: Vec::new() })).unwrap();
+    store.backend.edit(&mut |_, _| Ok(Change { records: records.clone().into(), ledger: Vec::new() })).unwrap();
 }
 
 fn refusal<T: std::fmt::Debug>(result: Result<T>) -> (&'static str, Value) {
@@ -245,7 +232,10 @@ fn a_plan_is_copied_in_and_out_byte_for_byte(open: Open<'_>) {
     put(&source, Key::Issue("é".into()), "\u{feff}id: é # mine\r\ntitle: t\r\nnovel_key: 1");
     let foreign = r#"{"ts": "2026-11-01", "event": "task_start", "task": 3}"#;
     let project = [(Key::Project, source.read().unwrap().documents.get(&Key::Project).cloned())];
-    source.0.edit(&mut |_, _| Ok(Change { records: project.clone().into(), ledger: vec![foreign.into()] })).unwrap();
+    source
+        .backend
+        .edit(&mut |_, _| Ok(Change { records: project.clone().into(), ledger: vec![foreign.into()] }))
+        .unwrap();
 
     assert_eq!(source.copy_to(&store).unwrap(), Transferred { records: 10, events: 8 });
     store.copy_to(&PlanStore::files(folder.path())).unwrap();

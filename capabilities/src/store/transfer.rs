@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::PlanStore;
+use super::plan_store::PlanStore;
 use crate::edit::Change;
 use crate::error::{PlanError, Result};
 
@@ -20,7 +20,7 @@ pub struct Transferred {
 impl PlanStore {
     /// Copies every record's text and the ledger into a store that holds no plan, all or nothing.
     pub(crate) fn copy_to(&self, target: &PlanStore) -> Result<Transferred> {
-        let (plan, ledger) = self.0.contents()?;
+        let (plan, ledger) = self.backend.contents()?;
         if plan.documents.is_empty() {
             return Err(PlanError::NotFound(format!("`{}` holds no plan to copy", self.name())));
         }
@@ -28,7 +28,7 @@ impl PlanStore {
             return Err(plan.damaged(key));
         }
         let has_events = target.history(None, None, 0)?.total > 0;
-        target.0.edit(&mut |there, _| {
+        target.backend.edit(&mut |there, _| {
             if has_events || !there.documents.is_empty() {
                 let message = format!("`{}` already holds a plan or its ledger; copy into an empty one", target.name());
                 return Err(PlanError::refused("not_empty", message, json!({ "records": there.documents.len() })));

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::{failed, if_present};
+use super::io_errors::{failed, if_present};
 use crate::error::Result;
 use crate::record::{Document, Id, Key, MAX_RECORD_BYTES};
 use crate::rules::Plan;

@@ -5,7 +5,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 #[cfg(test)]
-use super::tests::step;
+use super::fault_injection::step;
 
 #[cfg(not(test))]
 fn step() -> io::Result<()> {

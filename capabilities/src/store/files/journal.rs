@@ -12,14 +12,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{LEDGER, STATE, cache, disk, failed, if_present};
+use super::io_errors::{failed, if_present};
+use super::paths::{JOURNAL, LEDGER, PENDING, STATE};
+use super::{cache, disk};
 use crate::edit::Change;
 use crate::error::{PlanError, Result};
 use crate::record::Key;
 use crate::rules::Plan;
 
-const PENDING: &str = ".ai/local/state/pending";
-const JOURNAL: &str = ".ai/local/state/pending/journal.json";
 const DRAFT: &str = "journal.draft";
 
 pub(super) enum Outcome {

@@ -7,10 +7,11 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::{LEDGER, failed, if_present};
+use super::io_errors::{failed, if_present};
+use super::paths::LEDGER;
 use crate::error::Result;
 use crate::record::{Event, Id};
-use crate::store::History;
+use crate::store::backend::History;
 
 pub(super) fn history(root: &Path, issue: Option<&Id>, before: i64, limit: usize) -> Result<History> {
     let (mut events, mut total) = (VecDeque::new(), 0);

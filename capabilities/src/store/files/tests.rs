@@ -1,31 +1,23 @@
 //! The file store against kills, failing disks and other programs.
 //!
-//! A killed process is this test binary, started again as [`victim`]. The hook that stops it exists only here.
+//! A killed process is this test binary, started again as [`victim`].
 
-use std::cell::RefCell;
-use std::io::{BufRead, BufReader, Write};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
-use super::*;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::disk;
+use super::fault_injection::{at_steps, remove_hook};
+use super::paths::{IGNORE, LEDGER, STATE};
+use crate::error::{PlanError, Result};
 use crate::record::{Key, Transition};
 use crate::store::PlanStore;
-use crate::store::tests::{items, proof, texts};
-
-type Hook = Box<dyn FnMut() -> io::Result<()>>;
-
-thread_local!(static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) });
-
-/// Called before every write.
-pub(super) fn step() -> io::Result<()> {
-    HOOK.with_borrow_mut(|hook| hook.as_mut().map_or(Ok(()), |hook| hook()))
-}
-
-/// Runs `hook` in place of nothing at the given writes of this thread, counted from 0.
-fn at_steps(steps: std::ops::Range<usize>, mut hook: impl FnMut() -> io::Result<()> + 'static) {
-    let mut count = 0..;
-    HOOK.set(Some(Box::new(move || if count.next().is_some_and(|n| steps.contains(&n)) { hook() } else { Ok(()) })));
-}
+use crate::store::tests::fixtures::{items, proof, texts};
 
 /// Every kind of edit. In this order they work from an empty folder.
 const EDITS: [fn(&PlanStore) -> Result<()>; 7] = [
@@ -208,7 +200,7 @@ fn a_disk_that_fails_at_any_write_gives_a_clear_error_and_the_plan_as_it_was() {
         for step in 0.. {
             at_steps(step..step + lasts, move || Err(kind.into()));
             let result = EDITS[index](&store);
-            HOOK.take();
+            remove_hook();
             let Err(PlanError::Unavailable { reason: "storage", message }) = result else { break };
             assert!(message.contains(&kind.to_string()) && message.contains(".ai/"), "{message}");
             assert_eq!(texts(&store), before, "edit {index}, step {step}");

@@ -9,7 +9,7 @@ use deadpool_postgres::tokio_postgres::{Error, Row};
 
 use crate::edit::Change;
 use crate::record::{Document, Documents, Event, Id, Key};
-use crate::store::History;
+use crate::store::backend::History;
 
 /// For each record, the version of the edit that last wrote it.
 pub(super) type Versions = HashMap<Key, String>;

@@ -1,4 +1,7 @@
-use super::*;
+use tokio::runtime::Builder;
+
+use super::{Database, Postgres};
+use crate::store::backend::Backend;
 
 fn connect(options: &str) -> Database {
     let url = std::env::var("PLANNER_TEST_DATABASE_URL").expect("PLANNER_TEST_DATABASE_URL names a scratch database");

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{Open, items, proof};
+use super::fixtures::{Open, items, proof};
 use crate::error::{PlanError, Result};
 use crate::record::Transition;
 use crate::rules::FindingCode;

@@ -1,0 +1,17 @@
+//! Converts the I/O errors of the file backend.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use crate::error::PlanError;
+
+pub(super) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    result.map(Some).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
+}
+
+/// Paths in messages are relative to the root, since remote callers read them too.
+pub(super) fn failed(verb: &str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> PlanError {
+    move |error| {
+        PlanError::storage(format!("cannot {verb} {}: {error}; the plan is as it was", path.as_ref().display()))
+    }
+}

@@ -1,0 +1,64 @@
+//! The handle through which capabilities read and edit a plan.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::backend::{Backend, History};
+use super::files::Files;
+#[cfg(feature = "postgres")]
+use super::postgres::{Database, Postgres};
+use crate::edit::Draft;
+use crate::error::Result;
+use crate::record::{self, Id};
+use crate::rules::Plan;
+
+/// A plan and its ledger, in files or in PostgreSQL.
+///
+/// Any number of threads and processes may use one plan. Every read sees whole edits only, and every edit that
+/// returns has been made to last.
+pub struct PlanStore {
+    pub(super) backend: Box<dyn Backend>,
+}
+
+impl fmt::Debug for PlanStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PlanStore").field(&self.name()).finish()
+    }
+}
+
+impl PlanStore {
+    /// The plan in the files under `root`. Nothing is created there before the first edit.
+    pub fn files(root: impl Into<PathBuf>) -> Self {
+        Self { backend: Box::new(Files::new(root.into())) }
+    }
+
+    /// The plan in a PostgreSQL database, whose tables are created or migrated now.
+    #[cfg(feature = "postgres")]
+    pub fn postgres(database: &Database) -> Result<Self> {
+        Ok(Self { backend: Box::new(Postgres::connect(database)?) })
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.backend.name()
+    }
+
+    pub(crate) fn read(&self) -> Result<Arc<Plan>> {
+        self.backend.plan()
+    }
+
+    pub(crate) fn history(&self, issue: Option<&Id>, before: Option<i64>, limit: usize) -> Result<History> {
+        self.backend.history(issue, before.unwrap_or(i64::MAX), limit)
+    }
+
+    /// Runs an edit on the newest plan, at this moment, in the name of `by`.
+    pub(crate) fn edit<T>(&self, by: &str, edit: impl Fn(&mut Draft<'_>) -> Result<T>) -> Result<T> {
+        let mut answer = None;
+        self.backend.edit(&mut |plan, last_number| {
+            let mut draft = Draft::new(plan, record::now(), by, last_number);
+            answer = Some(edit(&mut draft)?);
+            Ok(draft.change)
+        })?;
+        Ok(answer.expect("a backend asks for a decision before it reports success"))
+    }
+}

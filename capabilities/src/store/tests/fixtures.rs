@@ -1,0 +1,24 @@
+//! The inputs and helpers that the store tests share.
+
+use serde_json::Value;
+
+use crate::edit::NewIssue;
+use crate::record::{Evidence, Key};
+use crate::store::PlanStore;
+
+/// Opens one more handle on the same empty place.
+pub(super) type Open<'a> = &'a (dyn Fn() -> PlanStore + Sync);
+
+pub fn items(items: Value) -> Vec<NewIssue> {
+    serde_json::from_value(items).unwrap()
+}
+
+pub fn proof(covers: &str) -> Evidence {
+    Evidence { covers: Some(covers.into()), command: Some("make".into()), ..Evidence::default() }
+}
+
+/// Every record's text, and the ledger.
+pub fn texts(store: &PlanStore) -> (Vec<(Key, String)>, Vec<String>) {
+    let (plan, ledger) = store.backend.contents().unwrap();
+    (plan.documents.iter().map(|(key, document)| (key.clone(), document.text.clone())).collect(), ledger)
+}
