@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::error::{PlanError, Result};
-use crate::record::Key;
+use crate::record::RecordKey;
 use crate::store::PlanStore;
 
 // The variables are read here and not by clap, so that any flag overrides both.
@@ -55,7 +55,7 @@ fn variable(name: &str) -> Option<std::ffi::OsString> {
 fn nearest_root() -> Result<PathBuf> {
     let unknown = |error| PlanError::storage(format!("cannot tell the current folder: {error}; give `--root`"));
     let here = env::current_dir().map_err(unknown)?;
-    Ok(here.ancestors().find(|folder| folder.join(Key::FOLDER).is_dir()).map_or(here.clone(), Path::to_owned))
+    Ok(here.ancestors().find(|folder| folder.join(RecordKey::FOLDER).is_dir()).map_or(here.clone(), Path::to_owned))
 }
 
 #[cfg(feature = "postgres")]

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::draft::Draft;
 use super::refusals::{refuse_cycle, require_text};
 use crate::error::{PlanError, Result};
-use crate::record::{Id, Key};
+use crate::record::{Id, RecordKey};
 use crate::text::join;
 
 const MAX_BATCH: usize = 10_000;
@@ -73,13 +73,12 @@ pub struct NewIssue {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Batch {
     /// In the order of the batch.
-    pub items: Vec<Added>,
+    pub items: Vec<AddedIssue>,
 }
 
 /// An issue that a batch added.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[schemars(rename = "AddedIssue")]
-pub struct Added {
+pub struct AddedIssue {
     /// Its new id.
     pub id: Id,
     /// The key that the item gave.
@@ -99,7 +98,7 @@ impl NewIssue {
 }
 
 impl Draft<'_> {
-    pub fn add(&mut self, milestone: &str, items: &[NewIssue]) -> Result<Vec<Added>> {
+    pub fn add(&mut self, milestone: &str, items: &[NewIssue]) -> Result<Vec<AddedIssue>> {
         if items.len() > MAX_BATCH {
             let message = format!("a batch takes at most {MAX_BATCH} items, and this has {}; split it", items.len());
             return Err(PlanError::TooLarge(message));
@@ -113,7 +112,7 @@ impl Draft<'_> {
 
         // The ledger remembers removed issues, so that no id is ever given twice.
         let in_records = plan.documents.keys().filter_map(|key| key.id()?.number()).max().unwrap_or(0);
-        let first = in_records.max((self.last_number)()?) + 1;
+        let first = in_records.max((self.last_issue_number)()?) + 1;
         let mut added = Vec::with_capacity(items.len());
         for ((index, item), id) in items.iter().enumerate().zip((first..).map(Id::numbered)) {
             let key = item.checked_key(index)?;
@@ -123,12 +122,12 @@ impl Draft<'_> {
                 let message = format!("the key `{key}` would be repeated in {milestone}; give each issue its own");
                 return Err(PlanError::refused("repeated_key", message, json!({ "key": key })));
             }
-            added.push(Added { id, key: key.cloned() });
+            added.push(AddedIssue { id, key: key.cloned() });
         }
 
-        for (item, Added { id, key }) in items.iter().zip(&added) {
+        for (item, AddedIssue { id, key }) in items.iter().zip(&added) {
             let mut depends_on =
-                item.depends_on.iter().map(|name| self.named(name, &keys)).collect::<Result<Vec<_>>>()?;
+                item.depends_on.iter().map(|name| self.resolve_dependency(name, &keys)).collect::<Result<Vec<_>>>()?;
             let mut seen = HashSet::new();
             depends_on.retain(|on| seen.insert(on.clone()));
             if seen.contains(id) {
@@ -139,12 +138,13 @@ impl Draft<'_> {
                 fields[name] = value.take();
             }
             (fields["slug"], fields["depends_on"]) = (json!(key), json!(depends_on));
-            self.create(Key::Issue(id.clone()), fields)?;
+            self.create(RecordKey::Issue(id.clone()), fields)?;
             self.log("plan_add", id, None);
         }
 
         let new: HashMap<_, _> = added.iter().map(|added| (&added.id, added.key.as_deref())).collect();
-        match self.outcome()?.issue_graph.cycles().iter().find(|cycle| cycle.iter().any(|id| new.contains_key(id))) {
+        let cycles = self.resulting_plan()?.issue_graph.cycles();
+        match cycles.iter().find(|cycle| cycle.iter().any(|id| new.contains_key(id))) {
             Some(cycle) => {
                 let names: Vec<_> = cycle.iter().map(|id| new.get(id).copied().flatten().unwrap_or(id)).collect();
                 Err(refuse_cycle(&names))
@@ -153,9 +153,11 @@ impl Draft<'_> {
         }
     }
 
-    fn named(&self, name: &str, keys: &HashMap<&str, Vec<Id>>) -> Result<Id> {
+    fn resolve_dependency(&self, name: &str, keys: &HashMap<&str, Vec<Id>>) -> Result<Id> {
         match keys.get(name).map(Vec::as_slice) {
-            None => self.dependency_target(name, Key::Issue, "issue, and the batch and the milestone no such key"),
+            None => {
+                self.dependency_target(name, RecordKey::Issue, "issue, and the batch and the milestone no such key")
+            }
             Some([only]) => Ok(only.clone()),
             Some(several) => {
                 let message = format!("the key `{name}` could be {}; give the id", join(several, " or "));

@@ -6,21 +6,21 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::error::{PlanError, Result};
-use crate::record::{Document, Event, Id, Key, MAX_RECORD_BYTES};
+use crate::record::{Document, Id, MAX_RECORD_BYTES, PlanEvent, RecordKey};
 use crate::rules::Plan;
-use crate::yaml::{self, Editor, Fault};
+use crate::yaml::{self, Editor, RecordError};
 
 /// What one edit writes, all of it or none.
 #[derive(Debug, Default)]
 pub(crate) struct Change {
     /// The new text of each record, or `None` to delete it.
-    pub records: BTreeMap<Key, Option<Arc<Document>>>,
+    pub records: BTreeMap<RecordKey, Option<Arc<Document>>>,
     /// Lines for the end of the ledger.
     pub ledger: Vec<String>,
 }
 
 /// Gives the highest issue number in the ledger. Only a batch needs it, so it is read on demand.
-pub(crate) type LastNumber<'a> = &'a dyn Fn() -> Result<i64>;
+pub(crate) type LastIssueNumber<'a> = &'a dyn Fn() -> Result<i64>;
 
 /// An edit in the making.
 pub(crate) struct Draft<'a> {
@@ -28,16 +28,16 @@ pub(crate) struct Draft<'a> {
     pub change: Change,
     pub(super) now: String,
     by: &'a str,
-    pub(super) last_number: LastNumber<'a>,
+    pub(super) last_issue_number: LastIssueNumber<'a>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(plan: &'a Plan, now: String, by: &'a str, last_number: LastNumber<'a>) -> Self {
-        Self { plan, change: Change::default(), now, by, last_number }
+    pub fn new(plan: &'a Plan, now: String, by: &'a str, last_issue_number: LastIssueNumber<'a>) -> Self {
+        Self { plan, change: Change::default(), now, by, last_issue_number }
     }
 
     /// The plan as it will be.
-    pub fn outcome(&self) -> Result<Plan> {
+    pub fn resulting_plan(&self) -> Result<Plan> {
         let mut documents = self.plan.documents.clone();
         for (key, document) in &self.change.records {
             match document {
@@ -49,22 +49,26 @@ impl<'a> Draft<'a> {
     }
 
     /// The record's text, unless it has to be mended before it may change.
-    pub(super) fn editable_text(&self, key: &Key) -> Result<&'a str> {
-        let document = self.plan.documents.get(key).filter(|document| document.fault().is_none());
-        document.map(|document| &*document.text).ok_or_else(|| self.plan.damaged(key))
+    pub(super) fn editable_text(&self, key: &RecordKey) -> Result<&'a str> {
+        let document = self.plan.documents.get(key).filter(|document| document.first_error().is_none());
+        document.map(|document| &*document.text).ok_or_else(|| self.plan.damaged_error(key))
     }
 
-    pub(super) fn revise(&mut self, key: Key, revise: impl FnOnce(&mut Editor) -> Result<(), Fault>) -> Result<()> {
+    pub(super) fn revise(
+        &mut self,
+        key: RecordKey,
+        revise: impl FnOnce(&mut Editor) -> Result<(), RecordError>,
+    ) -> Result<()> {
         let revised = Editor::new(self.editable_text(&key)?).and_then(|mut editor| {
             revise(&mut editor)?;
             editor.set("updated_at", &self.now)?;
             Ok(editor.into_text())
         });
-        let text = revised.map_err(|fault| key.needs_mending(&fault))?;
+        let text = revised.map_err(|error| key.damaged_error(&error))?;
         self.write(key, text)
     }
 
-    pub(super) fn create(&mut self, key: Key, mut fields: Value) -> Result<()> {
+    pub(super) fn create(&mut self, key: RecordKey, mut fields: Value) -> Result<()> {
         if self.plan.documents.contains_key(&key) {
             return Err(PlanError::refused("id_taken", format!("{key} exists already"), json!({ "id": key.id() })));
         }
@@ -73,20 +77,21 @@ impl<'a> Draft<'a> {
         self.write(key, yaml::document(&fields))
     }
 
-    pub(super) fn write(&mut self, key: Key, text: String) -> Result<()> {
+    pub(super) fn write(&mut self, key: RecordKey, text: String) -> Result<()> {
         if text.len() > MAX_RECORD_BYTES {
             return Err(PlanError::TooLarge(format!("{key} would be larger than 1 MiB; shorten its text")));
         }
         let document = Document::parse(&key, text.into_bytes());
-        if let Some(fault) = document.fault() {
-            return Err(PlanError::Invalid(format!("{key} would not be a sound record: {}", fault.cause)));
+        if let Some(error) = document.first_error() {
+            return Err(PlanError::Invalid(format!("{key} would not be a sound record: {}", error.cause)));
         }
         self.change.records.insert(key, Some(Arc::new(document)));
         Ok(())
     }
 
     pub(super) fn log(&mut self, event: &str, issue: &Id, seal: Option<String>) {
-        let event = Event { ts: self.now.clone(), event: event.into(), issue: issue.clone(), by: self.by.into(), seal };
+        let event =
+            PlanEvent { ts: self.now.clone(), event: event.into(), issue: issue.clone(), by: self.by.into(), seal };
         self.change.ledger.push(json!(event).to_string());
     }
 }

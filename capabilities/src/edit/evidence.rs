@@ -5,7 +5,7 @@ use serde_json::json;
 use super::draft::Draft;
 use crate::error::{PlanError, Result};
 use crate::record::{Evidence, Id};
-use crate::rules::Found;
+use crate::rules::RecordState;
 
 impl Draft<'_> {
     /// Gives the id of the record.
@@ -13,8 +13,8 @@ impl Draft<'_> {
         let record = self.plan.find_record(name)?;
         let (id, covers) = (record.id(), entry.covers.clone().unwrap_or_default());
         let required = match record {
-            Found::Issue(issue) => &issue.record.evidence_required,
-            Found::Milestone(milestone) => &milestone.record.evidence_required,
+            RecordState::Issue(issue) => &issue.record.evidence_required,
+            RecordState::Milestone(milestone) => &milestone.record.evidence_required,
         };
         if !required.contains(&covers) {
             let declared = if required.is_empty() { "none".into() } else { required.join(", ") };

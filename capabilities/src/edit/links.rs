@@ -5,8 +5,8 @@ use serde_json::json;
 use super::draft::Draft;
 use super::refusals::refuse_cycle;
 use crate::error::{PlanError, Result};
-use crate::record::{Id, Key, Record, Transition};
-use crate::rules::Found;
+use crate::record::{Id, Record, RecordKey, Transition};
+use crate::rules::RecordState;
 
 impl Draft<'_> {
     /// Gives the id of the record. An edge that is already as asked is left alone.
@@ -14,8 +14,8 @@ impl Draft<'_> {
         let record = self.plan.find_record(name)?;
         let (id, edges) = (record.id(), record.depends_on());
         let (graph, noun) = match record {
-            Found::Issue(_) => (&self.plan.issue_graph, "issue"),
-            Found::Milestone(_) => (&self.plan.milestone_graph, "milestone"),
+            RecordState::Issue(_) => (&self.plan.issue_graph, "issue"),
+            RecordState::Milestone(_) => (&self.plan.milestone_graph, "milestone"),
         };
         // An edge whose target is gone can still be removed.
         let dangling = edges.iter().find(|edge| remove && &***edge == on).cloned();
@@ -35,7 +35,7 @@ impl Draft<'_> {
     }
 
     /// The readable record that a new edge may point at.
-    pub(super) fn dependency_target(&self, name: &str, kind: fn(Id) -> Key, noun: &str) -> Result<Id> {
+    pub(super) fn dependency_target(&self, name: &str, kind: fn(Id) -> RecordKey, noun: &str) -> Result<Id> {
         let key = self.plan.find(name, &[kind], noun).map_err(|error| match error {
             PlanError::NotFound(_) => {
                 let message = format!("nothing can depend on `{name}`, because the plan has no such {noun}");
@@ -44,26 +44,26 @@ impl Draft<'_> {
             other => other,
         })?;
         let readable = !matches!(self.plan.documents[&key].record, Record::Unreadable(_));
-        key.id().filter(|_| readable).cloned().ok_or_else(|| self.plan.damaged(&key))
+        key.id().filter(|_| readable).cloned().ok_or_else(|| self.plan.damaged_error(&key))
     }
 
     /// Gives the id of the issue, and of those that lost their edge to it.
     pub fn remove(&mut self, name: &str) -> Result<(Id, Vec<Id>)> {
         let issue = self.plan.find_issue(name)?;
-        let (id, key) = (&issue.record.id, Key::Issue(issue.record.id.clone()));
+        let (id, key) = (&issue.record.id, RecordKey::Issue(issue.record.id.clone()));
         self.editable_text(&key)?;
-        if Transition::ALL.into_iter().any(|step| issue.record.stamp(step).is_some()) {
+        if Transition::ALL.into_iter().any(|transition| issue.record.stamp(transition).is_some()) {
             let message = format!("{id} was started, so it stays on record; set `cancelled: true` in it instead");
             return Err(PlanError::refused("started", message, json!({ "status": issue.status })));
         }
         // An unreadable record may hold an edge that could not be removed.
         if let Some((other, _)) = self.plan.unreadable().find(|(_, document)| document.text.contains(&**id)) {
-            return Err(self.plan.damaged(other));
+            return Err(self.plan.damaged_error(other));
         }
         let mut dependents = self.plan.issue_graph.dependents_of(id);
         dependents.retain(|dependent| dependent != id);
         for dependent in &dependents {
-            self.revise(Key::Issue(dependent.clone()), |text| text.remove("depends_on", id))?;
+            self.revise(RecordKey::Issue(dependent.clone()), |text| text.remove("depends_on", id))?;
         }
         self.change.records.insert(key, None);
         self.log("plan_remove", id, None);

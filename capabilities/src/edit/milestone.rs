@@ -5,7 +5,7 @@ use serde_json::json;
 use super::draft::Draft;
 use super::refusals::require_text;
 use crate::error::{PlanError, Result};
-use crate::record::{Id, Key};
+use crate::record::{Id, RecordKey};
 use crate::yaml;
 
 impl Draft<'_> {
@@ -23,19 +23,23 @@ impl Draft<'_> {
             return Err(PlanError::Invalid(format!("`{id}` has the form of an issue's id; use one such as `M001`")));
         }
         // Ids that differ only in case are one file on macOS and Windows.
-        if let Some(taken) = self.plan.documents.keys().filter_map(Key::id).find(|taken| taken.eq_ignore_ascii_case(id))
+        if let Some(taken) =
+            self.plan.documents.keys().filter_map(RecordKey::id).find(|taken| taken.eq_ignore_ascii_case(id))
         {
             let message = format!("the id {taken} is taken; choose another, or leave it out to get a new one");
             return Err(PlanError::refused("id_taken", message, json!({ "id": taken })));
         }
-        if !self.plan.documents.contains_key(&Key::Project) {
+        if !self.plan.documents.contains_key(&RecordKey::Project) {
             let fields =
                 json!({ "schema_version": 1, "name": project, "repository": project, "default_branch": "main" });
-            self.write(Key::Project, yaml::document(&fields))?;
+            self.write(RecordKey::Project, yaml::document(&fields))?;
         }
         // Without an order, milestones with random ids would be worked on in random order.
         let last = self.plan.milestones.iter().filter_map(|milestone| milestone.record.order).max().unwrap_or(0);
-        self.create(Key::Milestone(id.clone()), json!({ "id": id, "title": goal, "order": last.saturating_add(1) }))?;
+        self.create(
+            RecordKey::Milestone(id.clone()),
+            json!({ "id": id, "title": goal, "order": last.saturating_add(1) }),
+        )?;
         self.log("plan_create", id, None);
         Ok(())
     }
@@ -44,7 +48,7 @@ impl Draft<'_> {
     pub fn set_goal(&mut self, milestone: &str, goal: &str) -> Result<Id> {
         require_text("goal", goal)?;
         let id = &self.plan.find_milestone(milestone)?.record.id;
-        self.revise(Key::Milestone(id.clone()), |record| record.set("title", goal))?;
+        self.revise(RecordKey::Milestone(id.clone()), |record| record.set("title", goal))?;
         self.log("plan_set_goal", id, None);
         Ok(id.clone())
     }

@@ -11,5 +11,5 @@ mod refusals;
 mod transition;
 
 pub use batch::{Batch, NewIssue};
-pub(crate) use draft::{Change, Draft, LastNumber};
+pub(crate) use draft::{Change, Draft, LastIssueNumber};
 pub use transition::PlanTransitionResult;

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::draft::Draft;
 use crate::error::{PlanError, Result};
-use crate::record::{Id, Key, Transition};
+use crate::record::{Id, RecordKey, Transition};
 use crate::rules::{IssueState, IssueStatus};
 
 /// What a move did.
@@ -37,9 +37,9 @@ pub struct PlanTransitionResult {
 impl Draft<'_> {
     pub fn transition(&mut self, issue: &str, transition: Transition) -> Result<PlanTransitionResult> {
         let before = self.plan.find_issue(issue)?;
-        let (id, key) = (&before.record.id, Key::Issue(before.record.id.clone()));
+        let (id, key) = (&before.record.id, RecordKey::Issue(before.record.id.clone()));
         self.editable_text(&key)?;
-        permit(before, transition)?;
+        check_allowed(before, transition)?;
 
         let at = self.now.clone();
         let seal = transition.seal(id, &at);
@@ -49,7 +49,7 @@ impl Draft<'_> {
         })?;
         self.log(transition.event(), id, Some(seal));
 
-        let after = self.outcome()?;
+        let after = self.resulting_plan()?;
         Ok(PlanTransitionResult {
             issue: id.clone(),
             transition,
@@ -64,7 +64,7 @@ impl Draft<'_> {
 }
 
 /// Refuses a move with all that stands in its way.
-fn permit(issue: &IssueState, transition: Transition) -> Result<()> {
+fn check_allowed(issue: &IssueState, transition: Transition) -> Result<()> {
     use IssueStatus::{Active, Ready, Verify};
     let (verb, allowed, needed) = match transition {
         Transition::Start => ("start", &[Ready][..], "READY"),
@@ -81,9 +81,9 @@ fn permit(issue: &IssueState, transition: Transition) -> Result<()> {
         (!blocked_by.is_empty()).then(|| ("blocked", format!("it waits for {}", blocked_by.join(", ")))),
         (!missing.is_empty()).then(|| ("missing_evidence", format!("it lacks evidence for {}", missing.join(", ")))),
     ];
-    let (reasons, words): (Vec<_>, Vec<_>) = obstacles.into_iter().flatten().unzip();
+    let (reasons, messages): (Vec<_>, Vec<_>) = obstacles.into_iter().flatten().unzip();
     let Some(reason) = reasons.first() else { return Ok(()) };
-    let message = format!("{} cannot {verb} and stays {status}: {}", issue.record.id, words.join(", and "));
+    let message = format!("{} cannot {verb} and stays {status}: {}", issue.record.id, messages.join(", and "));
     let data = json!({ "status": status, "blocked_by": blocked_by, "missing_evidence": missing });
     Err(PlanError::refused(reason, message, data))
 }

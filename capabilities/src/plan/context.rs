@@ -4,7 +4,7 @@ use onefold::{Case, capability};
 use serde_json::json;
 
 use super::detail::{IssueDetail, MilestoneDetail, RecordDetail};
-use super::overview::why_none;
+use super::overview::why_nothing_is_ready;
 use super::terminal;
 use crate::text::one_line;
 use crate::{Id, PlanError, PlanStore};
@@ -52,7 +52,8 @@ pub fn brief(
     let plan = plan.read()?;
     let only = plan.milestone_filter(milestone.as_deref())?;
     let Some(next) = plan.next_ready(only) else {
-        return Ok(format!("There is nothing to start: {}. Say so, and stop.", one_line(&why_none(&plan, only))));
+        let reason = one_line(&why_nothing_is_ready(&plan, only));
+        return Ok(format!("There is nothing to start: {reason}. Say so, and stop."));
     };
     let milestone = next.record.milestone.as_ref().and_then(|id| plan.milestone(id));
     let goal =
@@ -75,14 +76,16 @@ fn brief_cases() -> Vec<Case> {
     ]
 }
 
-fn issue_ids(plan: &PlanStore, typed: &str) -> Vec<String> {
-    plan.read().map(|plan| starting(typed, plan.issues.iter().map(|issue| &issue.record.id))).unwrap_or_default()
+fn issue_ids(plan: &PlanStore, prefix: &str) -> Vec<String> {
+    plan.read()
+        .map(|plan| ids_with_prefix(prefix, plan.issues.iter().map(|issue| &issue.record.id)))
+        .unwrap_or_default()
 }
 
-fn milestone_ids(plan: &PlanStore, typed: &str) -> Vec<String> {
-    plan.read().map(|plan| starting(typed, plan.milestones.iter().map(|it| &it.record.id))).unwrap_or_default()
+fn milestone_ids(plan: &PlanStore, prefix: &str) -> Vec<String> {
+    plan.read().map(|plan| ids_with_prefix(prefix, plan.milestones.iter().map(|it| &it.record.id))).unwrap_or_default()
 }
 
-fn starting<'a>(typed: &str, ids: impl Iterator<Item = &'a Id>) -> Vec<String> {
-    ids.filter(|id| id.begins(typed)).map(Id::to_string).collect()
+fn ids_with_prefix<'a>(prefix: &str, ids: impl Iterator<Item = &'a Id>) -> Vec<String> {
+    ids.filter(|id| id.has_prefix(prefix)).map(Id::to_string).collect()
 }

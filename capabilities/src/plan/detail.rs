@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::record::{Issue, Milestone};
-use crate::rules::{Counts, IssueState, MilestoneState, MilestoneStatus, Plan};
+use crate::rules::{IssueCounts, IssueState, MilestoneState, MilestoneStatus, Plan};
 use crate::{Id, IssueStatus};
 
 /// An issue or a milestone in full.
@@ -55,7 +55,7 @@ pub struct MilestoneDetail {
     /// Its issues.
     pub issues: Vec<Id>,
     /// Its issues, by status.
-    pub counts: Counts,
+    pub counts: IssueCounts,
     /// The milestones that it waits for.
     pub blocked_by: Vec<Id>,
     /// The milestones that depend on it.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::terminal::{NO_PLAN, waits};
+use super::terminal::{NO_PLAN, waits_for_suffix};
 use crate::rules::{IssueState, MilestoneState, Plan};
 use crate::text::one_line;
 use crate::{Id, PlanError, PlanStore};
@@ -37,7 +37,7 @@ pub struct Drawing {
 /// A UUID is shown as its first eight characters, which every capability accepts in its place.
 #[capability(
     mcp, http = "GET /api/v1/plan/render", cli = "plan render [milestone]",
-    render = as_it_is, cases = render_cases,
+    render = drawing_text, cases = render_cases,
 )]
 pub fn render(
     plan: &PlanStore,
@@ -56,7 +56,7 @@ pub fn render(
     Ok(Drawing { format, text: lines.join("\n") })
 }
 
-fn as_it_is(drawing: &Drawing) -> String {
+fn drawing_text(drawing: &Drawing) -> String {
     drawing.text.clone()
 }
 
@@ -70,9 +70,9 @@ fn render_cases() -> Vec<Case> {
 }
 
 /// A milestone and its issues. The issues that have no readable milestone come last, under none.
-type Group<'a> = (Option<&'a MilestoneState>, Vec<&'a IssueState>);
+type MilestoneGroup<'a> = (Option<&'a MilestoneState>, Vec<&'a IssueState>);
 
-fn groups<'a>(plan: &'a Plan, only: Option<&Id>) -> Vec<Group<'a>> {
+fn groups<'a>(plan: &'a Plan, only: Option<&Id>) -> Vec<MilestoneGroup<'a>> {
     let mut members: HashMap<_, Vec<_>> = HashMap::new();
     for issue in plan.issues_of(only) {
         members
@@ -80,51 +80,60 @@ fn groups<'a>(plan: &'a Plan, only: Option<&Id>) -> Vec<Group<'a>> {
             .or_default()
             .push(issue);
     }
-    let strays = members.remove(&None).map(|issues| (None, issues));
+    let without_milestone = members.remove(&None).map(|issues| (None, issues));
     let group = |milestone: &'a MilestoneState| {
         (Some(milestone), members.remove(&Some(&milestone.record.id)).unwrap_or_default())
     };
-    plan.milestones_of(only).map(group).chain(strays).collect()
+    plan.milestones_of(only).map(group).chain(without_milestone).collect()
 }
 
 fn heading(milestone: Option<&MilestoneState>) -> String {
     let Some(MilestoneState { record, status, counts, unfinished, .. }) = milestone else {
         return "no milestone".into();
     };
-    format!("{} {status} {}/{} {}{}", record.id.short(), counts.done, counts.total, record.title, waits(unfinished))
+    format!(
+        "{} {status} {}/{} {}{}",
+        record.id.short(),
+        counts.done,
+        counts.total,
+        record.title,
+        waits_for_suffix(unfinished)
+    )
 }
 
 fn caption(issue: &IssueState) -> String {
     format!("{} {} {}", issue.record.id.short(), issue.status, issue.record.title)
 }
 
-fn text(groups: &[Group<'_>]) -> Vec<String> {
+fn text(groups: &[MilestoneGroup<'_>]) -> Vec<String> {
     let mut lines = Vec::new();
     for (milestone, issues) in groups {
         lines.push(one_line(&heading(*milestone)));
         lines.extend(
-            issues.iter().map(|issue| one_line(&format!("  {}{}", caption(issue), waits(&issue.blocked_by())))),
+            issues
+                .iter()
+                .map(|issue| one_line(&format!("  {}{}", caption(issue), waits_for_suffix(&issue.blocked_by())))),
         );
     }
     lines
 }
 
 /// Nodes are numbered, so that no id is ever read as Mermaid's syntax.
-fn mermaid(groups: &[Group<'_>]) -> Vec<String> {
+fn mermaid(groups: &[MilestoneGroup<'_>]) -> Vec<String> {
     let mut lines = vec![String::from("flowchart LR")];
-    let (mut boxes, mut nodes) = (HashMap::new(), BTreeMap::new());
-    for (place, (milestone, issues)) in groups.iter().enumerate() {
-        boxes.extend(milestone.map(|milestone| (&milestone.record.id, place)));
-        lines.push(format!("  subgraph m{place}[{}]", label(&heading(*milestone))));
+    let (mut subgraphs, mut nodes) = (HashMap::new(), BTreeMap::new());
+    for (index, (milestone, issues)) in groups.iter().enumerate() {
+        subgraphs.extend(milestone.map(|milestone| (&milestone.record.id, index)));
+        lines.push(format!("  subgraph m{index}[{}]", label(&heading(*milestone))));
         for issue in issues {
             lines.push(format!("    i{}[{}]", nodes.len(), label(&caption(issue))));
             nodes.insert(&issue.record.id, nodes.len());
         }
         lines.push("  end".into());
     }
-    for (place, (milestone, issues)) in groups.iter().enumerate() {
-        let earlier = milestone.iter().flat_map(|it| &it.record.depends_on).filter_map(|id| boxes.get(id));
-        lines.extend(earlier.map(|earlier| format!("  m{earlier} ==> m{place}")));
+    for (index, (milestone, issues)) in groups.iter().enumerate() {
+        let earlier = milestone.iter().flat_map(|it| &it.record.depends_on).filter_map(|id| subgraphs.get(id));
+        lines.extend(earlier.map(|earlier| format!("  m{earlier} ==> m{index}")));
         for (issue, on) in issues.iter().flat_map(|issue| issue.record.depends_on.iter().map(move |on| (issue, on))) {
             let count = nodes.len();
             let from = *nodes.entry(on).or_insert_with(|| {

@@ -28,7 +28,7 @@ pub fn create(
     let (id, project) = (Id::from(&*id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string())), plan.name());
     plan.edit(call.caller().id(), |draft| {
         draft.create_milestone(&id, &goal, &project)?;
-        Ok(draft.outcome()?.find_milestone(&id)?.into())
+        Ok(draft.resulting_plan()?.find_milestone(&id)?.into())
     })
 }
 
@@ -55,7 +55,7 @@ pub fn set_goal(
 ) -> Result<MilestoneSummary, PlanError> {
     plan.edit(call.caller().id(), |draft| {
         let id = draft.set_goal(&milestone, &goal)?;
-        Ok(draft.outcome()?.find_milestone(&id)?.into())
+        Ok(draft.resulting_plan()?.find_milestone(&id)?.into())
     })
 }
 
@@ -125,7 +125,7 @@ pub fn depend(
 ) -> Result<Dependencies, PlanError> {
     plan.edit(call.caller().id(), |draft| {
         let issue = draft.depend(&issue, &on, remove.unwrap_or(false))?;
-        let after = draft.outcome()?;
+        let after = draft.resulting_plan()?;
         let record = after.find_record(&issue)?;
         Ok(Dependencies { issue, status: record.status(), depends_on: record.depends_on().into() })
     })

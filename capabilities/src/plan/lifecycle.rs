@@ -72,7 +72,7 @@ pub fn evidence(plan: &PlanStore, call: &Call, input: PlanEvidenceInput) -> Resu
     let entry = Evidence { covers: Some(covers), r#type, command, artifact, result, ..Evidence::default() };
     plan.edit(call.caller().id(), |draft| {
         let id = draft.evidence(&id, entry.clone())?;
-        let after = draft.outcome()?;
+        let after = draft.resulting_plan()?;
         let record = after.find_record(&id)?;
         Ok(PlanEvidenceResult { id, status: record.status(), missing_evidence: record.missing_evidence() })
     })

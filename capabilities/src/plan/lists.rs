@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::summary::IssueSummary;
 use super::terminal;
-use crate::record::Event;
+use crate::record::PlanEvent;
 use crate::{Id, IssueStatus, PlanError, PlanStore};
 
 /// Which issues to list.
@@ -83,7 +83,7 @@ pub fn history(
     /// Only the events of this issue or milestone, even one that was removed.
     issue: Option<String>,
     input: Paging,
-) -> Result<Page<Event>, Error> {
+) -> Result<Page<PlanEvent>, Error> {
     let before = input.cursor.as_ref().map(Cursor::position).transpose()?;
     let (id, missing) = match &issue {
         None => (None, None),

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::reports::{NextIssue, PlanStatus, Roadmap, Validation, Wave, Waves};
 use super::summary::IssueSummary;
 use super::terminal;
-use crate::rules::{Counts, Level, Plan};
+use crate::rules::{FindingLevel, IssueCounts, Plan};
 use crate::text::join;
 use crate::{Id, PlanError, PlanStore};
 
@@ -28,7 +28,7 @@ pub fn status(
     Ok(PlanStatus {
         project: plan.project().cloned(),
         milestones: plan.milestones_of(only).map(Into::into).collect(),
-        counts: Counts::of(plan.issues_of(only)),
+        counts: IssueCounts::of(plan.issues_of(only)),
         active_milestone: plan.active_milestone().map(|active| active.record.id.clone()),
         next_ready: plan.next_ready(only).map(|next| next.record.id.clone()),
         unreadable: plan.unreadable().map(|(key, _)| key.to_string()).collect(),
@@ -57,17 +57,19 @@ pub fn next(
     let plan = plan.read()?;
     let only = plan.milestone_filter(milestone.as_deref())?;
     let issue = plan.next_ready(only).map(IssueSummary::from);
-    Ok(NextIssue { reason: issue.is_none().then(|| why_none(&plan, only)), issue })
+    Ok(NextIssue { reason: issue.is_none().then(|| why_nothing_is_ready(&plan, only)), issue })
 }
 
-pub(super) fn why_none(plan: &Plan, only: Option<&Id>) -> String {
-    let gate = only.and_then(|id| plan.milestone(id)).filter(|milestone| !milestone.unfinished.is_empty());
-    match (Counts::of(plan.issues_of(only)), gate) {
-        (Counts { total: 0, .. }, _) if plan.milestones.is_empty() => "there is no plan; create a milestone".into(),
-        (Counts { total: 0, .. }, _) => "there are no issues; add some".into(),
+pub(super) fn why_nothing_is_ready(plan: &Plan, only: Option<&Id>) -> String {
+    let waiting = only.and_then(|id| plan.milestone(id)).filter(|milestone| !milestone.unfinished.is_empty());
+    match (IssueCounts::of(plan.issues_of(only)), waiting) {
+        (IssueCounts { total: 0, .. }, _) if plan.milestones.is_empty() => {
+            "there is no plan; create a milestone".into()
+        }
+        (IssueCounts { total: 0, .. }, _) => "there are no issues; add some".into(),
         (counts, _) if counts.all_done() => "every issue is DONE".into(),
-        (_, Some(gate)) => format!("{} waits for {}", gate.record.id, join(&gate.unfinished, ", ")),
-        (Counts { active, verify, blocked, .. }, None) => {
+        (_, Some(waiting)) => format!("{} waits for {}", waiting.record.id, join(&waiting.unfinished, ", ")),
+        (IssueCounts { active, verify, blocked, .. }, None) => {
             format!("no issue is READY: {active} ACTIVE, {verify} in VERIFY and {blocked} BLOCKED")
         }
     }
@@ -133,7 +135,7 @@ pub fn validate(
     strict: Option<bool>,
 ) -> Result<Validation, PlanError> {
     let findings = plan.read()?.findings();
-    let failures: Vec<_> = findings.iter().filter(|finding| finding.level == Level::Fail).collect();
+    let failures: Vec<_> = findings.iter().filter(|finding| finding.level == FindingLevel::Fail).collect();
     if strict == Some(true) && !failures.is_empty() {
         let (first, rest) = failures.split_at(failures.len().min(5));
         let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };

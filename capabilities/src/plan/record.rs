@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::detail::{IssueDetail, MilestoneDetail, RecordDetail};
 use super::terminal;
-use crate::rules::Found;
+use crate::rules::RecordState;
 use crate::{PlanError, PlanStore};
 
 /// Show one issue or milestone in full, with its status, dependents and evidence.
@@ -20,8 +20,8 @@ pub fn record(
 ) -> Result<RecordDetail, PlanError> {
     let plan = plan.read()?;
     Ok(match plan.find_record(&id)? {
-        Found::Issue(issue) => RecordDetail::Issue(IssueDetail::of(&plan, issue)),
-        Found::Milestone(milestone) => RecordDetail::Milestone(MilestoneDetail::of(&plan, milestone)),
+        RecordState::Issue(issue) => RecordDetail::Issue(IssueDetail::of(&plan, issue)),
+        RecordState::Milestone(milestone) => RecordDetail::Milestone(MilestoneDetail::of(&plan, milestone)),
     })
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::summary::{IssueSummary, MilestoneSummary};
 use crate::record::{Id, Project};
-use crate::rules::{Counts, Finding, ScopeConflict};
+use crate::rules::{Finding, IssueCounts, ScopeConflict};
 
 /// Where the plan stands.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -16,7 +16,7 @@ pub struct PlanStatus {
     /// The milestones, in the order of the roadmap.
     pub milestones: Vec<MilestoneSummary>,
     /// The issues, by status.
-    pub counts: Counts,
+    pub counts: IssueCounts,
     /// The milestone to work on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub active_milestone: Option<Id>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::rules::{Counts, IssueState, MilestoneState, MilestoneStatus};
+use crate::rules::{IssueCounts, IssueState, MilestoneState, MilestoneStatus};
 use crate::{Id, IssueStatus};
 
 /// An issue, in brief.
@@ -59,7 +59,7 @@ pub struct MilestoneSummary {
     /// Those that are not.
     pub blocked_by: Vec<Id>,
     /// Its issues, by status.
-    pub counts: Counts,
+    pub counts: IssueCounts,
 }
 
 impl From<&MilestoneState> for MilestoneSummary {

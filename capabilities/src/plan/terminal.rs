@@ -10,18 +10,18 @@ use super::reports::{NextIssue, PlanStatus, Roadmap, Validation, Waves};
 use super::summary::{IssueSummary, MilestoneSummary};
 use crate::Id;
 use crate::edit::Batch;
-use crate::record::Event;
-use crate::rules::Counts;
+use crate::record::PlanEvent;
+use crate::rules::IssueCounts;
 use crate::text::{join, one_line};
 
 pub(super) const NO_PLAN: &str = "There is no plan here yet. Start one with `planner plan create \"Your goal\"`, \
     or look around the sample with `planner --sample plan status`.";
 
 pub(super) fn status(status: &PlanStatus) -> String {
-    if status.milestones.is_empty() && status.counts == Counts::default() && status.unreadable.is_empty() {
+    if status.milestones.is_empty() && status.counts == IssueCounts::default() && status.unreadable.is_empty() {
         return NO_PLAN.into();
     }
-    let Counts { total, blocked, ready, active, verify, done, .. } = status.counts;
+    let IssueCounts { total, blocked, ready, active, verify, done, .. } = status.counts;
     let name = status.project.as_ref().and_then(|project| project.name.as_deref()).unwrap_or("Plan");
     let head = format!(
         "{name}: {done} of {total} issues done, {verify} to verify, {active} active, {ready} ready, {blocked} blocked"
@@ -44,10 +44,15 @@ pub(super) fn milestone(milestone: &MilestoneSummary) -> String {
 
 fn milestones(milestones: &[MilestoneSummary]) -> String {
     table(milestones.iter().map(|it| {
-        let Counts { done, total, .. } = it.counts;
+        let IssueCounts { done, total, .. } = it.counts;
         let filled = (10 * done).checked_div(total).unwrap_or(0);
         let progress = format!("[{:-<10}] {done}/{total}", "#".repeat(filled));
-        vec![it.id.short().into(), it.status.to_string(), progress, it.title.clone() + &waits(&it.blocked_by)]
+        vec![
+            it.id.short().into(),
+            it.status.to_string(),
+            progress,
+            it.title.clone() + &waits_for_suffix(&it.blocked_by),
+        ]
     }))
 }
 
@@ -56,7 +61,10 @@ pub(super) fn issues(page: &Page<IssueSummary>) -> String {
         return "No issues. `plan create` starts a milestone, and `plan add` adds issues to it.".into();
     }
     let header = ["ID", "STATUS", "PRIORITY", "WAVE", "MILESTONE", "TITLE"].map(String::from).into();
-    paragraphs([table([header].into_iter().chain(page.items.iter().map(|issue| row(issue, true)))), more(page)])
+    paragraphs([
+        table([header].into_iter().chain(page.items.iter().map(|issue| row(issue, true)))),
+        next_page_hint(page),
+    ])
 }
 
 fn row(issue: &IssueSummary, with_wave: bool) -> Vec<String> {
@@ -65,7 +73,7 @@ fn row(issue: &IssueSummary, with_wave: bool) -> Vec<String> {
     row.extend(with_wave.then(|| issue.wave.to_string()));
     row.extend([
         issue.milestone.as_ref().map_or("-", Id::short).into(),
-        issue.title.clone() + &waits(&issue.blocked_by),
+        issue.title.clone() + &waits_for_suffix(&issue.blocked_by),
     ]);
     row
 }
@@ -91,12 +99,12 @@ pub(super) fn waves(all: &Waves) -> String {
     }))
 }
 
-pub(super) fn history(page: &Page<Event>) -> String {
-    let row = |it: &Event| vec![it.ts.clone(), it.event.clone(), it.issue.short().into(), format!("by {}", it.by)];
+pub(super) fn history(page: &Page<PlanEvent>) -> String {
+    let row = |it: &PlanEvent| vec![it.ts.clone(), it.event.clone(), it.issue.short().into(), format!("by {}", it.by)];
     if page.items.is_empty() {
         "No events.".into()
     } else {
-        paragraphs([table(page.items.iter().map(row)), more(page)])
+        paragraphs([table(page.items.iter().map(row)), next_page_hint(page)])
     }
 }
 
@@ -153,7 +161,7 @@ fn lines(key: &str, value: &Value) -> Vec<String> {
 }
 
 /// ` (waits for a, b)` with each UUID cut short, or nothing.
-pub(super) fn waits(names: &[impl Deref<Target = str>]) -> String {
+pub(super) fn waits_for_suffix(names: &[impl Deref<Target = str>]) -> String {
     let short = |name: &str| {
         let (kind, id) = name.split_at(name.strip_prefix("milestone:").map_or(0, |id| name.len() - id.len()));
         format!("{kind}{}", Id::from(id).short())
@@ -165,7 +173,7 @@ pub(super) fn waits(names: &[impl Deref<Target = str>]) -> String {
     }
 }
 
-fn more<T>(page: &Page<T>) -> String {
+fn next_page_hint<T>(page: &Page<T>) -> String {
     let (shown, total) = (page.items.len(), page.total.unwrap_or_default());
     page.next_cursor
         .as_ref()
@@ -175,10 +183,11 @@ fn more<T>(page: &Page<T>) -> String {
 
 /// Columns two spaces apart. Free text goes last, where its width does not matter.
 fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    const WIDEST: usize = 40;
+    const MAX_COLUMN_WIDTH: usize = 40;
     let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect()).collect();
-    let width =
-        |column| rows.iter().filter_map(|row| Some(row.get::<usize>(column)?.chars().count().min(WIDEST))).max();
+    let width = |column| {
+        rows.iter().filter_map(|row| Some(row.get::<usize>(column)?.chars().count().min(MAX_COLUMN_WIDTH))).max()
+    };
     let widths: Vec<_> = (0..).map_while(width).collect();
     let line = |row: &Vec<String>| join(row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")), "  ");
     join(rows.iter().map(|row| line(row).trim_end().to_owned()), "\n")

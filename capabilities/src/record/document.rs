@@ -5,22 +5,22 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Id, Issue, Milestone, Project};
-use crate::yaml::{self, Fault, Node};
+use crate::yaml::{self, Node, RecordError};
 
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;
 
 /// Everything that a store holds, but for the ledger.
-pub(crate) type Documents = BTreeMap<Key, Arc<Document>>;
+pub(crate) type Documents = BTreeMap<RecordKey, Arc<Document>>;
 
 /// Which record. It displays as its path under the root.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Key {
+pub(crate) enum RecordKey {
     Project,
     Milestone(Id),
     Issue(Id),
 }
 
-impl Key {
+impl RecordKey {
     pub const FOLDER: &str = ".ai/repo/project";
 
     pub fn id(&self) -> Option<&Id> {
@@ -31,7 +31,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for RecordKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Project => write!(f, "{}/project.yaml", Self::FOLDER),
@@ -46,7 +46,7 @@ pub(crate) struct Document {
     /// Empty when the file is not text at all.
     pub text: String,
     pub record: Record,
-    pub unknown_keys: Vec<Fault>,
+    pub unknown_keys: Vec<RecordError>,
 }
 
 #[derive(Debug)]
@@ -55,62 +55,64 @@ pub(crate) enum Record {
     Milestone(Arc<Milestone>),
     Issue(Arc<Issue>),
     /// A project in a format that this planner does not know.
-    OtherVersion(String),
-    Unreadable(Fault),
+    UnsupportedVersion(String),
+    Unreadable(RecordError),
 }
 
 impl Document {
-    pub fn parse(key: &Key, bytes: Vec<u8>) -> Self {
+    pub fn parse(key: &RecordKey, bytes: Vec<u8>) -> Self {
         let text = match as_text(bytes) {
             Ok(text) => text,
-            Err(fault) => return Self::unreadable(fault),
+            Err(error) => return Self::unreadable(error),
         };
         let parsed = yaml::parse(&text).and_then(|root| decode(key, &root));
-        let (record, unknown_keys) = parsed.unwrap_or_else(|fault| (Record::Unreadable(fault), Vec::new()));
+        let (record, unknown_keys) = parsed.unwrap_or_else(|error| (Record::Unreadable(error), Vec::new()));
         Self { text, record, unknown_keys }
     }
 
-    pub fn unreadable(fault: Fault) -> Self {
-        Self { text: String::new(), record: Record::Unreadable(fault), unknown_keys: Vec::new() }
+    pub fn unreadable(error: RecordError) -> Self {
+        Self { text: String::new(), record: Record::Unreadable(error), unknown_keys: Vec::new() }
     }
 
     /// What has to be mended before the record can be changed.
-    pub fn fault(&self) -> Option<&Fault> {
-        if let Record::Unreadable(fault) = &self.record { Some(fault) } else { self.unknown_keys.first() }
+    pub fn first_error(&self) -> Option<&RecordError> {
+        if let Record::Unreadable(error) = &self.record { Some(error) } else { self.unknown_keys.first() }
     }
 }
 
-fn as_text(bytes: Vec<u8>) -> Result<String, Fault> {
+fn as_text(bytes: Vec<u8>) -> Result<String, RecordError> {
     if bytes.len() > MAX_RECORD_BYTES {
-        return Err(Fault::new(1, "the record is larger than 1 MiB; move long text to a file of its own"));
+        return Err(RecordError::new(1, "the record is larger than 1 MiB; move long text to a file of its own"));
     }
-    let fault = |before: &[u8]| {
+    let not_utf8 = |before: &[u8]| {
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        Fault::new(line, "the text is not UTF-8; save the file in that encoding")
+        RecordError::new(line, "the text is not UTF-8; save the file in that encoding")
     };
     // UTF-16 without a byte order mark passes for UTF-8, but for its zeros.
     if let Some(zero) = bytes.iter().position(|&byte| byte == 0) {
-        return Err(fault(&bytes[..zero]));
+        return Err(not_utf8(&bytes[..zero]));
     }
-    String::from_utf8(bytes).map_err(|error| fault(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
+    String::from_utf8(bytes).map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
 }
 
-fn decode(key: &Key, root: &Node) -> Result<(Record, Vec<Fault>), Fault> {
+fn decode(key: &RecordKey, root: &Node) -> Result<(Record, Vec<RecordError>), RecordError> {
     if let (Some(stem), Some(node)) = (key.id(), root.get("id"))
         && let Some(id) = node.text().filter(|id| *id != &**stem)
     {
-        return Err(Fault::new(
+        return Err(RecordError::new(
             node.line,
             format!("the id `{id}` is not the file's name `{stem}`; make them the same"),
         ));
     }
     match key {
-        Key::Project => match root.get("schema_version").and_then(Node::text) {
-            Some(version) if version != "1" => Ok((Record::OtherVersion(version.into()), Vec::new())),
+        RecordKey::Project => match root.get("schema_version").and_then(Node::text) {
+            Some(version) if version != "1" => Ok((Record::UnsupportedVersion(version.into()), Vec::new())),
             _ => yaml::decode(root).map(|(record, unknown)| (Record::Project(record), unknown)),
         },
-        Key::Milestone(_) => yaml::decode(root).map(|(record, unknown)| (Record::Milestone(Arc::new(record)), unknown)),
-        Key::Issue(_) => yaml::decode(root).map(|(record, unknown)| (Record::Issue(Arc::new(record)), unknown)),
+        RecordKey::Milestone(_) => {
+            yaml::decode(root).map(|(record, unknown)| (Record::Milestone(Arc::new(record)), unknown))
+        }
+        RecordKey::Issue(_) => yaml::decode(root).map(|(record, unknown)| (Record::Issue(Arc::new(record)), unknown)),
     }
 }
 
@@ -122,7 +124,7 @@ mod tests {
         "id: \"007\"\ntitle: Tea\ndepends_on:\n  - \"1\"\n  - b\ncancelled: true\ncreated_at: 2026-01-02\n";
 
     fn read(bytes: impl Into<Vec<u8>>) -> Document {
-        Document::parse(&Key::Issue("007".into()), bytes.into())
+        Document::parse(&RecordKey::Issue("007".into()), bytes.into())
     }
 
     fn issue(text: &str) -> Arc<Issue> {
@@ -170,8 +172,8 @@ mod tests {
         ];
         for (bytes, line, cause) in rows {
             let document = read(bytes);
-            let fault = document.fault().unwrap_or_else(|| panic!("no fault for {cause}"));
-            assert!(fault.line == line && fault.cause.contains(cause), "{cause}: {fault}");
+            let error = document.first_error().unwrap_or_else(|| panic!("no fault for {cause}"));
+            assert!(error.line == line && error.cause.contains(cause), "{cause}: {error}");
         }
     }
 }

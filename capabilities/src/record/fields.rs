@@ -10,28 +10,28 @@ use super::Id;
 /// Declares a record. Fields before the `;` are required; of the rest, those that are `None` are not written.
 macro_rules! record {
     ($(#[$doc:meta])* $name:ident {
-        $($(#[$needed_doc:meta])* $needed:ident: $needed_type:ty),*;
+        $($(#[$required_doc:meta])* $required:ident: $required_type:ty),*;
         $($(#[$field_doc:meta])* $field:ident: $type:ty,)*
     }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[non_exhaustive]
         pub struct $name {
-            $($(#[$needed_doc])* pub $needed: $needed_type,)*
-            $($(#[$field_doc])* #[serde(default, skip_serializing_if = "Field::is_absent")] pub $field: $type,)*
+            $($(#[$required_doc])* pub $required: $required_type,)*
+            $($(#[$field_doc])* #[serde(default, skip_serializing_if = "RecordField::is_absent")] pub $field: $type,)*
         }
     };
 }
 
-trait Field {
+trait RecordField {
     fn is_absent(&self) -> bool {
         false
     }
 }
 
-impl Field for bool {}
-impl<T> Field for Vec<T> {}
-impl<T> Field for Option<T> {
+impl RecordField for bool {}
+impl<T> RecordField for Vec<T> {}
+impl<T> RecordField for Option<T> {
     fn is_absent(&self) -> bool {
         self.is_none()
     }

@@ -30,7 +30,7 @@ impl Id {
     }
 
     /// Whether it starts so, in either case.
-    pub(crate) fn begins(&self, start: &str) -> bool {
+    pub(crate) fn has_prefix(&self, start: &str) -> bool {
         self.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
     }
 
@@ -48,13 +48,13 @@ impl Id {
         );
         self.len() <= 64
             && self.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && self.chars().all(is_of_an_id)
+            && self.chars().all(is_id_char)
             && !is_a_windows_device
     }
 
     /// All that could be an id in a text.
-    pub(crate) fn words_in(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c| !is_of_an_id(c))
+    pub(crate) fn candidates_in(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|c| !is_id_char(c))
     }
 
     fn parts(&self) -> (&str, &str) {
@@ -69,7 +69,7 @@ impl Id {
     }
 }
 
-fn is_of_an_id(c: char) -> bool {
+fn is_id_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_.".contains(c)
 }
 

@@ -7,8 +7,7 @@ use super::Id;
 
 /// Something that happened to a record.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "PlanEvent")]
-pub struct Event {
+pub struct PlanEvent {
     /// When, by the server's clock.
     pub ts: String,
     /// What, such as `plan_start`.
@@ -27,7 +26,7 @@ fn local() -> String {
     "local".into()
 }
 
-impl Event {
+impl PlanEvent {
     /// `None` for a torn line, and for the lines of other tools that share the ledger.
     pub(crate) fn from_line(line: &str) -> Option<Self> {
         serde_json::from_str(line).ok()

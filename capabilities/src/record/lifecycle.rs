@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::Issue;
 
 /// Stamps from this day on count only with a seal.
-const SEALS_BEGAN: Date = jiff::civil::date(2026, 10, 1);
+const SEALS_REQUIRED_FROM: Date = jiff::civil::date(2026, 10, 1);
 
 /// A move in an issue's lifecycle.
 ///
@@ -83,20 +83,20 @@ impl Issue {
     }
 
     /// Whether the move has a stamp that counts.
-    pub(crate) fn made(&self, transition: Transition) -> bool {
+    pub(crate) fn has_valid_stamp(&self, transition: Transition) -> bool {
         let Some((written, seal)) = self.stamp(transition) else { return false };
-        let counts = |stamp: &str| {
+        let is_valid = |stamp: &str| {
             let listed = || self.unsealed_stamps.contains(&format!("{} {stamp}", transition.field()));
             seal.is_some_and(|seal| seal == transition.seal(&self.id, stamp)) || (listed() && predates_seals(stamp))
         };
         // YAML libraries write the same instant back in their own way, such as `2026-10-15 00:47:59+00:00`.
-        counts(written) || written.parse().is_ok_and(|instant: Timestamp| counts(&instant.to_string()))
+        is_valid(written) || written.parse().is_ok_and(|instant: Timestamp| is_valid(&instant.to_string()))
     }
 }
 
 fn predates_seals(stamp: &str) -> bool {
     let day = stamp.parse().map(|at| jiff::tz::Offset::UTC.to_datetime(at).date()).or_else(|_| stamp.parse());
-    day.is_ok_and(|day| day < SEALS_BEGAN)
+    day.is_ok_and(|day| day < SEALS_REQUIRED_FROM)
 }
 
 /// The clock, as a stamp.
@@ -134,11 +134,11 @@ mod tests {
             ("2026-10-01", None, true, false),
             ("1 May", None, true, false),
         ];
-        for (stamp, seal, listed, counts) in rows {
+        for (stamp, seal, listed, is_valid) in rows {
             let listed = Vec::from_iter(listed.then(|| format!("started_at {stamp}")));
             let fields = json!({"id": "I1", "title": "t", "started_at": stamp, "started_event": seal, "unsealed_stamps": listed});
             let issue: Issue = serde_json::from_value(fields.clone()).unwrap();
-            assert_eq!(issue.made(Transition::Start), counts, "{fields}");
+            assert_eq!(issue.has_valid_stamp(Transition::Start), is_valid, "{fields}");
         }
     }
 }

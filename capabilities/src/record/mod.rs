@@ -8,9 +8,9 @@ mod id;
 mod ledger;
 mod lifecycle;
 
-pub(crate) use document::{Document, Documents, Key, MAX_RECORD_BYTES, Record};
+pub(crate) use document::{Document, Documents, MAX_RECORD_BYTES, Record, RecordKey};
 pub use fields::{Evidence, Issue, Milestone, Project};
 pub use id::Id;
-pub use ledger::Event;
+pub use ledger::PlanEvent;
 pub use lifecycle::Transition;
 pub(crate) use lifecycle::now;

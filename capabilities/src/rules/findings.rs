@@ -8,14 +8,14 @@ use serde::Serialize;
 
 use super::plan::Plan;
 use super::state::{IssueState, MilestoneState};
-use crate::record::{Id, Key, Record, Transition};
+use crate::record::{Id, Record, RecordKey, Transition};
 use crate::text::join;
 
 /// One problem with the plan.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Finding {
     /// Whether it makes the plan invalid.
-    pub level: Level,
+    pub level: FindingLevel,
     /// The kind of problem.
     pub code: FindingCode,
     /// The id of the record, `project`, or the shared path of a scope conflict.
@@ -27,8 +27,7 @@ pub struct Finding {
 /// How bad a finding is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
-#[schemars(rename = "FindingLevel")]
-pub enum Level {
+pub enum FindingLevel {
     /// The plan is invalid.
     Fail,
     /// Worth a look.
@@ -78,8 +77,10 @@ use FindingCode::*;
 impl FindingCode {
     fn about(self, subject: &str, message: impl Into<String>) -> Finding {
         let level = match self {
-            DuplicateDependency | NoEvidenceRequired | EvidenceMissing | EmptyMilestone | ScopeConflict => Level::Warn,
-            _ => Level::Fail,
+            DuplicateDependency | NoEvidenceRequired | EvidenceMissing | EmptyMilestone | ScopeConflict => {
+                FindingLevel::Warn
+            }
+            _ => FindingLevel::Fail,
         };
         Finding { level, code: self, subject: subject.into(), message: message.into() }
     }
@@ -97,55 +98,61 @@ impl fmt::Display for Finding {
 impl Plan {
     /// Failures first, then warnings.
     pub fn findings(&self) -> Vec<Finding> {
-        let mut found = Vec::new();
+        let mut findings = Vec::new();
         for (key, document) in &self.documents {
             let subject = key.id().map_or("project", |id| id);
-            if let Record::Unreadable(fault) = &document.record {
-                found.push(UnreadableRecord.about(subject, format!("{key}, {fault}")));
+            if let Record::Unreadable(error) = &document.record {
+                findings.push(UnreadableRecord.about(subject, format!("{key}, {error}")));
             }
-            found
-                .extend(document.unknown_keys.iter().map(|fault| UnknownKey.about(subject, format!("{key}, {fault}"))));
+            findings
+                .extend(document.unknown_keys.iter().map(|error| UnknownKey.about(subject, format!("{key}, {error}"))));
         }
-        self.milestones.iter().for_each(|milestone| self.check_milestone(milestone, &mut found));
-        self.issues.iter().for_each(|issue| self.check_issue(issue, &mut found));
+        self.milestones.iter().for_each(|milestone| self.check_milestone(milestone, &mut findings));
+        self.issues.iter().for_each(|issue| self.check_issue(issue, &mut findings));
         for cycle in [&self.milestone_graph, &self.issue_graph].into_iter().flat_map(|graph| graph.cycles()) {
-            found.push(Cycle.about(&cycle[0], format!("{} is a cycle; remove one of its edges", join(&cycle, " -> "))));
+            findings
+                .push(Cycle.about(&cycle[0], format!("{} is a cycle; remove one of its edges", join(&cycle, " -> "))));
         }
         for conflict in self.scope_conflicts() {
             let (issues, path, wave) = (join(&conflict.issues, ", "), &conflict.path, conflict.wave);
-            found.push(ScopeConflict.about(path, format!("{issues} share {path} in wave {wave}; take them in turn")));
+            findings
+                .push(ScopeConflict.about(path, format!("{issues} share {path} in wave {wave}; take them in turn")));
         }
-        found.sort_by_key(|finding| finding.level);
-        found
+        findings.sort_by_key(|finding| finding.level);
+        findings
     }
 
-    fn check_milestone(&self, state: &MilestoneState, found: &mut Vec<Finding>) {
+    fn check_milestone(&self, state: &MilestoneState, findings: &mut Vec<Finding>) {
         let milestone = &state.record;
         let id = &milestone.id;
-        self.check_edges(id, &milestone.depends_on, Key::Milestone, found);
-        if let Some(successor) = milestone.superseded_by.as_ref().filter(|id| !self.holds(Key::Milestone, id)) {
-            found.push(UnknownMilestone.about(id, format!("{id} is superseded by {successor}, which does not exist")));
+        self.check_edges(id, &milestone.depends_on, RecordKey::Milestone, findings);
+        if let Some(successor) = milestone.superseded_by.as_ref().filter(|id| !self.exists(RecordKey::Milestone, id)) {
+            findings
+                .push(UnknownMilestone.about(id, format!("{id} is superseded by {successor}, which does not exist")));
         }
         if milestone.is_live() && state.counts.total == 0 && milestone.evidence_required.is_empty() {
-            found.push(
+            findings.push(
                 EmptyMilestone.about(id, format!("{id} has no issues and requires no evidence, so it cannot end")),
             );
         }
     }
 
-    fn check_issue(&self, state: &IssueState, found: &mut Vec<Finding>) {
+    fn check_issue(&self, state: &IssueState, findings: &mut Vec<Finding>) {
         let issue = &state.record;
         let id = &issue.id;
-        self.check_edges(id, &issue.depends_on, Key::Issue, found);
-        let mut report = |code: FindingCode, problem: &str| found.push(code.about(id, format!("{id} {problem}")));
+        self.check_edges(id, &issue.depends_on, RecordKey::Issue, findings);
+        let mut report = |code: FindingCode, problem: &str| findings.push(code.about(id, format!("{id} {problem}")));
         match &issue.milestone {
             None => report(NoMilestone, "belongs to no milestone; set `milestone`"),
-            Some(milestone) if !self.holds(Key::Milestone, milestone) => {
+            Some(milestone) if !self.exists(RecordKey::Milestone, milestone) => {
                 report(UnknownMilestone, &format!("belongs to the milestone {milestone}, which does not exist"));
             }
             Some(_) => {}
         }
-        for unsealed in Transition::ALL.into_iter().filter(|&step| issue.stamp(step).is_some() && !issue.made(step)) {
+        for unsealed in Transition::ALL
+            .into_iter()
+            .filter(|&transition| issue.stamp(transition).is_some() && !issue.has_valid_stamp(transition))
+        {
             let (field, seal) = (unsealed.field(), unsealed.seal_field());
             report(
                 StampWithoutEvent,
@@ -155,7 +162,9 @@ impl Plan {
         if issue.cancelled {
             return;
         }
-        if !state.unfinished.is_empty() && Transition::ALL.into_iter().any(|step| issue.made(step)) {
+        if !state.unfinished.is_empty()
+            && Transition::ALL.into_iter().any(|transition| issue.has_valid_stamp(transition))
+        {
             report(PrematureExecution, &format!("was started ahead of {}", join(&state.unfinished, ", ")));
         }
         if issue.acceptance_criteria.is_empty() {
@@ -168,26 +177,26 @@ impl Plan {
             report(NoEvidenceRequired, "has no `evidence_required`, so it can be done without proof");
         }
         let missing = issue.missing_evidence();
-        if !missing.is_empty() && issue.made(Transition::Done) {
+        if !missing.is_empty() && issue.has_valid_stamp(Transition::Done) {
             report(EvidenceMissing, &format!("was completed without evidence for {}", missing.join(", ")));
         }
     }
 
-    fn check_edges(&self, id: &Id, depends_on: &[Id], kind: fn(Id) -> Key, found: &mut Vec<Finding>) {
+    fn check_edges(&self, id: &Id, depends_on: &[Id], kind: fn(Id) -> RecordKey, findings: &mut Vec<Finding>) {
         let mut seen = HashSet::new();
         for on in depends_on {
             if !seen.insert(on) {
-                found.push(DuplicateDependency.about(id, format!("{id} lists {on} more than once in `depends_on`")));
+                findings.push(DuplicateDependency.about(id, format!("{id} lists {on} more than once in `depends_on`")));
             } else if on == id {
-                found.push(SelfDependency.about(id, format!("{id} depends on itself; remove that edge")));
-            } else if !self.holds(kind, on) {
-                found.push(UnknownDependency.about(id, format!("{id} depends on {on}, which does not exist")));
+                findings.push(SelfDependency.about(id, format!("{id} depends on itself; remove that edge")));
+            } else if !self.exists(kind, on) {
+                findings.push(UnknownDependency.about(id, format!("{id} depends on {on}, which does not exist")));
             }
         }
     }
 
     /// An unreadable record exists, and has a finding of its own.
-    fn holds(&self, kind: fn(Id) -> Key, id: &Id) -> bool {
+    fn exists(&self, kind: fn(Id) -> RecordKey, id: &Id) -> bool {
         self.documents.contains_key(&kind(id.clone()))
     }
 }

@@ -8,7 +8,7 @@ use crate::record::Id;
 #[derive(Debug)]
 pub(crate) struct Graph {
     ids: Vec<Id>,
-    places: HashMap<Id, usize>,
+    indexes: HashMap<Id, usize>,
     dependencies: Vec<Vec<usize>>,
     pub(super) dependents: Vec<Vec<usize>>,
 }
@@ -16,40 +16,40 @@ pub(crate) struct Graph {
 impl Graph {
     pub(super) fn new<'a>(nodes: impl Iterator<Item = (&'a Id, &'a [Id])> + Clone) -> Self {
         let ids: Vec<Id> = nodes.clone().map(|(id, _)| id.clone()).collect();
-        let places: HashMap<Id, usize> = ids.iter().cloned().zip(0..).collect();
+        let indexes: HashMap<Id, usize> = ids.iter().cloned().zip(0..).collect();
         let mut dependents = vec![Vec::new(); ids.len()];
         let mut dependencies = Vec::with_capacity(ids.len());
         for (node, (_, depends_on)) in nodes.enumerate() {
-            let mut edges: Vec<usize> = depends_on.iter().filter_map(|id| places.get(id).copied()).collect();
+            let mut edges: Vec<usize> = depends_on.iter().filter_map(|id| indexes.get(id).copied()).collect();
             edges.sort_unstable();
             edges.dedup();
             edges.iter().for_each(|&dependency| dependents[dependency].push(node));
             dependencies.push(edges);
         }
-        Self { ids, places, dependencies, dependents }
+        Self { ids, indexes, dependencies, dependents }
     }
 
-    pub(super) fn place(&self, id: &Id) -> Option<usize> {
-        self.places.get(id).copied()
+    pub(super) fn index_of(&self, id: &Id) -> Option<usize> {
+        self.indexes.get(id).copied()
     }
 
     /// The records that depend directly on this one.
     pub fn dependents_of(&self, id: &Id) -> Vec<Id> {
-        self.place(id).map_or_else(Vec::new, |place| self.named(&self.dependents[place]))
+        self.index_of(id).map_or_else(Vec::new, |index| self.ids_at(&self.dependents[index]))
     }
 
     /// The shortest chain of dependencies from one record to another, both included.
     pub fn path(&self, from: &Id, to: &Id) -> Option<Vec<Id>> {
-        self.search(self.place(from)?, self.place(to)?, |_| true).map(|path| self.named(&path))
+        self.shortest_path(self.index_of(from)?, self.index_of(to)?, |_| true).map(|path| self.ids_at(&path))
     }
 
     /// For each node, 0 with no dependencies, else one past the deepest. The members of a cycle share a depth.
     pub(super) fn depths(&self) -> Vec<usize> {
-        let (groups, group_of) = self.groups();
+        let (components, component_of) = self.components();
         let mut depths = vec![0; self.ids.len()];
-        for (group, members) in groups.iter().enumerate() {
+        for (component, members) in components.iter().enumerate() {
             let outside =
-                members.iter().flat_map(|&node| &self.dependencies[node]).filter(|&&on| group_of[on] != group);
+                members.iter().flat_map(|&node| &self.dependencies[node]).filter(|&&on| component_of[on] != component);
             let depth = outside.map(|&on| depths[on] + 1).max().unwrap_or(0);
             members.iter().for_each(|&node| depths[node] = depth);
         }
@@ -58,18 +58,18 @@ impl Graph {
 
     /// One cycle through each knot of records, as `a, b, a`. A record that depends on itself alone is not one.
     pub fn cycles(&self) -> Vec<Vec<Id>> {
-        let (groups, group_of) = self.groups();
-        let cycle = |(group, members): (usize, &Vec<usize>)| {
+        let (components, component_of) = self.components();
+        let cycle = |(component, members): (usize, &Vec<usize>)| {
             let first = *members.iter().min()?;
-            let second = *self.dependencies[first].iter().find(|&&on| on != first && group_of[on] == group)?;
-            let back = self.search(second, first, |node| group_of[node] == group)?;
-            Some(self.named(&[&[first], &back[..]].concat()))
+            let second = *self.dependencies[first].iter().find(|&&on| on != first && component_of[on] == component)?;
+            let back = self.shortest_path(second, first, |node| component_of[node] == component)?;
+            Some(self.ids_at(&[&[first], &back[..]].concat()))
         };
-        groups.iter().enumerate().filter_map(cycle).collect()
+        components.iter().enumerate().filter_map(cycle).collect()
     }
 
     /// The strongly connected groups, dependencies first, and each node's group (Kosaraju's algorithm).
-    fn groups(&self) -> (Vec<Vec<usize>>, Vec<usize>) {
+    fn components(&self) -> (Vec<Vec<usize>>, Vec<usize>) {
         let count = self.ids.len();
         let (mut finished, mut seen) = (Vec::with_capacity(count), vec![false; count]);
         let mut stack: Vec<(usize, bool)> = (0..count).map(|node| (node, false)).collect();
@@ -82,24 +82,24 @@ impl Graph {
             }
         }
         const NONE: usize = usize::MAX;
-        let (mut groups, mut group_of) = (Vec::new(), vec![NONE; count]);
+        let (mut components, mut component_of) = (Vec::new(), vec![NONE; count]);
         for root in finished.into_iter().rev() {
             let (mut members, mut stack) = (Vec::new(), vec![root]);
             while let Some(node) = stack.pop() {
-                if group_of[node] == NONE {
-                    group_of[node] = groups.len();
+                if component_of[node] == NONE {
+                    component_of[node] = components.len();
                     members.push(node);
                     stack.extend(&self.dependencies[node]);
                 }
             }
             if !members.is_empty() {
-                groups.push(members);
+                components.push(members);
             }
         }
-        (groups, group_of)
+        (components, component_of)
     }
 
-    fn search(&self, from: usize, to: usize, allowed: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
+    fn shortest_path(&self, from: usize, to: usize, allowed: impl Fn(usize) -> bool) -> Option<Vec<usize>> {
         let (mut came_from, mut queue) = (HashMap::from([(from, None)]), VecDeque::from([from]));
         while let Some(node) = queue.pop_front() {
             if node == to {
@@ -117,7 +117,7 @@ impl Graph {
         None
     }
 
-    fn named(&self, nodes: &[usize]) -> Vec<Id> {
+    fn ids_at(&self, nodes: &[usize]) -> Vec<Id> {
         nodes.iter().map(|&node| self.ids[node].clone()).collect()
     }
 }

@@ -7,19 +7,19 @@ use serde_json::json;
 use super::plan::Plan;
 use super::state::{IssueState, MilestoneState};
 use crate::error::{PlanError, Result};
-use crate::record::{Id, Key};
+use crate::record::{Id, RecordKey};
 use crate::text::join;
-use crate::yaml::Fault;
+use crate::yaml::RecordError;
 
 impl Plan {
     pub fn find_issue(&self, name: &str) -> Result<&IssueState> {
-        let key = self.find(name, &[Key::Issue], "issue")?;
-        key.id().and_then(|id| self.issue(id)).ok_or_else(|| self.damaged(&key))
+        let key = self.find(name, &[RecordKey::Issue], "issue")?;
+        key.id().and_then(|id| self.issue(id)).ok_or_else(|| self.damaged_error(&key))
     }
 
     pub fn find_milestone(&self, name: &str) -> Result<&MilestoneState> {
-        let key = self.find(name, &[Key::Milestone], "milestone")?;
-        key.id().and_then(|id| self.milestone(id)).ok_or_else(|| self.damaged(&key))
+        let key = self.find(name, &[RecordKey::Milestone], "milestone")?;
+        key.id().and_then(|id| self.milestone(id)).ok_or_else(|| self.damaged_error(&key))
     }
 
     /// The id of the milestone that an optional filter names.
@@ -27,27 +27,28 @@ impl Plan {
         milestone.map(|name| Ok(&self.find_milestone(name)?.record.id)).transpose()
     }
 
-    pub fn find_key(&self, name: &str) -> Result<Key> {
-        self.find(name, &[Key::Issue, Key::Milestone], "issue or milestone")
+    pub fn find_key(&self, name: &str) -> Result<RecordKey> {
+        self.find(name, &[RecordKey::Issue, RecordKey::Milestone], "issue or milestone")
     }
 
-    pub fn find_record(&self, name: &str) -> Result<Found<'_>> {
+    pub fn find_record(&self, name: &str) -> Result<RecordState<'_>> {
         let key = self.find_key(name)?;
         let found = match &key {
-            Key::Issue(id) => self.issue(id).map(Found::Issue),
-            _ => key.id().and_then(|id| self.milestone(id)).map(Found::Milestone),
+            RecordKey::Issue(id) => self.issue(id).map(RecordState::Issue),
+            _ => key.id().and_then(|id| self.milestone(id)).map(RecordState::Milestone),
         };
-        found.ok_or_else(|| self.damaged(&key))
+        found.ok_or_else(|| self.damaged_error(&key))
     }
 
     /// An exact id, else the one UUID that starts so.
-    pub fn find(&self, name: &str, kinds: &[fn(Id) -> Key], noun: &str) -> Result<Key> {
+    pub fn find(&self, name: &str, kinds: &[fn(Id) -> RecordKey], noun: &str) -> Result<RecordKey> {
         if let Some(exact) = kinds.iter().map(|kind| kind(name.into())).find(|key| self.documents.contains_key(key)) {
             return Ok(exact);
         }
-        let matches = |key: &&Key| {
-            key.id()
-                .is_some_and(|id| id.begins(name) && id.is_uuid() && kinds.iter().any(|kind| kind(id.clone()) == **key))
+        let matches = |key: &&RecordKey| {
+            key.id().is_some_and(|id| {
+                id.has_prefix(name) && id.is_uuid() && kinds.iter().any(|kind| kind(id.clone()) == **key)
+            })
         };
         match &self.documents.keys().filter(|_| !name.is_empty()).filter(matches).collect::<Vec<_>>()[..] {
             [] => Err(PlanError::NotFound(format!("the plan has no {noun} `{name}`"))),
@@ -61,27 +62,27 @@ impl Plan {
     }
 
     /// The refusal for a record that has to be mended first.
-    pub fn damaged(&self, key: &Key) -> PlanError {
-        let fault = self.documents.get(key).and_then(|document| document.fault());
-        key.needs_mending(fault.unwrap_or(&Fault::new(1, "the record cannot be read")))
+    pub fn damaged_error(&self, key: &RecordKey) -> PlanError {
+        let error = self.documents.get(key).and_then(|document| document.first_error());
+        key.damaged_error(error.unwrap_or(&RecordError::new(1, "the record cannot be read")))
     }
 }
 
-impl Key {
-    pub(crate) fn needs_mending(&self, fault: &Fault) -> PlanError {
-        let data = json!({ "file": self.to_string(), "line": fault.line, "cause": fault.cause });
-        PlanError::refused("damaged_record", format!("mend {self} first, at {fault}"), data)
+impl RecordKey {
+    pub(crate) fn damaged_error(&self, error: &RecordError) -> PlanError {
+        let data = json!({ "file": self.to_string(), "line": error.line, "cause": error.cause });
+        PlanError::refused("damaged_record", format!("mend {self} first, at {error}"), data)
     }
 }
 
 /// A record of either kind.
 #[derive(Clone, Copy)]
-pub(crate) enum Found<'a> {
+pub(crate) enum RecordState<'a> {
     Issue(&'a IssueState),
     Milestone(&'a MilestoneState),
 }
 
-impl Found<'_> {
+impl RecordState<'_> {
     pub fn id(&self) -> &Id {
         match self {
             Self::Issue(issue) => &issue.record.id,
@@ -111,14 +112,14 @@ impl Found<'_> {
     }
 
     /// Makes the key of a record of the same kind.
-    pub fn kind(&self) -> fn(Id) -> Key {
+    pub fn kind(&self) -> fn(Id) -> RecordKey {
         match self {
-            Self::Issue(_) => Key::Issue,
-            Self::Milestone(_) => Key::Milestone,
+            Self::Issue(_) => RecordKey::Issue,
+            Self::Milestone(_) => RecordKey::Milestone,
         }
     }
 
-    pub fn key(&self) -> Key {
+    pub fn key(&self) -> RecordKey {
         self.kind()(self.id().clone())
     }
 }

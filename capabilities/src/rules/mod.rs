@@ -16,9 +16,9 @@ mod tests;
 pub use conflicts::ScopeConflict;
 #[cfg(test)]
 pub use findings::FindingCode;
-pub use findings::{Finding, Level};
-pub(crate) use lookup::Found;
+pub use findings::{Finding, FindingLevel};
+pub(crate) use lookup::RecordState;
 pub(crate) use plan::Plan;
-pub use state::Counts;
+pub use state::IssueCounts;
 pub(crate) use state::{IssueState, MilestoneState};
 pub use status::{IssueStatus, MilestoneStatus};

@@ -16,7 +16,7 @@ pub(crate) struct IssueState {
     /// The dependencies that are not DONE, missing and unreadable ones among them.
     pub unfinished: Vec<Id>,
     /// Whether its milestone waits for another.
-    pub gated: bool,
+    pub milestone_waits: bool,
 }
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub(crate) struct MilestoneState {
     pub rank: usize,
     /// The milestones that it depends on and that are not DONE.
     pub unfinished: Vec<Id>,
-    pub counts: Counts,
+    pub counts: IssueCounts,
 }
 
 impl IssueState {
@@ -35,15 +35,15 @@ impl IssueState {
         if self.status.is_closed() {
             return Vec::new();
         }
-        let gate = self.record.milestone.iter().filter(|_| self.gated).map(|id| format!("milestone:{id}"));
-        self.unfinished.iter().map(Id::to_string).chain(gate).collect()
+        let milestone =
+            self.record.milestone.iter().filter(|_| self.milestone_waits).map(|id| format!("milestone:{id}"));
+        self.unfinished.iter().map(Id::to_string).chain(milestone).collect()
     }
 }
 
 /// How many issues have each status.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[schemars(rename = "IssueCounts")]
-pub struct Counts {
+pub struct IssueCounts {
     /// All that are not cancelled.
     pub total: usize,
     /// BLOCKED issues.
@@ -60,7 +60,7 @@ pub struct Counts {
     pub cancelled: usize,
 }
 
-impl Counts {
+impl IssueCounts {
     pub(crate) fn of<'a>(issues: impl Iterator<Item = &'a IssueState>) -> Self {
         let mut counts = Self::default();
         issues.for_each(|issue| counts.add(issue.status));

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::graph::Graph;
 use super::plan::Plan;
 use crate::error::PlanError;
-use crate::record::{Document, Id, Key, Transition};
+use crate::record::{Document, Id, RecordKey, Transition};
 
 const AT: &str = "2026-11-01T00:00:00Z";
 
@@ -15,8 +15,10 @@ fn plan(records: &[&str]) -> Plan {
         let (id, fields) = line.split_once(' ').unwrap_or((line, ""));
         let mut text = format!("id: {id}\ntitle: t\n");
         for field in fields.split("; ") {
-            text += &match Transition::ALL.into_iter().find(|step| step.field() == format!("{field}_at")) {
-                Some(step) => format!("{}: {AT}\n{}: {}\n", step.field(), step.seal_field(), step.seal(id, AT)),
+            text += &match Transition::ALL.into_iter().find(|transition| transition.field() == format!("{field}_at")) {
+                Some(transition) => {
+                    format!("{}: {AT}\n{}: {}\n", transition.field(), transition.seal_field(), transition.seal(id, AT))
+                }
                 None if field == "sound" => {
                     "acceptance_criteria: [a]\nvalidation: [v]\nevidence_required: [e]\n".into()
                 }
@@ -24,7 +26,7 @@ fn plan(records: &[&str]) -> Plan {
                 None => format!("{}\n", field.replace("in M", "milestone: M").replace("after ", "depends_on: ")),
             };
         }
-        let key = if id.starts_with('M') { Key::Milestone(id.into()) } else { Key::Issue(id.into()) };
+        let key = if id.starts_with('M') { RecordKey::Milestone(id.into()) } else { RecordKey::Issue(id.into()) };
         let document = Arc::new(Document::parse(&key, text.into()));
         (key, document)
     };

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::edit::{Change, LastNumber};
+use crate::edit::{Change, LastIssueNumber};
 use crate::error::Result;
-use crate::record::{Event, Id};
+use crate::record::{Id, PlanEvent};
 use crate::rules::Plan;
 
 /// Says what to write, given the newest plan. It may be asked again if that plan turns out to be stale.
-pub(super) type Decide<'a> = &'a mut dyn FnMut(&Plan, LastNumber<'_>) -> Result<Change>;
+pub(super) type ComputeChange<'a> = &'a mut dyn FnMut(&Plan, LastIssueNumber<'_>) -> Result<Change>;
 
 pub(super) trait Backend: Send + Sync {
     /// What to call a project that is started here.
@@ -16,19 +16,19 @@ pub(super) trait Backend: Send + Sync {
 
     fn plan(&self) -> Result<Arc<Plan>>;
 
-    fn history(&self, issue: Option<&Id>, before: i64, limit: usize) -> Result<History>;
+    fn history(&self, issue: Option<&Id>, before: i64, limit: usize) -> Result<HistoryPage>;
 
     /// The plan and every whole line of the ledger, at one moment.
     fn contents(&self) -> Result<(Arc<Plan>, Vec<String>)>;
 
     /// Decides and writes, with no other edit in between.
-    fn edit(&self, decide: Decide<'_>) -> Result<()>;
+    fn edit(&self, compute_change: ComputeChange<'_>) -> Result<()>;
 }
 
 /// A stretch of the ledger.
-pub(crate) struct History {
+pub(crate) struct HistoryPage {
     /// Newest first, each with its position.
-    pub events: Vec<(i64, Event)>,
+    pub events: Vec<(i64, PlanEvent)>,
     /// How many events match in the whole ledger.
     pub total: usize,
 }

@@ -4,10 +4,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::backend::{Backend, History};
-use super::files::Files;
+use super::backend::{Backend, HistoryPage};
+use super::files::FileBackend;
 #[cfg(feature = "postgres")]
-use super::postgres::{Database, Postgres};
+use super::postgres::{Database, PostgresBackend};
 use crate::edit::Draft;
 use crate::error::Result;
 use crate::record::{self, Id};
@@ -30,13 +30,13 @@ impl fmt::Debug for PlanStore {
 impl PlanStore {
     /// The plan in the files under `root`. Nothing is created there before the first edit.
     pub fn files(root: impl Into<PathBuf>) -> Self {
-        Self { backend: Box::new(Files::new(root.into())) }
+        Self { backend: Box::new(FileBackend::new(root.into())) }
     }
 
     /// The plan in a PostgreSQL database, whose tables are created or migrated now.
     #[cfg(feature = "postgres")]
     pub fn postgres(database: &Database) -> Result<Self> {
-        Ok(Self { backend: Box::new(Postgres::connect(database)?) })
+        Ok(Self { backend: Box::new(PostgresBackend::connect(database)?) })
     }
 
     pub(crate) fn name(&self) -> String {
@@ -47,15 +47,15 @@ impl PlanStore {
         self.backend.plan()
     }
 
-    pub(crate) fn history(&self, issue: Option<&Id>, before: Option<i64>, limit: usize) -> Result<History> {
+    pub(crate) fn history(&self, issue: Option<&Id>, before: Option<i64>, limit: usize) -> Result<HistoryPage> {
         self.backend.history(issue, before.unwrap_or(i64::MAX), limit)
     }
 
     /// Runs an edit on the newest plan, at this moment, in the name of `by`.
     pub(crate) fn edit<T>(&self, by: &str, edit: impl Fn(&mut Draft<'_>) -> Result<T>) -> Result<T> {
         let mut answer = None;
-        self.backend.edit(&mut |plan, last_number| {
-            let mut draft = Draft::new(plan, record::now(), by, last_number);
+        self.backend.edit(&mut |plan, last_issue_number| {
+            let mut draft = Draft::new(plan, record::now(), by, last_issue_number);
             answer = Some(edit(&mut draft)?);
             Ok(draft.change)
         })?;

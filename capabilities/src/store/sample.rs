@@ -2,10 +2,10 @@
 
 use std::{fs, io};
 
-use super::files::{Files, LEDGER};
+use super::files::{FileBackend, LEDGER};
 use super::plan_store::PlanStore;
 use crate::error::{PlanError, Result};
-use crate::record::Key;
+use crate::record::RecordKey;
 
 macro_rules! records {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../../sample/", $path)))),*] };
@@ -26,15 +26,15 @@ const RECORDS: [(&str, &str); 9] = records![
 impl PlanStore {
     /// A copy of the sample plan, in a temporary folder that goes when the store does.
     pub fn sample() -> Result<Self> {
-        let write = || -> io::Result<Files> {
+        let write = || -> io::Result<FileBackend> {
             let folder = tempfile::Builder::new().prefix("planner-sample-").tempdir()?;
-            let records = RECORDS.map(|(path, text)| (folder.path().join(Key::FOLDER).join(path), text));
+            let records = RECORDS.map(|(path, text)| (folder.path().join(RecordKey::FOLDER).join(path), text));
             let ledger = (folder.path().join(LEDGER), include_str!("../../sample/ledger.jsonl"));
             for (path, text) in records.into_iter().chain([ledger]) {
                 path.parent().map(fs::create_dir_all).transpose()?;
                 fs::write(path, text)?;
             }
-            Ok(Files::temporary(folder))
+            Ok(FileBackend::temporary(folder))
         };
         let files = write().map_err(|error| PlanError::storage(format!("cannot copy the sample plan: {error}")))?;
         Ok(Self { backend: Box::new(files) })

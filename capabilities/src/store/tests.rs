@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use self::fixtures::{Open, items, proof, texts};
+use self::fixtures::{OpenStore, evidence_for, items, texts};
 use super::{PlanStore, Transferred};
 use crate::edit::{Change, NewIssue};
 use crate::error::{PlanError, Result};
-use crate::record::{Document, Evidence, Id, Key, Record, Transition};
+use crate::record::{Document, Evidence, Id, Record, RecordKey, Transition};
 use crate::rules::IssueStatus;
 
 macro_rules! on_both_stores {
@@ -53,14 +53,14 @@ on_both_stores![
     random_edits_agree_with_a_model_of_the_rules,
 ];
 
-fn sample(open: Open<'_>) -> PlanStore {
+fn sample(open: OpenStore<'_>) -> PlanStore {
     let store = open();
     PlanStore::sample().unwrap().copy_to(&store).unwrap();
     store
 }
 
 /// Stores text as a person would have written it.
-fn put(store: &PlanStore, key: Key, text: &str) {
+fn put(store: &PlanStore, key: RecordKey, text: &str) {
     let records = [(key.clone(), Some(Arc::new(Document::parse(&key, text.into()))))];
     store.backend.edit(&mut |_, _| Ok(Change { records: records.clone().into(), ledger: Vec::new() })).unwrap();
 }
@@ -72,7 +72,7 @@ fn refusal<T: std::fmt::Debug>(result: Result<T>) -> (&'static str, Value) {
     }
 }
 
-fn a_refusal_names_all_that_is_in_the_way_and_writes_nothing(open: Open<'_>) {
+fn a_refusal_names_all_that_is_in_the_way_and_writes_nothing(open: OpenStore<'_>) {
     let store = sample(open);
     let before = texts(&store);
     let rows = [
@@ -93,9 +93,9 @@ fn a_refusal_names_all_that_is_in_the_way_and_writes_nothing(open: Open<'_>) {
     for (issue, transition, data) in rows {
         assert_eq!(refusal(store.edit("t", |draft| draft.transition(issue, transition))).1, data);
     }
-    let bare = Evidence { command: None, ..proof("tests") };
+    let bare = Evidence { command: None, ..evidence_for("tests") };
     let refusals = [
-        refusal(store.edit("t", |draft| draft.evidence("I0003", proof("other")))).0,
+        refusal(store.edit("t", |draft| draft.evidence("I0003", evidence_for("other")))).0,
         refusal(store.edit("t", |draft| draft.evidence("I0003", bare.clone()))).0,
         refusal(store.edit("t", |draft| draft.depend("I0001", "I0099", false))).0,
         refusal(store.edit("t", |draft| draft.depend("M001", "M002", false))).0,
@@ -114,7 +114,7 @@ fn a_refusal_names_all_that_is_in_the_way_and_writes_nothing(open: Open<'_>) {
     assert_eq!(texts(&store), before);
 }
 
-fn a_batch_names_its_items_by_key_and_never_reuses_an_id(open: Open<'_>) {
+fn a_batch_names_its_items_by_key_and_never_reuses_an_id(open: OpenStore<'_>) {
     let store = sample(open);
     let batch = items(json!([
         {"title": "a: b # c\n'd'", "key": "../a", "depends_on": ["007", "predict", "I0003", "I0001"]},
@@ -131,9 +131,9 @@ fn a_batch_names_its_items_by_key_and_never_reuses_an_id(open: Open<'_>) {
     assert_eq!(&*added[0].id, "I0009");
 }
 
-fn a_bad_batch_adds_nothing(open: Open<'_>) {
+fn a_bad_batch_adds_nothing(open: OpenStore<'_>) {
     let store = sample(open);
-    put(&store, Key::Issue("x".into()), "id: x\ntitle: waits for an id to come\ndepends_on: [I0008]\n");
+    put(&store, RecordKey::Issue("x".into()), "id: x\ntitle: waits for an id to come\ndepends_on: [I0008]\n");
     let before = texts(&store);
     let rows = [
         (json!({"title": "b", "depends_on": ["nobody"]}), json!({"unknown": "nobody"})),
@@ -151,8 +151,8 @@ fn a_bad_batch_adds_nothing(open: Open<'_>) {
     assert_eq!(texts(&store), before);
 }
 
-fn an_edit_keeps_every_other_byte(open: Open<'_>) {
-    let (store, key) = (open(), Key::Issue("7".into()));
+fn an_edit_keeps_every_other_byte(open: OpenStore<'_>) {
+    let (store, key) = (open(), RecordKey::Issue("7".into()));
     put(&store, key.clone(), "# mine\r\nid: 7\r\ntitle: 'Tea'\r\nupdated_at: 2026-01-01  # by hand\r\nevidence: []");
     let at = store.edit("ada", |draft| draft.transition("7", Transition::Start)).unwrap().at;
     let seal = Transition::Start.seal("7", &at);
@@ -164,10 +164,10 @@ fn an_edit_keeps_every_other_byte(open: Open<'_>) {
     assert_eq!(at.len(), "2026-11-01T00:00:00Z".len());
 }
 
-fn a_damaged_record_alone_cannot_be_changed(open: Open<'_>) {
+fn a_damaged_record_alone_cannot_be_changed(open: OpenStore<'_>) {
     let store = sample(open);
-    put(&store, Key::Issue("a".into()), "id: a\ntitle: t\nonwer: me\n");
-    put(&store, Key::Issue("b".into()), "id: b\ndepends_on: [I0002\n");
+    put(&store, RecordKey::Issue("a".into()), "id: a\ntitle: t\nonwer: me\n");
+    put(&store, RecordKey::Issue("b".into()), "id: b\ndepends_on: [I0002\n");
     for id in ["a", "b"] {
         assert_eq!(refusal(store.edit("t", |draft| draft.transition(id, Transition::Start))).0, "damaged_record");
     }
@@ -176,21 +176,21 @@ fn a_damaged_record_alone_cannot_be_changed(open: Open<'_>) {
     store.edit("t", |draft| draft.transition("I0001", Transition::Start)).unwrap();
 }
 
-fn another_schema_version_is_refused_by_number(open: Open<'_>) {
+fn another_schema_version_is_refused_by_number(open: OpenStore<'_>) {
     let store = sample(open);
-    put(&store, Key::Project, "schema_version: 2\nname: {short: x}\n");
+    put(&store, RecordKey::Project, "schema_version: 2\nname: {short: x}\n");
     assert_eq!(refusal(store.read()).1["schema_version"], "2");
     assert_eq!(refusal(store.edit("t", |draft| draft.set_goal("M001", "new"))).0, "schema_version");
 }
 
-fn a_record_past_the_limit_is_refused(open: Open<'_>) {
+fn a_record_past_the_limit_is_refused(open: OpenStore<'_>) {
     let goal = "x".repeat(crate::record::MAX_RECORD_BYTES);
     let result = open().edit("t", |draft| draft.create_milestone(&"M1".into(), &goal, "p"));
     assert!(matches!(result, Err(PlanError::TooLarge(_))));
     assert!(open().read().unwrap().documents.is_empty());
 }
 
-fn one_of_many_simultaneous_starts_wins(open: Open<'_>) {
+fn one_of_many_simultaneous_starts_wins(open: OpenStore<'_>) {
     let stores = [sample(open), open(), open(), open()];
     let barrier = std::sync::Barrier::new(32);
     let start = |store: &PlanStore| {
@@ -206,18 +206,18 @@ fn one_of_many_simultaneous_starts_wins(open: Open<'_>) {
     assert_eq!(open().history(Some(&"I0001".into()), None, 9).unwrap().total, 1);
 }
 
-fn a_warm_store_parses_only_what_another_one_changed(open: Open<'_>) {
+fn a_warm_store_parses_only_what_another_one_changed(open: OpenStore<'_>) {
     let store = sample(open);
     let before = store.read().unwrap();
     assert!(Arc::ptr_eq(&before, &store.read().unwrap()));
     open().edit("t", |draft| draft.remove("I0001")).unwrap();
     let after = store.read().unwrap();
     let parsed = after.documents.iter().filter(|(key, document)| !Arc::ptr_eq(document, &before.documents[key]));
-    assert_eq!(parsed.map(|(key, _)| key).collect::<Vec<_>>(), [&Key::Issue("I0002".into())]);
+    assert_eq!(parsed.map(|(key, _)| key).collect::<Vec<_>>(), [&RecordKey::Issue("I0002".into())]);
     assert_eq!(after.issues.len(), before.issues.len() - 1);
 }
 
-fn history_is_paged_newest_first(open: Open<'_>) {
+fn history_is_paged_newest_first(open: OpenStore<'_>) {
     let (store, issue) = (sample(open), Id::from("I0005"));
     let first = store.history(Some(&issue), None, 2).unwrap();
     let rest = store.history(Some(&issue), Some(first.events[1].0), 2).unwrap();
@@ -227,11 +227,11 @@ fn history_is_paged_newest_first(open: Open<'_>) {
     assert_eq!(store.history(Some(&"\0".into()), None, 1).unwrap().total, 0);
 }
 
-fn a_plan_is_copied_in_and_out_byte_for_byte(open: Open<'_>) {
+fn a_plan_is_copied_in_and_out_byte_for_byte(open: OpenStore<'_>) {
     let (source, store, folder) = (PlanStore::sample().unwrap(), open(), tempfile::tempdir().unwrap());
-    put(&source, Key::Issue("é".into()), "\u{feff}id: é # mine\r\ntitle: t\r\nnovel_key: 1");
+    put(&source, RecordKey::Issue("é".into()), "\u{feff}id: é # mine\r\ntitle: t\r\nnovel_key: 1");
     let foreign = r#"{"ts": "2026-11-01", "event": "task_start", "task": 3}"#;
-    let project = [(Key::Project, source.read().unwrap().documents.get(&Key::Project).cloned())];
+    let project = [(RecordKey::Project, source.read().unwrap().documents.get(&RecordKey::Project).cloned())];
     source
         .backend
         .edit(&mut |_, _| Ok(Change { records: project.clone().into(), ledger: vec![foreign.into()] }))
@@ -241,7 +241,7 @@ fn a_plan_is_copied_in_and_out_byte_for_byte(open: Open<'_>) {
     store.copy_to(&PlanStore::files(folder.path())).unwrap();
     assert_eq!(texts(&PlanStore::files(folder.path())), texts(&source));
     assert_eq!(refusal(source.copy_to(&store)).0, "not_empty");
-    assert!(matches!(store.read().unwrap().documents[&Key::Project].record, Record::Project(_)));
+    assert!(matches!(store.read().unwrap().documents[&RecordKey::Project].record, Record::Project(_)));
 }
 
 #[test]

@@ -25,13 +25,13 @@ impl PlanStore {
             return Err(PlanError::NotFound(format!("`{}` holds no plan to copy", self.name())));
         }
         if let Some((key, _)) = plan.unreadable().next() {
-            return Err(plan.damaged(key));
+            return Err(plan.damaged_error(key));
         }
         let has_events = target.history(None, None, 0)?.total > 0;
-        target.backend.edit(&mut |there, _| {
-            if has_events || !there.documents.is_empty() {
+        target.backend.edit(&mut |existing, _| {
+            if has_events || !existing.documents.is_empty() {
                 let message = format!("`{}` already holds a plan or its ledger; copy into an empty one", target.name());
-                return Err(PlanError::refused("not_empty", message, json!({ "records": there.documents.len() })));
+                return Err(PlanError::refused("not_empty", message, json!({ "records": existing.documents.len() })));
             }
             let records = plan.documents.iter().map(|(key, document)| (key.clone(), Some(document.clone())));
             Ok(Change { records: records.collect(), ledger: ledger.clone() })

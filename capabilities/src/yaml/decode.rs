@@ -6,11 +6,11 @@ use std::fmt;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 
-use super::error::Fault;
+use super::error::RecordError;
 use super::parse::{Content, Node};
 
 /// The struct, and a fault for each key that it has no field for.
-pub(crate) fn decode<T: DeserializeOwned>(root: &Node) -> Result<(T, Vec<Fault>), Fault> {
+pub(crate) fn decode<T: DeserializeOwned>(root: &Node) -> Result<(T, Vec<RecordError>), RecordError> {
     let unknown = RefCell::default();
     let value = T::deserialize(Decoder { key: "the record", node: root, unknown: &unknown })?;
     Ok((value, unknown.into_inner()))
@@ -20,12 +20,12 @@ pub(crate) fn decode<T: DeserializeOwned>(root: &Node) -> Result<(T, Vec<Fault>)
 struct Decoder<'a> {
     key: &'a str,
     node: &'a Node,
-    unknown: &'a RefCell<Vec<Fault>>,
+    unknown: &'a RefCell<Vec<RecordError>>,
 }
 
 impl Decoder<'_> {
-    fn expected(&self, what: &str) -> Fault {
-        Fault::new(self.node.line, format!("`{}` takes {what}", self.key))
+    fn expected(&self, what: &str) -> RecordError {
+        RecordError::new(self.node.line, format!("`{}` takes {what}", self.key))
     }
 }
 
@@ -34,15 +34,15 @@ fn is_blank(node: &Node) -> bool {
 }
 
 impl<'de> de::Deserializer<'de> for Decoder<'_> {
-    type Error = Fault;
+    type Error = RecordError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RecordError> {
         let text =
             self.node.text().ok_or_else(|| self.expected("text; quote it if it holds `: ` or opens a bracket"))?;
         visitor.visit_str(text)
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RecordError> {
         match self.node.text().map(str::to_ascii_lowercase).as_deref() {
             Some("true" | "yes" | "on") => visitor.visit_bool(true),
             Some("false" | "no" | "off") => visitor.visit_bool(false),
@@ -50,16 +50,16 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
         }
     }
 
-    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RecordError> {
         let number = self.node.text().and_then(|text| text.parse().ok());
         visitor.visit_i64(number.ok_or_else(|| self.expected("a whole number"))?)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RecordError> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RecordError> {
         let Content::List(items) = &self.node.content else {
             return Err(self.expected("a list; write `[a, b]`, or a line `- a` for each item"));
         };
@@ -72,7 +72,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
         _: &str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, RecordError> {
         let Content::Map(entries) = &self.node.content else {
             return Err(self.expected(&format!("entries with the keys {}", fields.join(", "))));
         };
@@ -82,7 +82,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
             if !fields.contains(&key) {
                 let nearest = fields.iter().min_by_key(|field| strsim::osa_distance(key, field)).unwrap_or(&"");
                 let cause = format!("the key `{key}` is unknown; the nearest known key is `{nearest}`");
-                self.unknown.borrow_mut().push(Fault::new(name.line, cause));
+                self.unknown.borrow_mut().push(RecordError::new(name.line, cause));
             } else if !is_blank(node) {
                 known.push((key, Decoder { key, node, ..self }));
             }
@@ -96,7 +96,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_> {
     }
 }
 
-impl<'de> IntoDeserializer<'de, Fault> for Decoder<'_> {
+impl<'de> IntoDeserializer<'de, RecordError> for Decoder<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -104,7 +104,7 @@ impl<'de> IntoDeserializer<'de, Fault> for Decoder<'_> {
     }
 }
 
-impl de::Error for Fault {
+impl de::Error for RecordError {
     fn custom<T: fmt::Display>(cause: T) -> Self {
         Self::new(1, cause.to_string())
     }

@@ -8,10 +8,10 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use super::emit;
-use super::error::Fault;
+use super::error::RecordError;
 use super::parse::{Content, Node, Style, parse};
 
-const BREAKS: [char; 2] = ['\n', '\r'];
+const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 
 /// Replacements that do not overlap, in the order of the text.
 type Splices = Vec<(Range<usize>, String)>;
@@ -22,7 +22,7 @@ pub(crate) struct Editor {
 }
 
 impl Editor {
-    pub fn new(text: &str) -> Result<Self, Fault> {
+    pub fn new(text: &str) -> Result<Self, RecordError> {
         Ok(Self { root: parse(text)?, text: text.to_owned() })
     }
 
@@ -31,7 +31,7 @@ impl Editor {
     }
 
     /// Replaces a key's text where it stands, or adds the key.
-    pub fn set(&mut self, key: &str, text: &str) -> Result<(), Fault> {
+    pub fn set(&mut self, key: &str, text: &str) -> Result<(), RecordError> {
         let value = json!(text);
         let splices = match self.root.entry(key) {
             None => self.new_entry(key, &value),
@@ -51,10 +51,10 @@ impl Editor {
     }
 
     /// Appends text, or a map of texts, to a list.
-    pub fn push(&mut self, key: &str, item: Value) -> Result<(), Fault> {
+    pub fn push(&mut self, key: &str, item: Value) -> Result<(), RecordError> {
         let entry = self.root.entry(key);
         let old = entry.map_or(&[][..], |(_, list)| list.items());
-        let all: Value = old.iter().map(Node::meaning).chain([item.clone()]).collect();
+        let all: Value = old.iter().map(Node::to_value).chain([item.clone()]).collect();
         let splices = match (entry, old.last()) {
             (None, _) => self.new_entry(key, &all),
             (Some((_, list)), Some(last)) if list.style == Style::Block => {
@@ -80,12 +80,12 @@ impl Editor {
     }
 
     /// Takes every item that equals `text` out of a list. A comment beside one stays.
-    pub fn remove(&mut self, key: &str, text: &str) -> Result<(), Fault> {
+    pub fn remove(&mut self, key: &str, text: &str) -> Result<(), RecordError> {
         while let Some((name, list)) = self.root.entry(key)
             && let Some(index) = list.items().iter().position(|item| item.text() == Some(text))
         {
             let items = list.items();
-            let rest: Value = items[..index].iter().chain(&items[index + 1..]).map(Node::meaning).collect();
+            let rest: Value = items[..index].iter().chain(&items[index + 1..]).map(Node::to_value).collect();
             let splices = match list.style {
                 Style::Block if items.len() == 1 => {
                     let colon = self.after_colon(name);
@@ -100,17 +100,17 @@ impl Editor {
         Ok(())
     }
 
-    fn apply(&mut self, key: &str, splices: Splices, value: Value) -> Result<(), Fault> {
+    fn apply(&mut self, key: &str, splices: Splices, value: Value) -> Result<(), RecordError> {
         let mut text = self.text.clone();
         for (range, new) in splices.into_iter().rev() {
             text.replace_range(range, &new);
         }
-        let mut wanted = self.root.meaning();
+        let mut wanted = self.root.to_value();
         wanted[key] = value;
-        let Some(root) = parse(&text).ok().filter(|root| root.meaning() == wanted) else {
+        let Some(root) = parse(&text).ok().filter(|root| root.to_value() == wanted) else {
             let line = self.root.get(key).map_or(1, |node| node.line);
             let cause = format!("`{key}` cannot be changed without changing more; write it with no anchor or tag");
-            return Err(Fault::new(line, cause));
+            return Err(RecordError::new(line, cause));
         };
         *self = Self { text, root };
         Ok(())
@@ -157,7 +157,7 @@ impl Editor {
 
     /// Inserts whole lines at the start of a line, or after a last line that has no line end.
     fn lines_at(&self, at: usize, lines: Vec<String>) -> (Range<usize>, String) {
-        let first = self.text.find(BREAKS);
+        let first = self.text.find(LINE_BREAKS);
         let end = first.map_or("\n", |index| &self.text[index..self.next_line(index)]);
         let lines = lines.join(end);
         (at..at, if at == self.line_start(at) { lines + end } else { format!("{end}{lines}") })
@@ -209,7 +209,7 @@ impl Editor {
     /// What stands before an item of this block list, such as `  - `.
     fn dash(&self, list: &Node) -> Option<String> {
         let first = list.items().first().filter(|_| list.style == Style::Block)?;
-        let line = self.text[self.line_start(list.span.start.min(first.span.start))..].split(BREAKS).next()?;
+        let line = self.text[self.line_start(list.span.start.min(first.span.start))..].split(LINE_BREAKS).next()?;
         let rest = line.trim_start_matches(' ').strip_prefix('-')?.trim_start_matches(' ');
         let dash = &line[..line.len() - rest.len()];
         Some(if dash.ends_with(' ') { dash.to_owned() } else { format!("{dash} ") })
@@ -244,17 +244,17 @@ impl Editor {
     }
 
     fn line_start(&self, at: usize) -> usize {
-        self.text[..at].rfind(BREAKS).map_or(0, |index| index + 1)
+        self.text[..at].rfind(LINE_BREAKS).map_or(0, |index| index + 1)
     }
 
     fn next_line(&self, at: usize) -> usize {
-        let Some(offset) = self.text[at..].find(BREAKS) else { return self.text.len() };
+        let Some(offset) = self.text[at..].find(LINE_BREAKS) else { return self.text.len() };
         at + offset + if self.text[at + offset..].starts_with("\r\n") { 2 } else { 1 }
     }
 
     /// Where the line before the one that starts at `start` ends.
     fn before_break(&self, start: usize) -> usize {
         let above = &self.text[..start];
-        above.strip_suffix("\r\n").or(above.strip_suffix(BREAKS)).unwrap_or(above).len()
+        above.strip_suffix("\r\n").or(above.strip_suffix(LINE_BREAKS)).unwrap_or(above).len()
     }
 }

@@ -51,12 +51,12 @@ pub(super) fn flow(value: &Value) -> String {
 /// The value bare where nothing could mistake it, else quoted. Times are bare under the keys that hold times.
 pub(super) fn scalar(key: &str, value: &Value) -> String {
     match value {
-        Value::String(text) if key.ends_with("_at") || key.ends_with("_event") || is_word(text) => text.clone(),
+        Value::String(text) if key.ends_with("_at") || key.ends_with("_event") || needs_no_quotes(text) => text.clone(),
         _ => flow(value),
     }
 }
 
-fn is_word(text: &str) -> bool {
+fn needs_no_quotes(text: &str) -> bool {
     const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     text.starts_with(char::is_alphabetic)
         && !text.ends_with(' ')

@@ -4,21 +4,21 @@ use std::fmt;
 
 /// What is wrong with a file, and where.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Fault {
+pub(crate) struct RecordError {
     pub line: usize,
     pub cause: String,
 }
 
-impl Fault {
+impl RecordError {
     pub fn new(line: usize, cause: impl Into<String>) -> Self {
         Self { line, cause: cause.into() }
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for RecordError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}: {}", self.line, self.cause)
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for RecordError {}

@@ -11,5 +11,5 @@ mod tests;
 pub(crate) use decode::decode;
 pub(crate) use edit::Editor;
 pub(crate) use emit::document;
-pub(crate) use error::Fault;
+pub(crate) use error::RecordError;
 pub(crate) use parse::{Node, parse};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 use serde_json::Value;
 
-use super::error::Fault;
+use super::error::RecordError;
 
 const MAX_DEPTH: usize = 16;
 /// How much all the aliases of a record may stand for, in bytes of memory.
@@ -62,30 +62,34 @@ impl Node {
     }
 
     /// What the node says, without how it is written.
-    pub(super) fn meaning(&self) -> Value {
+    pub(super) fn to_value(&self) -> Value {
         match &self.content {
             Content::Empty => Value::Null,
             Content::Text(text) => text.as_str().into(),
-            Content::List(items) => items.iter().map(Self::meaning).collect(),
-            Content::Map(entries) => entries.iter().map(|(k, v)| (k.text().unwrap_or_default(), v.meaning())).collect(),
+            Content::List(items) => items.iter().map(Self::to_value).collect(),
+            Content::Map(entries) => {
+                entries.iter().map(|(k, v)| (k.text().unwrap_or_default(), v.to_value())).collect()
+            }
         }
     }
 
     /// Size in memory, and depth.
-    fn measure(&self) -> (usize, usize) {
+    fn size_and_depth(&self) -> (usize, usize) {
         let children = self.items().iter().chain(self.entries().iter().flat_map(|(key, value)| [key, value]));
         let own = size_of::<Self>() + self.text().map_or(0, str::len);
-        children.map(Self::measure).fold((own, 0), |(size, depth), child| (size + child.0, depth.max(child.1 + 1)))
+        children
+            .map(Self::size_and_depth)
+            .fold((own, 0), |(size, depth), child| (size + child.0, depth.max(child.1 + 1)))
     }
 }
 
 /// The mapping that a record's text holds.
-pub(crate) fn parse(text: &str) -> Result<Node, Fault> {
-    parse_document(text).map_err(|fault| text.lines().zip(1..).find_map(usual_slip).unwrap_or(fault))
+pub(crate) fn parse(text: &str) -> Result<Node, RecordError> {
+    parse_document(text).map_err(|error| text.lines().zip(1..).find_map(common_mistake).unwrap_or(error))
 }
 
 /// What people leave in a file, which the parser's own words would not lead them to.
-fn usual_slip((line, number): (&str, usize)) -> Option<Fault> {
+fn common_mistake((line, number): (&str, usize)) -> Option<RecordError> {
     let line = line.trim_start_matches('\u{feff}');
     let cause = if line.starts_with("<<<<<<<") {
         "a merge conflict is unresolved; keep one side and delete the markers"
@@ -96,22 +100,26 @@ fn usual_slip((line, number): (&str, usize)) -> Option<Fault> {
     } else {
         return None;
     };
-    Some(Fault::new(number, cause))
+    Some(RecordError::new(number, cause))
 }
 
-fn parse_document(text: &str) -> Result<Node, Fault> {
-    let mut reader = Reader { events: Parser::new_from_str(text), anchors: HashMap::new(), expanded: 0 };
+fn parse_document(text: &str) -> Result<Node, RecordError> {
+    let mut builder = TreeBuilder { events: Parser::new_from_str(text), anchors: HashMap::new(), expanded: 0 };
     let mut root = None;
     loop {
-        match reader.event()? {
-            (Event::StreamEnd { .. }, _) => return root.ok_or_else(|| Fault::new(1, "the file holds no keys")),
+        match builder.event()? {
+            (Event::StreamEnd { .. }, _) => return root.ok_or_else(|| RecordError::new(1, "the file holds no keys")),
             (event, span) if event.is_node() => {
-                let node = reader.node(event, span, 0)?;
+                let node = builder.node(event, span, 0)?;
                 match (&node.content, &root) {
                     (Content::Empty, _) => {}
                     (Content::Map(_), None) => root = Some(node),
-                    (_, None) => return Err(Fault::new(node.line, "a record is `key: value` lines, and this is not")),
-                    _ => return Err(Fault::new(node.line, "a second document begins; keep one record in a file")),
+                    (_, None) => {
+                        return Err(RecordError::new(node.line, "a record is `key: value` lines, and this is not"));
+                    }
+                    _ => {
+                        return Err(RecordError::new(node.line, "a second document begins; keep one record in a file"));
+                    }
                 }
             }
             _ => {}
@@ -119,27 +127,27 @@ fn parse_document(text: &str) -> Result<Node, Fault> {
     }
 }
 
-struct Reader<'a> {
+struct TreeBuilder<'a> {
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     expanded: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn event(&mut self) -> Result<(Event<'a>, Span), Fault> {
+impl<'a> TreeBuilder<'a> {
+    fn event(&mut self) -> Result<(Event<'a>, Span), RecordError> {
         loop {
             match self.events.next() {
-                Some(Ok((event, _))) if is_decoration(&event) => {}
+                Some(Ok((event, _))) if is_ignored(&event) => {}
                 Some(Ok(event)) => return Ok(event),
-                Some(Err(error)) => return Err(Fault::new(error.marker().line(), error.info())),
-                None => return Err(Fault::new(1, "the file ends too early")),
+                Some(Err(error)) => return Err(RecordError::new(error.marker().line(), error.info())),
+                None => return Err(RecordError::new(1, "the file ends too early")),
             }
         }
     }
 
-    fn node(&mut self, event: Event<'a>, at: Span, depth: usize) -> Result<Node, Fault> {
+    fn node(&mut self, event: Event<'a>, at: Span, depth: usize) -> Result<Node, RecordError> {
         let (line, mut span) = (at.start.line(), bytes(at));
-        let too_deep = || Fault::new(line, format!("values nest more than {MAX_DEPTH} deep"));
+        let too_deep = || RecordError::new(line, format!("values nest more than {MAX_DEPTH} deep"));
         if depth > MAX_DEPTH {
             return Err(too_deep());
         }
@@ -166,11 +174,12 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 let target = event.alias_id().and_then(|id| self.anchors.get(&id));
-                let target = target.ok_or_else(|| Fault::new(line, "an alias refers to the value that holds it"))?;
-                let (size, height) = target.measure();
+                let target =
+                    target.ok_or_else(|| RecordError::new(line, "an alias refers to the value that holds it"))?;
+                let (size, height) = target.size_and_depth();
                 self.expanded += size;
                 if self.expanded > MAX_EXPANSION {
-                    return Err(Fault::new(line, "aliases expand to more than 1 MiB; write the values out"));
+                    return Err(RecordError::new(line, "aliases expand to more than 1 MiB; write the values out"));
                 } else if depth + height > MAX_DEPTH {
                     return Err(too_deep());
                 }
@@ -185,7 +194,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads to the end of a collection, and stretches its span that far.
-    fn children(&mut self, span: &mut Range<usize>, depth: usize) -> Result<Vec<Node>, Fault> {
+    fn children(&mut self, span: &mut Range<usize>, depth: usize) -> Result<Vec<Node>, RecordError> {
         let mut children = Vec::new();
         loop {
             let (event, at) = self.event()?;
@@ -199,7 +208,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Comments are events only when another crate in the build turns them on.
-fn is_decoration(event: &Event<'_>) -> bool {
+fn is_ignored(event: &Event<'_>) -> bool {
     let ends = matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. });
     !ends && !event.is_node()
 }
@@ -212,13 +221,14 @@ fn layout(style: StructureStyle) -> Style {
     if style == StructureStyle::Flow { Style::Flow } else { Style::Block }
 }
 
-fn pair_up(children: Vec<Node>) -> Result<Vec<(Node, Node)>, Fault> {
+fn pair_up(children: Vec<Node>) -> Result<Vec<(Node, Node)>, RecordError> {
     let mut seen = HashSet::new();
     for key in children.iter().step_by(2) {
-        let name =
-            key.text().ok_or_else(|| Fault::new(key.line, "a key is not a word; quote text that holds `{` or `:`"))?;
+        let name = key
+            .text()
+            .ok_or_else(|| RecordError::new(key.line, "a key is not a word; quote text that holds `{` or `:`"))?;
         if !seen.insert(name) {
-            return Err(Fault::new(key.line, format!("the key `{name}` is repeated; keep one")));
+            return Err(RecordError::new(key.line, format!("the key `{name}` is repeated; keep one")));
         }
     }
     let mut children = children.into_iter();

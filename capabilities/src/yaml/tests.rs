@@ -5,11 +5,11 @@ use super::*;
 const STAMP: &str = "2026-11-02T03:04:05Z";
 
 /// Each row holds as written, with Windows line ends, and with a byte order mark.
-fn check(rows: &[(&str, &str)], change: impl Fn(&mut Editor) -> Result<(), Fault>) {
+fn check(rows: &[(&str, &str)], change: impl Fn(&mut Editor) -> Result<(), RecordError>) {
     let forms: [fn(&str) -> String; 3] = [str::to_owned, |t| t.replace('\n', "\r\n"), |t| format!("\u{feff}{t}")];
     for ((before, after), form) in rows.iter().flat_map(|row| forms.map(|form| (row, form))) {
         let mut editor = Editor::new(&form(before)).unwrap();
-        change(&mut editor).unwrap_or_else(|fault| panic!("{:?}: {fault}", form(before)));
+        change(&mut editor).unwrap_or_else(|error| panic!("{:?}: {error}", form(before)));
         assert_eq!(editor.into_text(), form(&after.replace('@', STAMP)));
     }
 }
@@ -84,8 +84,8 @@ fn removing_an_item_keeps_its_comment_and_its_neighbours() {
 
 #[test]
 fn a_change_that_would_reach_another_key_is_refused() {
-    let fault = Editor::new("a: &day old\nb: *day\n").unwrap().set("a", "new").unwrap_err();
-    assert!(fault.cause.contains("anchor"), "{fault}");
+    let error = Editor::new("a: &day old\nb: *day\n").unwrap().set("a", "new").unwrap_err();
+    assert!(error.cause.contains("anchor"), "{error}");
 }
 
 #[test]
@@ -97,10 +97,10 @@ fn any_text_comes_back_the_same() {
     let made = (0..500).map(|_| (0..random.usize(1..6)).filter_map(|_| random.choice(&alphabet)).collect::<String>());
     for text in fixed.map(String::from).into_iter().chain(made) {
         let fields = json!({"a": text, "l": [text]});
-        assert_eq!(parse(&document(&fields)).unwrap().meaning(), fields);
+        assert_eq!(parse(&document(&fields)).unwrap().to_value(), fields);
         let mut editor = Editor::new("a: 'x'\nb: x\nl: [x]\n").unwrap();
         for result in [editor.set("a", &text), editor.set("b", &text), editor.push("l", json!(text))] {
-            result.unwrap_or_else(|fault| panic!("{text:?}: {fault}"));
+            result.unwrap_or_else(|error| panic!("{text:?}: {error}"));
         }
     }
 }
@@ -128,7 +128,7 @@ fn what_is_ambiguous_or_unbounded_is_named_with_its_line() {
         (format!("k0: &k0 x\n{tower}"), 17, "nest"),
     ];
     for (text, line, cause) in rows {
-        let fault = parse(&text).unwrap_err();
-        assert!(fault.line == line && fault.cause.contains(cause), "{cause}: {fault}");
+        let error = parse(&text).unwrap_err();
+        assert!(error.line == line && error.cause.contains(cause), "{cause}: {error}");
     }
 }

@@ -7,35 +7,35 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::io_errors::{failed, if_present};
+use super::io_errors::{none_if_missing, storage_error};
 use crate::error::Result;
-use crate::record::{Document, Id, Key, MAX_RECORD_BYTES};
+use crate::record::{Document, Id, MAX_RECORD_BYTES, RecordKey};
 use crate::rules::Plan;
-use crate::yaml::Fault;
+use crate::yaml::RecordError;
 
 /// The coarsest clock of a file system. A file this young can change again without its times changing.
-const TICK: Duration = Duration::from_secs(2);
+const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(super) struct Cache {
-    files: HashMap<Key, Cached>,
+    files: HashMap<RecordKey, CachedFile>,
     plan: Option<Arc<Plan>>,
 }
 
-struct Cached {
+struct CachedFile {
     /// `None` while the file is too young for this to vouch for its bytes.
-    stat: Option<Stat>,
+    stat: Option<FileStat>,
     document: Arc<Document>,
 }
 
 #[derive(PartialEq)]
-struct Stat {
+struct FileStat {
     length: u64,
     inode: u64,
     changed: SystemTime,
 }
 
-impl Stat {
+impl FileStat {
     /// The inode's change time, which `cp -p` and `touch` cannot set back.
     #[cfg(unix)]
     fn of(file: &Metadata) -> Option<Self> {
@@ -52,19 +52,19 @@ impl Stat {
 
 impl Cache {
     pub fn refresh(&mut self, root: &Path) -> Result<Arc<Plan>> {
-        let settled = SystemTime::now() - TICK;
+        let cutoff = SystemTime::now() - TIMESTAMP_RESOLUTION;
         let mut files = HashMap::with_capacity(self.files.len());
         let mut same = true;
         each_record(root, |key, file| {
-            let (known, stat) = (self.files.get(&key), Stat::of(&file).filter(|stat| stat.changed < settled));
-            let document = match known {
-                Some(known) if stat.is_some() && stat == known.stat => Some(known.document.clone()),
-                _ => load(root, &key, &file, known.map(|known| &known.document))
-                    .map_err(failed("read", key.to_string()))?,
+            let (cached, stat) = (self.files.get(&key), FileStat::of(&file).filter(|stat| stat.changed < cutoff));
+            let document = match cached {
+                Some(cached) if stat.is_some() && stat == cached.stat => Some(cached.document.clone()),
+                _ => load(root, &key, &file, cached.map(|cached| &cached.document))
+                    .map_err(storage_error("read", key.to_string()))?,
             };
             if let Some(document) = document {
-                same &= known.is_some_and(|known| Arc::ptr_eq(&known.document, &document));
-                files.insert(key, Cached { stat, document });
+                same &= cached.is_some_and(|cached| Arc::ptr_eq(&cached.document, &document));
+                files.insert(key, CachedFile { stat, document });
             }
             Ok(())
         })?;
@@ -80,20 +80,22 @@ impl Cache {
 }
 
 /// Git may delete any file between the listing and the look at it.
-fn each_record(root: &Path, mut visit: impl FnMut(Key, Metadata) -> Result<()>) -> Result<()> {
-    let project = Key::Project.to_string();
-    if let Some(file) = if_present(fs::symlink_metadata(root.join(&project))).map_err(failed("read", &project))? {
-        visit(Key::Project, file)?;
+fn each_record(root: &Path, mut visit: impl FnMut(RecordKey, Metadata) -> Result<()>) -> Result<()> {
+    let project = RecordKey::Project.to_string();
+    if let Some(file) =
+        none_if_missing(fs::symlink_metadata(root.join(&project))).map_err(storage_error("read", &project))?
+    {
+        visit(RecordKey::Project, file)?;
     }
-    for (name, kind) in [("milestones", Key::Milestone as fn(Id) -> Key), ("issues", Key::Issue)] {
-        let folder = format!("{}/{name}", Key::FOLDER);
-        let entries = if_present(fs::read_dir(root.join(&folder))).map_err(failed("list", &folder))?;
+    for (name, kind) in [("milestones", RecordKey::Milestone as fn(Id) -> RecordKey), ("issues", RecordKey::Issue)] {
+        let folder = format!("{}/{name}", RecordKey::FOLDER);
+        let entries = none_if_missing(fs::read_dir(root.join(&folder))).map_err(storage_error("list", &folder))?;
         for entry in entries.into_iter().flatten() {
-            let entry = entry.map_err(failed("list", &folder))?;
+            let entry = entry.map_err(storage_error("list", &folder))?;
             // Editors and macOS leave hidden files such as `.#I0001.yaml` and `._I0001.yaml`.
             if let Some(stem) = entry.file_name().to_string_lossy().strip_suffix(".yaml")
                 && !(stem.is_empty() || stem.starts_with('.'))
-                && let Some(file) = if_present(entry.metadata()).map_err(failed("list", &folder))?
+                && let Some(file) = none_if_missing(entry.metadata()).map_err(storage_error("list", &folder))?
             {
                 visit(kind(stem.into()), file)?;
             }
@@ -102,15 +104,20 @@ fn each_record(root: &Path, mut visit: impl FnMut(Key, Metadata) -> Result<()>) 
     Ok(())
 }
 
-fn load(root: &Path, key: &Key, file: &Metadata, known: Option<&Arc<Document>>) -> io::Result<Option<Arc<Document>>> {
-    let unreadable = |cause| Some(Arc::new(Document::unreadable(Fault::new(1, cause))));
+fn load(
+    root: &Path,
+    key: &RecordKey,
+    file: &Metadata,
+    cached: Option<&Arc<Document>>,
+) -> io::Result<Option<Arc<Document>>> {
+    let unreadable = |cause| Some(Arc::new(Document::unreadable(RecordError::new(1, cause))));
     if !file.is_file() {
         return Ok(unreadable("it is a link or a folder; a record is a plain file"));
     }
     Ok(match read(&root.join(key.to_string())) {
         Err(error) if error.kind() == ErrorKind::PermissionDenied => unreadable("permission to read it is denied"),
-        bytes => bytes?.map(|bytes| match known {
-            Some(known) if !bytes.is_empty() && known.text.as_bytes() == bytes => known.clone(),
+        bytes => bytes?.map(|bytes| match cached {
+            Some(cached) if !bytes.is_empty() && cached.text.as_bytes() == bytes => cached.clone(),
             _ => Arc::new(Document::parse(key, bytes)),
         }),
     })
@@ -118,7 +125,7 @@ fn load(root: &Path, key: &Key, file: &Metadata, known: Option<&Arc<Document>>) 
 
 /// A record's bytes, up to one past the limit.
 pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let Some(file) = if_present(File::open(path))? else { return Ok(None) };
+    let Some(file) = none_if_missing(File::open(path))? else { return Ok(None) };
     let limit = MAX_RECORD_BYTES as u64 + 1;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
     file.take(limit).read_to_end(&mut bytes)?;

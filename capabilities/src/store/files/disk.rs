@@ -5,10 +5,10 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 #[cfg(test)]
-use super::fault_injection::step;
+use super::fault_injection::before_write;
 
 #[cfg(not(test))]
-fn step() -> io::Result<()> {
+fn before_write() -> io::Result<()> {
     Ok(())
 }
 
@@ -16,7 +16,7 @@ fn step() -> io::Result<()> {
 pub(super) fn create_folder(path: &Path) -> io::Result<()> {
     let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.is_dir()).collect();
     for folder in missing.into_iter().rev() {
-        step()?;
+        before_write()?;
         fs::create_dir_all(folder)?;
         folder.parent().map(sync_folder).transpose()?;
     }
@@ -24,51 +24,51 @@ pub(super) fn create_folder(path: &Path) -> io::Result<()> {
 }
 
 pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    step()?;
-    put(File::create(path)?, bytes)
+    before_write()?;
+    write_all(File::create(path)?, bytes)
 }
 
 pub(super) fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    step()?;
-    put(File::options().append(true).create(true).open(path)?, bytes)
+    before_write()?;
+    write_all(File::options().append(true).create(true).open(path)?, bytes)
 }
 
 pub(super) fn overwrite(path: &Path, at: u64, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::options().write(true).open(path)?;
     file.seek(SeekFrom::Start(at))?;
-    put(file, bytes)
+    write_all(file, bytes)
 }
 
-fn put(mut file: File, bytes: &[u8]) -> io::Result<()> {
+fn write_all(mut file: File, bytes: &[u8]) -> io::Result<()> {
     // A write can be cut anywhere, so the tests cut each in the middle.
     let (first, rest) = bytes.split_at(if cfg!(test) { bytes.len() / 2 } else { 0 });
     file.write_all(first)?;
-    step()?;
+    before_write()?;
     file.write_all(rest)
 }
 
 pub(super) fn truncate(path: &Path, length: u64) -> io::Result<()> {
-    step()?;
+    before_write()?;
     File::options().write(true).open(path)?.set_len(length)
 }
 
 pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    step()?;
+    before_write()?;
     fs::rename(from, to)
 }
 
 pub(super) fn remove(path: &Path) -> io::Result<()> {
-    step()?;
+    before_write()?;
     fs::remove_file(path)
 }
 
 pub(super) fn sync(path: &Path) -> io::Result<()> {
-    step()?;
+    before_write()?;
     File::options().write(true).open(path)?.sync_all()
 }
 
 /// Makes the names in a folder last. Windows cannot open a folder, and journals names by itself.
 pub(super) fn sync_folder(path: &Path) -> io::Result<()> {
-    step()?;
+    before_write()?;
     if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
 }

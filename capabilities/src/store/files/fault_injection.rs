@@ -8,14 +8,14 @@ type Hook = Box<dyn FnMut() -> io::Result<()>>;
 thread_local!(static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) });
 
 /// Called before every write.
-pub(super) fn step() -> io::Result<()> {
+pub(super) fn before_write() -> io::Result<()> {
     HOOK.with_borrow_mut(|hook| hook.as_mut().map_or(Ok(()), |hook| hook()))
 }
 
 /// Runs `hook` in place of nothing at the given writes of this thread, counted from 0.
-pub(super) fn at_steps(steps: std::ops::Range<usize>, mut hook: impl FnMut() -> io::Result<()> + 'static) {
+pub(super) fn at_writes(writes: std::ops::Range<usize>, mut hook: impl FnMut() -> io::Result<()> + 'static) {
     let mut count = 0..;
-    HOOK.set(Some(Box::new(move || if count.next().is_some_and(|n| steps.contains(&n)) { hook() } else { Ok(()) })));
+    HOOK.set(Some(Box::new(move || if count.next().is_some_and(|n| writes.contains(&n)) { hook() } else { Ok(()) })));
 }
 
 pub(super) fn remove_hook() {

@@ -12,59 +12,59 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::io_errors::{failed, if_present};
+use super::io_errors::{none_if_missing, storage_error};
 use super::paths::{JOURNAL, LEDGER, PENDING, STATE};
 use super::{cache, disk};
 use crate::edit::Change;
 use crate::error::{PlanError, Result};
-use crate::record::Key;
+use crate::record::RecordKey;
 use crate::rules::Plan;
 
-const DRAFT: &str = "journal.draft";
+const UNFINISHED_JOURNAL: &str = "journal.draft";
 
-pub(super) enum Outcome {
-    Stored,
+pub(super) enum CommitResult {
+    Committed,
     /// The record changed after it was read, so nothing was written.
-    Stale(Key),
+    Stale(RecordKey),
 }
 
 #[derive(Serialize, Deserialize)]
 struct Journal {
-    records: Vec<Entry>,
+    records: Vec<JournalEntry>,
     ledger_length: u64,
     appended: String,
 }
 
 /// The digests of a record's text, `None` where there is no file.
 #[derive(Serialize, Deserialize)]
-struct Entry {
-    key: Key,
+struct JournalEntry {
+    key: RecordKey,
     before: Option<[u8; 32]>,
     after: Option<[u8; 32]>,
 }
 
-pub(super) fn commit(root: &Path, plan: &Plan, change: &Change) -> Result<Outcome> {
-    let outcome =
-        stage(root, plan, change).map_err(failed("write in", PENDING)).and_then(|journal| journal.apply(root));
+pub(super) fn commit(root: &Path, plan: &Plan, change: &Change) -> Result<CommitResult> {
+    let result =
+        stage(root, plan, change).map_err(storage_error("write in", PENDING)).and_then(|journal| journal.apply(root));
     let pending = root.join(PENDING);
-    if let Ok(Outcome::Stored) = outcome {
+    if let Ok(CommitResult::Committed) = result {
         disk::sync_folder(&pending).map_err(|error| PlanError::Unavailable {
             reason: "outcome_unknown",
             message: format!("the disk did not confirm the edit: {error}; read the plan before you try again"),
         })?;
     } else if recover(root).is_err() {
         // The journal stays for the next call, and the first failure is the one to report.
-        return outcome;
+        return result;
     }
     // What is left is rubbish, which the next edit clears if this fails.
     let _ = clear(&pending);
-    outcome
+    result
 }
 
 /// Undoes an edit that did not commit.
 pub(super) fn recover(root: &Path) -> Result<()> {
     let undo = || -> io::Result<()> {
-        let Some(bytes) = if_present(fs::read(root.join(JOURNAL)))? else { return Ok(()) };
+        let Some(bytes) = none_if_missing(fs::read(root.join(JOURNAL)))? else { return Ok(()) };
         let journal: Journal = serde_json::from_slice(&bytes)?;
         // A journal could have come with a clone of the repository.
         if journal.records.iter().filter_map(|entry| entry.key.id()).any(|id| id.contains(std::path::is_separator)) {
@@ -83,13 +83,13 @@ fn stage(root: &Path, plan: &Plan, change: &Change) -> io::Result<Journal> {
     clear(&pending)?;
     let (mut records, mut copies) = (Vec::new(), Vec::new());
     for (index, (key, after)) in change.records.iter().enumerate() {
-        let permissions = if_present(fs::metadata(root.join(key.to_string())))?.map(|file| file.permissions());
+        let permissions = none_if_missing(fs::metadata(root.join(key.to_string())))?.map(|file| file.permissions());
         let [before, after] = [("old", plan.documents.get(key)), ("new", after.as_ref())].map(|(side, document)| {
             let text = document?.text.as_bytes();
             copies.push((staged(root, index, side), text, permissions.clone()));
             Some(digest(text))
         });
-        records.push(Entry { key: key.clone(), before, after });
+        records.push(JournalEntry { key: key.clone(), before, after });
     }
     // Writing all before syncing any lets the file system flush a batch together.
     copies.iter().try_for_each(|(path, text, _)| disk::write(path, text))?;
@@ -98,38 +98,38 @@ fn stage(root: &Path, plan: &Plan, change: &Change) -> io::Result<Journal> {
         permissions.map(|permissions| fs::set_permissions(path, permissions)).transpose()?;
     }
 
-    let ledger_length = if_present(fs::metadata(root.join(LEDGER)))?.map_or(0, |file| file.len());
+    let ledger_length = none_if_missing(fs::metadata(root.join(LEDGER)))?.map_or(0, |file| file.len());
     let torn = ledger_from(root, ledger_length.saturating_sub(1))?.first().is_some_and(|&last| last != b'\n');
     let lines = change.ledger.iter().flat_map(|line| [line, "\n"]);
     let journal = Journal { records, ledger_length, appended: torn.then_some("\n").into_iter().chain(lines).collect() };
 
-    let draft = pending.join(DRAFT);
-    disk::write(&draft, &serde_json::to_vec(&journal)?)?;
-    disk::sync(&draft)?;
-    disk::rename(&draft, &root.join(JOURNAL))?;
+    let unfinished = pending.join(UNFINISHED_JOURNAL);
+    disk::write(&unfinished, &serde_json::to_vec(&journal)?)?;
+    disk::sync(&unfinished)?;
+    disk::rename(&unfinished, &root.join(JOURNAL))?;
     disk::sync_folder(&pending)?;
     Ok(journal)
 }
 
 impl Journal {
-    fn apply(&self, root: &Path) -> Result<Outcome> {
+    fn apply(&self, root: &Path) -> Result<CommitResult> {
         for folder in self.folders(root) {
-            disk::create_folder(&folder).map_err(failed("create a folder in", Key::FOLDER))?;
+            disk::create_folder(&folder).map_err(storage_error("create a folder in", RecordKey::FOLDER))?;
         }
         for (index, entry) in self.records.iter().enumerate() {
             let new = entry.after.map(|_| staged(root, index, "new"));
-            if !entry.swap(root, entry.before, new).map_err(failed("write", entry.key.to_string()))? {
-                return Ok(Outcome::Stale(entry.key.clone()));
+            if !entry.swap(root, entry.before, new).map_err(storage_error("write", entry.key.to_string()))? {
+                return Ok(CommitResult::Stale(entry.key.clone()));
             }
         }
-        self.sync_folders(root).map_err(failed("write in", Key::FOLDER))?;
+        self.sync_folders(root).map_err(storage_error("write in", RecordKey::FOLDER))?;
         let ledger = root.join(LEDGER);
         disk::append(&ledger, self.appended.as_bytes())
             .and_then(|()| disk::sync(&ledger))
             .and_then(|()| if self.ledger_length == 0 { disk::sync_folder(&root.join(STATE)) } else { Ok(()) })
-            .map_err(failed("write", LEDGER))?;
-        disk::remove(&root.join(JOURNAL)).map_err(failed("delete", JOURNAL))?;
-        Ok(Outcome::Stored)
+            .map_err(storage_error("write", LEDGER))?;
+        disk::remove(&root.join(JOURNAL)).map_err(storage_error("delete", JOURNAL))?;
+        Ok(CommitResult::Committed)
     }
 
     fn undo(&self, root: &Path) -> io::Result<()> {
@@ -167,7 +167,7 @@ impl Journal {
     }
 }
 
-impl Entry {
+impl JournalEntry {
     /// Moves a staged file over the record, or deletes the record, unless someone else has changed it.
     fn swap(&self, root: &Path, expected: Option<[u8; 32]>, staged: Option<PathBuf>) -> io::Result<bool> {
         let path = root.join(self.key.to_string());
@@ -188,7 +188,8 @@ fn clear(pending: &Path) -> io::Result<()> {
         let path = entry?.path();
         let is_numbered =
             path.file_stem().and_then(|stem| stem.to_str()).is_some_and(|stem| stem.parse::<usize>().is_ok());
-        if path.ends_with(DRAFT) || (is_numbered && path.extension().is_some_and(|side| side == "old" || side == "new"))
+        if path.ends_with(UNFINISHED_JOURNAL)
+            || (is_numbered && path.extension().is_some_and(|side| side == "old" || side == "new"))
         {
             disk::remove(&path)?;
         }
@@ -206,7 +207,7 @@ fn digest(bytes: &[u8]) -> [u8; 32] {
 
 fn ledger_from(root: &Path, offset: u64) -> io::Result<Vec<u8>> {
     let mut tail = Vec::new();
-    if let Some(mut file) = if_present(File::open(root.join(LEDGER)))? {
+    if let Some(mut file) = none_if_missing(File::open(root.join(LEDGER)))? {
         file.seek(SeekFrom::Start(offset))?;
         file.read_to_end(&mut tail)?;
     }

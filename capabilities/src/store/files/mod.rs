@@ -12,5 +12,5 @@ mod paths;
 #[cfg(test)]
 mod tests;
 
-pub(super) use backend::Files;
+pub(super) use backend::FileBackend;
 pub(super) use paths::LEDGER;

@@ -12,12 +12,12 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::disk;
-use super::fault_injection::{at_steps, remove_hook};
-use super::paths::{IGNORE, LEDGER, STATE};
+use super::fault_injection::{at_writes, remove_hook};
+use super::paths::{GITIGNORE, LEDGER, STATE};
 use crate::error::{PlanError, Result};
-use crate::record::{Key, Transition};
+use crate::record::{RecordKey, Transition};
 use crate::store::PlanStore;
-use crate::store::tests::fixtures::{items, proof, texts};
+use crate::store::tests::fixtures::{evidence_for, items, texts};
 
 /// Every kind of edit. In this order they work from an empty folder.
 const EDITS: [fn(&PlanStore) -> Result<()>; 7] = [
@@ -30,10 +30,10 @@ const EDITS: [fn(&PlanStore) -> Result<()>; 7] = [
     |store| store.edit("t", |draft| draft.depend("I0001", "I0002", false).map(drop)),
     |store| store.edit("t", |draft| draft.remove("I0002").map(drop)),
     |store| store.edit("t", |draft| draft.transition("I0001", Transition::Start).map(drop)),
-    |store| store.edit("t", |draft| draft.evidence("I0001", proof("e")).map(drop)),
+    |store| store.edit("t", |draft| draft.evidence("I0001", evidence_for("e")).map(drop)),
 ];
 
-fn after(edits: usize) -> (TempDir, PlanStore) {
+fn plan_after_edits(edits: usize) -> (TempDir, PlanStore) {
     let root = tempfile::tempdir().unwrap();
     let store = PlanStore::files(root.path());
     EDITS[..edits].iter().for_each(|edit| edit(&store).unwrap());
@@ -49,18 +49,18 @@ fn state(store: &PlanStore) -> Vec<String> {
 }
 
 fn issue_file(root: &TempDir, id: &str) -> PathBuf {
-    root.path().join(Key::Issue(id.into()).to_string())
+    root.path().join(RecordKey::Issue(id.into()).to_string())
 }
 
 /// Not a test: the process that the others kill. It does nothing unless one of them started it.
 #[test]
 #[ignore = "started by the tests that kill it"]
-fn victim() {
-    let Ok(orders) = std::env::var("PLANNER_TEST_VICTIM") else { return };
-    let (root, stop): (PathBuf, Option<(usize, usize)>) = serde_json::from_str(&orders).unwrap();
+fn child_process() {
+    let Ok(arguments) = std::env::var("PLANNER_TEST_CHILD") else { return };
+    let (root, stop): (PathBuf, Option<(usize, usize)>) = serde_json::from_str(&arguments).unwrap();
     let store = PlanStore::files(root);
     if let Some((edit, step)) = stop {
-        at_steps(step..step + 1, || {
+        at_writes(step..step + 1, || {
             println!("\nsaid stopped");
             io::stdin().read_line(&mut String::new())?;
             std::process::exit(1)
@@ -76,13 +76,13 @@ fn victim() {
     }
 }
 
-struct Victim(Child, io::Lines<BufReader<ChildStdout>>);
+struct ChildProcess(Child, io::Lines<BufReader<ChildStdout>>);
 
-impl Victim {
+impl ChildProcess {
     fn start(root: &TempDir, stop: Option<(usize, usize)>) -> Self {
         let mut child = Command::new(std::env::current_exe().unwrap())
-            .args(["store::files::tests::victim", "--exact", "--ignored", "--nocapture"])
-            .env("PLANNER_TEST_VICTIM", json!([root.path(), stop]).to_string())
+            .args(["store::files::tests::child_process", "--exact", "--ignored", "--nocapture"])
+            .env("PLANNER_TEST_CHILD", json!([root.path(), stop]).to_string())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -91,7 +91,7 @@ impl Victim {
         Self(child, lines)
     }
 
-    fn says(&mut self) -> Option<String> {
+    fn next_message(&mut self) -> Option<String> {
         self.1.find_map(|line| Some(line.unwrap().strip_prefix("said ")?.to_owned()))
     }
 
@@ -102,9 +102,9 @@ impl Victim {
 
     /// Kills an edit, or a read if there is no such edit, at a write. False if it had fewer writes.
     fn killed_at(root: &TempDir, edit: usize, step: usize) -> bool {
-        let mut victim = Self::start(root, Some((edit, step)));
-        let stopped = victim.says().expect("the victim failed") == "stopped";
-        victim.kill();
+        let mut child = Self::start(root, Some((edit, step)));
+        let stopped = child.next_message().expect("the child process failed") == "stopped";
+        child.kill();
         stopped
     }
 }
@@ -112,11 +112,11 @@ impl Victim {
 #[test]
 fn a_kill_at_any_write_of_any_edit_leaves_all_of_it_or_none() {
     for (index, edit) in EDITS.iter().enumerate() {
-        let (before, whole) = (state(&after(index).1), state(&after(index + 1).1));
-        let (mut root, mut store) = after(index);
+        let (before, whole) = (state(&plan_after_edits(index).1), state(&plan_after_edits(index + 1).1));
+        let (mut root, mut store) = plan_after_edits(index);
         let mut undone = 0;
         for step in 0.. {
-            let killed = Victim::killed_at(&root, index, step);
+            let killed = ChildProcess::killed_at(&root, index, step);
             let found = state(&store);
             if killed && found == before {
                 undone += 1;
@@ -126,7 +126,7 @@ fn a_kill_at_any_write_of_any_edit_leaves_all_of_it_or_none() {
             if !killed {
                 break;
             }
-            (root, store) = after(index);
+            (root, store) = plan_after_edits(index);
         }
         assert!(undone > 10, "edit {index} was undone only {undone} times");
     }
@@ -135,8 +135,8 @@ fn a_kill_at_any_write_of_any_edit_leaves_all_of_it_or_none() {
 /// A plan whose removal of I0002 was killed with all its writes made but the commit.
 fn killed_before_commit() -> (TempDir, PlanStore) {
     let uncommitted = |step| {
-        let (root, store) = after(4);
-        assert!(Victim::killed_at(&root, 4, step));
+        let (root, store) = plan_after_edits(4);
+        assert!(ChildProcess::killed_at(&root, 4, step));
         let ledger = fs::read_to_string(root.path().join(LEDGER)).unwrap();
         (ledger.contains("plan_remove") && ledger.ends_with('\n')).then_some((root, store))
     };
@@ -146,10 +146,10 @@ fn killed_before_commit() -> (TempDir, PlanStore) {
 
 #[test]
 fn a_kill_at_any_write_of_the_recovery_is_recovered_from() {
-    let before = state(&after(4).1);
+    let before = state(&plan_after_edits(4).1);
     for step in 0.. {
         let (root, store) = killed_before_commit();
-        let killed = Victim::killed_at(&root, EDITS.len(), step);
+        let killed = ChildProcess::killed_at(&root, EDITS.len(), step);
         assert_eq!(state(&store), before, "step {step}");
         if !killed {
             return assert!(step > 4);
@@ -172,14 +172,15 @@ fn recovery_keeps_what_others_wrote_after_the_kill() {
 fn kills_at_200_random_moments_lose_no_acknowledged_edit_and_halve_none() {
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..10 {
-        let (root, store) = after(1);
+        let (root, store) = plan_after_edits(1);
         let mut acknowledged = Vec::new();
         for _ in 0..20 {
-            let mut victim = Victim::start(&root, None);
-            (0..random.usize(1..3)).for_each(|_| acknowledged.extend(victim.says().filter(|word| word != "ready")));
+            let mut child = ChildProcess::start(&root, None);
+            (0..random.usize(1..3))
+                .for_each(|_| acknowledged.extend(child.next_message().filter(|word| word != "ready")));
             std::thread::sleep(Duration::from_micros(random.u64(..15_000)));
-            victim.kill();
-            acknowledged.extend(std::iter::from_fn(|| victim.says()));
+            child.kill();
+            acknowledged.extend(std::iter::from_fn(|| child.next_message()));
 
             let plan = store.read().unwrap();
             let titles: String = plan.issues.iter().map(|issue| &*issue.record.title).collect();
@@ -195,23 +196,23 @@ fn kills_at_200_random_moments_lose_no_acknowledged_edit_and_halve_none() {
 fn a_disk_that_fails_at_any_write_gives_a_clear_error_and_the_plan_as_it_was() {
     let faults = [(ErrorKind::StorageFull, 1), (ErrorKind::ReadOnlyFilesystem, 1000)];
     for (index, (kind, lasts)) in (0..EDITS.len()).flat_map(|index| faults.map(|fault| (index, fault))) {
-        let (_root, store) = after(index);
+        let (_root, store) = plan_after_edits(index);
         let before = texts(&store);
         for step in 0.. {
-            at_steps(step..step + lasts, move || Err(kind.into()));
+            at_writes(step..step + lasts, move || Err(kind.into()));
             let result = EDITS[index](&store);
             remove_hook();
             let Err(PlanError::Unavailable { reason: "storage", message }) = result else { break };
             assert!(message.contains(&kind.to_string()) && message.contains(".ai/"), "{message}");
             assert_eq!(texts(&store), before, "edit {index}, step {step}");
         }
-        assert_eq!(state(&store), state(&after(index + 1).1));
+        assert_eq!(state(&store), state(&plan_after_edits(index + 1).1));
     }
 }
 
 #[test]
 fn a_journal_cannot_reach_outside_the_plan() {
-    let (root, store) = after(3);
+    let (root, store) = plan_after_edits(3);
     let pending = root.path().join(STATE).join("pending");
     let entry = json!({"key": {"Issue": "../../../../outside"}, "before": vec![0; 32], "after": null});
     let journal = json!({"records": [entry], "ledger_length": 0, "appended": ""});
@@ -223,7 +224,7 @@ fn a_journal_cannot_reach_outside_the_plan() {
 
 #[test]
 fn a_torn_ledger_line_harms_nothing_after_it() {
-    let (root, store) = after(1);
+    let (root, store) = plan_after_edits(1);
     disk::append(&root.path().join(LEDGER), b"{\"ts\":\"\xe2\x82").unwrap();
     EDITS[1](&store).unwrap();
     let events = store.history(None, None, 9).unwrap().events;
@@ -232,7 +233,7 @@ fn a_torn_ledger_line_harms_nothing_after_it() {
 
 #[test]
 fn outside_edits_are_seen_at_the_next_call_even_with_the_same_size_and_time() {
-    let (root, store) = after(3);
+    let (root, store) = plan_after_edits(3);
     let titles = || store.read().unwrap().issues.iter().map(|issue| &*issue.record.title).collect::<String>();
     let path = issue_file(&root, "I0001");
     for (old, new, wait) in [("a", "x", 0), ("x", "y", 2100)] {
@@ -252,10 +253,10 @@ fn outside_edits_are_seen_at_the_next_call_even_with_the_same_size_and_time() {
 
 #[test]
 fn a_hand_edit_during_an_edit_is_kept() {
-    let (root, store) = after(4);
+    let (root, store) = plan_after_edits(4);
     let path = issue_file(&root, "I0003");
     let by_hand = path.clone();
-    at_steps(0..1, move || writeln!(File::options().append(true).open(&by_hand)?, "owner: me"));
+    at_writes(0..1, move || writeln!(File::options().append(true).open(&by_hand)?, "owner: me"));
     EDITS[4](&store).unwrap();
     let text = fs::read_to_string(path).unwrap();
     assert!(text.contains("owner: me") && text.contains("depends_on: []"), "{text}");
@@ -264,18 +265,18 @@ fn a_hand_edit_during_an_edit_is_kept() {
 
 #[test]
 fn reads_and_refusals_create_nothing_and_an_edit_hides_its_state_from_git() {
-    let (root, store) = after(0);
+    let (root, store) = plan_after_edits(0);
     assert!(store.read().unwrap().documents.is_empty() && EDITS[5](&store).is_err());
     assert_eq!(fs::read_dir(&root).unwrap().count(), 0);
     EDITS[0](&store).unwrap();
-    assert_eq!(fs::read_to_string(root.path().join(IGNORE)).unwrap(), "*\n");
+    assert_eq!(fs::read_to_string(root.path().join(GITIGNORE)).unwrap(), "*\n");
 }
 
 #[cfg(unix)]
 #[test]
 fn an_edit_keeps_permissions_and_a_link_is_not_followed() {
     use std::os::unix::fs::{PermissionsExt, symlink};
-    let (root, store) = after(5);
+    let (root, store) = plan_after_edits(5);
     fs::set_permissions(issue_file(&root, "I0001"), PermissionsExt::from_mode(0o640)).unwrap();
     EDITS[5](&store).unwrap();
     assert_eq!(fs::metadata(issue_file(&root, "I0001")).unwrap().permissions().mode() & 0o777, 0o640);

@@ -15,12 +15,12 @@ use super::queries::{self, Versions};
 use crate::error::{PlanError, Result};
 use crate::record::{Documents, Id};
 use crate::rules::Plan;
-use crate::store::backend::{Backend, Decide, History};
+use crate::store::backend::{Backend, ComputeChange, HistoryPage};
 
 /// How long one exchange with the server may take.
-const DEADLINE: Duration = Duration::from_secs(30);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub(in crate::store) struct Postgres {
+pub(in crate::store) struct PostgresBackend {
     name: String,
     pub(super) pool: Pool,
     snapshot: Mutex<Arc<Snapshot>>,
@@ -36,7 +36,7 @@ struct Snapshot {
     plan: Arc<Plan>,
 }
 
-impl Postgres {
+impl PostgresBackend {
     pub fn connect(database: &Database) -> Result<Self> {
         let pool = database.pool()?;
         let empty = Snapshot { head: None, versions: Versions::new(), plan: Arc::new(Plan::new(Documents::new())?) };
@@ -62,9 +62,9 @@ impl Postgres {
     /// Waits for one exchange with the server.
     fn exchange<T, E: Into<PoolError>>(&self, exchange: impl Future<Output = Result<T, E>>) -> Result<T, String> {
         let _context = self.handle.enter();
-        match pollster::block_on(tokio::task::unconstrained(tokio::time::timeout(DEADLINE, exchange))) {
+        match pollster::block_on(tokio::task::unconstrained(tokio::time::timeout(REQUEST_TIMEOUT, exchange))) {
             Ok(result) => result.map_err(|error| cause(&error.into())),
-            Err(_) => Err(format!("no answer in {} seconds", DEADLINE.as_secs())),
+            Err(_) => Err(format!("no answer in {} seconds", REQUEST_TIMEOUT.as_secs())),
         }
     }
 
@@ -100,7 +100,7 @@ impl Postgres {
     }
 }
 
-impl Backend for Postgres {
+impl Backend for PostgresBackend {
     fn name(&self) -> String {
         self.name.clone()
     }
@@ -109,7 +109,7 @@ impl Backend for Postgres {
         self.read(|transaction| self.current(transaction))
     }
 
-    fn history(&self, issue: Option<&Id>, before: i64, limit: usize) -> Result<History> {
+    fn history(&self, issue: Option<&Id>, before: i64, limit: usize) -> Result<HistoryPage> {
         self.read(|transaction| self.run(queries::history(transaction, issue, before, limit)))
     }
 
@@ -117,12 +117,13 @@ impl Backend for Postgres {
         self.read(|transaction| Ok((self.current(transaction)?, self.run(queries::ledger(transaction))?)))
     }
 
-    fn edit(&self, decide: Decide<'_>) -> Result<()> {
+    fn edit(&self, compute_change: ComputeChange<'_>) -> Result<()> {
         let mut client = self.run(self.pool.get())?;
         let transaction =
             self.run(client.build_transaction().isolation_level(IsolationLevel::ReadCommitted).start())?;
         self.run(queries::lock(&transaction))?;
-        let change = decide(&*self.current(&transaction)?, &|| self.run(queries::last_number(&transaction)))?;
+        let change =
+            compute_change(&*self.current(&transaction)?, &|| self.run(queries::last_issue_number(&transaction)))?;
         if change.records.is_empty() {
             return Ok(());
         }
@@ -134,7 +135,7 @@ impl Backend for Postgres {
     }
 }
 
-impl Drop for Postgres {
+impl Drop for PostgresBackend {
     fn drop(&mut self) {
         // Dropping a runtime waits for it, which another runtime does not allow.
         if let Some(runtime) = self.runtime.take() {

@@ -15,14 +15,14 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::error::{PlanError, Result};
 
-const CONNECTIONS: usize = 8;
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_CONNECTIONS: usize = 8;
+const POOL_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The address of a PostgreSQL database. It has no `Debug`, and its errors never quote it, since it may hold a password.
 #[derive(Clone)]
 pub struct Database {
     config: Config,
-    authority: Option<PathBuf>,
+    root_certificate: Option<PathBuf>,
 }
 
 impl Database {
@@ -42,11 +42,11 @@ impl Database {
         }
         let host = url.find('@').unwrap_or(0);
         let (address, query) = url.split_at(url[host..].find('?').map_or(url.len(), |offset| host + offset));
-        let (mut options, mut authority) = (Vec::new(), None);
+        let (mut options, mut root_certificate) = (Vec::new(), None);
         for option in query.trim_start_matches('?').split('&').filter(|option| !option.is_empty()) {
             match option.split_once('=') {
                 Some(("sslrootcert", path)) => {
-                    authority = Some(percent_decode_str(path).decode_utf8_lossy().to_string())
+                    root_certificate = Some(percent_decode_str(path).decode_utf8_lossy().to_string())
                 }
                 Some(("sslmode", "verify-ca" | "verify-full")) => options.push("sslmode=require"),
                 _ => options.push(option),
@@ -54,13 +54,13 @@ impl Database {
         }
         let mut config: Config = format!("{address}?{}", options.join("&")).parse().map_err(|_| malformed())?;
         if !options.iter().any(|option| option.starts_with("sslmode=")) {
-            let plain = authority.is_none() && is_local(&config);
-            config.ssl_mode(if plain { SslMode::Disable } else { SslMode::Require });
+            let without_tls = root_certificate.is_none() && is_local(&config);
+            config.ssl_mode(if without_tls { SslMode::Disable } else { SslMode::Require });
         }
         if config.get_application_name().is_none() {
             config.application_name("planner");
         }
-        Ok(Self { config, authority: authority.map(PathBuf::from) })
+        Ok(Self { config, root_certificate: root_certificate.map(PathBuf::from) })
     }
 
     /// Whether a password is set.
@@ -82,7 +82,7 @@ impl Database {
         let mut roots = RootCertStore::empty();
         if self.config.get_ssl_mode() != SslMode::Disable {
             let system = || Ok(rustls_native_certs::load_native_certs().certs);
-            roots.add_parsable_certificates(self.authority.as_deref().map_or_else(system, certificates)?);
+            roots.add_parsable_certificates(self.root_certificate.as_deref().map_or_else(system, certificates)?);
         }
         #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and builds far faster than aws-lc")]
         let tls = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -94,10 +94,10 @@ impl Database {
         let recycling = ManagerConfig { recycling_method: RecyclingMethod::Verified };
         Pool::builder(Manager::from_config(self.config.clone(), MakeRustlsConnect::new(tls), recycling))
             .runtime(Runtime::Tokio1)
-            .max_size(CONNECTIONS)
-            .wait_timeout(Some(PATIENCE))
-            .create_timeout(Some(self.config.get_connect_timeout().copied().unwrap_or(PATIENCE)))
-            .recycle_timeout(Some(PATIENCE / 4))
+            .max_size(MAX_CONNECTIONS)
+            .wait_timeout(Some(POOL_TIMEOUT))
+            .create_timeout(Some(self.config.get_connect_timeout().copied().unwrap_or(POOL_TIMEOUT)))
+            .recycle_timeout(Some(POOL_TIMEOUT / 4))
             .build()
             .map_err(|error| PlanError::storage(format!("cannot set up the connection pool: {error}")))
     }

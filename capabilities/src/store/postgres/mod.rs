@@ -7,5 +7,5 @@ mod queries;
 #[cfg(test)]
 pub(super) mod tests;
 
-pub(super) use backend::Postgres;
+pub(super) use backend::PostgresBackend;
 pub use database::Database;

@@ -8,11 +8,11 @@ use deadpool_postgres::tokio_postgres::types::ToSql;
 use deadpool_postgres::tokio_postgres::{Error, Row};
 
 use crate::edit::Change;
-use crate::record::{Document, Documents, Event, Id, Key};
-use crate::store::backend::History;
+use crate::record::{Document, Documents, Id, PlanEvent, RecordKey};
+use crate::store::backend::HistoryPage;
 
 /// For each record, the version of the edit that last wrote it.
-pub(super) type Versions = HashMap<Key, String>;
+pub(super) type Versions = HashMap<RecordKey, String>;
 
 async fn query(transaction: &Transaction<'_>, sql: &str, values: &[&(dyn ToSql + Sync)]) -> Result<Vec<Row>, Error> {
     transaction.query(&transaction.prepare_cached(sql).await?, values).await
@@ -37,7 +37,7 @@ pub(super) async fn versions(transaction: &Transaction<'_>) -> Result<Versions, 
     rows.iter().map(|row| Ok((key(row)?, row.try_get(2)?))).collect()
 }
 
-pub(super) async fn documents(transaction: &Transaction<'_>, keys: &[&Key]) -> Result<Documents, Error> {
+pub(super) async fn documents(transaction: &Transaction<'_>, keys: &[&RecordKey]) -> Result<Documents, Error> {
     let (kinds, ids): (Vec<_>, Vec<_>) = keys.iter().copied().map(columns).unzip();
     let sql = "SELECT kind, id, body FROM planner_records JOIN unnest($1::text[], $2::text[]) AS wanted (kind, id)
         USING (kind, id)";
@@ -54,7 +54,7 @@ pub(super) async fn history(
     issue: Option<&Id>,
     before: i64,
     limit: usize,
-) -> Result<History, Error> {
+) -> Result<HistoryPage, Error> {
     let (issue, limit) = (issue.map(column), i64::try_from(limit).unwrap_or(i64::MAX));
     // Not cached: a plan made for this `issue` can use the index.
     let sql = "SELECT count(*) FROM planner_ledger WHERE issue = coalesce($1, issue)";
@@ -64,9 +64,9 @@ pub(super) async fn history(
     let mut events = Vec::new();
     for row in transaction.query(sql, &[&issue, &before, &limit]).await? {
         let position = row.try_get(0)?;
-        events.extend(Event::from_line(row.try_get(1)?).map(|event| (position, event)));
+        events.extend(PlanEvent::from_line(row.try_get(1)?).map(|event| (position, event)));
     }
-    Ok(History { events, total: total.unsigned_abs() as usize })
+    Ok(HistoryPage { events, total: total.unsigned_abs() as usize })
 }
 
 pub(super) async fn ledger(transaction: &Transaction<'_>) -> Result<Vec<String>, Error> {
@@ -74,7 +74,7 @@ pub(super) async fn ledger(transaction: &Transaction<'_>) -> Result<Vec<String>,
     rows.iter().map(|row| row.try_get(0)).collect()
 }
 
-pub(super) async fn last_number(transaction: &Transaction<'_>) -> Result<i64, Error> {
+pub(super) async fn last_issue_number(transaction: &Transaction<'_>) -> Result<i64, Error> {
     transaction.query_one("SELECT coalesce(max(number), 0) FROM planner_ledger", &[]).await?.try_get(0)
 }
 
@@ -90,7 +90,7 @@ pub(super) async fn write(transaction: &Transaction<'_>, change: &Change) -> Res
         ON CONFLICT (kind, id) DO UPDATE SET body = excluded.body, version = excluded.version";
     query(transaction, records, &[&kinds, &ids, &bodies, &version]).await?;
 
-    let subjects = change.ledger.iter().map(|line| Event::from_line(line).map(|event| event.issue));
+    let subjects = change.ledger.iter().map(|line| PlanEvent::from_line(line).map(|event| event.issue));
     let (issues, numbers): (Vec<_>, Vec<_>) =
         subjects.map(|id| (id.as_ref().map(column), id.and_then(|id| id.number()))).unzip();
     let ledger = "INSERT INTO planner_ledger (line, issue, number) SELECT line, issue, number
@@ -104,19 +104,19 @@ fn column(id: &Id) -> String {
     id.replace('\0', "\u{fffd}")
 }
 
-fn columns(key: &Key) -> (&str, &str) {
+fn columns(key: &RecordKey) -> (&str, &str) {
     match key {
-        Key::Project => ("project", ""),
-        Key::Milestone(id) => ("milestone", id),
-        Key::Issue(id) => ("issue", id),
+        RecordKey::Project => ("project", ""),
+        RecordKey::Milestone(id) => ("milestone", id),
+        RecordKey::Issue(id) => ("issue", id),
     }
 }
 
-fn key(row: &Row) -> Result<Key, Error> {
+fn key(row: &Row) -> Result<RecordKey, Error> {
     let id = Id::from(row.try_get::<_, &str>(1)?);
     Ok(match row.try_get(0)? {
-        "project" => Key::Project,
-        "milestone" => Key::Milestone(id),
-        _ => Key::Issue(id),
+        "project" => RecordKey::Project,
+        "milestone" => RecordKey::Milestone(id),
+        _ => RecordKey::Issue(id),
     })
 }

@@ -1,6 +1,6 @@
 use tokio::runtime::Builder;
 
-use super::{Database, Postgres};
+use super::{Database, PostgresBackend};
 use crate::store::backend::Backend;
 
 fn connect(options: &str) -> Database {
@@ -9,7 +9,7 @@ fn connect(options: &str) -> Database {
 }
 
 fn execute(database: &Database, sql: &str) {
-    let store = Postgres::connect(database).unwrap();
+    let store = PostgresBackend::connect(database).unwrap();
     store.run(store.run(store.pool.get()).unwrap().batch_execute(sql)).unwrap();
 }
 
@@ -24,9 +24,9 @@ pub fn empty_schema() -> Database {
 #[ignore = "needs PLANNER_TEST_DATABASE_URL"]
 fn replicas_that_start_together_migrate_once_and_newer_tables_are_refused() {
     let database = empty_schema();
-    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| Postgres::connect(&database).unwrap()))));
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| PostgresBackend::connect(&database).unwrap()))));
     execute(&database, "INSERT INTO planner_migrations (version) VALUES (99)");
-    let message = Postgres::connect(&database).err().unwrap().to_string();
+    let message = PostgresBackend::connect(&database).err().unwrap().to_string();
     assert!(message.contains("version 99"), "{message}");
 }
 
@@ -34,5 +34,7 @@ fn replicas_that_start_together_migrate_once_and_newer_tables_are_refused() {
 #[ignore = "needs PLANNER_TEST_DATABASE_URL"]
 fn the_store_opens_reads_and_drops_inside_a_runtime() {
     let (database, runtime) = (empty_schema(), Builder::new_current_thread().build().unwrap());
-    assert!(runtime.block_on(async { Postgres::connect(&database).unwrap().plan().unwrap().documents.is_empty() }));
+    assert!(
+        runtime.block_on(async { PostgresBackend::connect(&database).unwrap().plan().unwrap().documents.is_empty() })
+    );
 }

@@ -3,22 +3,22 @@
 use serde_json::Value;
 
 use crate::edit::NewIssue;
-use crate::record::{Evidence, Key};
+use crate::record::{Evidence, RecordKey};
 use crate::store::PlanStore;
 
 /// Opens one more handle on the same empty place.
-pub(super) type Open<'a> = &'a (dyn Fn() -> PlanStore + Sync);
+pub(super) type OpenStore<'a> = &'a (dyn Fn() -> PlanStore + Sync);
 
 pub fn items(items: Value) -> Vec<NewIssue> {
     serde_json::from_value(items).unwrap()
 }
 
-pub fn proof(covers: &str) -> Evidence {
+pub fn evidence_for(covers: &str) -> Evidence {
     Evidence { covers: Some(covers.into()), command: Some("make".into()), ..Evidence::default() }
 }
 
 /// Every record's text, and the ledger.
-pub fn texts(store: &PlanStore) -> (Vec<(Key, String)>, Vec<String>) {
+pub fn texts(store: &PlanStore) -> (Vec<(RecordKey, String)>, Vec<String>) {
     let (plan, ledger) = store.backend.contents().unwrap();
     (plan.documents.iter().map(|(key, document)| (key.clone(), document.text.clone())).collect(), ledger)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::fixtures::{Open, items, proof};
+use super::fixtures::{OpenStore, evidence_for, items};
 use crate::error::{PlanError, Result};
 use crate::record::Transition;
 use crate::rules::FindingCode;
@@ -13,46 +13,46 @@ use crate::store::PlanStore;
 
 /// A milestone, or an issue if it has a milestone.
 #[derive(Clone, Default)]
-struct Thing {
+struct ModelRecord {
     milestone: Option<String>,
-    after: Vec<String>,
-    needs_proof: bool,
-    proven: bool,
+    depends_on: Vec<String>,
+    needs_evidence: bool,
+    has_evidence: bool,
     cancelled: bool,
     /// Started, verified, completed.
-    moves: [bool; 3],
+    transitions: [bool; 3],
 }
 
 #[derive(Clone, Default)]
 struct Model {
-    things: BTreeMap<String, Thing>,
+    records: BTreeMap<String, ModelRecord>,
     issues_made: usize,
 }
 
 impl Model {
     fn waits(&self, id: &str) -> bool {
-        self.things[id].after.iter().any(|on| self.status(on) != "DONE")
+        self.records[id].depends_on.iter().any(|on| self.status(on) != "DONE")
     }
 
-    fn ungated(&self, id: &str) -> &'static str {
-        match &self.things[id] {
-            Thing { cancelled: true, .. } => "CANCELLED",
-            Thing { moves: [_, _, true], .. } => "DONE",
-            Thing { moves: [_, true, _], .. } => "VERIFY",
-            Thing { moves: [true, _, _], .. } => "ACTIVE",
-            thing if thing.after.iter().any(|on| !self.things[on].moves[2]) => "BLOCKED",
+    fn own_status(&self, id: &str) -> &'static str {
+        match &self.records[id] {
+            ModelRecord { cancelled: true, .. } => "CANCELLED",
+            ModelRecord { transitions: [_, _, true], .. } => "DONE",
+            ModelRecord { transitions: [_, true, _], .. } => "VERIFY",
+            ModelRecord { transitions: [true, _, _], .. } => "ACTIVE",
+            record if record.depends_on.iter().any(|on| !self.records[on].transitions[2]) => "BLOCKED",
             _ => "READY",
         }
     }
 
     fn status(&self, id: &str) -> &'static str {
-        let thing = &self.things[id];
-        if let Some(milestone) = &thing.milestone {
-            let status = self.ungated(id);
+        let record = &self.records[id];
+        if let Some(milestone) = &record.milestone {
+            let status = self.own_status(id);
             return if !["DONE", "CANCELLED"].contains(&status) && self.waits(milestone) { "BLOCKED" } else { status };
         }
-        let members = self.things.iter().filter(|(_, it)| it.milestone.as_deref() == Some(id) && !it.cancelled);
-        let statuses: Vec<_> = members.map(|(id, _)| self.ungated(id)).collect();
+        let members = self.records.iter().filter(|(_, it)| it.milestone.as_deref() == Some(id) && !it.cancelled);
+        let statuses: Vec<_> = members.map(|(id, _)| self.own_status(id)).collect();
         match &statuses[..] {
             _ if self.waits(id) => "BLOCKED",
             [] => "PLANNED",
@@ -65,12 +65,12 @@ impl Model {
 
     /// `None` in or behind a cycle, and with an edge to nowhere.
     fn depth(&self, id: &str, path: &[&str]) -> Option<usize> {
-        let after = &self.things.get(id).filter(|_| !path.contains(&id))?.after;
-        after.iter().try_fold(0, |deepest, on| Some(deepest.max(self.depth(on, &[path, &[id]].concat())? + 1)))
+        let depends_on = &self.records.get(id).filter(|_| !path.contains(&id))?.depends_on;
+        depends_on.iter().try_fold(0, |deepest, on| Some(deepest.max(self.depth(on, &[path, &[id]].concat())? + 1)))
     }
 
     fn pick(&self, random: &mut Rng, kind: char) -> String {
-        let ids: Vec<_> = self.things.keys().filter(|id| id.starts_with(kind)).collect();
+        let ids: Vec<_> = self.records.keys().filter(|id| id.starts_with(kind)).collect();
         random.choice(ids).cloned().unwrap_or_else(|| format!("{kind}0"))
     }
 
@@ -79,36 +79,37 @@ impl Model {
         let kind = if random.u8(..5) == 0 { 'M' } else { 'I' };
         // Most issues are blocked, so a fair pick would seldom move one.
         let tries: Vec<_> = (0..random.usize(1..8)).map(|_| self.pick(random, kind)).collect();
-        let movable = |id: &&String| self.things.contains_key(*id) && !["BLOCKED", "DONE"].contains(&self.status(id));
+        let movable = |id: &&String| self.records.contains_key(*id) && !["BLOCKED", "DONE"].contains(&self.status(id));
         let (id, other) = (tries.iter().find(movable).unwrap_or(&tries[0]).clone(), self.pick(random, kind));
-        let Some(thing) = self.things.get(&id).cloned().filter(|_| random.u8(..12) > 0) else {
+        let Some(record) = self.records.get(&id).cloned().filter(|_| random.u8(..12) > 0) else {
             return self.add(store, random);
         };
-        let (status, waits, mut next) = (self.status(&id), self.waits(&id), thing.clone());
+        let (status, waits, mut next) = (self.status(&id), self.waits(&id), record.clone());
         let under_way = ["ACTIVE", "VERIFY"].contains(&status);
         let (allowed, result) = match random.usize(if kind == 'M' { 0..2 } else { 0..11 }) {
             choice @ (0 | 1) => {
-                next.after.retain(|on| *on != other);
-                next.after.extend((choice == 0).then(|| other.clone()));
+                next.depends_on.retain(|on| *on != other);
+                next.depends_on.extend((choice == 0).then(|| other.clone()));
                 (true, store.edit("t", |draft| draft.depend(&id, &other, choice == 1).map(drop)))
             }
             2 => {
-                self.things.remove(&id);
-                self.things.values_mut().for_each(|thing| thing.after.retain(|on| *on != id));
-                return (thing.moves == [false; 3], store.edit("t", |draft| draft.remove(&id).map(drop)));
+                self.records.remove(&id);
+                self.records.values_mut().for_each(|record| record.depends_on.retain(|on| *on != id));
+                return (record.transitions == [false; 3], store.edit("t", |draft| draft.remove(&id).map(drop)));
             }
             3 => {
-                next.proven = true;
-                (thing.needs_proof, store.edit("t", |draft| draft.evidence(&id, proof("e")).map(drop)))
+                next.has_evidence = true;
+                (record.needs_evidence, store.edit("t", |draft| draft.evidence(&id, evidence_for("e")).map(drop)))
             }
             choice => {
                 let step = [0, 0, 0, 1, 2, 2, 2][choice - 4];
-                next.moves[step] = true;
-                let allowed = [status == "READY", under_way, under_way && !waits && thing.proven == thing.needs_proof];
+                next.transitions[step] = true;
+                let allowed =
+                    [status == "READY", under_way, under_way && !waits && record.has_evidence == record.needs_evidence];
                 (allowed[step], store.edit("t", |draft| draft.transition(&id, Transition::ALL[step]).map(drop)))
             }
         };
-        self.things.insert(id, next);
+        self.records.insert(id, next);
         (allowed, result)
     }
 
@@ -119,29 +120,35 @@ impl Model {
         for id in &ids {
             let mut on =
                 |_| if random.bool() { self.pick(random, 'I') } else { ids[random.usize(..ids.len())].clone() };
-            let after: Vec<_> = [0, 1].map(&mut on).into_iter().take(random.usize(..5) / 2).collect();
-            let (needs_proof, cancelled) = (random.u8(..3) == 0, random.u8(..12) == 0);
-            let tokens = Vec::from_iter(needs_proof.then_some("e"));
-            batch.push(json!({"title": "t", "key": id, "depends_on": after, "evidence_required": tokens, "cancelled": cancelled}));
-            let thing = Thing { milestone: Some(milestone.clone()), after, needs_proof, cancelled, ..Thing::default() };
-            self.things.insert(id.clone(), thing);
+            let depends_on: Vec<_> = [0, 1].map(&mut on).into_iter().take(random.usize(..5) / 2).collect();
+            let (needs_evidence, cancelled) = (random.u8(..3) == 0, random.u8(..12) == 0);
+            let tokens = Vec::from_iter(needs_evidence.then_some("e"));
+            batch.push(json!({"title": "t", "key": id, "depends_on": depends_on, "evidence_required": tokens, "cancelled": cancelled}));
+            let record = ModelRecord {
+                milestone: Some(milestone.clone()),
+                depends_on,
+                needs_evidence,
+                cancelled,
+                ..ModelRecord::default()
+            };
+            self.records.insert(id.clone(), record);
         }
         self.issues_made += ids.len();
         (true, store.edit("t", |draft| draft.add(&milestone, &items(json!(batch))).map(drop)))
     }
 }
 
-pub(super) fn random_edits_agree_with_a_model_of_the_rules(open: Open<'_>) {
+pub(super) fn random_edits_agree_with_a_model_of_the_rules(open: OpenStore<'_>) {
     let (store, mut model, mut random) = (open(), Model::default(), Rng::with_seed(2026));
     for id in ["M1", "M2", "M3", "M4"] {
         store.edit("t", |draft| draft.create_milestone(&id.into(), "goal", "p")).unwrap();
-        model.things.insert(id.into(), Thing::default());
+        model.records.insert(id.into(), ModelRecord::default());
     }
     let mut seen = std::collections::BTreeSet::new();
     for round in 0..600 {
         let mut next = model.clone();
         let (allowed, result) = next.step(&store, &mut random);
-        match (allowed && next.things.keys().all(|id| next.depth(id, &[]).is_some()), result) {
+        match (allowed && next.records.keys().all(|id| next.depth(id, &[]).is_some()), result) {
             (true, Ok(())) => model = next,
             (false, Err(PlanError::Refused { reason, .. })) => drop(seen.insert(reason)),
             (allowed, result) => panic!("round {round}: the model allows it: {allowed}, and the store says {result:?}"),
@@ -150,11 +157,11 @@ pub(super) fn random_edits_agree_with_a_model_of_the_rules(open: Open<'_>) {
         let plan = store.read().unwrap();
         let issues = plan.issues.iter().map(|it| (&*it.record.id, (it.status.to_string(), it.wave)));
         let milestones = plan.milestones.iter().map(|it| (&*it.record.id, (it.status.to_string(), it.rank)));
-        let expected = model.things.keys().map(|id| (&**id, (model.status(id).into(), model.depth(id, &[]).unwrap())));
+        let expected = model.records.keys().map(|id| (&**id, (model.status(id).into(), model.depth(id, &[]).unwrap())));
         assert_eq!(issues.chain(milestones).collect::<BTreeMap<_, _>>(), expected.collect(), "round {round}");
         let broken = [FindingCode::Cycle, FindingCode::SelfDependency, FindingCode::UnknownDependency];
         assert_eq!(plan.findings().iter().find(|finding| broken.contains(&finding.code)), None, "round {round}");
-        seen.extend(model.things.keys().map(|id| model.status(id)));
+        seen.extend(model.records.keys().map(|id| model.status(id)));
     }
     let wanted = [
         "READY",
