@@ -7,17 +7,18 @@ use crate::error::{PlanError, Result};
 use crate::record::RecordKey;
 use crate::store::PlanStore;
 
-// The variables are read here and not by clap, so that any flag overrides both.
+// The environment variables are read here and not by clap, so that any flag overrides both of them.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where the plan is")]
 pub(crate) struct PlanArgs {
-    /// The folder that holds `.ai/repo/project` [env: PLANNER_ROOT] [default: the nearest one upwards, else this one]
+    /// The folder that contains `.ai/repo/project` [env: PLANNER_ROOT] [default: the nearest such folder at or above
+    /// the current one, or else the current one]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// Work on a throwaway copy of a small built-in plan
+    /// Use a temporary copy of a small built-in plan
     #[arg(long)]
     sample: bool,
-    /// Keep the plan in PostgreSQL; the URL takes no password here [env: PLANNER_DATABASE_URL]
+    /// Store the plan in PostgreSQL. This URL must not contain a password [env: PLANNER_DATABASE_URL]
     #[cfg(feature = "postgres")]
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,

@@ -1,4 +1,4 @@
-//! Why the planner says no.
+//! The planner's error type.
 
 use std::fmt;
 
@@ -9,26 +9,26 @@ use serde_json::Value;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum PlanError {
-    /// The input makes no sense, whatever the plan holds.
+    /// The input is invalid, whatever the plan contains.
     Invalid(String),
     /// The plan has no such record.
     NotFound(String),
-    /// The input is past a stated limit.
+    /// The input exceeds a documented limit.
     TooLarge(String),
-    /// The rules forbid it as the plan stands. Nothing was written.
+    /// The rules do not allow this in the plan's current state. Nothing was written.
     #[non_exhaustive]
     Refused {
-        /// A stable word for the rule.
+        /// A stable identifier of the rule that was broken.
         reason: &'static str,
-        /// All that stands in the way, in words.
+        /// Every cause of the refusal, as text.
         message: String,
-        /// The same, for programs.
+        /// The same causes, in a form that programs can read.
         data: Value,
     },
     /// The disk or the database failed.
     #[non_exhaustive]
     Unavailable {
-        /// `storage`, or `outcome_unknown` when an edit may have been stored all the same.
+        /// `storage`, or `outcome_unknown` if the edit may have been stored despite the error.
         reason: &'static str,
         /// What failed.
         message: String,
@@ -54,7 +54,7 @@ impl fmt::Display for PlanError {
         | Self::TooLarge(message)
         | Self::Refused { message, .. }
         | Self::Unavailable { message, .. }) = self;
-        // Messages quote records, and end up on terminals.
+        // A message can quote a record and be printed on a terminal, so control characters are escaped.
         f.write_str(&crate::text::one_line(message))
     }
 }

@@ -1,7 +1,7 @@
 //! A plan of milestones and issues that people and agents work through together, built on Onefold.
 //!
-//! [`app`] is the whole planner. Its operations are a promise as tools, routes and commands, and Rust code calls them
-//! by id too:
+//! [`app`] returns the whole planner. Its stable interface is its MCP tools, HTTP routes and subcommands. Rust code can
+//! also call each operation by its id:
 //!
 //! ```
 //! use onefold::Surface;
@@ -13,8 +13,9 @@
 //! # Ok::<(), onefold::Error>(())
 //! ```
 //!
-//! From the bottom up: `yaml` reads and edits text, `record` is the file format, `rules` derives statuses and
-//! findings, `edit` decides what a change writes, `store` makes it last, and [`plan`] declares the capabilities.
+//! The modules are layered. From the lowest: `yaml` reads and edits text, `record` defines the file format, `rules`
+//! derives statuses and findings, `edit` decides what a change writes, `store` saves the change, and [`plan`] declares
+//! the capabilities.
 
 mod args;
 mod edit;
@@ -34,12 +35,13 @@ pub use rules::IssueStatus;
 pub use store::Database;
 pub use store::PlanStore;
 
-const INSTRUCTIONS: &str = "A plan of milestones and issues. To work: ask `next` for an issue, read it with `record`, \
-    `transition` it to `start`, do the work, add `evidence` for each token that it requires, then `transition` it to \
-    `done`. To plan: `create` a milestone, then `add` its issues in one batch. `render` shows the whole plan in few \
-    words. Statuses are derived and cannot be set; a refusal names all that stands in the way.";
+const INSTRUCTIONS: &str = "This server manages a plan of milestones and issues. To work on it: call `next` to get an \
+    issue, read it with `record`, call `transition` with `start`, do the work, add `evidence` for each token in the \
+    issue's `evidence_required`, then call `transition` with `done`. To plan: `create` a milestone, then `add` its \
+    issues in one batch. `render` shows the whole plan as compact text. Statuses are derived and cannot be set. If a \
+    call is refused, the error lists every cause.";
 
-/// The planner: every capability of [`plan`], over the store that its arguments name.
+/// Returns the planner app. It has every capability of [`plan`], and its command-line arguments select the store.
 pub fn app() -> onefold::App {
     onefold::app!()
         .name("planner")

@@ -1,8 +1,9 @@
-//! Makes users' text safe to print inside the planner's own.
+//! Escapes and joins text for the planner's output.
 
 use std::fmt::Display;
 
-/// The text on one line, with all that a terminal would obey written as an escape.
+/// Returns the text on one line. Control characters, line separators and bidirectional controls are escaped, so that a
+/// terminal does not act on them.
 pub(crate) fn one_line(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut line = String::with_capacity(text.len());

@@ -1,4 +1,4 @@
-//! Adds issues in one batch, whose items name each other by key.
+//! Adds a batch of issues, which can refer to each other by key.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,74 +14,75 @@ use crate::text::join;
 
 const MAX_BATCH: usize = 10_000;
 
-/// An issue to add. It gets its id, milestone and times from the batch.
+/// An issue to add. Its id, milestone and timestamps are set when the batch is added.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NewIssue {
-    /// What is to be done, in a line.
+    /// What has to be done, in one line.
     pub title: String,
-    /// A name that is unique in the milestone, for `depends_on` to use. It is stored as `slug`.
+    /// A name that is unique within the milestone, and that `depends_on` can refer to. It is stored as `slug`.
     #[serde(skip_serializing)]
     pub key: Option<String>,
     /// The same as `key`.
     pub slug: Option<String>,
-    /// How urgent it is, from `p0` down to `p3`.
+    /// The priority, from `p0` (most urgent) to `p3`.
     pub priority: Option<String>,
     /// The kind of work, such as `debugging`.
     pub profile: Option<String>,
-    /// Whether other work can go on at the same time.
+    /// Whether the issue can run in parallel with other work.
     pub parallel_safe: Option<bool>,
     /// What the work has to achieve.
     pub objective: Option<String>,
-    /// The reason for doing it.
+    /// Why the work matters.
     pub why: Option<String>,
-    /// How things stand now.
+    /// The situation before the work.
     pub current_state: Option<String>,
-    /// How things should stand afterwards.
+    /// The intended situation after the work.
     pub desired_state: Option<String>,
     /// The paths that the work may change.
     #[serde(default)]
     pub scope: Vec<String>,
-    /// What the work has to leave alone.
+    /// What the work must not change.
     #[serde(default)]
     pub non_scope: Vec<String>,
-    /// What has to be DONE first: keys of this batch (later items too), keys in the milestone, or issue ids.
+    /// The issues that have to be DONE first. Each is a key in this batch (including later items), a key in the
+    /// milestone, or an issue's id.
     #[serde(default)]
     pub depends_on: Vec<String>,
-    /// The aims that the work serves.
+    /// The goals that the work contributes to.
     #[serde(default)]
     pub serves: Vec<String>,
-    /// What has to be true at the end. An issue without any makes the plan invalid.
+    /// What has to be true when the work is done. An issue with no criteria makes the plan invalid.
     #[serde(default)]
     pub acceptance_criteria: Vec<String>,
-    /// The commands that check the work. An issue without any makes the plan invalid.
+    /// The commands that check the work. An issue with no commands makes the plan invalid.
     #[serde(default)]
     pub validation: Vec<String>,
-    /// Tokens, such as `tests`, that evidence has to cover before the issue can be done.
+    /// The tokens (names such as `tests`) that evidence has to cover before the issue can be DONE.
     #[serde(default)]
     pub evidence_required: Vec<String>,
-    /// What could go wrong on the way.
+    /// What could go wrong during the work.
     pub risk: Option<String>,
-    /// Who answers for the work.
+    /// Who is responsible for the work.
     pub owner: Option<String>,
     /// A note on how the work ends.
     pub completion: Option<String>,
-    /// Whether it is given up from the start.
+    /// Whether to create the issue as already cancelled.
     pub cancelled: Option<bool>,
 }
 
 /// The issues that a batch added.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Batch {
-    /// In the order of the batch.
+    /// The new issues, in the order of the input.
     pub items: Vec<AddedIssue>,
 }
 
 /// An issue that a batch added.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct AddedIssue {
-    /// Its new id.
+    /// The id that the issue was assigned.
     pub id: Id,
-    /// The key that the item gave.
+    /// The issue's key, if the input had one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
 }
@@ -110,7 +111,7 @@ impl Draft<'_> {
             issue.slug.iter().for_each(|slug| keys.entry(slug).or_default().push(issue.id.clone()));
         }
 
-        // The ledger remembers removed issues, so that no id is ever given twice.
+        // The ledger still lists removed issues, so checking it prevents an id from being reused.
         let in_records = plan.documents.keys().filter_map(|key| key.id()?.number()).max().unwrap_or(0);
         let first = in_records.max((self.last_issue_number)()?) + 1;
         let mut added = Vec::with_capacity(items.len());

@@ -10,19 +10,19 @@ use crate::record::{Document, Id, MAX_RECORD_BYTES, PlanEvent, RecordKey};
 use crate::rules::Plan;
 use crate::yaml::{self, Editor, RecordError};
 
-/// What one edit writes, all of it or none.
+/// Everything that one edit writes. It is stored atomically.
 #[derive(Debug, Default)]
 pub(crate) struct Change {
     /// The new text of each record, or `None` to delete it.
     pub records: BTreeMap<RecordKey, Option<Arc<Document>>>,
-    /// Lines for the end of the ledger.
+    /// The lines to append to the ledger.
     pub ledger: Vec<String>,
 }
 
-/// Gives the highest issue number in the ledger. Only a batch needs it, so it is read on demand.
+/// Returns the highest issue number in the ledger. Only a batch needs it, so it is read on demand.
 pub(crate) type LastIssueNumber<'a> = &'a dyn Fn() -> Result<i64>;
 
-/// An edit in the making.
+/// An edit in progress.
 pub(crate) struct Draft<'a> {
     pub plan: &'a Plan,
     pub change: Change,
@@ -36,7 +36,7 @@ impl<'a> Draft<'a> {
         Self { plan, change: Change::default(), now, by, last_issue_number }
     }
 
-    /// The plan as it will be.
+    /// Returns the plan as it will be once the change is stored.
     pub fn resulting_plan(&self) -> Result<Plan> {
         let mut documents = self.plan.documents.clone();
         for (key, document) in &self.change.records {
@@ -48,7 +48,7 @@ impl<'a> Draft<'a> {
         Plan::new(documents)
     }
 
-    /// The record's text, unless it has to be mended before it may change.
+    /// Returns the record's text, or an error if the record has to be fixed before it can be changed.
     pub(super) fn editable_text(&self, key: &RecordKey) -> Result<&'a str> {
         let document = self.plan.documents.get(key).filter(|document| document.first_error().is_none());
         document.map(|document| &*document.text).ok_or_else(|| self.plan.damaged_error(key))

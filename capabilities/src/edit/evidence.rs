@@ -1,4 +1,4 @@
-//! Appends proof to an issue or a milestone.
+//! Appends evidence to an issue or a milestone.
 
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use crate::record::{Evidence, Id};
 use crate::rules::RecordState;
 
 impl Draft<'_> {
-    /// Gives the id of the record.
+    /// Returns the id of the record.
     pub fn evidence(&mut self, name: &str, entry: Evidence) -> Result<Id> {
         let record = self.plan.find_record(name)?;
         let (id, covers) = (record.id(), entry.covers.clone().unwrap_or_default());

@@ -1,4 +1,4 @@
-//! Adds and removes edges, and removes an issue with all the edges to it.
+//! Adds and removes dependencies, and removes an issue together with every dependency on it.
 
 use serde_json::json;
 
@@ -9,7 +9,7 @@ use crate::record::{Id, Record, RecordKey, Transition};
 use crate::rules::RecordState;
 
 impl Draft<'_> {
-    /// Gives the id of the record. An edge that is already as asked is left alone.
+    /// Returns the id of the record. Adding an existing dependency, or removing an absent one, changes nothing.
     pub fn depend(&mut self, name: &str, on: &str, remove: bool) -> Result<Id> {
         let record = self.plan.find_record(name)?;
         let (id, edges) = (record.id(), record.depends_on());
@@ -17,7 +17,7 @@ impl Draft<'_> {
             RecordState::Issue(_) => (&self.plan.issue_graph, "issue"),
             RecordState::Milestone(_) => (&self.plan.milestone_graph, "milestone"),
         };
-        // An edge whose target is gone can still be removed.
+        // A dependency can be removed even if its target no longer exists.
         let dangling = edges.iter().find(|edge| remove && &***edge == on).cloned();
         let on = dangling.map_or_else(|| self.dependency_target(on, record.kind(), noun), Ok)?;
         match (remove, edges.contains(&on)) {
@@ -34,7 +34,7 @@ impl Draft<'_> {
         Ok(id.clone())
     }
 
-    /// The readable record that a new edge may point at.
+    /// Resolves the target of a new dependency. It has to be a readable record.
     pub(super) fn dependency_target(&self, name: &str, kind: fn(Id) -> RecordKey, noun: &str) -> Result<Id> {
         let key = self.plan.find(name, &[kind], noun).map_err(|error| match error {
             PlanError::NotFound(_) => {
@@ -47,7 +47,7 @@ impl Draft<'_> {
         key.id().filter(|_| readable).cloned().ok_or_else(|| self.plan.damaged_error(&key))
     }
 
-    /// Gives the id of the issue, and of those that lost their edge to it.
+    /// Returns the id of the removed issue, and the ids of the issues that depended on it.
     pub fn remove(&mut self, name: &str) -> Result<(Id, Vec<Id>)> {
         let issue = self.plan.find_issue(name)?;
         let (id, key) = (&issue.record.id, RecordKey::Issue(issue.record.id.clone()));
@@ -56,7 +56,7 @@ impl Draft<'_> {
             let message = format!("{id} was started, so it stays on record; set `cancelled: true` in it instead");
             return Err(PlanError::refused("started", message, json!({ "status": issue.status })));
         }
-        // An unreadable record may hold an edge that could not be removed.
+        // An unreadable record may depend on this issue, and that dependency could not be removed.
         if let Some((other, _)) = self.plan.unreadable().find(|(_, document)| document.text.contains(&**id)) {
             return Err(self.plan.damaged_error(other));
         }

@@ -9,7 +9,7 @@ use crate::record::{Id, RecordKey};
 use crate::yaml;
 
 impl Draft<'_> {
-    /// Also starts the project, named `project`, if there is none.
+    /// If there is no project yet, this also creates one with the name `project`.
     pub fn create_milestone(&mut self, id: &Id, goal: &str, project: &str) -> Result<()> {
         require_text("goal", goal)?;
         if !id.is_portable() {
@@ -18,11 +18,11 @@ impl Draft<'_> {
                  and no name of a device on Windows"
             )));
         }
-        // The issues would be numbered on from it.
+        // New issues are numbered from the highest id of this form, so a milestone must not use one.
         if id.number().is_some() {
             return Err(PlanError::Invalid(format!("`{id}` has the form of an issue's id; use one such as `M001`")));
         }
-        // Ids that differ only in case are one file on macOS and Windows.
+        // Ids that differ only in case refer to the same file on macOS and Windows.
         if let Some(taken) =
             self.plan.documents.keys().filter_map(RecordKey::id).find(|taken| taken.eq_ignore_ascii_case(id))
         {
@@ -44,7 +44,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Gives the id of the milestone.
+    /// Returns the id of the milestone.
     pub fn set_goal(&mut self, milestone: &str, goal: &str) -> Result<Id> {
         require_text("goal", goal)?;
         let id = &self.plan.find_milestone(milestone)?.record.id;

@@ -1,6 +1,6 @@
-//! The edits: each reads a plan and either refuses or says what to write.
+//! The edits. Each one reads a plan, and returns either a refusal or the change to write.
 //!
-//! An edit is a pure function of its [`Draft`]. The store supplies the lock and the clock, and makes the change last.
+//! An edit is a pure function of its [`Draft`]. The store holds the lock, supplies the time and saves the change.
 
 mod batch;
 mod draft;

@@ -1,4 +1,4 @@
-//! Moves an issue along its lifecycle.
+//! Applies a lifecycle transition to an issue.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,27 +9,27 @@ use crate::error::{PlanError, Result};
 use crate::record::{Id, RecordKey, Transition};
 use crate::rules::{IssueState, IssueStatus};
 
-/// What a move did.
+/// The result of a transition.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PlanTransitionResult {
-    /// The issue that moved.
+    /// The id of the issue.
     pub issue: Id,
-    /// The move.
+    /// The transition that was applied.
     pub transition: Transition,
-    /// The status before, derived from the record.
+    /// The status before the transition, derived from the record.
     #[schemars(with = "String")]
     pub from: IssueStatus,
-    /// The status after, derived from the record as it was written.
+    /// The status after the transition, derived from the record that was written.
     #[schemars(with = "String")]
     pub to: IssueStatus,
-    /// The key that was stamped.
+    /// The field that the timestamp was written to.
     pub field: &'static str,
-    /// The stamp, by the server's clock.
+    /// The timestamp, by the server's clock.
     pub at: String,
-    /// The event that the ledger gained.
+    /// The event that was appended to the ledger.
     pub event: &'static str,
-    /// The issue to start next, when there is one.
+    /// The issue to start next, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_ready: Option<Id>,
 }
@@ -63,7 +63,7 @@ impl Draft<'_> {
     }
 }
 
-/// Refuses a move with all that stands in its way.
+/// Checks that the transition is allowed. If it is not, the error lists every cause.
 fn check_allowed(issue: &IssueState, transition: Transition) -> Result<()> {
     use IssueStatus::{Active, Ready, Verify};
     let (verb, allowed, needed) = match transition {

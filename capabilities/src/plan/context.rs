@@ -1,4 +1,4 @@
-//! What an MCP client can put in front of a model: records as resources, and a brief as a prompt.
+//! The MCP resources and the prompt, which a client can add to a model's context.
 
 use onefold::{Case, capability};
 use serde_json::json;
@@ -9,7 +9,7 @@ use super::terminal;
 use crate::text::one_line;
 use crate::{Id, PlanError, PlanStore};
 
-/// One issue in full.
+/// Read one issue in full.
 #[capability(resource = "plan://issue/{id}", complete(id = issue_ids), cases = issue_cases)]
 pub fn issue(
     plan: &PlanStore,
@@ -24,7 +24,7 @@ fn issue_cases() -> Vec<Case> {
     vec![Case::new("blocked", json!({ "id": "I0002" })).returns(json!({ "blocked_by": ["I0001"] }))]
 }
 
-/// One milestone in full.
+/// Read one milestone in full.
 #[capability(resource = "plan://milestone/{id}", complete(id = milestone_ids), cases = milestone_cases)]
 pub fn milestone(
     plan: &PlanStore,
@@ -46,7 +46,7 @@ fn milestone_cases() -> Vec<Case> {
 #[capability(prompt, complete(milestone = milestone_ids), cases = brief_cases)]
 pub fn brief(
     plan: &PlanStore,
-    /// Take the issue from this milestone.
+    /// Choose the issue from this milestone.
     milestone: Option<String>,
 ) -> Result<String, PlanError> {
     let plan = plan.read()?;

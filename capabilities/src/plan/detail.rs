@@ -1,4 +1,4 @@
-//! One record in full.
+//! The full forms in which an issue and a milestone are shown.
 
 use std::sync::Arc;
 
@@ -20,47 +20,47 @@ pub enum RecordDetail {
     Milestone(MilestoneDetail),
 }
 
-/// All that an issue's record holds, and all that follows from it.
+/// An issue's stored fields, and the values that are derived from the plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct IssueDetail {
-    /// The record.
+    /// The stored fields.
     #[serde(flatten)]
     pub record: Arc<Issue>,
-    /// Its key in the milestone, which is its `slug`.
+    /// The issue's key within its milestone. It is the same as `slug`.
     pub key: Option<String>,
-    /// Where it stands.
+    /// The issue's status.
     pub status: IssueStatus,
-    /// Its wave.
+    /// The issue's wave.
     pub wave: usize,
-    /// What it waits for.
+    /// What the issue waits for.
     pub blocked_by: Vec<String>,
-    /// The issues that depend on it.
+    /// The issues that depend on this one.
     pub dependents: Vec<Id>,
-    /// The required tokens that lack evidence.
+    /// The tokens of `evidence_required` that have no evidence yet.
     pub missing_evidence: Vec<String>,
 }
 
-/// All that a milestone's record holds, and all that follows from it.
+/// A milestone's stored fields, and the values that are derived from the plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct MilestoneDetail {
-    /// The record.
+    /// The stored fields.
     #[serde(flatten)]
     pub record: Arc<Milestone>,
-    /// Its `slug`.
+    /// The same as `slug`.
     pub key: Option<String>,
-    /// Where it stands.
+    /// The milestone's status.
     pub status: MilestoneStatus,
-    /// Whether it has issues, and all that are not cancelled are DONE.
+    /// Whether the milestone has issues that are not cancelled, and all of those are DONE.
     pub complete: bool,
-    /// Its issues.
+    /// The ids of the milestone's issues.
     pub issues: Vec<Id>,
-    /// Its issues, by status.
+    /// The number of its issues with each status.
     pub counts: IssueCounts,
-    /// The milestones that it waits for.
+    /// The milestones that this one waits for.
     pub blocked_by: Vec<Id>,
-    /// The milestones that depend on it.
+    /// The milestones that depend on this one.
     pub dependents: Vec<Id>,
-    /// The required tokens that lack evidence.
+    /// The tokens of `evidence_required` that have no evidence yet.
     pub missing_evidence: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! The whole plan in few words, or as a diagram.
+//! Renders the plan as compact text or as a diagram.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,38 +12,38 @@ use crate::rules::{IssueState, MilestoneState, Plan};
 use crate::text::one_line;
 use crate::{Id, PlanError, PlanStore};
 
-/// The forms that a plan can be drawn in.
+/// The formats that a plan can be rendered in.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DrawingFormat {
-    /// A line for each issue, for a prompt.
+    /// One line for each issue, for use in a prompt.
     #[default]
     Text,
     /// A Mermaid flowchart.
     Mermaid,
 }
 
-/// A drawn plan.
+/// A rendered plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Drawing {
-    /// Its form.
+    /// The format of `text`.
     pub format: DrawingFormat,
-    /// The drawing.
+    /// The rendered text.
     pub text: String,
 }
 
-/// Draw the plan as compact text for a prompt, or as a Mermaid flowchart.
+/// Render the plan as compact text for a prompt, or as a Mermaid flowchart.
 ///
-/// A UUID is shown as its first eight characters, which every capability accepts in its place.
+/// A UUID is shortened to its first eight characters. Every capability accepts this short form as an id.
 #[capability(
     mcp, http = "GET /api/v1/plan/render", cli = "plan render [milestone]",
     render = drawing_text, cases = render_cases,
 )]
 pub fn render(
     plan: &PlanStore,
-    /// Only this milestone.
+    /// Render only this milestone.
     milestone: Option<String>,
-    /// The form to draw it in; `text` if left out.
+    /// The output format. The default is `text`.
     format: Option<DrawingFormat>,
 ) -> Result<Drawing, PlanError> {
     let (plan, format) = (plan.read()?, format.unwrap_or_default());
@@ -69,7 +69,7 @@ fn render_cases() -> Vec<Case> {
     ]
 }
 
-/// A milestone and its issues. The issues that have no readable milestone come last, under none.
+/// A milestone and its issues. Issues with no readable milestone form the last group, whose milestone is `None`.
 type MilestoneGroup<'a> = (Option<&'a MilestoneState>, Vec<&'a IssueState>);
 
 fn groups<'a>(plan: &'a Plan, only: Option<&Id>) -> Vec<MilestoneGroup<'a>> {
@@ -118,7 +118,7 @@ fn text(groups: &[MilestoneGroup<'_>]) -> Vec<String> {
     lines
 }
 
-/// Nodes are numbered, so that no id is ever read as Mermaid's syntax.
+/// Nodes are named by number, so that Mermaid never parses a record's id as syntax.
 fn mermaid(groups: &[MilestoneGroup<'_>]) -> Vec<String> {
     let mut lines = vec![String::from("flowchart LR")];
     let (mut subgraphs, mut nodes) = (HashMap::new(), BTreeMap::new());
@@ -146,11 +146,11 @@ fn mermaid(groups: &[MilestoneGroup<'_>]) -> Vec<String> {
     lines
 }
 
-/// A quoted label in which all but letters, digits and harmless marks is an entity.
+/// Quotes a label. Every character except letters, digits and safe punctuation is written as an entity code.
 fn label(text: &str) -> String {
     let mut label = String::from('"');
     for c in one_line(text).chars() {
-        // Mermaid takes `direction TB` for a statement even between quotes.
+        // Mermaid parses `direction TB` as a statement even inside quotes.
         if c.is_alphanumeric() || ",-/()".contains(c) || (c == ' ' && !label.ends_with("direction")) {
             label.push(c);
         } else {

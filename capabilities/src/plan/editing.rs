@@ -1,4 +1,4 @@
-//! Shaping the plan: milestones, batches of issues, edges and removal.
+//! The capabilities that change the plan's structure: milestones, issues and dependencies.
 
 use onefold::{Call, Case, Code, capability};
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use crate::{Id, PlanError, PlanStore};
 
 /// Create a milestone from a goal.
 ///
-/// In an empty folder this also starts the project.
+/// In an empty folder, this also creates the project.
 #[capability(
     mcp, http = "POST /api/v1/plan/create", cli = "plan create <goal>",
     render = terminal::milestone, cases = create_cases,
@@ -20,9 +20,9 @@ use crate::{Id, PlanError, PlanStore};
 pub fn create(
     plan: &PlanStore,
     call: &Call,
-    /// What the milestone is to achieve. It becomes the title.
+    /// What the milestone has to achieve. This becomes its title.
     goal: String,
-    /// Its id: up to 64 letters, digits, `-`, `_` and `.`. Left out, it is a new UUID.
+    /// The milestone's id: up to 64 letters, digits, `-`, `_` and `.`. The default is a new UUID.
     id: Option<String>,
 ) -> Result<MilestoneSummary, PlanError> {
     let (id, project) = (Id::from(&*id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string())), plan.name());
@@ -50,7 +50,7 @@ pub fn set_goal(
     call: &Call,
     /// The id of the milestone.
     milestone: String,
-    /// The goal that replaces its title.
+    /// The new goal, which replaces the milestone's title.
     goal: String,
 ) -> Result<MilestoneSummary, PlanError> {
     plan.edit(call.caller().id(), |draft| {
@@ -64,10 +64,10 @@ fn set_goal_cases() -> Vec<Case> {
     vec![Case::new("new-goal", json!({ "milestone": "M002", "goal": goal })).returns(json!({ "title": goal }))]
 }
 
-/// Add issues to a milestone, all of them or none.
+/// Add a batch of issues to a milestone. Either all are added or none.
 ///
-/// Items can depend on each other by key, in any order. An unknown or repeated key, or a cycle, refuses the batch by
-/// name. Ids are given in the order of the items.
+/// Items can depend on each other by key, in any order. If a key is unknown or repeated, or the dependencies form a
+/// cycle, the batch is refused and the error names the keys. Ids are assigned in the order of the items.
 #[capability(
     mcp, http = "POST /api/v1/plan/add", cli = "plan add <milestone>",
     render = terminal::batch, cases = add_cases,
@@ -77,7 +77,7 @@ pub fn add(
     call: &Call,
     /// The id of the milestone.
     milestone: String,
-    /// The issues, at most 10,000.
+    /// The issues to add, at most 10,000.
     items: Vec<NewIssue>,
 ) -> Result<Batch, PlanError> {
     plan.edit(call.caller().id(), |draft| Ok(Batch { items: draft.add(&milestone, &items)? }))
@@ -98,17 +98,18 @@ fn add_cases() -> Vec<Case> {
 /// What a record depends on after an edit.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Dependencies {
-    /// The issue or milestone.
+    /// The id of the issue or milestone.
     pub issue: Id,
-    /// Its status now.
+    /// The record's status after the edit.
     pub status: String,
-    /// All that it depends on now.
+    /// All of the record's dependencies after the edit.
     pub depends_on: Vec<Id>,
 }
 
-/// Make an issue wait for another, or stop it waiting.
+/// Add or remove a dependency between two issues.
 ///
-/// It joins two milestones in the same way. An unknown target or a cycle is refused by name.
+/// This also works between two milestones. If the target is unknown or the dependency would form a cycle, the call is
+/// refused and the error names the records.
 #[capability(
     mcp, http = "POST /api/v1/plan/depend", cli = "plan depend <issue>",
     idempotent, destructive, cases = depend_cases,
@@ -116,11 +117,11 @@ pub struct Dependencies {
 pub fn depend(
     plan: &PlanStore,
     call: &Call,
-    /// The id of the one that waits.
+    /// The id of the issue or milestone that has the dependency.
     issue: String,
-    /// The id of the one that it waits for.
+    /// The id of the issue or milestone that it depends on.
     on: String,
-    /// Remove the edge, in place of adding it.
+    /// Remove the dependency instead of adding it.
     remove: Option<bool>,
 ) -> Result<Dependencies, PlanError> {
     plan.edit(call.caller().id(), |draft| {
@@ -140,16 +141,16 @@ fn depend_cases() -> Vec<Case> {
     ]
 }
 
-/// What a removal took away.
+/// The result of removing an issue.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Removal {
-    /// The issue that is gone.
+    /// The id of the removed issue.
     pub removed: Id,
-    /// The issues that lost their edge to it.
+    /// The issues that depended on it. Their dependency on it was removed.
     pub dependents: Vec<Id>,
 }
 
-/// Remove an issue that was never started, and every edge to it.
+/// Remove an issue that was never started, and every dependency on it.
 #[capability(mcp, http = "POST /api/v1/plan/remove", cli = "plan remove <issue>", destructive, cases = remove_cases)]
 pub fn remove(
     plan: &PlanStore,

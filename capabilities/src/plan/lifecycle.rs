@@ -1,4 +1,4 @@
-//! Working on an issue: its moves, and the evidence that its last move needs.
+//! The capabilities for working on an issue: transitions and evidence.
 
 use onefold::{Call, Case, Cases, Code, capability};
 use schemars::JsonSchema;
@@ -10,9 +10,9 @@ use crate::{PlanError, PlanStore, PlanTransitionResult};
 
 /// Record that work on an issue began, awaits evidence, or is done.
 ///
-/// The move stamps the issue with the server's clock, seals the stamp and appends an event to the ledger. A move that
-/// the issue's status, dependencies or evidence do not allow is refused with all that stands in its way, and writes
-/// nothing.
+/// The transition writes the server's time and its seal (a checksum) to the issue, and appends an event to the ledger.
+/// If the issue's status, dependencies or evidence do not allow the transition, it is refused and nothing is written.
+/// The error lists every cause.
 #[capability(mcp, http = "POST /api/v1/plan/transition", cli = none)]
 pub fn transition(
     plan: &PlanStore,
@@ -22,9 +22,10 @@ pub fn transition(
     plan.edit(call.caller().id(), |draft| draft.transition(&input.issue, input.transition))
 }
 
-/// Which issue to move, and how.
+/// An issue and the transition to apply to it.
 ///
-/// There is no timestamp, force or reason: a lifecycle that can be backdated or overridden records nothing.
+/// The input has no field for a timestamp, an override or a reason. A history that callers could backdate or override
+/// could not be trusted.
 ///
 /// ```
 /// use onefold_planner::{Transition, plan::PlanTransitionInput};
@@ -38,12 +39,12 @@ pub fn transition(
 pub struct PlanTransitionInput {
     /// The id of the issue.
     pub issue: String,
-    /// The move to make.
+    /// The transition to apply.
     pub transition: Transition,
 }
 
 impl PlanTransitionInput {
-    /// One move of one issue.
+    /// Creates the input for one transition of one issue.
     pub fn new(issue: impl Into<String>, transition: Transition) -> Self {
         Self { issue: issue.into(), transition }
     }
@@ -62,9 +63,10 @@ impl Cases for PlanTransitionInput {
     }
 }
 
-/// Attach proof to an issue or a milestone.
+/// Attach evidence to an issue or a milestone.
 ///
-/// It has to cover a token of the record's `evidence_required`, and name a command or an artifact.
+/// The evidence has to cover a token (a name in the record's `evidence_required`), and has to include a command or an
+/// artifact.
 #[capability(mcp, http = "POST /api/v1/plan/evidence", cli = "plan evidence <id>")]
 pub fn evidence(plan: &PlanStore, call: &Call, input: PlanEvidenceInput) -> Result<PlanEvidenceResult, PlanError> {
     let PlanEvidenceInput { id, covers, r#type, command, artifact, result } = input;
@@ -78,24 +80,24 @@ pub fn evidence(plan: &PlanStore, call: &Call, input: PlanEvidenceInput) -> Resu
     })
 }
 
-/// One piece of proof, and what it is for.
+/// One piece of evidence, and the record that it belongs to.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct PlanEvidenceInput {
     /// The id of the issue or milestone.
     pub id: String,
-    /// The token of its `evidence_required` that this satisfies.
+    /// The token in the record's `evidence_required` that this evidence satisfies.
     pub covers: String,
-    /// The kind of proof.
+    /// The kind of evidence.
     pub r#type: EvidenceType,
     /// The command that was run.
     pub command: Option<String>,
-    /// A file or address that shows the result.
+    /// A file or URL that shows the result.
     pub artifact: Option<String>,
-    /// What came of it.
+    /// The result of the check.
     pub result: Option<String>,
 }
 
-/// The kinds of proof.
+/// The kinds of evidence.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EvidenceType {
@@ -103,22 +105,22 @@ pub enum EvidenceType {
     Test,
     /// A build.
     Build,
-    /// A run of continuous integration.
+    /// A continuous integration run.
     Ci,
     /// A file that was produced.
     Artifact,
-    /// A check that somebody made.
+    /// A manual check.
     Manual,
 }
 
-/// Where a record stands with its new evidence.
+/// The state of a record after evidence was added.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PlanEvidenceResult {
-    /// The issue or milestone.
+    /// The id of the issue or milestone.
     pub id: Id,
-    /// Its status now.
+    /// The record's status with the new evidence.
     pub status: String,
-    /// The tokens that still lack evidence.
+    /// The tokens of `evidence_required` that still have no evidence.
     pub missing_evidence: Vec<String>,
 }
 

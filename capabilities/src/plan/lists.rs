@@ -1,4 +1,4 @@
-//! The two lists that come in pages: issues and ledger events.
+//! The two paginated lists: issues and ledger events.
 
 use onefold::{Case, Cases, Cursor, Error, Page, capability};
 use schemars::JsonSchema;
@@ -13,28 +13,28 @@ use crate::{Id, IssueStatus, PlanError, PlanStore};
 /// Which issues to list.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct PlanIssuesInput {
-    /// Only those of this milestone.
+    /// List only the issues of this milestone.
     pub milestone: Option<String>,
-    /// Only those with this status.
+    /// List only the issues with this status.
     pub status: Option<IssueStatus>,
-    /// Only those of this wave.
+    /// List only the issues in this wave.
     pub wave: Option<usize>,
-    /// Only those whose dependencies are all DONE, whatever their own status.
+    /// List only the issues whose dependencies are all DONE, whatever their own status is.
     #[serde(default)]
     pub unblocked: bool,
-    /// The page.
+    /// Which page to return.
     #[serde(flatten)]
     pub paging: Paging,
 }
 
-/// Which page of a list to give.
+/// Which page of a list to return.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Paging {
-    /// The most items to give.
+    /// The maximum number of items to return.
     #[serde(default = "default_limit")]
     #[schemars(range(min = 1))]
     pub limit: usize,
-    /// The `next_cursor` of the page before.
+    /// The `next_cursor` of the previous page.
     pub cursor: Option<Cursor>,
 }
 
@@ -42,11 +42,11 @@ fn default_limit() -> usize {
     50
 }
 
-/// List issues by id, with their status and what they wait for.
+/// List issues in id order, with their status and what they wait for.
 #[capability(mcp, http = "GET /api/v1/plan/issues", cli, render = terminal::issues)]
 pub fn issues(plan: &PlanStore, input: PlanIssuesInput) -> Result<Page<IssueSummary>, Error> {
     let PlanIssuesInput { milestone, status, wave, unblocked, paging } = input;
-    // The cursor is the last id, not a count, so that edits between pages neither skip nor repeat an issue.
+    // The cursor is the last id and not an offset, so an edit between two pages cannot skip or repeat an issue.
     let after: Option<Id> = paging.cursor.as_ref().map(Cursor::position).transpose()?;
     let plan = plan.read()?;
     let matching: Vec<_> = plan
@@ -73,14 +73,14 @@ impl Cases for PlanIssuesInput {
     }
 }
 
-/// List what happened, newest first, with who did it.
+/// List the ledger's events, newest first, with who caused each one.
 #[capability(
     mcp, http = "GET /api/v1/plan/history", cli = "plan history [issue]",
     render = terminal::history, cases = history_cases,
 )]
 pub fn history(
     plan: &PlanStore,
-    /// Only the events of this issue or milestone, even one that was removed.
+    /// List only the events of this issue or milestone. It can be one that was removed.
     issue: Option<String>,
     input: Paging,
 ) -> Result<Page<PlanEvent>, Error> {

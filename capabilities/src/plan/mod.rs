@@ -1,4 +1,4 @@
-//! The capabilities: one annotated function each. Only [`transition`] is public in Rust.
+//! The planner's capabilities, each of which is one annotated function. Only [`transition`] is public in Rust.
 
 mod context;
 mod detail;

@@ -1,4 +1,4 @@
-//! Questions about the plan as a whole: where it stands, what comes next, and what is wrong with it.
+//! The queries about the whole plan: its status, the next issue, waves, the roadmap and validation.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ use crate::{Id, PlanError, PlanStore};
 )]
 pub fn status(
     plan: &PlanStore,
-    /// Only this milestone.
+    /// Show only this milestone.
     milestone: Option<String>,
 ) -> Result<PlanStatus, PlanError> {
     let plan = plan.read()?;
@@ -42,9 +42,10 @@ fn status_cases() -> Vec<Case> {
     ]
 }
 
-/// Name the issue to start next.
+/// Find the issue to start next.
 ///
-/// It is the READY issue of the lowest wave, priority and id in the active milestone, else in the whole plan.
+/// This is the first READY issue of the active milestone, sorted by wave, then priority, then id. If that milestone has
+/// no READY issue, the whole plan is searched.
 #[capability(
     mcp, http = "GET /api/v1/plan/next", cli = "plan next [milestone]",
     render = terminal::next, cases = next_cases,
@@ -83,14 +84,14 @@ fn next_cases() -> Vec<Case> {
     ]
 }
 
-/// Show which issues can run side by side, and which of those share files.
+/// Show which issues can run in parallel, and which of those share files.
 #[capability(
     mcp, http = "GET /api/v1/plan/waves", cli = "plan waves [milestone]",
     render = terminal::waves, cases = waves_cases,
 )]
 pub fn waves(
     plan: &PlanStore,
-    /// Only the issues of this milestone.
+    /// Show only the issues of this milestone.
     milestone: Option<String>,
 ) -> Result<Waves, PlanError> {
     let plan = plan.read()?;
@@ -116,7 +117,7 @@ fn waves_cases() -> Vec<Case> {
     vec![Case::new("one-milestone", json!({ "milestone": "M001" })).returns(json!({ "waves": waves }))]
 }
 
-/// List the milestones in the order that they can be reached.
+/// List the milestones in the order in which they can be completed.
 #[capability(mcp, http = "GET /api/v1/plan/roadmap", cli, render = terminal::roadmap, cases = roadmap_cases)]
 pub fn roadmap(plan: &PlanStore) -> Result<Roadmap, PlanError> {
     Ok(Roadmap { milestones: plan.read()?.milestones.iter().map(Into::into).collect() })
@@ -127,11 +128,11 @@ fn roadmap_cases() -> Vec<Case> {
     vec![Case::new("whole-plan", ()).returns(json!({ "milestones": milestones }))]
 }
 
-/// Check every record and edge, and list what is wrong.
+/// Check every record and dependency, and list the problems.
 #[capability(mcp, http = "GET /api/v1/plan/validate", cli, render = terminal::validation, cases = validate_cases)]
 pub fn validate(
     plan: &PlanStore,
-    /// Make an invalid plan an error, for a script or a hook to stop on.
+    /// Return an error if the plan is invalid, so that a script or a hook can stop.
     strict: Option<bool>,
 ) -> Result<Validation, PlanError> {
     let findings = plan.read()?.findings();

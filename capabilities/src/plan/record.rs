@@ -15,7 +15,7 @@ use crate::{PlanError, PlanStore};
 )]
 pub fn record(
     plan: &PlanStore,
-    /// The id of the issue or milestone. The start of a UUID is enough, when only one starts so.
+    /// The id of the issue or milestone. A unique prefix of a UUID is enough.
     id: String,
 ) -> Result<RecordDetail, PlanError> {
     let plan = plan.read()?;

@@ -7,15 +7,15 @@ use super::summary::{IssueSummary, MilestoneSummary};
 use crate::record::{Id, Project};
 use crate::rules::{Finding, IssueCounts, ScopeConflict};
 
-/// Where the plan stands.
+/// The status of the plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct PlanStatus {
-    /// The project, once there is one.
+    /// The project, if it has been created.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<Project>,
-    /// The milestones, in the order of the roadmap.
+    /// The milestones, in roadmap order.
     pub milestones: Vec<MilestoneSummary>,
-    /// The issues, by status.
+    /// The number of issues with each status.
     pub counts: IssueCounts,
     /// The milestone to work on.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -23,14 +23,14 @@ pub struct PlanStatus {
     /// The issue to start next.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_ready: Option<Id>,
-    /// The files that cannot be read, which the rest leaves out.
+    /// The files that cannot be read. The other fields do not include their records.
     pub unreadable: Vec<String>,
 }
 
 /// The issue to start next, or why there is none.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct NextIssue {
-    /// The issue.
+    /// The issue to start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub issue: Option<IssueSummary>,
     /// Why no issue is READY.
@@ -38,36 +38,36 @@ pub struct NextIssue {
     pub reason: Option<String>,
 }
 
-/// The issues in layers.
+/// The issues, grouped into waves by their dependencies.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Waves {
-    /// The layers, from the first.
+    /// The waves, in order.
     pub waves: Vec<Wave>,
 }
 
-/// Issues that depend only on earlier waves.
+/// A group of issues that depend only on issues in earlier waves.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Wave {
-    /// Its number, from 0.
+    /// The wave's number, starting at 0.
     pub wave: usize,
-    /// Its issues.
+    /// The issues in this wave.
     pub issues: Vec<IssueSummary>,
-    /// Those that should not run at the same time.
+    /// The issues that should not run at the same time, because their scopes overlap.
     pub conflicts: Vec<ScopeConflict>,
 }
 
 /// The milestones in order.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Roadmap {
-    /// By rank, then `order`, then id.
+    /// The milestones, sorted by rank, then `order`, then id.
     pub milestones: Vec<MilestoneSummary>,
 }
 
-/// What is wrong with the plan.
+/// The result of validating the plan.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Validation {
-    /// Whether no finding is a FAIL.
+    /// True if no finding has the level FAIL.
     pub valid: bool,
-    /// Failures first, then warnings.
+    /// The problems that were found: failures first, then warnings.
     pub findings: Vec<Finding>,
 }

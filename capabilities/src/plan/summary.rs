@@ -6,24 +6,25 @@ use serde::Serialize;
 use crate::rules::{IssueCounts, IssueState, MilestoneState, MilestoneStatus};
 use crate::{Id, IssueStatus};
 
-/// An issue, in brief.
+/// A summary of an issue.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct IssueSummary {
-    /// Its id.
+    /// The issue's id.
     pub id: Id,
-    /// What is to be done.
+    /// What has to be done.
     pub title: String,
-    /// Its milestone.
+    /// The milestone that the issue belongs to.
     pub milestone: Option<Id>,
-    /// Where it stands.
+    /// The issue's status.
     pub status: IssueStatus,
-    /// 0 with no dependencies, else one past the deepest.
+    /// The issue's wave: 0 if it has no dependencies, otherwise one more than their highest wave.
     pub wave: usize,
-    /// `p0`, the most urgent, to `p3`.
+    /// The priority, from `p0` (most urgent) to `p3`.
     pub priority: Option<String>,
     /// The issues that have to be DONE first.
     pub depends_on: Vec<Id>,
-    /// Those that it still waits for, and `milestone:<id>` while its milestone waits for another.
+    /// The dependencies that the issue still waits for. It also lists `milestone:<id>` while the issue's milestone
+    /// waits for another milestone.
     pub blocked_by: Vec<String>,
 }
 
@@ -43,22 +44,22 @@ impl From<&IssueState> for IssueSummary {
     }
 }
 
-/// A milestone, in brief.
+/// A summary of a milestone.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct MilestoneSummary {
-    /// Its id.
+    /// The milestone's id.
     pub id: Id,
-    /// Its goal.
+    /// The milestone's goal.
     pub title: String,
-    /// Where it stands.
+    /// The milestone's status.
     pub status: MilestoneStatus,
-    /// 0 with no dependencies, else one past the deepest.
+    /// The milestone's rank: 0 if it has no dependencies, otherwise one more than their highest rank.
     pub rank: usize,
     /// The milestones that have to be DONE first.
     pub depends_on: Vec<Id>,
-    /// Those that are not.
+    /// The milestones in `depends_on` that are not DONE yet.
     pub blocked_by: Vec<Id>,
-    /// Its issues, by status.
+    /// The number of its issues with each status.
     pub counts: IssueCounts,
 }
 

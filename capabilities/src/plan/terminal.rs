@@ -1,4 +1,4 @@
-//! How results read on a terminal, and to a model. Users' text is escaped on its way into every line.
+//! Formats results as text for a terminal or a model. Text that users wrote is always escaped.
 
 use std::ops::Deref;
 
@@ -37,7 +37,7 @@ pub(super) fn roadmap(roadmap: &Roadmap) -> String {
     if roadmap.milestones.is_empty() { NO_PLAN.into() } else { milestones(&roadmap.milestones) }
 }
 
-/// With its whole id, which a caller may not have seen yet.
+/// Prints the full id, because the caller may not have seen it yet.
 pub(super) fn milestone(milestone: &MilestoneSummary) -> String {
     one_line(&format!("{}  {}  {}", milestone.id, milestone.status, milestone.title))
 }
@@ -89,7 +89,7 @@ pub(super) fn waves(all: &Waves) -> String {
     if all.waves.is_empty() {
         return issues(&Page::new(Vec::new(), None));
     }
-    // One table for all the waves keeps their columns in line.
+    // All waves share one table, so that their columns line up.
     let rows = table(all.waves.iter().flat_map(|wave| &wave.issues).map(|issue| row(issue, false)));
     let mut rows = rows.lines().map(String::from);
     paragraphs(all.waves.iter().map(|wave| {
@@ -117,7 +117,7 @@ pub(super) fn batch(batch: &Batch) -> String {
     table(batch.items.iter().map(|added| [added.id.to_string()].into_iter().chain(added.key.clone()).collect()))
 }
 
-/// Every field that says something, with the status and what it turns on first.
+/// Prints every field that has a value. The status and the fields that determine it come first.
 pub(super) fn record(detail: &RecordDetail) -> String {
     const FIRST: [&str; 4] = ["status", "counts", "blocked_by", "missing_evidence"];
     let all = json!(detail);
@@ -160,7 +160,7 @@ fn lines(key: &str, value: &Value) -> Vec<String> {
     }
 }
 
-/// ` (waits for a, b)` with each UUID cut short, or nothing.
+/// Returns ` (waits for a, b)` with each UUID shortened, or an empty string if there are no names.
 pub(super) fn waits_for_suffix(names: &[impl Deref<Target = str>]) -> String {
     let short = |name: &str| {
         let (kind, id) = name.split_at(name.strip_prefix("milestone:").map_or(0, |id| name.len() - id.len()));
@@ -181,7 +181,7 @@ fn next_page_hint<T>(page: &Page<T>) -> String {
         .unwrap_or_default()
 }
 
-/// Columns two spaces apart. Free text goes last, where its width does not matter.
+/// Aligns columns two spaces apart. Put free text in the last column, where its width does not matter.
 fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     const MAX_COLUMN_WIDTH: usize = 40;
     let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect()).collect();

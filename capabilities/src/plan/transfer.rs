@@ -1,4 +1,5 @@
-//! Moving a plan between a folder and the store. These name local paths, so only the command line has them.
+//! Copies a plan between a folder and the store. These capabilities take local paths, so they are only available on the
+//! command line.
 
 use std::path::PathBuf;
 
@@ -9,19 +10,19 @@ use crate::{PlanError, PlanStore};
 
 /// Copy the plan and ledger of a folder into the store, which has to be empty.
 ///
-/// With `--database-url`, this moves a plan from files to PostgreSQL. Every byte of every record is kept.
+/// With `--database-url`, this copies a plan from files to PostgreSQL. Every record is copied byte for byte.
 #[capability(cli = "plan import <folder>", stability = implemented, benchmark = waived("it needs an empty store"))]
 pub fn import(
     plan: &PlanStore,
-    /// The folder that holds `.ai/repo/project`.
+    /// The folder that contains `.ai/repo/project`.
     folder: PathBuf,
 ) -> Result<Transferred, PlanError> {
     PlanStore::files(folder).copy_to(plan)
 }
 
-/// Copy the store's plan and ledger into a folder that holds none.
+/// Copy the store's plan and ledger into a folder that has no plan.
 ///
-/// With `--database-url`, this moves a plan from PostgreSQL to files, or backs it up.
+/// With `--database-url`, this copies a plan from PostgreSQL to files, for example as a backup.
 #[capability(cli = "plan export <folder>", stability = implemented, benchmark = waived("it needs an empty folder"))]
 pub fn export(
     plan: &PlanStore,

@@ -1,4 +1,4 @@
-//! A record's stored text, together with what it parses to.
+//! A record's stored text, together with the result of parsing it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,10 +9,10 @@ use crate::yaml::{self, Node, RecordError};
 
 pub(crate) const MAX_RECORD_BYTES: usize = 1 << 20;
 
-/// Everything that a store holds, but for the ledger.
+/// Everything in a store except the ledger.
 pub(crate) type Documents = BTreeMap<RecordKey, Arc<Document>>;
 
-/// Which record. It displays as its path under the root.
+/// Identifies a record. `Display` prints the record's path relative to the root folder.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum RecordKey {
     Project,
@@ -43,7 +43,7 @@ impl fmt::Display for RecordKey {
 
 #[derive(Debug)]
 pub(crate) struct Document {
-    /// Empty when the file is not text at all.
+    /// The stored text. It is empty if the file could not be read as text.
     pub text: String,
     pub record: Record,
     pub unknown_keys: Vec<RecordError>,
@@ -54,7 +54,7 @@ pub(crate) enum Record {
     Project(Project),
     Milestone(Arc<Milestone>),
     Issue(Arc<Issue>),
-    /// A project in a format that this planner does not know.
+    /// A project whose `schema_version` this planner does not support.
     UnsupportedVersion(String),
     Unreadable(RecordError),
 }
@@ -74,7 +74,7 @@ impl Document {
         Self { text: String::new(), record: Record::Unreadable(error), unknown_keys: Vec::new() }
     }
 
-    /// What has to be mended before the record can be changed.
+    /// Returns the first error that has to be fixed before the record can be changed.
     pub fn first_error(&self) -> Option<&RecordError> {
         if let Record::Unreadable(error) = &self.record { Some(error) } else { self.unknown_keys.first() }
     }
@@ -88,7 +88,7 @@ fn as_text(bytes: Vec<u8>) -> Result<String, RecordError> {
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
         RecordError::new(line, "the text is not UTF-8; save the file in that encoding")
     };
-    // UTF-16 without a byte order mark passes for UTF-8, but for its zeros.
+    // UTF-16 without a byte order mark can be valid UTF-8, so it is detected by its zero bytes.
     if let Some(zero) = bytes.iter().position(|&byte| byte == 0) {
         return Err(not_utf8(&bytes[..zero]));
     }
@@ -157,7 +157,7 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_has_its_line_and_cause() {
+    fn an_error_has_its_line_and_cause() {
         let rows: [(Vec<u8>, _, _); 10] = [
             (CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect(), 1, "not UTF-8"),
             (b"id: 007\ntitle: caf\xe9\n".into(), 2, "not UTF-8"),
@@ -172,7 +172,7 @@ mod tests {
         ];
         for (bytes, line, cause) in rows {
             let document = read(bytes);
-            let error = document.first_error().unwrap_or_else(|| panic!("no fault for {cause}"));
+            let error = document.first_error().unwrap_or_else(|| panic!("no error for {cause}"));
             assert!(error.line == line && error.cause.contains(cause), "{cause}: {error}");
         }
     }

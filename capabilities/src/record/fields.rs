@@ -1,4 +1,4 @@
-//! The keys of each kind of record. These structs are the file format: a key with no field here is unknown.
+//! The fields of each kind of record. These structs define the file format: any other key is reported as unknown.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Id;
 
-/// Declares a record. Fields before the `;` are required; of the rest, those that are `None` are not written.
+/// Declares a record struct. The fields before the `;` are required. The others are optional, and are not serialized
+/// when they are `None`.
 macro_rules! record {
     ($(#[$doc:meta])* $name:ident {
         $($(#[$required_doc:meta])* $required:ident: $required_type:ty),*;
@@ -38,159 +39,159 @@ impl<T> RecordField for Option<T> {
 }
 
 record! {
-    /// What the plan is for.
+    /// The project that the plan belongs to.
     Project {
         /// The version of the file format.
         schema_version: i64;
         /// The project's name.
         name: Option<String>,
-        /// Where its code lives.
+        /// The repository that contains the project's code.
         repository: Option<String>,
-        /// The branch that work lands on.
+        /// The branch that work is merged into.
         default_branch: Option<String>,
     }
 }
 
 record! {
-    /// One piece of work, as it is stored. Its status is derived, never stored.
+    /// One piece of work, as it is stored. Its status is derived and is never stored.
     Issue {
-        /// The id, which is also the stem of its file.
+        /// The id, which is also the file's name without `.yaml`.
         id: Id,
-        /// What is to be done, in a line.
+        /// What has to be done, in one line.
         title: String;
-        /// The milestone that it belongs to.
+        /// The milestone that the issue belongs to.
         milestone: Option<Id>,
-        /// Its key within the milestone.
+        /// The issue's key within its milestone.
         slug: Option<String>,
-        /// `p0`, the most urgent, to `p3`.
+        /// The priority, from `p0` (most urgent) to `p3`.
         priority: Option<String>,
         /// The kind of work.
         profile: Option<String>,
-        /// What it has to achieve.
+        /// What the work has to achieve.
         objective: Option<String>,
-        /// Why it matters.
+        /// Why the work matters.
         why: Option<String>,
-        /// How things stand before it.
+        /// The situation before the work.
         current_state: Option<String>,
-        /// How things stand after it.
+        /// The intended situation after the work.
         desired_state: Option<String>,
         /// What could go wrong.
         risk: Option<String>,
-        /// Who answers for it.
+        /// Who is responsible for the work.
         owner: Option<String>,
-        /// A note on how it ended.
+        /// A note on how the work ended.
         completion: Option<String>,
-        /// The paths that it may change.
+        /// The paths that the work may change.
         scope: Vec<String>,
-        /// What it leaves alone.
+        /// What the work must not change.
         non_scope: Vec<String>,
         /// The issues that have to be DONE first.
         depends_on: Vec<Id>,
-        /// The aims that it serves.
+        /// The goals that the work contributes to.
         serves: Vec<String>,
-        /// What has to be true when it is done.
+        /// What has to be true when the work is done.
         acceptance_criteria: Vec<String>,
-        /// The commands that check it.
+        /// The commands that check the work.
         validation: Vec<String>,
-        /// The tokens that evidence has to cover before it is DONE.
+        /// The tokens (names such as `tests`) that evidence has to cover before the issue is DONE.
         evidence_required: Vec<String>,
-        /// Whether it can run beside other work.
+        /// Whether the issue can run in parallel with other work.
         parallel_safe: Option<bool>,
-        /// Whether it was given up.
+        /// Whether the issue was cancelled.
         cancelled: bool,
-        /// When it was created.
+        /// When the record was created.
         created_at: Option<String>,
-        /// When it last changed.
+        /// When the record last changed.
         updated_at: Option<String>,
         /// When work began.
         started_at: Option<String>,
-        /// The seal of `started_at`.
+        /// The seal (checksum) of `started_at`.
         started_event: Option<String>,
-        /// When it was handed in for verification.
+        /// When the work was submitted for verification.
         verified_at: Option<String>,
-        /// The seal of `verified_at`.
+        /// The seal (checksum) of `verified_at`.
         verified_event: Option<String>,
-        /// When it was done.
+        /// When the work was completed.
         completed_at: Option<String>,
-        /// The seal of `completed_at`.
+        /// The seal (checksum) of `completed_at`.
         completed_event: Option<String>,
-        /// Stamps from before seals existed, each as `<field> <stamp>`.
+        /// The timestamps that were written before seals existed, each as `<field> <timestamp>`.
         unsealed_stamps: Vec<String>,
-        /// The proof so far.
+        /// The evidence that has been recorded.
         evidence: Vec<Evidence>,
     }
 }
 
 record! {
-    /// An outcome that issues add up to, as it is stored.
+    /// A goal that a group of issues achieves, as it is stored.
     Milestone {
-        /// The id, which is also the stem of its file.
+        /// The id, which is also the file's name without `.yaml`.
         id: Id,
         /// The goal.
         title: String;
         /// A short name.
         slug: Option<String>,
-        /// Its place among milestones of the same rank, lowest first.
+        /// The sort order among milestones of the same rank, lowest first.
         order: Option<i64>,
-        /// `p0`, the most urgent, to `p3`.
+        /// The priority, from `p0` (most urgent) to `p3`.
         priority: Option<String>,
-        /// What is wrong today.
+        /// The problem that the milestone solves.
         problem: Option<String>,
-        /// What it brings about.
+        /// The result that the milestone delivers.
         outcome: Option<String>,
-        /// How things stand before it.
+        /// The situation before the work.
         current_state: Option<String>,
-        /// How things stand after it.
+        /// The intended situation after the work.
         desired_state: Option<String>,
-        /// The paths that it may change.
+        /// The paths that the work may change.
         scope: Vec<String>,
-        /// What it leaves alone.
+        /// What the work must not change.
         non_scope: Vec<String>,
         /// What could go wrong.
         risks: Vec<String>,
-        /// What may be claimed once it is done.
+        /// What may be claimed once the milestone is done.
         claims: Vec<String>,
-        /// The milestones that have to be DONE before any of its issues can start.
+        /// The milestones that have to be DONE before any issue of this milestone can start.
         depends_on: Vec<Id>,
-        /// What has to be true when it is done.
+        /// What has to be true when the work is done.
         acceptance_criteria: Vec<String>,
-        /// The commands that check it.
+        /// The commands that check the work.
         validation: Vec<String>,
-        /// The tokens that evidence has to cover before it is DONE.
+        /// The tokens (names such as `tests`) that evidence has to cover before the milestone is DONE.
         evidence_required: Vec<String>,
-        /// The proof so far.
+        /// The evidence that has been recorded.
         evidence: Vec<Evidence>,
-        /// Whether it was given up.
+        /// Whether the milestone was cancelled.
         cancelled: bool,
-        /// The milestone that took its place.
+        /// The milestone that replaced this one.
         superseded_by: Option<Id>,
-        /// When it was created.
+        /// When the record was created.
         created_at: Option<String>,
-        /// When it last changed.
+        /// When the record last changed.
         updated_at: Option<String>,
     }
 }
 
 record! {
-    /// One piece of proof.
+    /// One piece of evidence.
     #[derive(Default)]
     Evidence {
         ;
-        /// The token of `evidence_required` that it satisfies.
+        /// The token in `evidence_required` that this evidence satisfies.
         covers: Option<String>,
-        /// The kind of proof.
+        /// The kind of evidence.
         r#type: Option<String>,
         /// The command that was run.
         command: Option<String>,
-        /// What came of it.
+        /// The result of the check.
         result: Option<String>,
-        /// A file that shows it.
+        /// A file that shows the result.
         artifact: Option<String>,
-        /// A page that shows it.
+        /// A web page that shows the result.
         url: Option<String>,
-        /// The commit that it was taken at.
+        /// The commit at which the evidence was collected.
         commit: Option<String>,
-        /// When it was recorded.
+        /// When the evidence was recorded.
         recorded_at: Option<String>,
     }
 }
@@ -201,19 +202,19 @@ fn uncovered(required: &[String], evidence: &[Evidence]) -> Vec<String> {
 }
 
 impl Issue {
-    /// The required tokens that no evidence covers.
+    /// Returns the required tokens that no evidence covers.
     pub fn missing_evidence(&self) -> Vec<String> {
         uncovered(&self.evidence_required, &self.evidence)
     }
 }
 
 impl Milestone {
-    /// The required tokens that no evidence covers.
+    /// Returns the required tokens that no evidence covers.
     pub fn missing_evidence(&self) -> Vec<String> {
         uncovered(&self.evidence_required, &self.evidence)
     }
 
-    /// Whether it is neither cancelled nor superseded.
+    /// Whether the milestone is neither cancelled nor superseded.
     pub fn is_live(&self) -> bool {
         !self.cancelled && self.superseded_by.is_none()
     }

@@ -19,7 +19,7 @@ impl Id {
         format!("I{number:04}").as_str().into()
     }
 
-    /// The 12 of `I0012`.
+    /// Returns the number in an issue's id, such as 12 for `I0012`.
     pub(crate) fn number(&self) -> Option<i64> {
         let (stem, digits) = self.parts();
         (stem == "I" && digits.len() < 18).then(|| digits.parse().ok())?
@@ -29,17 +29,17 @@ impl Id {
         self.len() == 36 && uuid::Uuid::try_parse(self).is_ok()
     }
 
-    /// Whether it starts so, in either case.
+    /// Whether the id starts with `start`, ignoring ASCII case.
     pub(crate) fn has_prefix(&self, start: &str) -> bool {
         self.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
     }
 
-    /// A UUID's first eight characters; any other id whole.
+    /// Returns the first eight characters of a UUID. Any other id is returned in full.
     pub(crate) fn short(&self) -> &str {
         if self.is_uuid() { &self[..8] } else { self }
     }
 
-    /// Whether it can name a new file on any system, and no file elsewhere.
+    /// Whether the id is a valid file name on every operating system, and cannot refer to a file in another folder.
     pub(crate) fn is_portable(&self) -> bool {
         let stem = self.split('.').next().unwrap_or_default().to_ascii_lowercase();
         let is_a_windows_device = matches!(
@@ -52,7 +52,7 @@ impl Id {
             && !is_a_windows_device
     }
 
-    /// All that could be an id in a text.
+    /// Returns every word in the text that could be an id.
     pub(crate) fn candidates_in(text: &str) -> impl Iterator<Item = &str> {
         text.split(|c| !is_id_char(c))
     }
@@ -73,7 +73,7 @@ fn is_id_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_.".contains(c)
 }
 
-/// A final number counts as a number, so `I10000` follows `I9999`.
+/// Trailing digits are compared as a number, so `I10000` sorts after `I9999`.
 impl Ord for Id {
     fn cmp(&self, other: &Self) -> Ordering {
         self.sort_key().cmp(&other.sort_key())

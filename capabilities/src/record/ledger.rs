@@ -5,19 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use super::Id;
 
-/// Something that happened to a record.
+/// A change to a record, as the ledger stores it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanEvent {
-    /// When, by the server's clock.
+    /// When the event happened, by the server's clock.
     pub ts: String,
-    /// What, such as `plan_start`.
+    /// The kind of event, such as `plan_start`.
     pub event: String,
     /// The id of the issue or milestone.
     pub issue: Id,
-    /// The authenticated caller, else `local`.
+    /// The authenticated caller, or `local` if there was none.
     #[serde(default = "local")]
     pub by: String,
-    /// The seal, for a move.
+    /// The seal (checksum) of the timestamp, if the event is a transition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<String>,
 }
@@ -27,7 +27,7 @@ fn local() -> String {
 }
 
 impl PlanEvent {
-    /// `None` for a torn line, and for the lines of other tools that share the ledger.
+    /// Returns `None` for a partly written line, and for the lines of other tools that share the ledger.
     pub(crate) fn from_line(line: &str) -> Option<Self> {
         serde_json::from_str(line).ok()
     }

@@ -1,4 +1,6 @@
-//! The moves of an issue, and the stamps and seals that record them.
+//! An issue's transitions, and the stamps and seals that record them.
+//!
+//! A stamp is the timestamp of a transition. Its seal is a checksum of the event name, the issue's id and the stamp.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -8,12 +10,12 @@ use sha2::{Digest, Sha256};
 
 use super::Issue;
 
-/// Stamps from this day on count only with a seal.
+/// A stamp from this day or later is valid only with a seal.
 const SEALS_REQUIRED_FROM: Date = jiff::civil::date(2026, 10, 1);
 
-/// A move in an issue's lifecycle.
+/// A transition in an issue's lifecycle.
 ///
-/// Each move writes one stamp and one ledger event:
+/// Each transition writes one timestamp and one ledger event:
 ///
 /// ```
 /// use onefold_planner::Transition;
@@ -28,7 +30,7 @@ const SEALS_REQUIRED_FROM: Date = jiff::civil::date(2026, 10, 1);
 pub enum Transition {
     /// Work begins. The issue has to be READY.
     Start,
-    /// The work is in, and awaits evidence. The issue has to be ACTIVE or VERIFY.
+    /// The work is submitted, and awaits evidence. The issue has to be ACTIVE or VERIFY.
     Verify,
     /// The work is done. The issue has to be ACTIVE or VERIFY, with its dependencies DONE and its evidence complete.
     Done,
@@ -37,7 +39,7 @@ pub enum Transition {
 impl Transition {
     pub(crate) const ALL: [Self; 3] = [Self::Start, Self::Verify, Self::Done];
 
-    /// The key that the move stamps.
+    /// Returns the field that the transition writes its timestamp to.
     pub fn field(self) -> &'static str {
         match self {
             Self::Start => "started_at",
@@ -46,7 +48,7 @@ impl Transition {
         }
     }
 
-    /// The ledger event that the move appends.
+    /// Returns the name of the ledger event that the transition appends.
     pub fn event(self) -> &'static str {
         match self {
             Self::Start => "plan_start",
@@ -63,7 +65,8 @@ impl Transition {
         }
     }
 
-    /// Ties a stamp to this move of this issue. It has no key, so it catches slips and not forgery.
+    /// Returns the checksum that ties a stamp to this transition of this issue. It uses no secret key, so it detects
+    /// mistakes but not forgery.
     pub(crate) fn seal(self, issue: &str, stamp: &str) -> String {
         let digest = Sha256::digest(format!("majordomus.plan-event/v1\n{}\n{issue}\n{stamp}\n", self.event()));
         let nibbles = digest.iter().flat_map(|byte| [byte >> 4, byte & 15]);
@@ -72,7 +75,7 @@ impl Transition {
 }
 
 impl Issue {
-    /// The move's stamp and seal, as they are written.
+    /// Returns the transition's stamp and seal as they are stored, without checking them.
     pub(crate) fn stamp(&self, transition: Transition) -> Option<(&str, Option<&str>)> {
         let (stamp, seal) = match transition {
             Transition::Start => (&self.started_at, &self.started_event),
@@ -82,14 +85,14 @@ impl Issue {
         Some((stamp.as_deref()?, seal.as_deref()))
     }
 
-    /// Whether the move has a stamp that counts.
+    /// Whether the transition has a stamp that is sealed, or that predates seals and is listed in `unsealed_stamps`.
     pub(crate) fn has_valid_stamp(&self, transition: Transition) -> bool {
         let Some((written, seal)) = self.stamp(transition) else { return false };
         let is_valid = |stamp: &str| {
             let listed = || self.unsealed_stamps.contains(&format!("{} {stamp}", transition.field()));
             seal.is_some_and(|seal| seal == transition.seal(&self.id, stamp)) || (listed() && predates_seals(stamp))
         };
-        // YAML libraries write the same instant back in their own way, such as `2026-10-15 00:47:59+00:00`.
+        // A YAML library may rewrite the same instant in another format, such as `2026-10-15 00:47:59+00:00`.
         is_valid(written) || written.parse().is_ok_and(|instant: Timestamp| is_valid(&instant.to_string()))
     }
 }
@@ -99,7 +102,7 @@ fn predates_seals(stamp: &str) -> bool {
     day.is_ok_and(|day| day < SEALS_REQUIRED_FROM)
 }
 
-/// The clock, as a stamp.
+/// Returns the current time as a stamp.
 pub(crate) fn now() -> String {
     format!("{:.0}", Timestamp::now())
 }
@@ -119,7 +122,7 @@ mod tests {
     }
 
     #[test]
-    fn a_stamp_counts_with_its_own_seal_or_as_a_listed_old_one() {
+    fn a_stamp_is_valid_with_its_own_seal_or_as_a_listed_old_one() {
         let (old, new) = ("2026-09-30T23:59:59Z", "2026-10-01T00:00:00Z");
         let rows = [
             (new, Some(Transition::Start.seal("I1", new)), false, true),

@@ -1,6 +1,6 @@
-//! The plan's records as plain data, and the text that each is kept as.
+//! The plan's records as plain data, and the text that each is stored as.
 //!
-//! The format is that of Majordomus, down to its seals and the day from which it demands them.
+//! The file format is the one that Majordomus uses, including its seals and the date from which they are required.
 
 mod document;
 mod fields;

@@ -1,4 +1,4 @@
-//! Finds issues that could run side by side and would change the same files.
+//! Finds issues that could run in parallel and would change the same files.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,16 +10,16 @@ use crate::record::Id;
 /// READY or ACTIVE issues of one wave whose scopes are equal or nested.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct ScopeConflict {
-    /// Their wave.
+    /// The wave that the issues are in.
     pub wave: usize,
-    /// The outermost path that they share.
+    /// The outermost path that the issues share.
     pub path: String,
-    /// The issues.
+    /// The ids of the conflicting issues.
     pub issues: Vec<Id>,
 }
 
 impl Plan {
-    /// In order of wave and path.
+    /// Returns the conflicts, sorted by wave and then by path.
     pub fn scope_conflicts(&self) -> Vec<ScopeConflict> {
         let mut claims = Vec::new();
         for issue in self.issues.iter().filter(|issue| matches!(issue.status, IssueStatus::Ready | IssueStatus::Active))
@@ -29,7 +29,7 @@ impl Plan {
                 claims.push((issue.wave, parts, &issue.record.id));
             }
         }
-        // Sorted by parts, all that lies under a path follows it directly.
+        // After sorting by path components, each path is directly followed by the paths under it.
         claims.sort_unstable();
         let (mut conflicts, mut rest) = (Vec::new(), &claims[..]);
         while let Some((wave, outermost, _)) = rest.first() {

@@ -8,9 +8,10 @@ use super::state::{IssueCounts, IssueState, MilestoneState};
 use super::status::{IssueStatus, MilestoneStatus};
 use crate::record::{Id, Issue, Milestone, Transition};
 
-/// Issues first, then milestones from their issues, then the gate back onto the issues.
+/// Derives the statuses in three passes: each issue, then each milestone from its issues, and then the open issues of a
+/// waiting milestone become BLOCKED.
 ///
-/// A milestone `in_doubt` may have an issue that cannot be read, so it is not finished.
+/// A milestone in `ids_in_unreadable_issues` may have an issue that cannot be read, so it is never DONE or VERIFY.
 pub(super) fn states(
     issues: Vec<Arc<Issue>>,
     issue_graph: &Graph,
@@ -39,7 +40,7 @@ pub(super) fn states(
     let waits_for = |milestone: &Milestone, statuses: &[MilestoneStatus]| {
         unfinished(&milestone.depends_on, milestone_graph, |index| statuses[index] == MilestoneStatus::Done)
     };
-    // A finished milestone behind an unfinished one is not DONE, which holds back its own dependents in turn.
+    // A finished milestone that depends on an unfinished one is not DONE, so its own dependents are blocked too.
     let mut to_block: Vec<_> =
         (0..milestones.len()).filter(|&m| !waits_for(&milestones[m], &statuses).is_empty()).collect();
     while let Some(index) = to_block.pop() {
@@ -78,7 +79,7 @@ fn own_issue_states(issues: Vec<Arc<Issue>>, graph: &Graph) -> Vec<IssueState> {
     states.collect()
 }
 
-/// The status that the record gives by itself, if it gives one.
+/// Returns the status that the issue's own fields determine, or `None` if it depends on other records.
 fn recorded_status(issue: &Issue) -> Option<IssueStatus> {
     let completed = issue.has_valid_stamp(Transition::Done);
     if issue.cancelled {

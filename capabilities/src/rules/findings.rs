@@ -1,4 +1,4 @@
-//! Everything that is wrong or doubtful in a plan.
+//! Validates a plan, and reports its failures and warnings.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -14,23 +14,23 @@ use crate::text::join;
 /// One problem with the plan.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Finding {
-    /// Whether it makes the plan invalid.
+    /// Whether the problem makes the plan invalid.
     pub level: FindingLevel,
     /// The kind of problem.
     pub code: FindingCode,
-    /// The id of the record, `project`, or the shared path of a scope conflict.
+    /// What the problem is about: a record's id, `project`, or the shared path of a scope conflict.
     pub subject: String,
     /// What is wrong, and what to do.
     pub message: String,
 }
 
-/// How bad a finding is.
+/// The severity of a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum FindingLevel {
     /// The plan is invalid.
     Fail,
-    /// Worth a look.
+    /// The plan may have a problem, but this does not make it invalid.
     Warn,
 }
 
@@ -40,21 +40,21 @@ pub enum FindingLevel {
 pub enum FindingCode {
     /// A file does not parse as a record.
     UnreadableRecord,
-    /// A record has a key that the format lacks.
+    /// A record has a key that the file format does not define.
     UnknownKey,
-    /// A stamp lacks its seal, so it does not count.
+    /// A transition's timestamp has no valid seal (checksum), so it is ignored.
     StampWithoutEvent,
     /// A record depends on one that does not exist.
     UnknownDependency,
     /// A record depends on itself.
     SelfDependency,
-    /// Records depend on each other in a ring.
+    /// The dependencies of some records form a cycle.
     Cycle,
     /// A record names a milestone that does not exist.
     UnknownMilestone,
     /// An issue names no milestone.
     NoMilestone,
-    /// An issue was started ahead of a dependency.
+    /// An issue was started before one of its dependencies was DONE.
     PrematureExecution,
     /// An issue has no acceptance criteria.
     NoAcceptance,
@@ -62,13 +62,13 @@ pub enum FindingCode {
     NoValidation,
     /// A dependency is listed twice.
     DuplicateDependency,
-    /// An issue asks for no evidence.
+    /// An issue requires no evidence.
     NoEvidenceRequired,
-    /// An issue was completed, and its evidence is not complete.
+    /// An issue was completed, but some of its evidence is missing.
     EvidenceMissing,
-    /// A milestone has no issues and asks for no evidence.
+    /// A milestone has no issues and requires no evidence.
     EmptyMilestone,
-    /// Issues that could run side by side share a path.
+    /// Issues that could run in parallel share a path.
     ScopeConflict,
 }
 
@@ -96,7 +96,7 @@ impl fmt::Display for Finding {
 }
 
 impl Plan {
-    /// Failures first, then warnings.
+    /// Returns every finding: failures first, then warnings.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (key, document) in &self.documents {
@@ -195,7 +195,7 @@ impl Plan {
         }
     }
 
-    /// An unreadable record exists, and has a finding of its own.
+    /// An unreadable record counts as existing, because it is reported in a finding of its own.
     fn exists(&self, kind: fn(Id) -> RecordKey, id: &Id) -> bool {
         self.documents.contains_key(&kind(id.clone()))
     }

@@ -1,10 +1,10 @@
-//! Depths, paths and cycles of a dependency graph, in linear time and without recursion.
+//! Computes the depths, paths and cycles of a dependency graph, in linear time and without recursion.
 
 use std::collections::{HashMap, VecDeque};
 
 use crate::record::Id;
 
-/// Records by their place in id order. Edges to records that are not there are left out.
+/// A dependency graph. Each node is a record's index in id order. Edges to missing records are left out.
 #[derive(Debug)]
 pub(crate) struct Graph {
     ids: Vec<Id>,
@@ -33,17 +33,18 @@ impl Graph {
         self.indexes.get(id).copied()
     }
 
-    /// The records that depend directly on this one.
+    /// Returns the records that depend directly on this one.
     pub fn dependents_of(&self, id: &Id) -> Vec<Id> {
         self.index_of(id).map_or_else(Vec::new, |index| self.ids_at(&self.dependents[index]))
     }
 
-    /// The shortest chain of dependencies from one record to another, both included.
+    /// Returns the shortest chain of dependencies from one record to another, including both ends.
     pub fn path(&self, from: &Id, to: &Id) -> Option<Vec<Id>> {
         self.shortest_path(self.index_of(from)?, self.index_of(to)?, |_| true).map(|path| self.ids_at(&path))
     }
 
-    /// For each node, 0 with no dependencies, else one past the deepest. The members of a cycle share a depth.
+    /// Returns each node's depth: 0 if it has no dependencies, otherwise one more than their greatest depth. The
+    /// members of a cycle have the same depth.
     pub(super) fn depths(&self) -> Vec<usize> {
         let (components, component_of) = self.components();
         let mut depths = vec![0; self.ids.len()];
@@ -56,7 +57,8 @@ impl Graph {
         depths
     }
 
-    /// One cycle through each knot of records, as `a, b, a`. A record that depends on itself alone is not one.
+    /// Returns one cycle for each strongly connected component, in the form `a, b, a`. A record that only depends on
+    /// itself is not reported.
     pub fn cycles(&self) -> Vec<Vec<Id>> {
         let (components, component_of) = self.components();
         let cycle = |(component, members): (usize, &Vec<usize>)| {
@@ -68,7 +70,7 @@ impl Graph {
         components.iter().enumerate().filter_map(cycle).collect()
     }
 
-    /// The strongly connected groups, dependencies first, and each node's group (Kosaraju's algorithm).
+    /// Returns the strongly connected components, dependencies first, and each node's component (Kosaraju's algorithm).
     fn components(&self) -> (Vec<Vec<usize>>, Vec<usize>) {
         let count = self.ids.len();
         let (mut finished, mut seen) = (Vec::with_capacity(count), vec![false; count]);

@@ -1,6 +1,6 @@
-//! Turns what a caller typed into the record that it names.
+//! Finds the record that a caller's id or id prefix refers to.
 //!
-//! A name is only ever compared with the ids that the store listed, so it cannot reach a file by itself.
+//! The caller's text is only compared with the ids that the store listed. It is never used as a path.
 
 use serde_json::json;
 
@@ -22,7 +22,7 @@ impl Plan {
         key.id().and_then(|id| self.milestone(id)).ok_or_else(|| self.damaged_error(&key))
     }
 
-    /// The id of the milestone that an optional filter names.
+    /// Resolves an optional milestone filter to the milestone's id.
     pub fn milestone_filter(&self, milestone: Option<&str>) -> Result<Option<&Id>> {
         milestone.map(|name| Ok(&self.find_milestone(name)?.record.id)).transpose()
     }
@@ -40,7 +40,7 @@ impl Plan {
         found.ok_or_else(|| self.damaged_error(&key))
     }
 
-    /// An exact id, else the one UUID that starts so.
+    /// Finds the record with exactly this id, or else the only one whose UUID starts with `name`.
     pub fn find(&self, name: &str, kinds: &[fn(Id) -> RecordKey], noun: &str) -> Result<RecordKey> {
         if let Some(exact) = kinds.iter().map(|kind| kind(name.into())).find(|key| self.documents.contains_key(key)) {
             return Ok(exact);
@@ -61,7 +61,7 @@ impl Plan {
         }
     }
 
-    /// The refusal for a record that has to be mended first.
+    /// Returns the error for a record that has to be fixed before it can be used.
     pub fn damaged_error(&self, key: &RecordKey) -> PlanError {
         let error = self.documents.get(key).and_then(|document| document.first_error());
         key.damaged_error(error.unwrap_or(&RecordError::new(1, "the record cannot be read")))
@@ -75,7 +75,7 @@ impl RecordKey {
     }
 }
 
-/// A record of either kind.
+/// A reference to the state of an issue or a milestone.
 #[derive(Clone, Copy)]
 pub(crate) enum RecordState<'a> {
     Issue(&'a IssueState),
@@ -111,7 +111,7 @@ impl RecordState<'_> {
         }
     }
 
-    /// Makes the key of a record of the same kind.
+    /// Returns the constructor for keys of this kind of record.
     pub fn kind(&self) -> fn(Id) -> RecordKey {
         match self {
             Self::Issue(_) => RecordKey::Issue,

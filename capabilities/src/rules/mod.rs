@@ -1,6 +1,6 @@
-//! What follows from a set of records: statuses, waves, the next issue and findings.
+//! Derives statuses, waves, the next issue and findings from a set of records.
 //!
-//! Nothing here touches a file, a lock or a clock.
+//! This module uses no files, locks or clocks.
 
 mod conflicts;
 mod derive;

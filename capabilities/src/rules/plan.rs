@@ -12,13 +12,13 @@ use super::status::{IssueStatus, MilestoneStatus};
 use crate::error::{PlanError, Result};
 use crate::record::{Document, Documents, Id, Issue, Project, Record, RecordKey};
 
-/// The records at one moment, with all that is derived from them.
+/// A snapshot of the records, with everything that is derived from them.
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub documents: Documents,
-    /// In id order.
+    /// Sorted by id.
     pub issues: Vec<IssueState>,
-    /// In roadmap order: by rank, `order` and id.
+    /// Sorted in roadmap order: by rank, then `order`, then id.
     pub milestones: Vec<MilestoneState>,
     pub issue_graph: Graph,
     pub milestone_graph: Graph,
@@ -36,7 +36,7 @@ impl Plan {
                     let message = format!("{key} has schema_version {version}, and this planner knows only version 1");
                     return Err(PlanError::refused("schema_version", message, json!({ "schema_version": version })));
                 }
-                // Its `milestone` cannot be told, so any word in it may be that.
+                // The issue's `milestone` field cannot be read, so any word in the file may be its milestone.
                 Record::Unreadable(_) if matches!(key, RecordKey::Issue(_)) => {
                     ids_in_unreadable_issues.extend(Id::candidates_in(&document.text))
                 }
@@ -64,34 +64,35 @@ impl Plan {
         self.documents.iter().filter(|(_, document)| matches!(document.record, Record::Unreadable(_)))
     }
 
-    /// The readable issue with exactly this id.
+    /// Returns the readable issue with exactly this id.
     pub fn issue(&self, id: &Id) -> Option<&IssueState> {
         self.issue_graph.index_of(id).map(|index| &self.issues[index])
     }
 
-    /// The readable milestone with exactly this id.
+    /// Returns the readable milestone with exactly this id.
     pub fn milestone(&self, id: &Id) -> Option<&MilestoneState> {
         self.milestone_indexes.get(id).map(|&index| &self.milestones[index])
     }
 
-    /// The issues of one milestone, or of the plan.
+    /// Returns the issues of one milestone, or all issues if `milestone` is `None`.
     pub fn issues_of(&self, milestone: Option<&Id>) -> impl Iterator<Item = &IssueState> {
         self.issues.iter().filter(move |issue| milestone.is_none() || issue.record.milestone.as_ref() == milestone)
     }
 
-    /// One milestone, or all.
+    /// Returns one milestone, or all milestones if `only` is `None`.
     pub fn milestones_of(&self, only: Option<&Id>) -> impl Iterator<Item = &MilestoneState> {
         self.milestones.iter().filter(move |milestone| only.is_none_or(|id| milestone.record.id == *id))
     }
 
-    /// The milestone to work on: one that is under way, else the first that could be.
+    /// Returns the milestone to work on: the first ACTIVE one, or else the first that is open and waits for no other.
     pub fn active_milestone(&self) -> Option<&MilestoneState> {
         let open =
             |m: &&MilestoneState| m.record.is_live() && m.unfinished.is_empty() && m.status != MilestoneStatus::Done;
         self.milestones.iter().filter(open).min_by_key(|milestone| milestone.status != MilestoneStatus::Active)
     }
 
-    /// The issue to start next in a milestone; without one, in the active milestone or else anywhere.
+    /// Returns the issue to start next in a milestone. If `milestone` is `None`, it searches the active milestone first
+    /// and then the whole plan.
     pub fn next_ready(&self, milestone: Option<&Id>) -> Option<&IssueState> {
         let first = |milestone| {
             let ready = self.issues_of(milestone).filter(|issue| issue.status == IssueStatus::Ready);

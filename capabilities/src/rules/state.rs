@@ -13,9 +13,9 @@ pub(crate) struct IssueState {
     pub record: Arc<Issue>,
     pub status: IssueStatus,
     pub wave: usize,
-    /// The dependencies that are not DONE, missing and unreadable ones among them.
+    /// The dependencies that are not DONE, including missing and unreadable ones.
     pub unfinished: Vec<Id>,
-    /// Whether its milestone waits for another.
+    /// Whether the issue's milestone waits for another milestone.
     pub milestone_waits: bool,
 }
 
@@ -24,13 +24,14 @@ pub(crate) struct MilestoneState {
     pub record: Arc<Milestone>,
     pub status: MilestoneStatus,
     pub rank: usize,
-    /// The milestones that it depends on and that are not DONE.
+    /// The milestone's dependencies that are not DONE.
     pub unfinished: Vec<Id>,
     pub counts: IssueCounts,
 }
 
 impl IssueState {
-    /// What an open issue waits for: its unfinished dependencies, and `milestone:<id>` behind the gate.
+    /// Returns what an open issue waits for: its unfinished dependencies, then `milestone:<id>` if its milestone waits
+    /// for another.
     pub fn blocked_by(&self) -> Vec<String> {
         if self.status.is_closed() {
             return Vec::new();
@@ -41,22 +42,22 @@ impl IssueState {
     }
 }
 
-/// How many issues have each status.
+/// The number of issues with each status.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct IssueCounts {
-    /// All that are not cancelled.
+    /// The number of issues that are not cancelled.
     pub total: usize,
-    /// BLOCKED issues.
+    /// The number of BLOCKED issues.
     pub blocked: usize,
-    /// READY issues.
+    /// The number of READY issues.
     pub ready: usize,
-    /// ACTIVE issues.
+    /// The number of ACTIVE issues.
     pub active: usize,
-    /// VERIFY issues.
+    /// The number of VERIFY issues.
     pub verify: usize,
-    /// DONE issues.
+    /// The number of DONE issues.
     pub done: usize,
-    /// CANCELLED issues.
+    /// The number of CANCELLED issues.
     pub cancelled: usize,
 }
 
@@ -79,7 +80,7 @@ impl IssueCounts {
         } += 1;
     }
 
-    /// Whether there are issues, and all are DONE.
+    /// Whether there are issues that are not cancelled, and all of those are DONE.
     pub(crate) fn all_done(&self) -> bool {
         self.total > 0 && self.done == self.total
     }

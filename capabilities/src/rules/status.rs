@@ -5,42 +5,42 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Where an issue stands.
+/// The status of an issue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 pub enum IssueStatus {
-    /// It waits for a dependency, or its milestone does.
+    /// The issue waits for a dependency, or its milestone waits for another milestone.
     Blocked,
-    /// It can be started.
+    /// The issue can be started.
     Ready,
     /// Work has begun.
     Active,
-    /// The work is in, and awaits evidence or its last move.
+    /// The work is submitted, and awaits evidence or the `done` transition.
     Verify,
-    /// It is done, with all its evidence.
+    /// The issue is done, and its evidence is complete.
     Done,
-    /// It was given up.
+    /// The issue was cancelled.
     Cancelled,
 }
 
-/// Where a milestone stands.
+/// The status of a milestone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum MilestoneStatus {
     /// No work has begun.
     Planned,
-    /// It waits for another milestone, or none of its issues can start.
+    /// The milestone waits for another milestone, or none of its issues can start.
     Blocked,
     /// Work has begun.
     Active,
-    /// Its issues are done, and its own evidence is not complete.
+    /// The milestone's issues are done, but its own evidence is not complete.
     Verify,
-    /// Its issues are done, and its evidence is complete.
+    /// The milestone's issues are done, and its evidence is complete.
     Done,
-    /// It was given up.
+    /// The milestone was cancelled.
     Cancelled,
-    /// Another milestone took its place.
+    /// Another milestone replaced this one.
     Superseded,
 }
 

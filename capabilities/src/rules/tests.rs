@@ -9,7 +9,7 @@ use crate::record::{Document, Id, RecordKey, Transition};
 
 const AT: &str = "2026-11-01T00:00:00Z";
 
-/// Records from lines such as `I1 milestone: M1; started`. Ids that start with M are milestones.
+/// Builds a plan from lines such as `I1 milestone: M1; started`. Ids that start with M are milestones.
 fn plan(records: &[&str]) -> Plan {
     let record = |line: &&str| {
         let (id, fields) = line.split_once(' ').unwrap_or((line, ""));
@@ -63,7 +63,7 @@ fn statuses_follow_the_first_rule_that_matches() {
 }
 
 #[test]
-fn the_gate_is_named_after_the_dependencies() {
+fn a_waiting_milestone_is_listed_after_the_dependencies() {
     let plan = plan(&["M1", "M2 after [M1]", "I1 in M2; after [I2, I2]", "I2"]);
     assert_eq!(plan.issues[0].blocked_by(), ["I2", "milestone:M2"]);
 }
@@ -126,7 +126,7 @@ fn each_finding_is_reported_alone_and_names_its_cause() {
 }
 
 #[test]
-fn a_long_chain_or_ring_needs_no_stack() {
+fn a_long_chain_or_cycle_does_not_overflow_the_stack() {
     const LENGTH: i64 = 20_000;
     let ids: Vec<_> = (0..LENGTH).map(Id::numbered).collect();
     let graph = |last: &[Id]| {

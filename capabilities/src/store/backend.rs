@@ -7,28 +7,28 @@ use crate::error::Result;
 use crate::record::{Id, PlanEvent};
 use crate::rules::Plan;
 
-/// Says what to write, given the newest plan. It may be asked again if that plan turns out to be stale.
+/// Computes the change to write from the latest plan. It may be called again if that plan turns out to be stale.
 pub(super) type ComputeChange<'a> = &'a mut dyn FnMut(&Plan, LastIssueNumber<'_>) -> Result<Change>;
 
 pub(super) trait Backend: Send + Sync {
-    /// What to call a project that is started here.
+    /// Returns the name for a new project in this store.
     fn name(&self) -> String;
 
     fn plan(&self) -> Result<Arc<Plan>>;
 
     fn history(&self, issue: Option<&Id>, before: i64, limit: usize) -> Result<HistoryPage>;
 
-    /// The plan and every whole line of the ledger, at one moment.
+    /// Returns the plan and every complete line of the ledger, from one consistent snapshot.
     fn contents(&self) -> Result<(Arc<Plan>, Vec<String>)>;
 
-    /// Decides and writes, with no other edit in between.
+    /// Computes a change and writes it. No other edit can run between the two steps.
     fn edit(&self, compute_change: ComputeChange<'_>) -> Result<()>;
 }
 
-/// A stretch of the ledger.
+/// One page of the ledger's events.
 pub(crate) struct HistoryPage {
-    /// Newest first, each with its position.
+    /// The events, newest first, each with its position in the ledger.
     pub events: Vec<(i64, PlanEvent)>,
-    /// How many events match in the whole ledger.
+    /// The number of matching events in the whole ledger.
     pub total: usize,
 }

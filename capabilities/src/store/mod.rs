@@ -1,4 +1,4 @@
-//! Where a plan is kept: the boundary between the rules and the files or the database.
+//! Stores a plan in files or in a database, and hides that choice from the rules.
 
 mod backend;
 mod files;

@@ -13,10 +13,10 @@ use crate::error::Result;
 use crate::record::{self, Id};
 use crate::rules::Plan;
 
-/// A plan and its ledger, in files or in PostgreSQL.
+/// A plan and its ledger, stored in files or in PostgreSQL.
 ///
-/// Any number of threads and processes may use one plan. Every read sees whole edits only, and every edit that
-/// returns has been made to last.
+/// Any number of threads and processes can use one plan. A read never sees part of an edit, and an edit is durable once
+/// it returns successfully.
 pub struct PlanStore {
     pub(super) backend: Box<dyn Backend>,
 }
@@ -28,12 +28,12 @@ impl fmt::Debug for PlanStore {
 }
 
 impl PlanStore {
-    /// The plan in the files under `root`. Nothing is created there before the first edit.
+    /// Opens the plan in the files under `root`. Nothing is created there before the first edit.
     pub fn files(root: impl Into<PathBuf>) -> Self {
         Self { backend: Box::new(FileBackend::new(root.into())) }
     }
 
-    /// The plan in a PostgreSQL database, whose tables are created or migrated now.
+    /// Opens the plan in a PostgreSQL database, and creates or migrates its tables.
     #[cfg(feature = "postgres")]
     pub fn postgres(database: &Database) -> Result<Self> {
         Ok(Self { backend: Box::new(PostgresBackend::connect(database)?) })
@@ -51,7 +51,7 @@ impl PlanStore {
         self.backend.history(issue, before.unwrap_or(i64::MAX), limit)
     }
 
-    /// Runs an edit on the newest plan, at this moment, in the name of `by`.
+    /// Runs an edit on the latest plan. The ledger records the current time, and `by` as the caller.
     pub(crate) fn edit<T>(&self, by: &str, edit: impl Fn(&mut Draft<'_>) -> Result<T>) -> Result<T> {
         let mut answer = None;
         self.backend.edit(&mut |plan, last_issue_number| {

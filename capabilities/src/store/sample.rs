@@ -1,4 +1,4 @@
-//! A small built-in plan to try things on. It is also the fixture that cases run against.
+//! A small built-in plan for trying the planner. It is also the fixture that cases run against.
 
 use std::{fs, io};
 
@@ -24,7 +24,7 @@ const RECORDS: [(&str, &str); 9] = records![
 ];
 
 impl PlanStore {
-    /// A copy of the sample plan, in a temporary folder that goes when the store does.
+    /// Copies the sample plan to a temporary folder, which is deleted when the store is dropped.
     pub fn sample() -> Result<Self> {
         let write = || -> io::Result<FileBackend> {
             let folder = tempfile::Builder::new().prefix("planner-sample-").tempdir()?;

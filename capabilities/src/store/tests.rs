@@ -1,4 +1,4 @@
-//! What every store has to do. Each test runs on files, and on PostgreSQL when ignored tests are asked for.
+//! Tests the behaviour that both backends share. Each test runs on files, and with `--ignored` on PostgreSQL.
 
 pub(super) mod fixtures;
 mod model;
@@ -39,7 +39,7 @@ macro_rules! on_both_stores {
 use model::random_edits_agree_with_a_model_of_the_rules;
 
 on_both_stores![
-    a_refusal_names_all_that_is_in_the_way_and_writes_nothing,
+    a_refusal_lists_every_cause_and_writes_nothing,
     a_batch_names_its_items_by_key_and_never_reuses_an_id,
     a_bad_batch_adds_nothing,
     an_edit_keeps_every_other_byte,
@@ -59,7 +59,7 @@ fn sample(open: OpenStore<'_>) -> PlanStore {
     store
 }
 
-/// Stores text as a person would have written it.
+/// Stores the text unchanged, as if a person had written the file.
 fn put(store: &PlanStore, key: RecordKey, text: &str) {
     let records = [(key.clone(), Some(Arc::new(Document::parse(&key, text.into()))))];
     store.backend.edit(&mut |_, _| Ok(Change { records: records.clone().into(), ledger: Vec::new() })).unwrap();
@@ -72,7 +72,7 @@ fn refusal<T: std::fmt::Debug>(result: Result<T>) -> (&'static str, Value) {
     }
 }
 
-fn a_refusal_names_all_that_is_in_the_way_and_writes_nothing(open: OpenStore<'_>) {
+fn a_refusal_lists_every_cause_and_writes_nothing(open: OpenStore<'_>) {
     let store = sample(open);
     let before = texts(&store);
     let rows = [

@@ -11,14 +11,14 @@ use crate::error::{PlanError, Result};
 /// What was copied.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Transferred {
-    /// How many records: the project, milestones and issues.
+    /// The number of records, counting the project, the milestones and the issues.
     pub records: usize,
-    /// How many lines of the ledger.
+    /// The number of ledger lines.
     pub events: usize,
 }
 
 impl PlanStore {
-    /// Copies every record's text and the ledger into a store that holds no plan, all or nothing.
+    /// Atomically copies every record's text and the ledger into a store that has no plan.
     pub(crate) fn copy_to(&self, target: &PlanStore) -> Result<Transferred> {
         let (plan, ledger) = self.backend.contents()?;
         if plan.documents.is_empty() {

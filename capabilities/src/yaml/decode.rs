@@ -1,4 +1,4 @@
-//! Fills a record's struct from a parsed tree, typing each scalar by the field that receives it.
+//! Deserializes a record's struct from a parsed tree. Each scalar is converted to the type of its field.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use super::error::RecordError;
 use super::parse::{Content, Node};
 
-/// The struct, and a fault for each key that it has no field for.
+/// Returns the struct, and an error for each key that the struct has no field for.
 pub(crate) fn decode<T: DeserializeOwned>(root: &Node) -> Result<(T, Vec<RecordError>), RecordError> {
     let unknown = RefCell::default();
     let value = T::deserialize(Decoder { key: "the record", node: root, unknown: &unknown })?;

@@ -1,7 +1,7 @@
-//! Changes one value of a record's text, and no other byte.
+//! Changes one value in a record's text, and keeps every other byte.
 //!
-//! Each change is a splice at the positions that the parser gave. The result is parsed again and has to mean exactly
-//! what was asked, so a layout that defeats the splice is an error and never a damaged record.
+//! Each change replaces byte ranges that the parser reported. The new text is parsed again, and has to contain exactly
+//! the requested change. If an unusual layout breaks the replacement, the edit fails and the record is not damaged.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use super::parse::{Content, Node, Style, parse};
 
 const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 
-/// Replacements that do not overlap, in the order of the text.
+/// Replacements that do not overlap, sorted by position.
 type Splices = Vec<(Range<usize>, String)>;
 
 pub(crate) struct Editor {
@@ -30,7 +30,7 @@ impl Editor {
         self.text
     }
 
-    /// Replaces a key's text where it stands, or adds the key.
+    /// Replaces a key's value in place, or adds the key if it is missing.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), RecordError> {
         let value = json!(text);
         let splices = match self.root.entry(key) {
@@ -50,7 +50,7 @@ impl Editor {
         self.apply(key, splices, value)
     }
 
-    /// Appends text, or a map of texts, to a list.
+    /// Appends a string, or a map of strings, to a list.
     pub fn push(&mut self, key: &str, item: Value) -> Result<(), RecordError> {
         let entry = self.root.entry(key);
         let old = entry.map_or(&[][..], |(_, list)| list.items());
@@ -79,7 +79,7 @@ impl Editor {
         self.apply(key, splices, all)
     }
 
-    /// Takes every item that equals `text` out of a list. A comment beside one stays.
+    /// Removes every item that equals `text` from a list. A comment next to a removed item is kept.
     pub fn remove(&mut self, key: &str, text: &str) -> Result<(), RecordError> {
         while let Some((name, list)) = self.root.entry(key)
             && let Some(index) = list.items().iter().position(|item| item.text() == Some(text))
@@ -119,7 +119,7 @@ impl Editor {
     fn replace(&self, name: &Node, old: &Node, new: String) -> Splices {
         let colon = self.after_colon(name);
         match old.style {
-            // The span of a `|` scalar leaves out its header, which may be followed by a comment.
+            // The span of a `|` scalar does not include its header, which may be followed by a comment.
             Style::Block => {
                 let start = colon + self.text[colon..].find(['|', '>']).unwrap_or(0);
                 let end = self.text[start..].find(char::is_whitespace).map_or(self.text.len(), |n| start + n);
@@ -131,7 +131,8 @@ impl Editor {
         }
     }
 
-    /// A new key goes before `evidence:` and the comment above that, else at the end.
+    /// Inserts a new key before `evidence:` and any comment above it. If there is no `evidence:`, the key goes at the
+    /// end.
     fn new_entry(&self, key: &str, value: &Value) -> Splices {
         if self.root.style == Style::Flow {
             let last = self.root.entries().last();
@@ -155,7 +156,7 @@ impl Editor {
         vec![self.lines_at(at, lines)]
     }
 
-    /// Inserts whole lines at the start of a line, or after a last line that has no line end.
+    /// Inserts whole lines at the start of a line, or after a last line that has no line break.
     fn lines_at(&self, at: usize, lines: Vec<String>) -> (Range<usize>, String) {
         let first = self.text.find(LINE_BREAKS);
         let end = first.map_or("\n", |index| &self.text[index..self.next_line(index)]);
@@ -175,7 +176,7 @@ impl Editor {
         (range, String::new())
     }
 
-    /// Takes out the item, and the comma after it or else the one before.
+    /// Removes the item and the comma after it. If no comma follows, it removes the comma before the item.
     fn without_flow_item(&self, items: &[Node], index: usize) -> Splices {
         let item = items[index].span.clone();
         let ranges = match (self.comma_after(item.end), index.checked_sub(1)) {
@@ -206,7 +207,7 @@ impl Editor {
         }
     }
 
-    /// What stands before an item of this block list, such as `  - `.
+    /// Returns the prefix of an item in this block list, such as `  - `.
     fn dash(&self, list: &Node) -> Option<String> {
         let first = list.items().first().filter(|_| list.style == Style::Block)?;
         let line = self.text[self.line_start(list.span.start.min(first.span.start))..].split(LINE_BREAKS).next()?;
@@ -230,7 +231,7 @@ impl Editor {
         self.text[name.span.end..].find(':').map_or(name.span.end, |offset| name.span.end + offset + 1)
     }
 
-    /// The start of the first line past a node's own text.
+    /// Returns the start of the first line after a node's own text.
     fn line_after(&self, node: &Node) -> usize {
         let last = node.items().last().or(node.entries().last().map(|(_, value)| value));
         match (node.style, &node.content, last) {
@@ -252,7 +253,7 @@ impl Editor {
         at + offset + if self.text[at + offset..].starts_with("\r\n") { 2 } else { 1 }
     }
 
-    /// Where the line before the one that starts at `start` ends.
+    /// Returns the end of the previous line, before its line break. `start` has to be the start of a line.
     fn before_break(&self, start: usize) -> usize {
         let above = &self.text[..start];
         above.strip_suffix("\r\n").or(above.strip_suffix(LINE_BREAKS)).unwrap_or(above).len()

@@ -1,4 +1,4 @@
-//! Writes values so that any YAML reader, of version 1.1 or 1.2, gets the same text back.
+//! Writes values so that every YAML 1.1 or 1.2 parser reads the same text back.
 
 use std::fmt::Write;
 
@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::text::join;
 
-/// A new record. `fields` is an object of scalars and lists of scalars; nulls and empty lists are left out.
+/// Returns the text of a new record. `fields` is an object of scalars and lists of scalars. Nulls and empty lists are
+/// left out.
 pub(crate) fn document(fields: &Value) -> String {
     let mut text = String::new();
     for (key, value) in fields.as_object().into_iter().flatten() {
@@ -19,7 +20,7 @@ pub(crate) fn document(fields: &Value) -> String {
     text
 }
 
-/// The lines of `key: value`, with a list's items after `dash`.
+/// Returns the lines of `key: value`. Each item of a list starts with `dash`.
 pub(super) fn entry(key: &str, value: &Value, dash: &str) -> Vec<String> {
     match value {
         Value::Array(items) => {
@@ -29,14 +30,14 @@ pub(super) fn entry(key: &str, value: &Value, dash: &str) -> Vec<String> {
     }
 }
 
-/// The lines of one item of a block list.
+/// Returns the lines of one item of a block list.
 pub(super) fn item(value: &Value, dash: &str) -> Vec<String> {
     let Value::Object(fields) = value else { return vec![format!("{dash}{}", scalar("", value))] };
     let leads = [dash.to_owned()].into_iter().chain(std::iter::repeat(dash.replace('-', " ")));
     fields.iter().zip(leads).map(|((key, value), lead)| format!("{lead}{key}: {}", scalar(key, value))).collect()
 }
 
-/// The value in brackets and quotes, which is also JSON.
+/// Returns the value in flow style, with brackets and quotes. The result is also valid JSON.
 pub(super) fn flow(value: &Value) -> String {
     match value {
         Value::String(text) => quoted(text),
@@ -48,7 +49,8 @@ pub(super) fn flow(value: &Value) -> String {
     }
 }
 
-/// The value bare where nothing could mistake it, else quoted. Times are bare under the keys that hold times.
+/// Returns the value without quotes if it is unambiguous, and with quotes otherwise. Timestamps and seals (the keys
+/// that end in `_at` and `_event`) are never quoted.
 pub(super) fn scalar(key: &str, value: &Value) -> String {
     match value {
         Value::String(text) if key.ends_with("_at") || key.ends_with("_event") || needs_no_quotes(text) => text.clone(),

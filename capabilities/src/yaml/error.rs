@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// What is wrong with a file, and where.
+/// An error in a record's file, with its line number.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct RecordError {
     pub line: usize,

@@ -1,4 +1,4 @@
-//! YAML as people write it: read with positions, and edited without disturbing the rest.
+//! Reads hand-written YAML with source positions, and edits one value without changing the rest of the text.
 
 mod decode;
 mod edit;

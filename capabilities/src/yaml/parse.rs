@@ -1,4 +1,4 @@
-//! Parses one YAML document into a bounded tree that remembers where each value stands.
+//! Parses one YAML document into a tree of limited size and depth, with the source position of each value.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::error::RecordError;
 
 const MAX_DEPTH: usize = 16;
-/// How much all the aliases of a record may stand for, in bytes of memory.
+/// The maximum memory, in bytes, that all the aliases of one record may expand to.
 const MAX_EXPANSION: usize = 1 << 20;
 
-/// A value. Scalars stay text, so `007` and `no` mean what their key says they mean.
+/// A YAML value. Scalars are kept as text, so that the field's type decides what `007` or `no` means.
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub line: usize,
@@ -26,7 +26,7 @@ pub(super) enum Style {
     Plain,
     SingleQuoted,
     DoubleQuoted,
-    /// Laid out by indentation: a `|` or `>` scalar, or a collection without brackets.
+    /// A `|` or `>` scalar, or a collection without brackets. Indentation gives its structure.
     Block,
     Flow,
     Alias,
@@ -61,7 +61,7 @@ impl Node {
         if let Content::List(items) = &self.content { items } else { &[] }
     }
 
-    /// What the node says, without how it is written.
+    /// Returns the node's value, without its style or position.
     pub(super) fn to_value(&self) -> Value {
         match &self.content {
             Content::Empty => Value::Null,
@@ -73,7 +73,7 @@ impl Node {
         }
     }
 
-    /// Size in memory, and depth.
+    /// Returns the node's size in memory, and its depth.
     fn size_and_depth(&self) -> (usize, usize) {
         let children = self.items().iter().chain(self.entries().iter().flat_map(|(key, value)| [key, value]));
         let own = size_of::<Self>() + self.text().map_or(0, str::len);
@@ -83,12 +83,12 @@ impl Node {
     }
 }
 
-/// The mapping that a record's text holds.
+/// Parses a record's text, which has to be one mapping.
 pub(crate) fn parse(text: &str) -> Result<Node, RecordError> {
     parse_document(text).map_err(|error| text.lines().zip(1..).find_map(common_mistake).unwrap_or(error))
 }
 
-/// What people leave in a file, which the parser's own words would not lead them to.
+/// Recognises common editing mistakes, for which the parser's own error message would not help.
 fn common_mistake((line, number): (&str, usize)) -> Option<RecordError> {
     let line = line.trim_start_matches('\u{feff}');
     let cause = if line.starts_with("<<<<<<<") {
@@ -193,7 +193,7 @@ impl<'a> TreeBuilder<'a> {
         Ok(node)
     }
 
-    /// Reads to the end of a collection, and stretches its span that far.
+    /// Reads to the end of a collection, and extends its span to that point.
     fn children(&mut self, span: &mut Range<usize>, depth: usize) -> Result<Vec<Node>, RecordError> {
         let mut children = Vec::new();
         loop {
@@ -207,7 +207,7 @@ impl<'a> TreeBuilder<'a> {
     }
 }
 
-/// Comments are events only when another crate in the build turns them on.
+/// The parser emits comment events only if another crate in the build enables that feature.
 fn is_ignored(event: &Event<'_>) -> bool {
     let ends = matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. });
     !ends && !event.is_node()

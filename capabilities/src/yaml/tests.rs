@@ -4,7 +4,7 @@ use super::*;
 
 const STAMP: &str = "2026-11-02T03:04:05Z";
 
-/// Each row holds as written, with Windows line ends, and with a byte order mark.
+/// Checks each row three times: as written, with Windows line endings, and with a byte order mark.
 fn check(rows: &[(&str, &str)], change: impl Fn(&mut Editor) -> Result<(), RecordError>) {
     let forms: [fn(&str) -> String; 3] = [str::to_owned, |t| t.replace('\n', "\r\n"), |t| format!("\u{feff}{t}")];
     for ((before, after), form) in rows.iter().flat_map(|row| forms.map(|form| (row, form))) {

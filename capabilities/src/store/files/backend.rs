@@ -17,20 +17,20 @@ use crate::record::Id;
 use crate::rules::Plan;
 use crate::store::backend::{Backend, ComputeChange, HistoryPage};
 
-/// How often an edit starts over because a record changed under it.
+/// The maximum number of attempts at an edit. An edit is retried if another program changes a record while it runs.
 const MAX_ATTEMPTS: usize = 5;
 
 pub(in crate::store) struct FileBackend {
     root: PathBuf,
-    /// Also what the threads of one process queue on.
+    /// This mutex also makes the threads of one process access the plan one at a time.
     cache: Mutex<Cache>,
     _temporary: Option<TempDir>,
 }
 
-/// The plan, with every other planner kept out of it.
+/// The plan, together with the locks that keep other threads and planner processes out.
 struct LockedPlan<'a> {
     plan: Arc<Plan>,
-    /// `None` until the first edit creates the lock: reads and refusals leave no trace.
+    /// This is `None` until the first edit creates the lock file, so that reads and refused edits create no files.
     lock: Option<File>,
     _cache: MutexGuard<'a, Cache>,
 }
@@ -44,16 +44,16 @@ impl FileBackend {
         Self { root: folder.path().into(), cache: Mutex::default(), _temporary: Some(folder) }
     }
 
-    /// Reads the plan, and whatever else `read` does, with no edit in progress.
+    /// Reads the plan and calls `read`, while no edit is in progress.
     fn read_locked<T>(&self, read: impl Fn() -> Result<T>) -> Result<(LockedPlan<'_>, T)> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        // A link could have come with a clone of the repository, and would have its target written to.
+        // A cloned repository could contain a symbolic link here, and writing to it would change the link's target.
         if let Some(link) = [LEDGER, LOCK, GITIGNORE].into_iter().find(|file| self.root.join(file).is_symlink()) {
             return Err(PlanError::storage(format!("{link} is a symbolic link; make it a plain file")));
         }
         let path = self.root.join(LOCK);
         loop {
-            // Some network file systems lock only what is open for writing; a read-only plan still has to open.
+            // Some network file systems only lock files that are open for writing. The fallback is for read-only plans.
             let opened = File::options().read(true).write(true).open(&path).or_else(|_| File::open(&path));
             let lock = none_if_missing(opened).map_err(storage_error("open", LOCK))?;
             if let Some(lock) = &lock {
@@ -67,7 +67,7 @@ impl FileBackend {
         }
     }
 
-    /// Creates the lock, in a folder that git ignores.
+    /// Creates the lock file, in a folder that git ignores.
     fn create_lock_file(&self) -> Result<()> {
         let ignore = self.root.join(GITIGNORE);
         disk::create_folder(&self.root.join(STATE)).map_err(storage_error("create", STATE))?;

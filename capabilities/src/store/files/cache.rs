@@ -1,4 +1,4 @@
-//! Reads the record files, and parses only those that changed since the last time.
+//! Reads the record files, and parses only those that changed since the previous read.
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
@@ -13,7 +13,8 @@ use crate::record::{Document, Id, MAX_RECORD_BYTES, RecordKey};
 use crate::rules::Plan;
 use crate::yaml::RecordError;
 
-/// The coarsest clock of a file system. A file this young can change again without its times changing.
+/// The coarsest timestamp resolution among file systems. A file that changed more recently than this can change again
+/// and keep the same timestamps.
 const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub(super) struct Cache {
 }
 
 struct CachedFile {
-    /// `None` while the file is too young for this to vouch for its bytes.
+    /// This is `None` if the file changed so recently that equal metadata would not prove equal contents.
     stat: Option<FileStat>,
     document: Arc<Document>,
 }
@@ -36,7 +37,7 @@ struct FileStat {
 }
 
 impl FileStat {
-    /// The inode's change time, which `cp -p` and `touch` cannot set back.
+    /// Uses the inode's change time, because `cp -p` and `touch` cannot set it to an earlier value.
     #[cfg(unix)]
     fn of(file: &Metadata) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
@@ -79,7 +80,7 @@ impl Cache {
     }
 }
 
-/// Git may delete any file between the listing and the look at it.
+/// Skips files that disappear, because git may delete one after the folder is listed.
 fn each_record(root: &Path, mut visit: impl FnMut(RecordKey, Metadata) -> Result<()>) -> Result<()> {
     let project = RecordKey::Project.to_string();
     if let Some(file) =
@@ -123,7 +124,7 @@ fn load(
     })
 }
 
-/// A record's bytes, up to one past the limit.
+/// Reads a record's bytes. It stops one byte after the size limit, which is enough to detect a file that is too large.
 pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let Some(file) = none_if_missing(File::open(path))? else { return Ok(None) };
     let limit = MAX_RECORD_BYTES as u64 + 1;

@@ -1,4 +1,4 @@
-//! Every write that the file store makes. The crash tests stop a process at each one in turn.
+//! Every write that the file backend makes. The crash tests stop a process at each write in turn.
 
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
@@ -12,7 +12,7 @@ fn before_write() -> io::Result<()> {
     Ok(())
 }
 
-/// Creates a folder and its parents, so that they outlast a power cut.
+/// Creates a folder and its parents, and syncs them so that they survive a power failure.
 pub(super) fn create_folder(path: &Path) -> io::Result<()> {
     let missing: Vec<_> = path.ancestors().take_while(|folder| !folder.is_dir()).collect();
     for folder in missing.into_iter().rev() {
@@ -40,7 +40,7 @@ pub(super) fn overwrite(path: &Path, at: u64, bytes: &[u8]) -> io::Result<()> {
 }
 
 fn write_all(mut file: File, bytes: &[u8]) -> io::Result<()> {
-    // A write can be cut anywhere, so the tests cut each in the middle.
+    // A crash can interrupt a write at any byte, so tests split each write in half and can stop between the halves.
     let (first, rest) = bytes.split_at(if cfg!(test) { bytes.len() / 2 } else { 0 });
     file.write_all(first)?;
     before_write()?;
@@ -67,7 +67,8 @@ pub(super) fn sync(path: &Path) -> io::Result<()> {
     File::options().write(true).open(path)?.sync_all()
 }
 
-/// Makes the names in a folder last. Windows cannot open a folder, and journals names by itself.
+/// Syncs a folder's entries to disk. Windows cannot open a folder as a file, and its file system journals the entries
+/// itself.
 pub(super) fn sync_folder(path: &Path) -> io::Result<()> {
     before_write()?;
     if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }

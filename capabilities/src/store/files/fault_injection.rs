@@ -7,12 +7,12 @@ type Hook = Box<dyn FnMut() -> io::Result<()>>;
 
 thread_local!(static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) });
 
-/// Called before every write.
+/// Runs this thread's hook, if it has one. `disk` calls this before every write.
 pub(super) fn before_write() -> io::Result<()> {
     HOOK.with_borrow_mut(|hook| hook.as_mut().map_or(Ok(()), |hook| hook()))
 }
 
-/// Runs `hook` in place of nothing at the given writes of this thread, counted from 0.
+/// Runs `hook` before the given writes of this thread, which are counted from 0.
 pub(super) fn at_writes(writes: std::ops::Range<usize>, mut hook: impl FnMut() -> io::Result<()> + 'static) {
     let mut count = 0..;
     HOOK.set(Some(Box::new(move || if count.next().is_some_and(|n| writes.contains(&n)) { hook() } else { Ok(()) })));

@@ -1,8 +1,11 @@
-//! Makes an edit of many files all or nothing.
+//! Makes an edit of several files atomic.
 //!
-//! The old and new text of every record is staged first, then a journal that lists them. Only then are the records
-//! replaced and the ledger extended. Deleting the journal commits the edit; whoever finds one undoes it. Undoing only
-//! renames, deletes and truncates, so it works on a full disk, and it can itself be cut short and repeated.
+//! An edit first stages the old and new text of every record, and writes a journal that lists them. It then replaces
+//! the records and appends to the ledger. Deleting the journal commits the edit, so a process that finds a journal
+//! rolls the edit back.
+//!
+//! A rollback needs no new disk space, because it renames, deletes and truncates files. It therefore works on a full
+//! disk, and it can safely be interrupted and repeated.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -35,7 +38,7 @@ struct Journal {
     appended: String,
 }
 
-/// The digests of a record's text, `None` where there is no file.
+/// The digests of a record's text before and after the edit. `None` means that the file does not exist.
 #[derive(Serialize, Deserialize)]
 struct JournalEntry {
     key: RecordKey,
@@ -53,20 +56,20 @@ pub(super) fn commit(root: &Path, plan: &Plan, change: &Change) -> Result<Commit
             message: format!("the disk did not confirm the edit: {error}; read the plan before you try again"),
         })?;
     } else if recover(root).is_err() {
-        // The journal stays for the next call, and the first failure is the one to report.
+        // The next call finds the journal and retries the rollback. Report the original failure.
         return result;
     }
-    // What is left is rubbish, which the next edit clears if this fails.
+    // The staged files are no longer needed. If deleting them fails, the next edit deletes them.
     let _ = clear(&pending);
     result
 }
 
-/// Undoes an edit that did not commit.
+/// Rolls back an edit that did not commit.
 pub(super) fn recover(root: &Path) -> Result<()> {
     let undo = || -> io::Result<()> {
         let Some(bytes) = none_if_missing(fs::read(root.join(JOURNAL)))? else { return Ok(()) };
         let journal: Journal = serde_json::from_slice(&bytes)?;
-        // A journal could have come with a clone of the repository.
+        // A cloned repository could contain a journal, so its paths are not trusted.
         if journal.records.iter().filter_map(|entry| entry.key.id()).any(|id| id.contains(std::path::is_separator)) {
             return Err(io::Error::other("it names a file outside the plan"));
         }
@@ -91,7 +94,7 @@ fn stage(root: &Path, plan: &Plan, change: &Change) -> io::Result<Journal> {
         });
         records.push(JournalEntry { key: key.clone(), before, after });
     }
-    // Writing all before syncing any lets the file system flush a batch together.
+    // Writing every file before syncing any lets the file system flush them together.
     copies.iter().try_for_each(|(path, text, _)| disk::write(path, text))?;
     for (path, _, permissions) in copies {
         disk::sync(&path)?;
@@ -135,7 +138,7 @@ impl Journal {
     fn undo(&self, root: &Path) -> io::Result<()> {
         for (index, entry) in self.records.iter().enumerate() {
             let old = entry.before.map(|_| staged(root, index, "old"));
-            // A staged copy that is gone was put back already; a new one that is still there never took effect.
+            // If the old copy is gone, it was already restored. If the new copy is still staged, it was never applied.
             if old.as_ref().is_none_or(|old| old.exists()) && !staged(root, index, "new").exists() {
                 entry.swap(root, entry.after, old)?;
             }
@@ -148,7 +151,8 @@ impl Journal {
             if ours.starts_with(&tail) {
                 disk::truncate(&ledger, self.ledger_length)?;
             } else if tail.starts_with(ours) {
-                // Another tool has appended since, so these lines are blanked where they stand.
+                // Another tool has appended lines after this edit's lines, so overwrite them with spaces and do not
+                // truncate.
                 let blank: Vec<_> = ours.iter().map(|&byte| if byte == b'\n' { byte } else { b' ' }).collect();
                 disk::overwrite(&ledger, self.ledger_length, &blank)?;
             }
@@ -168,7 +172,8 @@ impl Journal {
 }
 
 impl JournalEntry {
-    /// Moves a staged file over the record, or deletes the record, unless someone else has changed it.
+    /// Moves a staged file over the record, or deletes the record. If another program has changed the record, this does
+    /// nothing and returns false.
     fn swap(&self, root: &Path, expected: Option<[u8; 32]>, staged: Option<PathBuf>) -> io::Result<bool> {
         let path = root.join(self.key.to_string());
         if cache::read(&path)?.as_deref().map(digest) != expected {
@@ -182,7 +187,7 @@ impl JournalEntry {
     }
 }
 
-/// Deletes the staged files, and nothing else that may be there.
+/// Deletes the staged files, and keeps any other file in the folder.
 fn clear(pending: &Path) -> io::Result<()> {
     for entry in fs::read_dir(pending)? {
         let path = entry?.path();

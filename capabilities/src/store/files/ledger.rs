@@ -1,4 +1,4 @@
-//! Reads the ledger file, a line at a time.
+//! Reads the ledger file one line at a time.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -35,7 +35,7 @@ pub(super) fn last_issue_number(root: &Path) -> Result<i64> {
     Ok(last)
 }
 
-/// Every line that is not torn, other tools' too.
+/// Returns every line that was written completely, including the lines of other tools.
 pub(super) fn whole_lines(root: &Path) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     each_line(root, |_, line| lines.extend(serde_json::from_str::<IgnoredAny>(line).ok().map(|_| line.to_owned())))?;

@@ -1,4 +1,4 @@
-//! The plan as files in a repository, which people and git change too.
+//! Stores the plan as files in a repository. People and git can change the same files.
 
 mod backend;
 mod cache;

@@ -1,6 +1,6 @@
-//! The file store against kills, failing disks and other programs.
+//! Tests the file backend against killed processes, failing disks and changes by other programs.
 //!
-//! A killed process is this test binary, started again as [`victim`].
+//! The process that the tests kill is this test binary, started again to run [`child_process`].
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
@@ -19,7 +19,7 @@ use crate::record::{RecordKey, Transition};
 use crate::store::PlanStore;
 use crate::store::tests::fixtures::{evidence_for, items, texts};
 
-/// Every kind of edit. In this order they work from an empty folder.
+/// One edit of each kind. They succeed in this order, starting from an empty folder.
 const EDITS: [fn(&PlanStore) -> Result<()>; 7] = [
     |store| store.edit("t", |draft| draft.create_milestone(&"M1".into(), "goal", "p")),
     |store| store.edit("t", |draft| draft.set_goal("M1", "another goal").map(drop)),
@@ -40,7 +40,7 @@ fn plan_after_edits(edits: usize) -> (TempDir, PlanStore) {
     (root, store)
 }
 
-/// All that is stored, with digits and seals blanked where they depend on the clock.
+/// Returns everything that is stored, except the timestamps and seals, which depend on the clock.
 fn state(store: &PlanStore) -> Vec<String> {
     let (records, ledger) = texts(store);
     let text = records.into_iter().map(|(_, text)| text).chain(ledger).collect::<Vec<_>>().join("\n");
@@ -52,7 +52,7 @@ fn issue_file(root: &TempDir, id: &str) -> PathBuf {
     root.path().join(RecordKey::Issue(id.into()).to_string())
 }
 
-/// Not a test: the process that the others kill. It does nothing unless one of them started it.
+/// This is not a test, but the process that other tests kill. It does nothing unless one of them started it.
 #[test]
 #[ignore = "started by the tests that kill it"]
 fn child_process() {
@@ -100,7 +100,8 @@ impl ChildProcess {
         self.0.wait().unwrap();
     }
 
-    /// Kills an edit, or a read if there is no such edit, at a write. False if it had fewer writes.
+    /// Kills the process at the given write of an edit. If `edit` is out of range, the process runs a read instead.
+    /// Returns false if the process finished before that write.
     fn killed_at(root: &TempDir, edit: usize, step: usize) -> bool {
         let mut child = Self::start(root, Some((edit, step)));
         let stopped = child.next_message().expect("the child process failed") == "stopped";
@@ -132,7 +133,7 @@ fn a_kill_at_any_write_of_any_edit_leaves_all_of_it_or_none() {
     }
 }
 
-/// A plan whose removal of I0002 was killed with all its writes made but the commit.
+/// Returns a plan whose removal of I0002 was killed after every write except the commit.
 fn killed_before_commit() -> (TempDir, PlanStore) {
     let uncommitted = |step| {
         let (root, store) = plan_after_edits(4);
@@ -169,7 +170,7 @@ fn recovery_keeps_what_others_wrote_after_the_kill() {
 }
 
 #[test]
-fn kills_at_200_random_moments_lose_no_acknowledged_edit_and_halve_none() {
+fn kills_at_200_random_moments_lose_no_acknowledged_edit_and_leave_no_partial_one() {
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..10 {
         let (root, store) = plan_after_edits(1);

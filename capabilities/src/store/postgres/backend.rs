@@ -17,19 +17,19 @@ use crate::record::{Documents, Id};
 use crate::rules::Plan;
 use crate::store::backend::{Backend, ComputeChange, HistoryPage};
 
-/// How long one exchange with the server may take.
+/// The time limit for one request to the database server.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(in crate::store) struct PostgresBackend {
     name: String,
     pub(super) pool: Pool,
     snapshot: Mutex<Arc<Snapshot>>,
-    /// The connections have a thread of their own, so that the store can be used, and dropped, on any other.
+    /// The connections run on their own thread, so that the store can be used and dropped on any other thread.
     runtime: Option<Runtime>,
     handle: Handle,
 }
 
-/// The plan as of one version of the head.
+/// The cached plan for one version of the `planner_head` row.
 struct Snapshot {
     head: Option<String>,
     versions: Versions,
@@ -59,7 +59,7 @@ impl PostgresBackend {
         Ok(store)
     }
 
-    /// Waits for one exchange with the server.
+    /// Blocks until one request to the database server finishes or times out.
     fn exchange<T, E: Into<PoolError>>(&self, exchange: impl Future<Output = Result<T, E>>) -> Result<T, String> {
         let _context = self.handle.enter();
         match pollster::block_on(tokio::task::unconstrained(tokio::time::timeout(REQUEST_TIMEOUT, exchange))) {
@@ -73,14 +73,14 @@ impl PostgresBackend {
         self.exchange(exchange).map_err(failed)
     }
 
-    /// Reads from one moment of the database.
+    /// Runs `read` in a read-only transaction, which sees one consistent snapshot.
     fn read<T>(&self, read: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         let mut client = self.run(self.pool.get())?;
         let transaction = client.build_transaction().isolation_level(IsolationLevel::RepeatableRead).read_only(true);
         read(&self.run(transaction.start())?)
     }
 
-    /// The plan at the transaction's moment. Only the records that changed are fetched and parsed.
+    /// Returns the plan that the transaction sees. Only the records that changed are fetched and parsed.
     fn current(&self, transaction: &Transaction<'_>) -> Result<Arc<Plan>> {
         let head = Some(self.run(queries::head(transaction))?);
         let known = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner).clone();
@@ -137,14 +137,14 @@ impl Backend for PostgresBackend {
 
 impl Drop for PostgresBackend {
     fn drop(&mut self) {
-        // Dropping a runtime waits for it, which another runtime does not allow.
+        // Dropping a runtime blocks until it stops, and tokio does not allow that inside another runtime.
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
     }
 }
 
-/// The innermost cause, which is the one that names the problem.
+/// Returns the innermost cause, because it is the one that describes the problem.
 fn cause(error: &PoolError) -> String {
     if let PoolError::Timeout(_) = error {
         return "no connection was to be had in time".into();

@@ -1,4 +1,4 @@
-//! Which database to use, and how to reach it safely.
+//! Parses the database URL, and sets up TLS and the connection pool.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +18,9 @@ use crate::error::{PlanError, Result};
 const MAX_CONNECTIONS: usize = 8;
 const POOL_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The address of a PostgreSQL database. It has no `Debug`, and its errors never quote it, since it may hold a password.
+/// The address of a PostgreSQL database.
+///
+/// The address may contain a password, so this type does not implement `Debug` and its errors never quote the URL.
 #[derive(Clone)]
 pub struct Database {
     config: Config,
@@ -26,16 +28,18 @@ pub struct Database {
 }
 
 impl Database {
-    /// Reads `postgres://user@host:port/name?option=value`.
+    /// Parses a URL of the form `postgres://user@host:port/name?option=value`.
     ///
-    /// TLS is required unless every host is on this machine or `sslmode` says otherwise, and it always verifies the
-    /// server: against `sslrootcert`, else against the system's certificates.
+    /// TLS is required, unless every host is on this machine or `sslmode` says otherwise. With TLS, the server's
+    /// certificate is always verified: against `sslrootcert` if it is set, and otherwise against the system's
+    /// certificates.
     pub fn from_url(url: &str) -> Result<Self> {
         let malformed = || {
             let form = "postgres://user@host:5432/name?option=value, with known options and special characters escaped";
             PlanError::Invalid(format!("the database URL is not of the form {form}"))
         };
-        // A second `@` would turn the end of a password into a host or database name, which errors do quote.
+        // With a second `@`, the end of the password would be parsed as a host or database name, and errors quote
+        // those.
         if url.matches('@').count() > 1 || !["postgres://", "postgresql://"].iter().any(|start| url.starts_with(start))
         {
             return Err(malformed());
@@ -90,7 +94,7 @@ impl Database {
             .map_err(|error| PlanError::storage(format!("cannot set up TLS: {error}")))?
             .with_root_certificates(roots)
             .with_no_client_auth();
-        // Trying each connection before use is what lets service resume by itself after the server restarts.
+        // Each connection is tested before use, so that the planner recovers by itself after the database restarts.
         let recycling = ManagerConfig { recycling_method: RecyclingMethod::Verified };
         Pool::builder(Manager::from_config(self.config.clone(), MakeRustlsConnect::new(tls), recycling))
             .runtime(Runtime::Tokio1)

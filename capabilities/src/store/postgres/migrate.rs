@@ -1,15 +1,16 @@
-//! Brings the database's tables to the version that this planner knows.
+//! Migrates the database's tables to the version that this planner supports.
 
 use deadpool_postgres::Transaction;
 use deadpool_postgres::tokio_postgres::Error;
 
-/// Migration n is at index n - 1. One that was released never changes.
+/// Migration n is at index n - 1. Never change a migration that has been released.
 pub(super) const MIGRATIONS: &[&str] = &[include_str!("1-plan.sql")];
 
-/// Applies what is missing, and gives the version that the tables had. Replicas that start together take turns.
+/// Applies the missing migrations, and returns the version that the tables had before. Replicas that start at the same
+/// time run this one after another.
 pub(super) async fn migrate(transaction: Transaction<'_>) -> Result<usize, Error> {
     transaction.batch_execute("SELECT pg_advisory_xact_lock(hashtext('planner_migrations'))").await?;
-    // Looking first lets a role that may not create tables use a database that is up to date.
+    // Checking first lets a role without permission to create tables use a database that is up to date.
     if transaction.query_one("SELECT to_regclass('planner_migrations') IS NULL", &[]).await?.try_get(0)? {
         let table =
             "CREATE TABLE planner_migrations (version bigint PRIMARY KEY, applied_at timestamptz DEFAULT now())";

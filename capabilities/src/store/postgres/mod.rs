@@ -1,4 +1,4 @@
-//! The plan in PostgreSQL, which any number of replicas share.
+//! Stores the plan in PostgreSQL, where any number of replicas can share it.
 
 mod backend;
 mod database;

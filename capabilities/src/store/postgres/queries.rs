@@ -1,4 +1,4 @@
-//! The SQL of the store.
+//! The SQL queries of the PostgreSQL backend.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,14 +11,15 @@ use crate::edit::Change;
 use crate::record::{Document, Documents, Id, PlanEvent, RecordKey};
 use crate::store::backend::HistoryPage;
 
-/// For each record, the version of the edit that last wrote it.
+/// Maps each record to the version of the edit that last wrote it.
 pub(super) type Versions = HashMap<RecordKey, String>;
 
 async fn query(transaction: &Transaction<'_>, sql: &str, values: &[&(dyn ToSql + Sync)]) -> Result<Vec<Row>, Error> {
     transaction.query(&transaction.prepare_cached(sql).await?, values).await
 }
 
-/// Waits for the edits ahead. A replica that hangs while it holds the lock is cut off by the server.
+/// Takes the edit lock, waiting for earlier edits to finish. If a replica hangs while it holds the lock, the server
+/// disconnects it.
 pub(super) async fn lock(transaction: &Transaction<'_>) -> Result<(), Error> {
     let sql = "SET LOCAL lock_timeout = '20s';
         SET LOCAL idle_in_transaction_session_timeout = '15s';
@@ -56,7 +57,7 @@ pub(super) async fn history(
     limit: usize,
 ) -> Result<HistoryPage, Error> {
     let (issue, limit) = (issue.map(column), i64::try_from(limit).unwrap_or(i64::MAX));
-    // Not cached: a plan made for this `issue` can use the index.
+    // These statements are not cached, so that PostgreSQL plans them for this `issue` and can use the index.
     let sql = "SELECT count(*) FROM planner_ledger WHERE issue = coalesce($1, issue)";
     let total: i64 = transaction.query_one(sql, &[&issue]).await?.try_get(0)?;
     let sql = "SELECT position, line FROM planner_ledger WHERE issue = coalesce($1, issue) AND position < $2
@@ -79,7 +80,8 @@ pub(super) async fn last_issue_number(transaction: &Transaction<'_>) -> Result<i
 }
 
 pub(super) async fn write(transaction: &Transaction<'_>, change: &Change) -> Result<(), Error> {
-    // Random, not counted, so that a database restored from a backup is never mistaken for a replica's copy.
+    // The version is random and not a counter. After a restore from backup, a counter could repeat a version that a
+    // replica has cached.
     let version = uuid::Uuid::new_v4().to_string();
     let (kinds, ids): (Vec<_>, Vec<_>) = change.records.keys().map(columns).unzip();
     let bodies: Vec<_> = change.records.values().map(|document| document.as_ref().map(|it| &it.text)).collect();
@@ -99,7 +101,7 @@ pub(super) async fn write(transaction: &Transaction<'_>, change: &Change) -> Res
     query(transaction, ledger, &[&change.ledger, &issues, &numbers]).await.map(drop)
 }
 
-/// PostgreSQL's text cannot hold a zero, and a caller's filter can.
+/// A caller's filter can contain a NUL character, which PostgreSQL's `text` type cannot store.
 fn column(id: &Id) -> String {
     id.replace('\0', "\u{fffd}")
 }

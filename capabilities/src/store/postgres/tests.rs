@@ -13,7 +13,7 @@ fn execute(database: &Database, sql: &str) {
     store.run(store.run(store.pool.get()).unwrap().batch_execute(sql)).unwrap();
 }
 
-/// A schema of the test's own in the scratch database.
+/// Creates a new schema in the scratch database, for one test to use alone.
 pub fn empty_schema() -> Database {
     let schema = format!("test_{}", uuid::Uuid::new_v4().simple());
     execute(&connect(""), &format!("CREATE SCHEMA {schema}"));

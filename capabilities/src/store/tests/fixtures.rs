@@ -6,7 +6,7 @@ use crate::edit::NewIssue;
 use crate::record::{Evidence, RecordKey};
 use crate::store::PlanStore;
 
-/// Opens one more handle on the same empty place.
+/// Opens a new handle on the test's store, which starts empty.
 pub(super) type OpenStore<'a> = &'a (dyn Fn() -> PlanStore + Sync);
 
 pub fn items(items: Value) -> Vec<NewIssue> {
@@ -17,7 +17,7 @@ pub fn evidence_for(covers: &str) -> Evidence {
     Evidence { covers: Some(covers.into()), command: Some("make".into()), ..Evidence::default() }
 }
 
-/// Every record's text, and the ledger.
+/// Returns every record's text, and the ledger.
 pub fn texts(store: &PlanStore) -> (Vec<(RecordKey, String)>, Vec<String>) {
     let (plan, ledger) = store.backend.contents().unwrap();
     (plan.documents.iter().map(|(key, document)| (key.clone(), document.text.clone())).collect(), ledger)

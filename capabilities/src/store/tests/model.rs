@@ -1,4 +1,4 @@
-//! Random edits, checked against a second, naive statement of the rules.
+//! Checks random edits against a simple, independent model of the rules.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::record::Transition;
 use crate::rules::FindingCode;
 use crate::store::PlanStore;
 
-/// A milestone, or an issue if it has a milestone.
+/// An issue if `milestone` is set, and otherwise a milestone.
 #[derive(Clone, Default)]
 struct ModelRecord {
     milestone: Option<String>,
@@ -19,7 +19,7 @@ struct ModelRecord {
     needs_evidence: bool,
     has_evidence: bool,
     cancelled: bool,
-    /// Started, verified, completed.
+    /// Whether the issue was started, verified and completed.
     transitions: [bool; 3],
 }
 
@@ -63,7 +63,7 @@ impl Model {
         }
     }
 
-    /// `None` in or behind a cycle, and with an edge to nowhere.
+    /// Returns `None` if the record's dependencies lead to a cycle or to a missing record.
     fn depth(&self, id: &str, path: &[&str]) -> Option<usize> {
         let depends_on = &self.records.get(id).filter(|_| !path.contains(&id))?.depends_on;
         depends_on.iter().try_fold(0, |deepest, on| Some(deepest.max(self.depth(on, &[path, &[id]].concat())? + 1)))
@@ -74,10 +74,10 @@ impl Model {
         random.choice(ids).cloned().unwrap_or_else(|| format!("{kind}0"))
     }
 
-    /// Makes one edit in both. Gives whether the model allows it, and what the store said.
+    /// Applies one edit to the model and the store. Returns whether the model allows it, and the store's result.
     fn step(&mut self, store: &PlanStore, random: &mut Rng) -> (bool, Result<()>) {
         let kind = if random.u8(..5) == 0 { 'M' } else { 'I' };
-        // Most issues are blocked, so a fair pick would seldom move one.
+        // Most issues are blocked, so a uniform random choice would rarely find one that allows a transition.
         let tries: Vec<_> = (0..random.usize(1..8)).map(|_| self.pick(random, kind)).collect();
         let movable = |id: &&String| self.records.contains_key(*id) && !["BLOCKED", "DONE"].contains(&self.status(id));
         let (id, other) = (tries.iter().find(movable).unwrap_or(&tries[0]).clone(), self.pick(random, kind));
