@@ -1,4 +1,4 @@
-//! The cache of query results, which is this process's own.
+//! The in-process cache of query results.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,13 +9,14 @@ use crate::handler::{Call, Reply};
 use crate::model::Error;
 use crate::registry::{Entry, Registry};
 
-/// About what an entry costs beside its key and its reply.
+/// Roughly how many bytes an entry uses in addition to its key and its reply.
 const OVERHEAD: usize = 400;
 
 #[derive(Clone)]
 pub struct Cache {
     replies: moka::future::Cache<CacheKey, (Reply, Duration)>,
-    /// Part of each key. A command moves its module on, so that even a query that ran beside it is never read again.
+    /// A counter per module, which is part of each key. A command increments its module's counter. Older results are
+    /// then never read again, even those of a query that ran at the same time as the command.
     generations: HashMap<&'static str, Arc<AtomicU64>>,
 }
 
@@ -24,11 +25,11 @@ struct CacheKey {
     capability: String,
     generation: u64,
     caller: String,
-    own: Option<String>,
+    app_key: Option<String>,
     input: String,
 }
 
-/// Outdates a module's results when it is dropped.
+/// Invalidates a module's cached results when it is dropped.
 pub struct Invalidation(Arc<AtomicU64>);
 
 impl Drop for Invalidation {
@@ -37,36 +38,36 @@ impl Drop for Invalidation {
     }
 }
 
-struct OwnLifetime;
+struct PerEntryExpiry;
 
-impl moka::Expiry<CacheKey, (Reply, Duration)> for OwnLifetime {
+impl moka::Expiry<CacheKey, (Reply, Duration)> for PerEntryExpiry {
     fn expire_after_create(&self, _: &CacheKey, (_, lifetime): &(Reply, Duration), _: Instant) -> Option<Duration> {
         Some(*lifetime)
     }
 }
 
 impl Cache {
-    /// Nothing, if no capability is cached or there is no room.
+    /// Returns `None` if no capability is cached, or if `bytes` is 0.
     pub fn new(registry: &Registry, bytes: usize) -> Option<Self> {
         let cached = registry.entries().iter().filter(|entry| entry.cache.is_some());
         let generations: HashMap<_, _> = cached.map(|entry| (entry.module, Arc::default())).collect();
         let weight = |key: &CacheKey, (reply, _): &(Reply, Duration)| {
-            let key = key.caller.len() + key.input.len() + key.own.as_ref().map_or(0, String::len);
+            let key = key.caller.len() + key.input.len() + key.app_key.as_ref().map_or(0, String::len);
             (OVERHEAD + key + reply.size()).try_into().unwrap_or(u32::MAX)
         };
         let builder =
-            || moka::future::Cache::builder().max_capacity(bytes as u64).weigher(weight).expire_after(OwnLifetime);
-        // Frequency would keep a module's dead generations ahead of its live one.
+            || moka::future::Cache::builder().max_capacity(bytes as u64).weigher(weight).expire_after(PerEntryExpiry);
+        // Use LRU, because eviction by frequency would keep old generations in preference to the current one.
         let replies = || builder().eviction_policy(moka::policy::EvictionPolicy::lru()).build();
         (bytes > 0 && !generations.is_empty()).then(|| Self { replies: replies(), generations })
     }
 
-    /// The cached reply, or else that of `run`, which simultaneous misses share. A failure is not kept.
+    /// Returns the cached reply, or else awaits `run`. Concurrent misses share one run. Errors are not cached.
     pub async fn through(
         &self,
         entry: &Entry,
         call: &Call,
-        own: Option<String>,
+        app_key: Option<String>,
         lifetime: Duration,
         run: impl Future<Output = Result<Reply, Error>>,
     ) -> Result<Reply, Error> {
@@ -74,7 +75,7 @@ impl Cache {
             capability: entry.id.clone(),
             generation: self.generations[entry.module].load(Ordering::Acquire),
             caller: call.caller().stable_form(),
-            own,
+            app_key,
             input: entry.shape().decoder.normalized(&call.context().arguments)?,
         };
         let cached =

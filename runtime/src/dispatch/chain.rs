@@ -1,4 +1,4 @@
-//! Middleware, then the cache, then the handler.
+//! Runs the middleware, then the cache, then the handler.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::handler::{Call, Invocation, Reply, Shim, States};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
 
-/// One of `--max-calls`.
+/// A permit to run one call. There are `--max-calls` of them.
 pub type Slot = Arc<OwnedSemaphorePermit>;
 pub type Middleware = Arc<dyn Fn(Call, Next) -> BoxFuture<'static, Result<Reply, Error>> + Send + Sync>;
 pub type CacheKeyFn = Arc<dyn Fn(&Call) -> String + Send + Sync>;
@@ -41,10 +41,10 @@ impl Next {
         Self { chain, entry, call, slot, position: 0 }
     }
 
-    /// Runs the later middleware and the handler.
+    /// Runs the remaining middleware and the handler.
     ///
     /// # Errors
-    /// Whatever they fail with. A panic among them is `internal`.
+    /// Returns their error. A panic in one of them becomes an `internal` error.
     pub async fn run(self) -> Result<Reply, Error> {
         let Self { chain, entry, call, slot, position } = self;
         caught(async {
@@ -54,11 +54,11 @@ impl Next {
                 return middleware(call, next).await;
             }
             match (&chain.cache, entry.cache) {
-                // An answer to a question is part of what was asked, and no part of the key.
+                // Answers to questions affect the result but are not in the key, so such calls skip the cache.
                 (Some(cache), Some((_, lifetime))) if call.context().origin.answers.is_empty() => {
-                    let own_key = chain.cache_key.as_ref().map(|key| key(&call));
+                    let app_key = chain.cache_key.as_ref().map(|key| key(&call));
                     let run = invoke(&chain, &entry, call.clone(), slot, None);
-                    Box::pin(cache.through(&entry, &call, own_key, lifetime, run)).await
+                    Box::pin(cache.through(&entry, &call, app_key, lifetime, run)).await
                 }
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
@@ -97,7 +97,7 @@ async fn invoke(
         Shim::Inline(shim) => shim(&invocation),
         Shim::Blocking(shim) => {
             on_blocking_pool(move || {
-                // Middleware may stop waiting long before the handler returns.
+                // Invalidate when the handler returns. Middleware may stop waiting long before that.
                 let _on_return = invalidation;
                 shim(&invocation)
             })

@@ -1,4 +1,4 @@
-//! An app without its live state: enough for its documents, its cases and any number of dispatchers.
+//! An app without its live state. This is enough to generate documents, run cases and create dispatchers.
 
 use std::sync::Arc;
 

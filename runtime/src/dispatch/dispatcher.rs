@@ -20,11 +20,12 @@ use crate::model::{Error, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
 
-/// A call as a surface hands it over.
+/// A call as a surface passes it to the dispatcher.
 pub(crate) struct CallRequest {
     pub input: RawInput,
     pub origin: Origin,
-    /// Cancels the call while the surface goes on waiting for a command's result. Dropping the future cancels it too.
+    /// Cancels the call, but lets the surface keep waiting for a command's result. Dropping the future also cancels the
+    /// call.
     pub cancel: Option<CancellationToken>,
 }
 
@@ -38,7 +39,7 @@ pub(crate) struct Dispatcher {
     pub registry: Arc<Registry>,
     pub settings: Settings,
     pub hooks: Arc<Hooks>,
-    /// Cancelled when the server begins to stop, which ends its idle streams.
+    /// This token is cancelled when the server starts to shut down, which ends its idle streams.
     pub stopping: CancellationToken,
     pub metrics: Metrics,
     chain: RwLock<Arc<Chain>>,
@@ -65,7 +66,7 @@ impl Dispatcher {
         })
     }
 
-    // As an `async fn` it would hold the request twice, and every surface's future holds this one.
+    // This is not an `async fn`, which would store the request twice and so enlarge every surface's future.
     pub fn call<'a>(
         &'a self,
         entry: &'a Arc<Entry>,
@@ -74,7 +75,7 @@ impl Dispatcher {
         let record = CallRecord::begin(&self.metrics, entry, &request.origin);
         async move {
             let admitted = self.admit(entry, &request.origin).await;
-            // Someone at a terminal can press Ctrl-C, and did not ask for the server's deadline.
+            // The server's default timeout does not apply on the command line, where the user can press Ctrl-C.
             let deadline = entry.timeout.or((request.origin.surface != Surface::Cli).then_some(self.settings.timeout));
             let result = match admitted.and_then(|slot| self.prepare(entry, request.input, request.origin, slot)) {
                 Ok(next) => {
@@ -93,8 +94,8 @@ impl Dispatcher {
         Ok(Next::new(chain, entry.clone(), call, slot))
     }
 
-    /// Suggests values for a field, with a call's scopes, rate and slot, and no middleware.
-    /// `None` if the field has no function for that.
+    /// Suggests values for a field. Scopes, the rate limit and `--max-calls` apply as for a call, but middleware does
+    /// not run. Returns `None` if the field has no completion function.
     pub async fn complete(
         &self,
         entry: &Arc<Entry>,
@@ -126,9 +127,9 @@ impl Dispatcher {
             slot => slot.ok(),
         };
         slot.map(Arc::new).ok_or_else(|| {
-            let most = self.settings.max_calls;
+            let max_calls = self.settings.max_calls;
             Error::unavailable(format!(
-                "the server is running its most calls at once, {most} (`--max-calls`); try again soon"
+                "the server is running its most calls at once, {max_calls} (`--max-calls`); try again soon"
             ))
             .with_reason("overloaded")
             .with_data(serde_json::json!({ "retry_after": 1 }))
@@ -141,7 +142,7 @@ impl Dispatcher {
         (chain, Call::new(CallContext { capability: entry.capability.clone(), origin, arguments, states, notices }))
     }
 
-    /// Gives later calls a fresh fixture, and invalidates what was cached from the last one.
+    /// Gives later calls a fresh fixture, and invalidates the results that were cached with the previous one.
     pub fn replace_states(&self, states: States) {
         let mut chain = self.chain.write().unwrap_or_else(PoisonError::into_inner);
         Arc::make_mut(&mut chain).states = states;
@@ -152,7 +153,7 @@ impl Dispatcher {
         self.settings.max_calls - self.slots.available_permits()
     }
 
-    /// Waits for every handler to return, those whose callers have gone too. It admits no call meanwhile.
+    /// Waits for every handler to return, even those whose callers have disconnected. No call is admitted meanwhile.
     pub async fn drained(&self) {
         let _all_slots = self.slots.acquire_many(self.settings.max_calls as u32).await;
     }

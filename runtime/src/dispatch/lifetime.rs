@@ -1,6 +1,6 @@
 //! How a call ends: by its result, a panic, its deadline, or a disconnect.
 //!
-//! A query is dropped when it is no longer wanted. A command is signalled to cancel, and runs until it returns.
+//! A cancelled query is dropped. A command is signalled to cancel, and runs until it returns.
 
 use std::future::pending;
 use std::pin::pin;
@@ -34,12 +34,12 @@ pub async fn supervise(
         };
         match deadline {
             Some(deadline) => {
-                tokio::time::timeout(deadline, cancelled).await.unwrap_or_else(|_| late(deadline, is_command))
+                tokio::time::timeout(deadline, cancelled).await.unwrap_or_else(|_| timeout_error(deadline, is_command))
             }
             None => cancelled.await,
         }
     };
-    // The work is polled first, so a handler that does not wait never costs a timer.
+    // The work is polled first, so no timer is created for a handler that finishes without waiting.
     let ended = tokio::select! {
         biased;
         result = pin!(work) => Ok(result),
@@ -52,12 +52,13 @@ pub async fn supervise(
     })
 }
 
-fn late(deadline: Duration, is_command: bool) -> Error {
+fn timeout_error(deadline: Duration, is_command: bool) -> Error {
     let caution = if is_command { "; it is a command, so it may still take effect" } else { "" };
     Error::timeout(format!("the call passed its deadline of {}{caution}", humantime::format_duration(deadline)))
 }
 
-/// A command runs in its caller's task, which costs nothing, and gets a task of its own only if the caller goes.
+/// A running call. A command runs in its caller's task, which avoids a spawn. It moves to a new task only if the caller
+/// disconnects or the deadline passes.
 struct Running<'a> {
     call: &'a Call,
     command: Option<BoxFuture<'static, Result<Reply, Error>>>,

@@ -16,7 +16,7 @@ const BUCKETS: [u64; 11] =
     [100, 500, 1_000, 5_000, 25_000, 100_000, 250_000, 1_000_000, 5_000_000, 30_000_000, u64::MAX];
 
 pub struct Metrics {
-    /// By the address of a capability's descriptor.
+    /// The key is the address of a capability's descriptor.
     calls: HashMap<usize, [OnceLock<Box<Series>>; Surface::ALL.len()], foldhash::fast::RandomState>,
     refusals: [AtomicU64; Code::ALL.len()],
 }
@@ -48,7 +48,7 @@ impl Metrics {
         series.nanos.fetch_add(nanos, Relaxed);
     }
 
-    /// Counts an HTTP request that was turned away before it became a call.
+    /// Counts an HTTP request that was rejected before it became a call.
     pub fn record_refusal(&self, code: Code) {
         self.refusals[code as usize].fetch_add(1, Relaxed);
     }

@@ -1,4 +1,4 @@
-//! The one call path.
+//! The path that every call takes.
 //!
 //! ```text
 //! authorize -> limit -> decode and validate -> middleware -> cache -> handler -> encode

@@ -11,7 +11,7 @@ use crate::handler::{Origin, Reply, RequestId};
 use crate::model::{Caller, Code, Error, Surface};
 use crate::registry::Entry;
 
-/// Sees a call from start to end, also if its future is dropped between them.
+/// Records a call from start to end, even if its future is dropped early.
 pub struct CallRecord<'a> {
     pub span: Span,
     metrics: &'a Metrics,
@@ -76,7 +76,7 @@ impl<'a> CallRecord<'a> {
             };
         }
         match code {
-            // A question is a step of a call that works, and a terminal shows its own errors.
+            // A question is a normal step of a call, and the command line prints its errors itself.
             None | Some(Code::InputRequired) => line!(Level::INFO, "call"),
             Some(_) if self.surface == Surface::Cli => line!(Level::INFO, "call failed"),
             Some(Code::Internal) => line!(Level::ERROR, "call failed"),
@@ -103,7 +103,7 @@ impl Drop for CallRecord<'_> {
     }
 }
 
-/// The cause of an internal error is for the log alone.
+/// Hides the cause of an internal error, which must appear only in the log.
 fn for_remote(error: Error) -> Error {
     match error.code() {
         Code::Internal => Error::internal("internal error; the server's log has the cause"),
@@ -111,13 +111,13 @@ fn for_remote(error: Error) -> Error {
     }
 }
 
-/// Logs a failure that is not a call's own, and gives what a remote caller may know of it.
+/// Logs a failure that happened outside a call, and returns the error that a remote caller may see.
 pub fn reported(error: Error, request_id: &str, during: &str) -> Error {
     log_failure(&error, request_id, during);
     for_remote(error)
 }
 
-/// The line for a failure outside the dispatcher, with the same fields as a call's.
+/// Logs a failure that has no [`CallRecord`], with the same field names as a call's log line.
 pub fn log_failure(error: &Error, request_id: &str, during: &str) {
     let (outcome, message) = (error.code().as_str(), error.message());
     match error.code() {

@@ -16,7 +16,7 @@ pub fn panicked<T>(payload: Box<dyn Any + Send>) -> Result<T, Error> {
     Err(Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message"))))
 }
 
-/// The work holds one of `--max-calls`, which limits the size of the pool.
+/// Runs `work` on the blocking pool. The work holds a `--max-calls` slot, which limits the size of the pool.
 pub async fn on_blocking_pool<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {

@@ -8,37 +8,38 @@ use serde_json::json;
 
 use crate::model::{Caller, Error, Rate};
 
-const MOST_CALLERS: u64 = 100_000;
+const MAX_CALLERS: u64 = 100_000;
 
-/// The generic cell rate algorithm: each caller has one number, the time at which its allowance is whole again.
+/// Uses the generic cell rate algorithm (GCRA). It stores one number per caller: the time at which that caller's
+/// allowance is full again.
 pub struct RateLimiter {
     rate: Rate,
     epoch: Instant,
-    whole_at: moka::future::Cache<String, Arc<AtomicU64>>,
+    full_at: moka::future::Cache<String, Arc<AtomicU64>>,
 }
 
 impl RateLimiter {
     pub fn new(rate: Rate) -> Self {
         let forget_after = rate.per.min(Duration::from_hours(24 * 365));
-        let whole_at = moka::future::Cache::builder().max_capacity(MOST_CALLERS).time_to_idle(forget_after);
+        let full_at = moka::future::Cache::builder().max_capacity(MAX_CALLERS).time_to_idle(forget_after);
         Self {
             rate,
             epoch: Instant::now(),
-            whole_at: whole_at.eviction_policy(moka::policy::EvictionPolicy::lru()).build(),
+            full_at: full_at.eviction_policy(moka::policy::EvictionPolicy::lru()).build(),
         }
     }
 
-    /// A caller without a name is told apart by its address.
+    /// Counts a call against the caller's limit. An unauthenticated caller is identified by its IP address.
     pub async fn admit(&self, caller: &Caller) -> Result<(), Error> {
         let key =
             if caller.is_authenticated() { format!("id {}", caller.id()) } else { format!("at {:?}", caller.address) };
-        let whole_at = self.whole_at.get_with(key, async { Arc::default() }).await;
+        let full_at = self.full_at.get_with(key, async { Arc::default() }).await;
         let nanos = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX / 4);
         let (now, window, cost) =
             (nanos(self.epoch.elapsed()), nanos(self.rate.per), nanos(self.rate.per / self.rate.calls));
-        let spend = |whole_at: u64| Some(whole_at.max(now) + cost).filter(|&next| next <= now + window);
-        whole_at.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).map(drop).map_err(|whole_at| {
-            let seconds = (whole_at + cost - now - window).div_ceil(1_000_000_000);
+        let spend = |full_at: u64| Some(full_at.max(now) + cost).filter(|&next| next <= now + window);
+        full_at.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).map(drop).map_err(|full_at| {
+            let seconds = (full_at + cost - now - window).div_ceil(1_000_000_000);
             let Rate { calls, per } = self.rate;
             let per = humantime::format_duration(per);
             Error::rate_limited(format!("more than {calls} calls in {per} (`--rate-limit`); try again in {seconds}s"))

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-macro_rules! words {
+macro_rules! named_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ macro_rules! words {
         }
 
         impl $name {
-            /// The word that the attribute and the documents use.
+            /// The name that the attribute and the documents use.
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $word,)* }
             }
@@ -28,40 +28,40 @@ macro_rules! words {
     };
 }
 
-words! {
+named_enum! {
     /// Whether a capability changes anything.
     Kind {
-        /// It only reads, so it may be cached, repeated or dropped half way.
+        /// It only reads, so it may be cached, repeated or cancelled at any point.
         Query = "query",
-        /// It may change something, so once begun it runs to its own end.
+        /// It may change something, so once it has started, it runs until it returns.
         Command = "command",
     }
 }
 
-words! {
+named_enum! {
     /// How far callers can rely on a capability.
     Stability {
-        /// It may change or go.
+        /// It may change or be removed.
         Experimental = "experimental",
         /// It works, and is meant to stay.
         Implemented = "implemented",
         /// `check` has seen one of its cases succeed on every surface.
         BehaviorallyVerified = "behaviorally_verified",
-        /// It still works, and will go.
+        /// It still works, but will be removed.
         Deprecated = "deprecated",
     }
 }
 
-words! {
-    /// The way by which a call arrives.
+named_enum! {
+    /// The interface through which a call arrives.
     Surface {
-        /// Straight at the dispatcher, from a test or a benchmark.
+        /// A direct call to the dispatcher, from a test or a benchmark.
         Direct = "direct",
         /// An MCP tool, resource or prompt.
         Mcp = "mcp",
         /// An HTTP route.
         Http = "http",
-        /// A command.
+        /// A subcommand on the command line.
         Cli = "cli",
     }
 }
@@ -92,7 +92,7 @@ pub struct Capability {
 }
 
 impl Capability {
-    /// The identity, such as `plan.transition`.
+    /// The id, such as `plan.transition`.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -122,7 +122,7 @@ impl Capability {
         self.hints.destructive
     }
 
-    /// Whether it reaches beyond the app's own data.
+    /// Whether it interacts with anything outside the app's own data.
     pub fn is_open_world(&self) -> bool {
         self.hints.open_world
     }
@@ -132,7 +132,7 @@ impl Capability {
         self.tags.iter().copied()
     }
 
-    /// The scopes that a caller needs, all of them, once authentication is on.
+    /// The scopes that a caller needs when authentication is on. All of them are required.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
         self.scopes.iter().map(String::as_str)
     }

@@ -5,13 +5,14 @@ use serde_json::Value;
 
 use super::{Answer, Answers, Code, Error};
 
-/// Gives an `input` type its cases. `cases = function` does the same for one capability.
+/// Provides the cases of an `input` type. `cases = function` does the same for one capability.
 pub trait Cases {
     /// The cases, with distinct names.
     fn cases() -> Vec<Case>;
 }
 
-/// A named input with its expected outcome: an example in the docs, a test on every surface and a benchmark target.
+/// A named input with its expected outcome. It is used as an example in the docs, as a test on every surface and as a
+/// benchmark target.
 ///
 /// ```
 /// use onefold::{Case, Code, serde_json::json};
@@ -24,7 +25,7 @@ pub trait Cases {
 #[derive(Clone, Debug)]
 pub struct Case {
     pub(crate) name: String,
-    /// JSON text, which unlike a `Value` holds every integer exactly.
+    /// JSON text, because a `Value` cannot hold every integer exactly.
     pub(crate) input: String,
     pub(crate) expected: Expected,
     pub(crate) answers: Answers,
@@ -49,7 +50,7 @@ impl Case {
         Self { name: name.into(), input, expected: Expected::Success, answers: Answers::new() }
     }
 
-    /// Expects an output that holds this: objects may have more members, and everything else is equal.
+    /// Expects an output that contains this value. Objects may have extra members, and everything else must be equal.
     ///
     /// # Panics
     /// If the output cannot be written as JSON.
@@ -78,7 +79,7 @@ impl Case {
         self
     }
 
-    /// Its name, which is also its benchmark target's.
+    /// The case's name, which is also used in the names of its benchmark targets.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -89,7 +90,7 @@ impl Case {
         (!self.answers.is_empty()).then(|| answers.collect())
     }
 
-    /// The same, as JSON text that is fit for a header.
+    /// The answers as JSON text that is escaped for use in an HTTP header.
     pub(crate) fn answers_header(&self) -> Option<String> {
         let escaped = |unit: u16| {
             char::from_u32(unit.into()).filter(|c| *c < '\x7f').map_or_else(|| format!("\\u{unit:04x}"), String::from)
@@ -101,11 +102,11 @@ impl Case {
         !matches!(self.expected, Expected::Fails(_))
     }
 
-    /// Says how an outcome differs from the expected one.
+    /// Compares an outcome with the expected one. The error describes the difference.
     pub(crate) fn judge(&self, outcome: Result<&Value, &Error>) -> Result<(), String> {
         match (&self.expected, outcome) {
             (Expected::Success, Ok(_)) => Ok(()),
-            (Expected::Returns(part), Ok(output)) if holds(output, part) => Ok(()),
+            (Expected::Returns(part), Ok(output)) if contains(output, part) => Ok(()),
             (Expected::Fails(code), Err(error)) if error.code() == *code => Ok(()),
             (Expected::Returns(part), Ok(output)) => Err(format!("expected {part} within the output {output}")),
             (Expected::Fails(code), Ok(output)) => Err(format!("expected `{code}`, got the output {output}")),
@@ -115,19 +116,19 @@ impl Case {
     }
 }
 
-/// Goes through text, since `to_value` would widen the `f32` 0.1 to 0.10000000149.
+/// Converts through JSON text, because `to_value` would widen the `f32` 0.1 to 0.10000000149.
 #[track_caller]
 fn as_on_the_wire(value: &impl Serialize) -> Value {
     serde_json::to_vec(value).and_then(|text| serde_json::from_slice(&text)).expect("a case's values must be JSON")
 }
 
-fn holds(whole: &Value, part: &Value) -> bool {
+fn contains(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
         (Value::Object(whole), Value::Object(part)) => {
-            part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| holds(whole, part)))
+            part.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| contains(whole, part)))
         }
         (Value::Array(whole), Value::Array(part)) => {
-            whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
+            whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| contains(whole, part))
         }
         (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() => a.as_f64() == b.as_f64(),
         _ => whole == part,

@@ -1,4 +1,4 @@
-//! Results that are more than data: files, mixed content and a prompt's messages.
+//! Results that are not plain data: files, mixed content and a prompt's messages.
 //!
 //! Each has a JSON form, which middleware and cases see. A surface sends them in its own form, such as an HTTP body or
 //! MCP's content blocks.
@@ -39,7 +39,7 @@ impl File {
         self
     }
 
-    /// Makes it the content of the resource at `uri`, which MCP embeds whatever its media type.
+    /// Marks the file as the content of the resource at `uri`. MCP then embeds it, whatever its media type is.
     #[must_use]
     pub fn with_uri(mut self, uri: impl Into<String>) -> Self {
         self.uri = Some(uri.into());
@@ -186,16 +186,16 @@ impl Messages {
     /// Appends what the user says: text, a [`File`] or [`Content`].
     #[must_use]
     pub fn user(self, content: impl Into<Content>) -> Self {
-        self.said(Role::User, content.into())
+        self.append(Role::User, content.into())
     }
 
     /// Appends what the assistant says.
     #[must_use]
     pub fn assistant(self, content: impl Into<Content>) -> Self {
-        self.said(Role::Assistant, content.into())
+        self.append(Role::Assistant, content.into())
     }
 
-    fn said(mut self, role: Role, content: Content) -> Self {
+    fn append(mut self, role: Role, content: Content) -> Self {
         self.0.extend(content.0.into_iter().map(|content| Message { role, content }));
         self
     }

@@ -1,4 +1,4 @@
-//! The one error that every surface speaks.
+//! The error type that all surfaces share.
 
 use std::convert::Infallible;
 use std::fmt;
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 macro_rules! codes {
     ($($(#[doc = $doc:literal])+ $variant:ident $name:ident $status:literal $exit:literal,)*) => {
-        /// What kind of failure an [`Error`] is. Each surface has its own spelling of it.
+        /// The kind of an [`Error`]. Each surface reports it in its own way, such as an HTTP status or an exit code.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
@@ -30,7 +30,7 @@ macro_rules! codes {
                 match self { $(Self::$variant => $status,)* }
             }
 
-            /// The exit code of a command.
+            /// The exit code on the command line.
             pub fn exit_code(self) -> u8 {
                 match self { $(Self::$variant => $exit,)* }
             }
@@ -60,17 +60,17 @@ codes! {
     Forbidden forbidden 403 5,
     /// What the input names does not exist.
     NotFound not_found 404 3,
-    /// The path exists, with other HTTP methods.
+    /// The path exists, but not with this HTTP method.
     MethodNotAllowed method_not_allowed 405 1,
     /// The input is fine, and the present state does not allow it.
     Refused refused 409 4,
-    /// The input or the result is past a size limit.
+    /// The input or the result exceeds a size limit.
     TooLarge too_large 413 2,
     /// The HTTP body is not JSON.
     UnsupportedMediaType unsupported_media_type 415 1,
-    /// The handler has a question, and nobody could be asked.
+    /// The handler needs an answer, but the user could not be asked.
     InputRequired input_required 428 2,
-    /// The caller is past its rate.
+    /// The caller exceeded its rate limit.
     RateLimited rate_limited 429 1,
     /// The caller gave up.
     Cancelled cancelled 499 130,
@@ -120,14 +120,15 @@ impl Error {
         Self(Box::new(ErrorDetails { code, message: message.into(), reason: None, data: None, status: None }))
     }
 
-    /// Adds the app's own stable word for this failure, which programs can match on.
+    /// Adds a stable, app-defined name for this failure, which programs can match on.
     #[must_use]
     pub fn with_reason(mut self, reason: impl Into<String>) -> Self {
         self.0.reason = Some(reason.into());
         self
     }
 
-    /// Adds details for programs. Data that is not JSON turns the error into an `internal` one that says so.
+    /// Adds details for programs. If the data cannot be written as JSON, the error becomes an `internal` error that
+    /// says so.
     #[must_use]
     pub fn with_data(mut self, data: impl Serialize) -> Self {
         match serde_json::to_value(data) {
@@ -142,12 +143,12 @@ impl Error {
         self.0.code
     }
 
-    /// What went wrong, in words.
+    /// The description of what went wrong.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
-    /// The app's own word for the failure.
+    /// The app-defined name for the failure.
     pub fn reason(&self) -> Option<&str> {
         self.0.reason.as_deref()
     }
@@ -170,7 +171,7 @@ impl Error {
 
     fn caused_by(cause: &(dyn std::error::Error + 'static)) -> Self {
         let chain = || std::iter::successors(Some(cause), |cause| cause.source());
-        // An `Error` that passed through `anyhow` or a box on its way out keeps its code.
+        // An `Error` that was wrapped in `anyhow` or a box keeps its code.
         let own = chain().find_map(|cause| cause.downcast_ref::<Self>()).filter(|own| own.code() != Code::Internal);
         own.cloned().unwrap_or_else(|| Self::internal(chain().map(ToString::to_string).collect::<Vec<_>>().join(": ")))
     }
@@ -182,7 +183,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// Reads as a sentence, because this is what `unwrap` and a `main` that returns `Result` print.
+/// The output is a readable sentence, because `unwrap` and a `main` that returns `Result` print it.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.code())?;

@@ -35,19 +35,19 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
-    /// A page that the source has cut itself, as a database does.
+    /// Creates a page from items that are already paginated, for example by a database.
     pub fn new(items: Vec<T>, next_cursor: Option<Cursor>) -> Self {
         Self { items, total: None, next_cursor }
     }
 
-    /// Says how many items all the pages hold.
+    /// Sets the total number of items in all pages.
     #[must_use]
     pub fn with_total(mut self, total: u64) -> Self {
         self.total = Some(total);
         self
     }
 
-    /// Cuts the page at `cursor` out of a whole list, by position.
+    /// Takes the page that starts at `cursor` from a complete list. The cursor holds an index into the list.
     ///
     /// # Errors
     /// `invalid_input` for a limit of zero, or a cursor that this function did not make.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{BrokenLink, CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag};
 
-/// The lines of `#[doc]` attributes as one text, less their common indentation.
+/// Joins the lines of `#[doc]` attributes into one text, and removes their common indentation.
 pub fn join(attributes: &[&str]) -> String {
     let lines = || attributes.iter().flat_map(|attribute| attribute.split('\n'));
     let indentation = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
@@ -12,12 +12,12 @@ pub fn join(attributes: &[&str]) -> String {
     lines().map(|line| line.get(common..).unwrap_or("").trim_end()).collect::<Vec<_>>().join("\n").trim().into()
 }
 
-/// For a schema, a tool or a `--help`: no doctests, no intra-doc link syntax, and no hard line breaks.
+/// The text for a schema, a tool or `--help`. Removes doctests and intra-doc link syntax, and joins wrapped lines.
 pub fn for_wire(docs: &str) -> String {
     rewrite(docs, false)
 }
 
-/// For a reference page: as [`for_wire`], but examples stay, less their hidden lines.
+/// The text for a reference page. Like [`for_wire`], but keeps the examples, without their hidden lines.
 pub fn for_page(docs: &str) -> String {
     rewrite(docs, true)
 }
@@ -33,17 +33,17 @@ pub fn summary(description: &str) -> &str {
     line.match_indices(['.', '?', '!']).map(|(at, _)| at).find(ends_sentence).map_or(line, |at| &line[..=at])
 }
 
-/// The summary without its full stop, as a list of commands or flags has it.
+/// The summary without its full stop, for a list of subcommands or flags.
 pub fn label(description: &str) -> &str {
     summary(description).trim_end_matches('.')
 }
 
-/// `None` for the empty text, where a document leaves an empty description out.
+/// Returns `None` for empty text, so that a document can omit an empty description.
 pub fn nonempty(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
 }
 
-/// Edits the source in place, so that all that is not touched stays as its author wrote it.
+/// Edits only the affected ranges of the source, so that the rest stays as its author wrote it.
 fn rewrite(docs: &str, keep_examples: bool) -> String {
     if !docs.contains(['[', '\n']) {
         return docs.trim().into();
@@ -69,7 +69,7 @@ fn rewrite(docs: &str, keep_examples: bool) -> String {
                 if keep_examples {
                     edits.push((range, example(source)));
                 } else {
-                    // A heading goes too, if the example was all that stood under it.
+                    // Remove the heading too, if the example was the only thing under it.
                     let ends_section = docs[range.end..].trim_start().chars().next().is_none_or(|next| next == '#');
                     let above = heading.take_if(|heading| docs[heading.end..range.start].trim().is_empty());
                     match above {
@@ -77,7 +77,7 @@ fn rewrite(docs: &str, keep_examples: bool) -> String {
                         Some(above) => heading = Some(above.start..range.end),
                         None => {}
                     }
-                    // The sentence that led up to the example now leads nowhere.
+                    // If a colon introduced the removed example, replace it with a full stop.
                     match docs[..range.start].trim_end().strip_suffix(':') {
                         Some(lead) => edits.push((lead.len()..range.end, ".".into())),
                         None => edits.push((range, "".into())),

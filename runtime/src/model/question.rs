@@ -1,4 +1,4 @@
-//! Questions that a handler puts to the user, and their answers.
+//! Questions that a handler asks the user, and their answers.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Code, Error};
 
-/// What the user made of a question. These are MCP's three actions, and a `match` may count on there being no more.
+/// The user's response to a question. The variants are MCP's three actions, and no more will be added.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer<T> {
@@ -21,7 +21,7 @@ pub enum Answer<T> {
 }
 
 impl<T> Answer<T> {
-    /// The answer, for a handler that cannot go on without one.
+    /// Returns the answer, for a handler that cannot continue without one.
     ///
     /// # Errors
     /// `refused`, with the reason `declined`, if the user gave none.
@@ -34,7 +34,7 @@ impl<T> Answer<T> {
 }
 
 impl Answer<Value> {
-    /// An answer given ahead of its question, where `null` declines.
+    /// An answer that was sent before its question was asked. `null` declines the question.
     pub(crate) fn up_front(value: Value) -> Self {
         if value.is_null() { Self::Declined } else { Self::Accepted(value) }
     }
@@ -47,7 +47,7 @@ impl Answer<Value> {
         }
     }
 
-    /// Reads `{"key": answer, ..}`, as it was found in `place`.
+    /// Parses `{"key": answer, ..}`. `place` names the source of the text, for the error message.
     pub(crate) fn all_up_front(json: &[u8], place: &str) -> Result<Answers, Error> {
         let answers: BTreeMap<String, Value> = serde_json::from_slice(json).map_err(|cause| {
             Error::invalid_input(format!("{place} must be a JSON object of answers by key: {cause}"))
@@ -62,7 +62,7 @@ pub(crate) struct Confirmation {
     pub sure: bool,
 }
 
-/// The key in an MCP request's `_meta` for answers that are given ahead of their questions.
+/// The key in an MCP request's `_meta` for answers that are sent before their questions are asked.
 pub(crate) const ANSWERS_META: &str = "dev.onefold/answers";
 
 /// Answers by the key of their question.
@@ -84,7 +84,7 @@ impl Question {
             .with_data(json!({ "questions": questions }))
     }
 
-    /// The questions that an error carries; none, for most errors.
+    /// The questions that an error carries. Only an `input_required` error has any.
     pub fn pending(error: &Error) -> Vec<Self> {
         let data = error.data().filter(|_| error.code() == Code::InputRequired);
         data.and_then(|data| Vec::deserialize(&data["questions"]).ok()).unwrap_or_default()

@@ -1,96 +1,97 @@
-//! Finds serde's aliases, which schemas leave out, by asking the Rust type.
+//! Finds serde's aliases, which schemas omit, by parsing modified input and reading serde's errors.
 //!
-//! Given a key twice, serde names the field that it belongs to. Given a word that is no variant, it lists those that
-//! are. A key is then renamed in the tree, so that its field's constraints apply to it.
+//! If a key appears twice, serde's error names the key's field. If a variant is unknown, the error lists the valid
+//! ones. A key that is an alias is then renamed in the tree, so that its field's constraints apply to it.
 
 use std::collections::{HashMap, HashSet};
 
 use super::json::{Address, Json, Repair, quoted};
-use super::report::{Report, Stray, Unknown};
+use super::report::{Report, Unknown, UnknownName};
 use super::rules::RuleId;
 
-/// Each question parses the whole input, so an input full of unknown names gets only a few.
-const MOST_FRUITLESS_QUESTIONS: usize = 6;
+/// Each probe parses the whole input, so an input with many unknown names gets only a few probes.
+const MAX_FAILED_PROBES: usize = 6;
 
-/// What serde says against a whole input, if anything.
-pub type Objection<'a> = &'a dyn Fn(String) -> Option<String>;
+/// Parses a whole input and returns serde's error, if there is one.
+pub type SerdeError<'a> = &'a dyn Fn(String) -> Option<String>;
 
 #[derive(Default)]
-pub struct Learned {
+pub struct Aliases {
     renames: HashMap<Address, String>,
     expansions: HashMap<Address, Json>,
-    words: Vec<(RuleId, String)>,
+    variants: Vec<(RuleId, String)>,
 }
 
-/// Fails with the name of a field that the input gives twice already, which would be the answer to every question.
-pub fn learn(tree: &Json, report: &Report, max_depth: usize, objection: Objection) -> Result<Learned, String> {
-    let has_keys = report.strays.iter().any(Stray::is_key);
-    if let Some(field) = has_keys.then(|| objection(tree.repaired(&report.repairs))).flatten().and_then(duplicate) {
+/// Finds the aliases among the unknown names in `report`. If the input already has a duplicate field, this fails with
+/// that field's name, because every probe would report it.
+pub fn learn(tree: &Json, report: &Report, max_depth: usize, serde_error: SerdeError) -> Result<Aliases, String> {
+    let has_keys = report.unknown_names.iter().any(UnknownName::is_key);
+    if let Some(field) = has_keys.then(|| serde_error(tree.repaired(&report.repairs))).flatten().and_then(duplicate) {
         return Err(field);
     }
-    let asker = Asker { tree, repairs: &report.repairs, max_depth, objection };
-    let (mut learned, mut answers, mut fruitless) = (Learned::default(), HashMap::new(), 0);
-    for Stray { what, value } in &report.strays {
+    let prober = Prober { tree, repairs: &report.repairs, max_depth, serde_error };
+    let (mut aliases, mut answers, mut failed_probes) = (Aliases::default(), HashMap::new(), 0);
+    for UnknownName { what, value } in &report.unknown_names {
         let mut known_as = |ask: &dyn Fn() -> Option<String>| {
             let ask_once = || {
-                let answer = (fruitless < MOST_FRUITLESS_QUESTIONS).then(ask).flatten();
-                fruitless += usize::from(answer.is_none());
+                let answer = (failed_probes < MAX_FAILED_PROBES).then(ask).flatten();
+                failed_probes += usize::from(answer.is_none());
                 answer
             };
             answers.entry(what).or_insert_with(ask_once).clone()
         };
         match what {
             Unknown::Key(_, key) => {
-                learned.renames.extend(known_as(&|| asker.field(key, *value)).map(|field| (*value, field)));
+                aliases.renames.extend(known_as(&|| prober.field(key, *value)).map(|field| (*value, field)));
             }
-            Unknown::Word(rule, word) => {
-                learned.words.extend(known_as(&|| asker.variant(word, *value)).map(|word| (*rule, word)));
+            Unknown::Variant(rule, word) => {
+                aliases.variants.extend(known_as(&|| prober.variant(word, *value)).map(|word| (*rule, word)));
             }
             Unknown::Within(json) => {
-                learned.expansions.extend(Json::parse(json.as_bytes(), max_depth).map(|json| (*value, json)));
+                aliases.expansions.extend(Json::parse(json.as_bytes(), max_depth).map(|json| (*value, json)));
             }
         }
     }
-    Ok(learned)
+    Ok(aliases)
 }
 
-struct Asker<'a> {
+struct Prober<'a> {
     tree: &'a Json,
     repairs: &'a [(Address, Repair)],
     max_depth: usize,
-    objection: Objection<'a>,
+    serde_error: SerdeError<'a>,
 }
 
-impl Asker<'_> {
+impl Prober<'_> {
     /// The field that a key is an alias of.
     fn field(&self, key: &str, value: Address) -> Option<String> {
         let twice = |text| self.with(value, format!("{text},{}:{text}", quoted(key))).and_then(duplicate);
         spellings(find(self.tree, value)?, self.max_depth).into_iter().find_map(twice).filter(|field| field != key)
     }
 
-    /// The word, if it is an alias of a variant.
+    /// Returns `word` if it is an alias of a variant.
     fn variant(&self, word: &str, value: Address) -> Option<String> {
-        let objection = self.with(value, quoted("\0"))?;
-        // serde's own list comes last. What is before it may be the caller's text, made to look like one.
-        let (_, variants) = objection.strip_prefix("unknown variant `\0`")?.rsplit_once(", expected ")?;
+        let serde_error = self.with(value, quoted("\0"))?;
+        // Use the last list, which is serde's own. An earlier one may be a fake list in the caller's text.
+        let (_, variants) = serde_error.strip_prefix("unknown variant `\0`")?.rsplit_once(", expected ")?;
         variants.contains(&format!("`{word}`")).then(|| word.into())
     }
 
-    /// What serde says against the input, with `text` in the place of one value.
+    /// Returns serde's error for the input, with one value replaced by `text`.
     fn with(&self, value: Address, text: String) -> Option<String> {
-        (self.objection)(self.tree.repaired(&[self.repairs, &[(value, Repair::Replace(text))]].concat()))
+        (self.serde_error)(self.tree.repaired(&[self.repairs, &[(value, Repair::Replace(text))]].concat()))
     }
 }
 
-fn duplicate(objection: String) -> Option<String> {
-    Some(objection.strip_prefix("duplicate field `")?.rsplit_once('`')?.0.into())
+fn duplicate(serde_error: String) -> Option<String> {
+    Some(serde_error.strip_prefix("duplicate field `")?.rsplit_once('`')?.0.into())
 }
 
-impl Learned {
-    /// Whether there was anything to apply.
-    pub fn apply(mut self, tree: &mut Json, words: &mut HashSet<(RuleId, String)>) -> bool {
-        let any = !(self.renames.is_empty() && self.expansions.is_empty() && self.words.is_empty());
-        words.extend(self.words.drain(..));
+impl Aliases {
+    /// Applies the aliases, and returns whether there were any.
+    pub fn apply(mut self, tree: &mut Json, variants: &mut HashSet<(RuleId, String)>) -> bool {
+        let any = !(self.renames.is_empty() && self.expansions.is_empty() && self.variants.is_empty());
+        variants.extend(self.variants.drain(..));
         self.edit(tree);
         any
     }
@@ -111,7 +112,8 @@ impl Learned {
     }
 }
 
-/// The texts that a value may stand for. serde reads the first copy before it meets the second, so one must fit.
+/// The JSON texts that a value may represent. serde parses the first copy of a field before it sees the duplicate, so
+/// one of these must have the right type.
 fn spellings(value: &Json, max_depth: usize) -> Vec<String> {
     let decoded = value.as_str().and_then(|text| Json::parse(text.as_bytes(), max_depth).ok());
     let listed = matches!(value, Json::Text(_)).then(|| "[]".into());

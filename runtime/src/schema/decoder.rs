@@ -1,4 +1,4 @@
-//! The one decoder, for JSON bodies, MCP arguments, paths, queries and flags alike.
+//! The decoder for all input: JSON bodies, MCP arguments, paths, query strings and flags.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -17,17 +17,17 @@ use super::walk::Walk;
 use super::{Exact, Json, alias, scan};
 use crate::model::{Error, MAX_DEPTH};
 
-/// An alias may hide another inside its value, so they are found a level at a time.
-const MOST_ALIAS_ROUNDS: usize = 16;
+/// The value under an alias may contain more aliases, so each round resolves one level.
+const MAX_ALIAS_ROUNDS: usize = 16;
 
-/// An input as a surface hands it over.
+/// An input as it comes from a surface, not yet decoded.
 #[derive(Clone, Debug)]
 pub enum RawInput {
-    /// JSON text that must fit as it stands: an HTTP body, or `--input`.
+    /// JSON text that must match the schema as it is: an HTTP body, or `--input`.
     Strict(Bytes),
-    /// JSON text from a model, in which a string may stand for the value that it spells, and null for "not set".
+    /// JSON text from a model. A string may hold a value of another type, and null may mean "not set".
     Lenient(Bytes),
-    /// Read strictly, but for its [`Json::Text`] values, which came from a path, a query or a flag.
+    /// A tree that is read strictly, except for its [`Json::Text`] values from a path, a query string or a flag.
     Fields(Json),
 }
 
@@ -41,7 +41,7 @@ pub struct Decoder {
 #[derive(Clone, Debug, Default)]
 pub struct Arguments {
     whole: Bytes,
-    /// Empty if one parameter takes the whole.
+    /// Empty if there is no parameter, or if one parameter takes the whole input.
     parts: Vec<(&'static str, Bytes)>,
 }
 
@@ -50,7 +50,7 @@ impl Arguments {
         &self.whole
     }
 
-    /// The name and text of a by-value parameter. The name is empty if its fields are the input's own.
+    /// The name and text of a by-value parameter. The name is empty if its fields are top-level fields of the input.
     pub fn part(&self, index: usize) -> (&'static str, &[u8]) {
         self.parts.get(index).map_or(("", &self.whole), |(name, text)| (name, text))
     }
@@ -64,7 +64,7 @@ impl Decoder {
         Ok(Self { schema, rules, parameters: parameters.iter().copied().zip(takes).collect() })
     }
 
-    /// Whether the parameter named `input` is not an object, and so is one field like any other.
+    /// Whether the parameter named `input` is not an object. If so, it is an ordinary field.
     pub fn has_field_named_input(&self) -> bool {
         self.parameters.iter().any(|(_, takes)| *takes == Takes::Member("input"))
     }
@@ -78,10 +78,10 @@ impl Decoder {
             },
             RawInput::Fields(tree) => tree,
         };
-        let (mut words, mut rounds) = (HashSet::new(), 0);
+        let (mut variant_aliases, mut rounds) = (HashSet::new(), 0);
         loop {
             let mut report = Report::default();
-            Walk::new(&self.rules, lenient, max_depth, &words).visit(
+            Walk::new(&self.rules, lenient, max_depth, &variant_aliases).visit(
                 self.rules.root,
                 &tree,
                 &mut report,
@@ -91,16 +91,16 @@ impl Decoder {
                 return self.split(tree.repaired(&report.repairs).into());
             }
             rounds += 1;
-            let learned = alias::learn(&tree, &report, max_depth, &|text| self.objection(text))
+            let learned = alias::learn(&tree, &report, max_depth, &|text| self.serde_error(text))
                 .map_err(|path| problem::invalid(&[Problem { path, message: "given more than once".into() }], 1))?;
-            if rounds > MOST_ALIAS_ROUNDS || !learned.apply(&mut tree, &mut words) {
+            if rounds > MAX_ALIAS_ROUNDS || !learned.apply(&mut tree, &mut variant_aliases) {
                 return Err(problem::invalid(&report.problems, report.count));
             }
         }
     }
 
-    /// The input without the differences that its types cannot see: white space, escapes, and the order of a struct's
-    /// fields. A map may keep its order, so an input that can hold one is not sorted.
+    /// The input in a normal form, without the differences that its types ignore: white space, escapes and the order of
+    /// struct fields. A map may keep its order, so an input that can contain a map is not sorted.
     pub fn normalized(&self, arguments: &Arguments) -> Result<String, Error> {
         let mut tree = Json::parse(arguments.whole(), MAX_DEPTH)?;
         if !self.rules.allows_maps() {
@@ -109,14 +109,14 @@ impl Decoder {
         Ok(tree.to_string())
     }
 
-    /// What serde says against an input. A parameter that is missing from it may hide the one asked about.
-    fn objection(&self, text: String) -> Option<String> {
+    /// Returns serde's error for an input, if it is about a duplicate field or the test variant that `alias` sends.
+    /// Other errors are skipped, so that a missing parameter does not hide the error of a later one.
+    fn serde_error(&self, text: String) -> Option<String> {
         let arguments = self.split(text.into()).ok()?;
         let probes =
             self.parameters.iter().enumerate().map(|(at, (parameter, _))| (parameter.probe)(arguments.part(at).1));
-        let mut objections = probes.flatten().map(|objection| objection.to_string());
-        objections
-            .find(|objection| objection.starts_with("duplicate field") || objection.starts_with("unknown variant `\0"))
+        let mut errors = probes.flatten().map(|error| error.to_string());
+        errors.find(|error| error.starts_with("duplicate field") || error.starts_with("unknown variant `\0"))
     }
 
     fn split(&self, whole: Bytes) -> Result<Arguments, Error> {
@@ -162,7 +162,7 @@ impl<'de> Visitor<'de> for RawMembers {
     }
 }
 
-/// Checks values against any schema, as they stand.
+/// Checks values against any schema, without lenient conversions.
 pub struct Validator(Rules);
 
 impl Validator {

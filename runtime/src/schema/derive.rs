@@ -1,4 +1,4 @@
-//! Puts a capability's exact schemas together from its parameters and its return type.
+//! Builds a capability's exact schemas from its parameters and its return type.
 
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 use super::{Exact, Types, each_subschema_mut};
 use crate::model::prose;
 
-/// Marks an object that is closed here and not by serde, which would drop its unknown members. Never published.
-pub const CLOSED_HERE: &str = "x-onefold-closed";
+/// Marks an object whose unknown fields Onefold rejects, but serde would ignore. The mark is never published.
+pub const STRICTER_THAN_SERDE: &str = "x-onefold-closed";
 
 /// Keywords whose schemas describe the same value as the schema that holds them.
 const IN_PLACE: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
-/// A type's part in a schema, with the type erased.
+/// A type-erased function that generates the schema of one type.
 pub type TypeSchema = fn(&mut SchemaGenerator) -> Schema;
 
 /// A by-value parameter of a handler, with the type erased.
@@ -21,10 +21,10 @@ pub type TypeSchema = fn(&mut SchemaGenerator) -> Schema;
 pub struct Parameter {
     pub name: &'static str,
     pub docs: &'static [&'static str],
-    /// Whether its fields are the input's own, should it be an object.
+    /// Whether its fields become top-level fields of the input. This applies only if it is an object.
     pub spread: bool,
     pub schema: TypeSchema,
-    /// Parses and discards, which tells what serde knows and the schema does not.
+    /// Parses the text and returns only the error. This reveals what serde knows but the schema omits, such as aliases.
     pub probe: fn(&[u8]) -> Option<serde_json::Error>,
 }
 
@@ -32,7 +32,7 @@ pub struct Parameter {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Takes {
     Member(&'static str),
-    /// An object of all the members that no other parameter names.
+    /// An object with all the members that no other parameter takes.
     Rest,
     /// `input: ()`, or a unit struct.
     Nothing,
@@ -44,7 +44,7 @@ pub fn output(schema: TypeSchema) -> Exact {
     tidied(Exact { root, definitions: generator.take_definitions(false), ..Exact::default() })
 }
 
-/// The input's schema, still with its [`CLOSED_HERE`] marks, and what each parameter takes of it.
+/// Returns the input's schema, still with its [`STRICTER_THAN_SERDE`] marks, and the part that each parameter takes.
 pub fn input(parameters: &[Parameter]) -> Result<(Exact, Vec<Takes>), String> {
     let mut generator = SchemaSettings::draft2020_12().into_generator();
     let schemas: Vec<_> = parameters.iter().map(|parameter| (parameter.schema)(&mut generator).to_value()).collect();
@@ -80,8 +80,8 @@ pub fn input(parameters: &[Parameter]) -> Result<(Exact, Vec<Takes>), String> {
                 root["required"] = required.into();
             }
             if let Some(mut rest) = rest {
-                loosen(&mut rest, &open, 32);
-                absorb(&mut root, rest);
+                inline_parts(&mut rest, &open, 32);
+                merge(&mut root, rest);
             }
             root
         }
@@ -89,31 +89,33 @@ pub fn input(parameters: &[Parameter]) -> Result<(Exact, Vec<Takes>), String> {
 
     let mut exact = Exact { root, ..open.clone() };
     for schema in exact.definitions.values_mut().chain([&mut exact.root]) {
-        // Only here is a bare `type: object` known to be `struct Empty {}`, and not a hand-written "any object".
+        // Only at this level is a bare `type: object` known to mean `struct Empty {}`. Deeper in a schema, it may be
+        // hand-written and mean "any object".
         if schema["type"] == "object"
             && IN_PLACE.iter().all(|keyword| schema.get(keyword).is_none())
             && !open.is_open(schema)
         {
             schema["properties"] = schema.get("properties").cloned().unwrap_or_else(|| json!({}));
         }
-        close(schema, &open);
+        deny_unknown_fields(schema, &open);
     }
     Ok((tidied(exact), takes))
 }
 
 pub fn unmark(exact: &mut Exact) {
-    everywhere(exact, &|schema| drop(schema.shift_remove(CLOSED_HERE)));
+    edit_all_schemas(exact, &|schema| drop(schema.shift_remove(STRICTER_THAN_SERDE)));
 }
 
-/// Closes every struct, since the decoder refuses unknown fields and the schema should say so.
-fn close(schema: &mut Value, open: &Exact) {
+/// Makes the schema of every struct reject unknown fields, because the decoder rejects them.
+fn deny_unknown_fields(schema: &mut Value, open: &Exact) {
     let has = |schema: &Value, keyword: &str| schema.get(keyword).is_some();
     let parts = IN_PLACE.iter().filter(|keyword| has(schema, keyword)).count() + usize::from(has(schema, "$ref"));
     let has_members = has(schema, "properties") || has(schema, "unevaluatedProperties");
-    // Flattening and internal tags share one object among several schemas, none of which may close it alone.
+    // With flattening or internal tags, several schemas describe one object. None of them knows all the fields, so none
+    // can reject unknown fields by itself.
     let shared = parts > 0 && (has_members || (schema["type"] == "object" && (parts > 1 || has(schema, "allOf"))));
     if shared {
-        loosen(schema, open, 32);
+        inline_parts(schema, open, 32);
     }
     let keyword = match IN_PLACE.iter().any(|keyword| has(schema, keyword)) {
         true => "unevaluatedProperties",
@@ -121,30 +123,30 @@ fn close(schema: &mut Value, open: &Exact) {
     };
     if (shared || has_members) && !has(schema, "additionalProperties") && !has(schema, "unevaluatedProperties") {
         schema[keyword] = false.into();
-        schema[CLOSED_HERE] = true.into();
+        schema[STRICTER_THAN_SERDE] = true.into();
     }
-    close_members(schema, open, shared);
+    deny_in_subschemas(schema, open, shared);
 }
 
-fn close_members(schema: &mut Value, open: &Exact, shared: bool) {
+fn deny_in_subschemas(schema: &mut Value, open: &Exact, shared: bool) {
     each_subschema_mut(schema, &mut |keyword, subschema| match keyword {
         "not" | "if" | "then" | "else" | "dependentSchemas" | "contains" => {}
-        _ if shared && IN_PLACE.contains(&keyword) => close_members(subschema, open, true),
-        _ => close(subschema, open),
+        _ if shared && IN_PLACE.contains(&keyword) => deny_in_subschemas(subschema, open, true),
+        _ => deny_unknown_fields(subschema, open),
     });
 }
 
-/// Writes out the definitions that describe this same object, and leaves its closing to the outermost schema.
-fn loosen(schema: &mut Value, open: &Exact, hops: usize) {
+/// Inlines the definitions that describe this same object. Only the outermost schema may then reject unknown fields.
+fn inline_parts(schema: &mut Value, open: &Exact, hops: usize) {
     let Some(hops) = hops.checked_sub(1) else { return };
     if let Some(mut target) = open.target(schema).filter(|target| target.is_object()).cloned() {
         schema.as_object_mut().map(|schema| schema.shift_remove("$ref"));
-        loosen(&mut target, open, hops);
-        absorb(schema, target);
+        inline_parts(&mut target, open, hops);
+        merge(schema, target);
     }
     each_subschema_mut(schema, &mut |keyword, part| {
         if IN_PLACE.contains(&keyword) {
-            loosen(part, open, hops);
+            inline_parts(part, open, hops);
             if let Some(part) = part.as_object_mut() {
                 part.retain(|keyword, value| !(keyword.ends_with("Properties") && *value == false));
             }
@@ -152,8 +154,8 @@ fn loosen(schema: &mut Value, open: &Exact, hops: usize) {
     });
 }
 
-/// Makes `schema` demand all that `other` does of the same object.
-fn absorb(schema: &mut Value, other: Value) {
+/// Adds the constraints of `other` to `schema`. Both describe the same object.
+fn merge(schema: &mut Value, other: Value) {
     let (Value::Object(schema), Value::Object(other)) = (schema, other) else { return };
     for (keyword, value) in other {
         match (schema.get_mut(&keyword), value) {
@@ -172,7 +174,7 @@ fn absorb(schema: &mut Value, other: Value) {
     }
 }
 
-/// Drops the definitions that nothing refers to, and what only rustdoc reads.
+/// Removes unused definitions, and removes rustdoc-only syntax from the descriptions.
 fn tidied(mut exact: Exact) -> Exact {
     let used = exact.reachable(&exact.root);
     exact.definitions.retain(|name, _| used.contains(name));
@@ -181,7 +183,7 @@ fn tidied(mut exact: Exact) -> Exact {
         .iter()
         .filter_map(|(name, schema)| Some((name.clone(), schema["description"].as_str()?.to_owned())))
         .collect();
-    everywhere(&mut exact, &|schema| {
+    edit_all_schemas(&mut exact, &|schema| {
         if let Some(Value::String(description)) = schema.get_mut("description") {
             *description = prose::for_wire(description);
         }
@@ -189,7 +191,7 @@ fn tidied(mut exact: Exact) -> Exact {
     exact
 }
 
-fn everywhere(exact: &mut Exact, edit: &dyn Fn(&mut Map<String, Value>)) {
+fn edit_all_schemas(exact: &mut Exact, edit: &dyn Fn(&mut Map<String, Value>)) {
     fn within(schema: &mut Value, edit: &dyn Fn(&mut Map<String, Value>)) {
         if let Value::Object(schema) = schema {
             edit(schema);

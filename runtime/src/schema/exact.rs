@@ -1,4 +1,4 @@
-//! An exact JSON Schema, and the questions that surfaces and documents ask of one.
+//! An exact JSON Schema, with the methods that surfaces and documents use to inspect it.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::Types;
 
-/// Guards against a definition that is made of itself with no object or array between.
-const MOST_HOPS: usize = 32;
+/// Stops endless recursion if a definition refers to itself with no object or array in between.
+const MAX_HOPS: usize = 32;
 
 /// A JSON Schema 2020-12, with the named types that it refers to as `#/$defs/<name>`.
 #[derive(Clone, Debug, Default)]
@@ -17,17 +17,17 @@ pub struct Exact {
     /// A bare `$ref` if the type has a name.
     pub root: Value,
     pub definitions: Map<String, Value>,
-    /// Each named type's doc comment as it was written, examples and all.
+    /// Each named type's doc comment as it was written, including its examples.
     pub sources: BTreeMap<String, String>,
 }
 
-/// One member of an object, over all the forms that the object can take.
+/// One member of an object. If the object is a union, this covers all of its variants.
 #[derive(Clone, Debug)]
 pub struct Property<'a> {
     pub name: &'a str,
-    /// An `anyOf` if the object's forms disagree on it.
+    /// This is an `anyOf` if the variants have different schemas for the member.
     pub schema: Cow<'a, Value>,
-    /// Whether every form requires it.
+    /// Whether every variant requires it.
     pub required: bool,
 }
 
@@ -53,7 +53,7 @@ impl Exact {
         reference_name(&self.root)
     }
 
-    /// One self-contained schema: the root written out, with `$defs` for what it refers to.
+    /// Returns one self-contained schema: the root is inlined, and `$defs` holds the types that it refers to.
     pub fn standalone(&self) -> Value {
         let mut root = self.target(&self.root).and_then(Value::as_object).cloned().unwrap_or_default();
         let is_reference = self.root.get("$ref").is_some();
@@ -94,7 +94,7 @@ impl Exact {
         }
     }
 
-    /// A keyword of `schema`, or else of what it refers to or is the nullable form of.
+    /// Looks up a keyword in `schema`. If it is not there, follows the `$ref` or the only non-null branch.
     pub fn keyword<'a>(&'a self, schema: &'a Value, keyword: &str) -> Option<&'a Value> {
         let inner = |schema: &&'a Value| {
             self.target(schema).or_else(|| {
@@ -104,7 +104,7 @@ impl Exact {
                 }
             })
         };
-        std::iter::successors(Some(schema), inner).take(MOST_HOPS).find_map(|schema| schema.get(keyword))
+        std::iter::successors(Some(schema), inner).take(MAX_HOPS).find_map(|schema| schema.get(keyword))
     }
 
     /// The description of `schema`, or else of its type.
@@ -112,9 +112,9 @@ impl Exact {
         self.keyword(schema, "description").and_then(Value::as_str).unwrap_or("")
     }
 
-    /// The JSON types that can fit `schema`.
+    /// The JSON types that `schema` allows.
     pub fn types(&self, schema: &Value) -> Types {
-        self.types_within(schema, MOST_HOPS)
+        self.types_within(schema, MAX_HOPS)
     }
 
     fn types_within(&self, schema: &Value, hops: usize) -> Types {
@@ -132,9 +132,9 @@ impl Exact {
         types
     }
 
-    /// Every value but null that fits `schema`, if it lists them all.
+    /// The allowed values other than null, if `schema` lists them all.
     pub fn choices<'a>(&'a self, schema: &'a Value) -> Option<Vec<Choice<'a>>> {
-        self.choices_within(schema, false, MOST_HOPS).filter(|choices| !choices.is_empty())
+        self.choices_within(schema, false, MAX_HOPS).filter(|choices| !choices.is_empty())
     }
 
     fn choices_within<'a>(&'a self, schema: &'a Value, in_union: bool, hops: usize) -> Option<Vec<Choice<'a>>> {
@@ -155,7 +155,7 @@ impl Exact {
 
     /// The members of an object, in the order of their declaration.
     pub fn properties<'a>(&'a self, schema: &'a Value) -> Vec<Property<'a>> {
-        self.properties_within(schema, MOST_HOPS)
+        self.properties_within(schema, MAX_HOPS)
     }
 
     fn properties_within<'a>(&'a self, schema: &'a Value, hops: usize) -> Vec<Property<'a>> {
@@ -172,19 +172,19 @@ impl Exact {
         self.parts(schema).flat_map(|part| self.properties_within(part, hops)).for_each(&mut add);
         for union in unions(schema) {
             let objects = union.iter().filter(|branch| self.types(branch).has(Types::OBJECT));
-            let forms: Vec<_> = objects.map(|branch| self.properties_within(branch, hops)).collect();
+            let variants: Vec<_> = objects.map(|branch| self.properties_within(branch, hops)).collect();
             let mut names = BTreeSet::new();
-            for name in forms.iter().flatten().map(|property| property.name).filter(|name| names.insert(*name)) {
-                add(across(name, &forms));
+            for name in variants.iter().flatten().map(|property| property.name).filter(|name| names.insert(*name)) {
+                add(merge_property(name, &variants));
             }
         }
         all
     }
 
-    /// Whether an object takes members beyond its [`Self::properties`], as a map does.
+    /// Whether an object accepts members other than its [`Self::properties`], as a map does.
     pub fn is_open(&self, schema: &Value) -> bool {
         let mut pending = vec![schema];
-        for _ in 0..MOST_HOPS * MOST_HOPS {
+        for _ in 0..MAX_HOPS * MAX_HOPS {
             let Some(schema) = pending.pop() else { break };
             let takes = |keyword| schema.get(keyword).is_some_and(|others| *others != false);
             if ["additionalProperties", "unevaluatedProperties", "patternProperties"].into_iter().any(takes) {
@@ -201,10 +201,10 @@ impl Exact {
     }
 }
 
-/// One property as the several forms of an object have it.
-fn across<'a>(name: &'a str, forms: &[Vec<Property<'a>>]) -> Property<'a> {
-    let found: Vec<_> = forms.iter().flatten().filter(|property| property.name == name).collect();
-    let required = found.len() == forms.len() && found.iter().all(|property| property.required);
+/// Merges the definitions of one property from all the variants of a union.
+fn merge_property<'a>(name: &'a str, variants: &[Vec<Property<'a>>]) -> Property<'a> {
+    let found: Vec<_> = variants.iter().flatten().filter(|property| property.name == name).collect();
+    let required = found.len() == variants.len() && found.iter().all(|property| property.required);
     let mut schemas: Vec<&Value> = Vec::new();
     for property in &found {
         if !schemas.contains(&&*property.schema) {
@@ -242,7 +242,7 @@ enum KeywordValue {
     Data,
 }
 
-fn holds(keyword: &str) -> KeywordValue {
+fn value_kind(keyword: &str) -> KeywordValue {
     match keyword {
         "items"
         | "contains"
@@ -261,10 +261,10 @@ fn holds(keyword: &str) -> KeywordValue {
     }
 }
 
-/// Visits the schemas directly inside one, and never data such as a `default` that only looks like a schema.
+/// Visits the direct subschemas of `schema`. It skips data that only looks like a schema, such as a `default`.
 pub fn each_subschema<'a>(schema: &'a Value, visit: &mut dyn FnMut(&'a Value)) {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
-        match (holds(keyword), value) {
+        match (value_kind(keyword), value) {
             (KeywordValue::Schema, value) => visit(value),
             (KeywordValue::Schemas, Value::Array(list)) => list.iter().for_each(&mut *visit),
             (KeywordValue::Schemas, Value::Object(named)) => named.values().for_each(&mut *visit),
@@ -273,10 +273,10 @@ pub fn each_subschema<'a>(schema: &'a Value, visit: &mut dyn FnMut(&'a Value)) {
     }
 }
 
-/// As [`each_subschema`], with the keyword that holds each.
+/// Like [`each_subschema`], but mutable, and also passes the keyword that holds each subschema.
 pub fn each_subschema_mut(schema: &mut Value, visit: &mut dyn FnMut(&str, &mut Value)) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
-        match (holds(keyword), value) {
+        match (value_kind(keyword), value) {
             (KeywordValue::Schema, value) => visit(keyword, value),
             (KeywordValue::Schemas, Value::Array(list)) => list.iter_mut().for_each(|value| visit(keyword, value)),
             (KeywordValue::Schemas, Value::Object(named)) => named.values_mut().for_each(|value| visit(keyword, value)),

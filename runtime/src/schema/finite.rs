@@ -1,4 +1,4 @@
-//! Finds a NaN or an infinity in a value, which serde_json would write as null without a word.
+//! Finds a NaN or an infinity in a value. serde_json would silently write it as null.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ pub fn first_non_finite<T: Serialize + ?Sized>(value: &T) -> Option<f64> {
 #[derive(Clone, Copy)]
 struct NonFiniteFinder;
 
-/// Ends the search. It holds nothing if the value's own `Serialize` failed.
+/// The error that ends the search. It holds `None` if the value's own `Serialize` failed.
 #[derive(Debug)]
 struct Found(Option<f64>);
 

@@ -1,4 +1,4 @@
-//! What the `format` keyword demands.
+//! The checks for the `format` keyword.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -13,7 +13,7 @@ pub fn range(format: &str) -> Option<(Number, Number)> {
         _ => digits.parse().ok().filter(|bits| (8..=128).contains(bits)),
     };
     match format {
-        // `f32::MAX` as it prints, which is a little more than it is.
+        // This is `f32::MAX` as it is printed, which is slightly larger than its exact value.
         "float" => Some((Number::Float(-3.402_823_5e38), Number::Float(3.402_823_5e38))),
         _ => match format.strip_prefix("uint") {
             Some(digits) => bits(digits).map(unsigned),
@@ -22,7 +22,7 @@ pub fn range(format: &str) -> Option<(Number, Number)> {
     }
 }
 
-/// A format of strings, in words and as a test.
+/// A string format: its description for error messages, and its check.
 #[derive(Clone, Copy)]
 pub struct TextFormat {
     pub expected: &'static str,

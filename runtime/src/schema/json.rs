@@ -1,4 +1,4 @@
-//! A JSON tree that loses nothing: numbers keep their digits, and an object keeps a key that is given twice.
+//! A lossless JSON tree: numbers keep their digits, and objects keep duplicate keys.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -17,13 +17,13 @@ pub enum Json {
     Bool(bool),
     Number(String),
     String(String),
-    /// From a path, a query or a flag: the schema says what type it has.
+    /// Text from a path, a query string or a flag. The schema decides its type.
     Text(String),
     Array(Vec<Json>),
     Object(Vec<(String, Json)>),
 }
 
-/// Tells the values of one tree apart, for as long as the tree is not changed.
+/// Identifies a value in a tree. It is valid only until the tree changes.
 pub type Address = usize;
 
 /// A change to make while writing a tree.
@@ -78,7 +78,7 @@ impl Json {
         }
     }
 
-    /// Equality as JSON Schema has it.
+    /// Compares by JSON Schema's rules for equality.
     pub fn equals(&self, other: &Value) -> bool {
         match (self, other) {
             (Self::Null, Value::Null) => true,
@@ -93,7 +93,7 @@ impl Json {
         }
     }
 
-    /// The JSON text, with repairs made.
+    /// The JSON text, with the repairs applied.
     pub fn repaired(&self, repairs: &[(Address, Repair)]) -> String {
         let mut text = String::new();
         self.write(&repairs.iter().map(|(address, repair)| (*address, repair)).collect(), &mut text);
@@ -140,7 +140,7 @@ impl Json {
         }
     }
 
-    /// Sorts members and respells numbers, so that equal values have equal text.
+    /// Sorts members and rewrites numbers in one form, so that equal values have equal text.
     pub fn normalize(&mut self) {
         match self {
             Self::Number(literal) => *literal = Number::parse(literal).to_string(),
@@ -167,8 +167,8 @@ pub fn quoted(text: &str) -> String {
 
 #[derive(Clone, Copy)]
 struct Parser<'a> {
-    /// The text after the last number read. serde_json gives a number's value and not its digits, but it meets numbers
-    /// in the order in which they are written.
+    /// The text after the last number that was read. serde_json gives a number's value but not its digits. It visits
+    /// numbers in source order, so the digits are the next number in this text.
     unread: &'a Cell<&'a [u8]>,
     depth_left: usize,
 }

@@ -1,16 +1,16 @@
-//! Reads text as the value that it stands for, where that loses nothing.
+//! Converts a string to the type that the schema expects, if no information is lost.
 
 use super::json::{Json, Repair};
-use super::report::{Report, Stray, Unknown};
+use super::report::{Report, Unknown, UnknownName};
 use super::rules::RuleId;
 use super::walk::{Evaluated, Walk};
 use super::{Types, problem};
 
-/// Each string of JSON within another is walked once for every branch of a union that reaches it.
-const MOST_QUOTINGS: u8 = 2;
+/// Limits how deeply JSON can nest inside strings. Each level is walked once per union branch that reaches it.
+const MAX_QUOTE_DEPTH: u8 = 2;
 
 impl<'a> Walk<'a> {
-    /// Checks one value, first giving a string the type that the schema says it stands for.
+    /// Checks one value. A string is first converted to the type that the schema expects, if that is allowed.
     pub fn read(&mut self, id: RuleId, value: &'a Json, report: &mut Report) {
         let types = self.rules[id].types;
         let text = match value {
@@ -20,7 +20,7 @@ impl<'a> Walk<'a> {
         };
         self.work += text.len();
         let as_string = types.has(Types::STRING).then(|| self.trial(id, value).0);
-        // Where both would fit, a JSON string is a string, and a flag's `7` is a number.
+        // If both readings are valid, a JSON string stays a string, but a flag's `7` becomes a number.
         if as_string.as_ref().is_none_or(|string| string.count > 0 || matches!(value, Json::Text(_)))
             && let Some(decoded) = self.decoded(id, text, value)
             && as_string.as_ref().is_none_or(|string| decoded.count == 0 || string.count > 0)
@@ -31,12 +31,12 @@ impl<'a> Walk<'a> {
         report.absorb(as_string);
     }
 
-    /// Reads a string as the JSON that it holds.
+    /// Parses a string as JSON, and checks the result.
     fn decoded(&self, id: RuleId, text: &str, string: &Json) -> Option<Report> {
         let (types, is_text) = (self.rules[id].types, matches!(string, Json::Text(_)));
         let value = match Json::parse(text.as_bytes(), self.max_depth.saturating_sub(self.steps.len())) {
             Ok(value) if types.has(value.types()) => value,
-            // One `key=value` of a query is also a list of one.
+            // A single `key=value` in a query string also counts as a list with one item.
             _ if is_text && types.is_only(Types::ARRAY) && self.steps.len() < self.max_depth => {
                 Json::Array(vec![string.clone()])
             }
@@ -50,27 +50,28 @@ impl<'a> Walk<'a> {
             }
             Err(_) => return None,
         };
-        let is_too_quoted = self.quotings >= MOST_QUOTINGS && matches!(value, Json::Object(_) | Json::Array(_));
-        if !types.has(value.types()) || (!is_text && (value.as_str().is_some() || is_too_quoted)) {
+        let is_too_deep = self.quote_depth >= MAX_QUOTE_DEPTH && matches!(value, Json::Object(_) | Json::Array(_));
+        if !types.has(value.types()) || (!is_text && (value.as_str().is_some() || is_too_deep)) {
             return None;
         }
         let mut inner =
             Walk::new(self.rules, self.lenient, self.max_depth.saturating_sub(self.steps.len()), self.aliases);
         inner.start = problem::path(&self.start, &self.steps);
-        inner.quotings = self.quotings + u8::from(!is_text);
+        inner.quote_depth = self.quote_depth + u8::from(!is_text);
         let mut report = Report::default();
         inner.visit(id, &value, &mut report, &mut Evaluated::default());
-        if report.strays.is_empty() {
+        if report.unknown_names.is_empty() {
             report.repairs = vec![(string.address(), Repair::Replace(value.repaired(&report.repairs)))];
         } else {
-            // Aliases are looked for in the tree, so the decoded value has to become part of it first.
-            report.strays = vec![Stray { what: Unknown::Within(value.to_string()), value: string.address() }];
+            // The search for aliases works on the tree, so the decoded value must be put into the tree first.
+            report.unknown_names =
+                vec![UnknownName { what: Unknown::Within(value.to_string()), value: string.address() }];
             report.repairs.clear();
         }
         Some(report)
     }
 
-    /// Models send null, and forms the empty string, for a field that they mean to leave out.
+    /// Whether the value means "not set". For an omitted field, models send null and forms send the empty string.
     pub fn means_unset(&self, types: Types, value: &Json) -> bool {
         match value {
             Json::Null => self.lenient && !types.has(Types::NULL),

@@ -1,8 +1,9 @@
 //! Exact schemas, and the one decoder that enforces them.
 //!
-//! `derive` asks schemars for a capability's [`Exact`] schemas, and `rules` compiles one. The [`Decoder`] first lets
-//! `scan` look over the bytes, which is all that clean input costs beside its typed parse. Anything else is parsed
-//! into a `json` tree, where `walk` finds every problem and repair, with help from `lenient`, `union` and `alias`.
+//! `derive` gets a capability's [`Exact`] schemas from schemars, and `rules` compiles them. The [`Decoder`] first
+//! checks the bytes with `scan`. Valid input needs only that scan and the parse into its Rust types. Other input is
+//! parsed into a `json` tree, where `walk` finds every problem and repair, with help from `lenient`, `union` and
+//! `alias`.
 
 mod alias;
 mod decoder;

@@ -9,7 +9,7 @@ use serde_json::Value;
 pub enum Number {
     Negative(i128),
     Whole(u128),
-    /// Has a fraction, or is past 128 bits.
+    /// A number that has a fraction, or does not fit in 128 bits.
     Float(f64),
 }
 
@@ -18,7 +18,7 @@ impl Number {
         u128::try_from(value).map_or(Self::Negative(value), Self::Whole)
     }
 
-    /// Reads a JSON number literal. `1.0` and `1e3` are integers, as JSON Schema has it.
+    /// Parses a JSON number literal. As in JSON Schema, `1.0` and `1e3` are integers.
     pub fn parse(literal: &str) -> Self {
         let integer = |digits: &str| digits.parse().map(Self::Whole).or(digits.parse().map(Self::signed)).ok();
         integer(literal)
@@ -47,7 +47,7 @@ impl Number {
             (Self::Whole(value), Self::Whole(step)) => value.is_multiple_of(step),
             (Self::Negative(value), Self::Whole(step)) => value.unsigned_abs().is_multiple_of(step),
             _ => {
-                // 0.3 / 0.1 is not quite 3 in binary.
+                // Allow for rounding: in floating point, 0.3 / 0.1 is not exactly 3.
                 let times = self.to_f64() / step.to_f64();
                 (times - times.round()).abs() <= times.abs() * 4.0 * f64::EPSILON
             }

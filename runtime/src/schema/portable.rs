@@ -1,7 +1,7 @@
 //! The forms in which MCP publishes an exact schema.
 //!
-//! One schema that a client cannot read often costs a server all its tools, so the portable form keeps to what every
-//! client reads. It may admit more than the exact schema, which the server still enforces.
+//! A client that cannot read one schema often drops all of the server's tools. So the portable form uses only what
+//! every client can read. It may accept more values than the exact schema, which the server still enforces.
 
 use std::collections::BTreeSet;
 
@@ -11,18 +11,19 @@ use super::{Exact, Property, Types, each_subschema_mut};
 
 type SchemaObject = Map<String, Value>;
 
-/// Types that each hold the next one twice would otherwise double the schema at every level.
-const MOST_INLINED: usize = 2000;
+/// Limits the size of a schema. If each type contains the next one twice, inlining doubles the size at every level.
+const MAX_INLINED: usize = 2000;
 
 const STANDARD_FORMATS: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri \
     iri-reference json-pointer regex relative-json-pointer time uri uri-reference uri-template uuid";
 
-/// The portable form of an input: a plain object, whatever forms the exact one can take.
+/// The portable form of an input. It is always a plain object, even if the exact schema is a union.
 pub fn input(exact: &Exact) -> SchemaObject {
     let mut writer = PortableWriter::new(exact, true);
     let properties = exact.properties(&exact.root);
     let mut root = object(json!({ "type": "object" }));
-    let description: Vec<_> = [exact.description(&exact.root).to_owned()].into_iter().chain(forms(exact)).collect();
+    let description: Vec<_> =
+        [exact.description(&exact.root).to_owned()].into_iter().chain(describe_variants(exact)).collect();
     set_description(&mut root, &description.join("\n"));
 
     let member = |property: &Property| (property.name.into(), writer.member(&property.schema, property.required));
@@ -52,7 +53,7 @@ pub fn output(exact: &Exact, wrapped: bool) -> SchemaObject {
     writer.finish(as_root(root, wrapped))
 }
 
-/// The exact schema, changed only where the protocol demands it.
+/// The exact schema, changed only where MCP requires it.
 pub fn exact(exact: &Exact, wrapped: bool) -> SchemaObject {
     let mut schema = object(exact.standalone());
     let definitions = schema.shift_remove("$defs");
@@ -73,8 +74,9 @@ fn as_root(mut schema: SchemaObject, wrapped: bool) -> SchemaObject {
     schema
 }
 
-/// What is lost when the variants of an enum become one object: a line for each, saying which members it has.
-fn forms(exact: &Exact) -> Vec<String> {
+/// Lists the members of each enum variant, one line per variant. Merging the variants into one object loses this
+/// information, so it goes in the description.
+fn describe_variants(exact: &Exact) -> Vec<String> {
     let form = |branch: &Value| {
         let member = |property: Property| match exact.choices(&property.schema).as_deref() {
             Some([only]) => format!("`{}`: {}", property.name, only.value),
@@ -100,7 +102,7 @@ fn forms(exact: &Exact) -> Vec<String> {
 struct PortableWriter<'a> {
     exact: &'a Exact,
     is_input: bool,
-    /// A recursive type is written out once, for the clients that follow no `$ref`, and referred to from there on.
+    /// A recursive type is inlined once, for clients that do not follow `$ref`. Inside it, `$ref` is used.
     within_recursion: bool,
     inlined: usize,
     referred_to: BTreeSet<&'a str>,
@@ -177,7 +179,7 @@ impl<'a> PortableWriter<'a> {
         let named = self.exact.definitions.iter().find(|(_, definition)| std::ptr::eq(*definition, target));
         let Some((name, _)) = named else { return SchemaObject::new() };
         let is_recursive = self.exact.reachable(target).contains(name);
-        if (is_recursive && self.within_recursion) || self.inlined == MOST_INLINED {
+        if (is_recursive && self.within_recursion) || self.inlined == MAX_INLINED {
             self.referred_to.insert(name);
             return object(json!({ "$ref": pointer(name) }));
         }
@@ -210,7 +212,7 @@ fn pointer(name: &str) -> String {
     format!("#/$defs/{}", percent_encoding::utf8_percent_encode(&token, IN_FRAGMENT))
 }
 
-/// Some model APIs refuse an array without `items`, as a tuple is.
+/// Adds `items` to an array that has none, such as a tuple. Some model APIs reject an array without it.
 fn describe_items(array: &mut SchemaObject) {
     if array.contains_key("items") {
         return;
@@ -227,7 +229,7 @@ fn describe_items(array: &mut SchemaObject) {
     array.insert("items".into(), items);
 }
 
-/// Spells a list of types as a union.
+/// Rewrites a list of types as an `anyOf` with one type per branch.
 fn with_one_type(mut schema: SchemaObject) -> SchemaObject {
     let Some(Value::Array(types)) = schema.get("type").cloned() else { return schema };
     let is_annotation =
@@ -247,7 +249,7 @@ fn with_one_type(mut schema: SchemaObject) -> SchemaObject {
     schema
 }
 
-/// Leaving an optional member out says what null would.
+/// Removes null from the schema of an optional member, because omitting the member means the same.
 fn without_null(mut schema: SchemaObject) -> SchemaObject {
     schema.retain(|keyword, value| keyword != "default" || !value.is_null());
     let Some(Value::Array(branches)) = schema.get("anyOf") else { return schema };
@@ -265,7 +267,7 @@ fn without_null(mut schema: SchemaObject) -> SchemaObject {
     }
 }
 
-/// Two schemas that apply together, as one. Where they cannot be joined, `over` stands.
+/// Merges two schemas that both apply. If a keyword cannot be merged, the value in `over` wins.
 fn merged(mut base: SchemaObject, over: SchemaObject) -> SchemaObject {
     for (keyword, value) in over {
         match (keyword.as_str(), base.get_mut(&keyword), value) {
@@ -287,7 +289,7 @@ fn set_description(schema: &mut SchemaObject, description: &str) {
     }
 }
 
-/// A schema as an object, which `true` and `false` are not.
+/// Converts a schema to an object, including the boolean schemas `true` and `false`.
 fn object(schema: Value) -> SchemaObject {
     match schema {
         Value::Object(schema) => schema,

@@ -9,12 +9,12 @@ use super::Json;
 use super::json::quoted;
 use crate::model::Error;
 
-/// Past this many, problems are counted and not described.
-pub const MOST_PROBLEMS: usize = 50;
+/// Problems beyond this number are counted but not described.
+pub const MAX_PROBLEMS: usize = 50;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Problem {
-    /// As in `items[2].title`; empty for the input as a whole.
+    /// A path such as `items[2].title`. It is empty for the whole input.
     pub path: String,
     pub message: String,
 }
@@ -52,7 +52,7 @@ pub fn invalid(problems: &[Problem], count: usize) -> Error {
     Error::invalid_input(sentences.join("; ")).with_data(json!({ "problems": problems }))
 }
 
-/// The known name that `written` was most likely meant to be.
+/// The known name that is most similar to `written`, if any is similar enough.
 pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let folded = |name: &str| name.chars().take(64).filter(|c| !"_- ".contains(*c)).collect::<String>().to_lowercase();
     let written = folded(written);
@@ -60,7 +60,7 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
-/// The end of a message about a name that is not known, which is empty if none is near.
+/// A "did you mean" suffix for a message about an unknown name. It is empty if no known name is similar.
 pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     nearest(written, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
 }
@@ -81,7 +81,7 @@ pub fn not_among(values: &[&Value], found: &Json) -> String {
     format!("expected {one_of}{list}, got {}{hint}", shown(found))
 }
 
-/// A value in few enough words for a message.
+/// A short form of a value, for use in a message.
 pub fn shown(value: &Json) -> String {
     match value {
         Json::String(text) | Json::Text(text) => quoted(&shortened(text)),

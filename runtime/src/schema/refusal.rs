@@ -1,32 +1,33 @@
-//! Finds the path of the value that a type's own `Deserialize` refused, from serde's line and column.
+//! Uses serde's line and column to find the path of the value that a type's own `Deserialize` rejected.
 
 use super::Parameter;
 use super::problem::{Problem, Step, invalid, path};
 use crate::model::Error;
 
-/// The error for a value that fits the schema and not its Rust type, whose own `Deserialize` has the last word.
+/// The error for a value that matches the schema, but is rejected by the `Deserialize` of its Rust type.
 pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &serde_json::Error) -> Error {
     let line_start: usize =
         text.split(|&byte| byte == b'\n').take(cause.line().saturating_sub(1)).map(|l| l.len() + 1).sum();
     let read = String::from_utf8_lossy(text.get(..line_start + cause.column()).unwrap_or_default());
-    let message = words_of(cause);
-    // serde_json reads a closing bracket before it reports a last item. If the same error comes without that bracket,
-    // it is the item's and not the container's.
-    let is_inside =
-        |open: &&str| (parameter.probe)(format!("{open},").as_bytes()).is_some_and(|again| words_of(&again) == message);
+    let message = message_of(cause);
+    // serde_json reads the closing bracket before it reports an error in the last item. If the same error occurs
+    // without that bracket, it belongs to the item and not to the container.
+    let is_inside = |open: &&str| {
+        (parameter.probe)(format!("{open},").as_bytes()).is_some_and(|again| message_of(&again) == message)
+    };
     let read = read.strip_suffix(['}', ']']).filter(is_inside).unwrap_or(&read);
     invalid(&[Problem { path: path(field, &steps_at_end(read)), message }], 1)
 }
 
-fn words_of(cause: &serde_json::Error) -> String {
+fn message_of(cause: &serde_json::Error) -> String {
     let message = cause.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(words, _)| words).chars().take(300).collect()
+    message.rsplit_once(" at line ").map_or(message.as_str(), |(text, _)| text).chars().take(300).collect()
 }
 
-/// The way to the last value in a JSON text that breaks off.
+/// The path to the last value in a truncated JSON text.
 fn steps_at_end(text: &str) -> Vec<Step<'_>> {
     let (mut steps, mut string, mut opened, mut escaped) = (Vec::new(), "", None, false);
-    // A final comma was only peeked at: it does not begin the next value.
+    // serde_json only peeked at a trailing comma, so that comma does not start the next value.
     for (at, c) in text.trim_end_matches(',').char_indices() {
         match (opened, c, steps.last_mut()) {
             (Some(_), _, _) if escaped => escaped = false,
@@ -43,7 +44,7 @@ fn steps_at_end(text: &str) -> Vec<Step<'_>> {
             _ => {}
         }
     }
-    // It may break off in a key, which a map's key type has refused.
+    // The text may end in a key, if a map's key type rejected that key.
     if let Some(step @ None) = steps.last_mut() {
         *step = opened.map(|start| &text[start..]).or(text.ends_with('"').then_some(string)).map(Step::Key);
     }

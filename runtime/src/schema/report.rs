@@ -1,23 +1,23 @@
-//! What a walk finds.
+//! The problems and repairs that a walk finds.
 
 use super::json::{Address, Repair};
-use super::problem::{MOST_PROBLEMS, Problem};
+use super::problem::{MAX_PROBLEMS, Problem};
 use super::rules::RuleId;
 
 #[derive(Clone, Default)]
 pub struct Report {
     pub problems: Vec<Problem>,
-    /// How many problems there are, described or not.
+    /// The number of problems, including those that are not described in `problems`.
     pub count: usize,
-    /// How many of those are members that serde would drop without a word.
+    /// How many of those problems are unknown members that serde would silently ignore.
     pub droppable: usize,
     pub repairs: Vec<(Address, Repair)>,
-    pub strays: Vec<Stray>,
+    pub unknown_names: Vec<UnknownName>,
 }
 
-/// What the schema does not know, and serde may know as an alias.
+/// A name that is not in the schema, but that serde may accept as an alias.
 #[derive(Clone)]
-pub struct Stray {
+pub struct UnknownName {
     pub what: Unknown,
     /// The member's value, or the string itself.
     pub value: Address,
@@ -26,12 +26,12 @@ pub struct Stray {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Unknown {
     Key(RuleId, String),
-    Word(RuleId, String),
-    /// JSON text that was sent as a string, and holds a stray.
+    Variant(RuleId, String),
+    /// JSON text that was sent inside a string, and contains an unknown name.
     Within(String),
 }
 
-impl Stray {
+impl UnknownName {
     pub fn is_key(&self) -> bool {
         matches!(self.what, Unknown::Key(..))
     }
@@ -39,10 +39,10 @@ impl Stray {
 
 impl Report {
     pub fn absorb(&mut self, other: Self) {
-        self.problems.extend(other.problems.into_iter().take(MOST_PROBLEMS - self.problems.len()));
+        self.problems.extend(other.problems.into_iter().take(MAX_PROBLEMS - self.problems.len()));
         self.count += other.count;
         self.droppable += other.droppable;
         self.repairs.extend(other.repairs);
-        self.strays.extend(other.strays);
+        self.unknown_names.extend(other.unknown_names);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use regex::Regex;
 use serde_json::Value;
 
-use super::derive::CLOSED_HERE;
+use super::derive::STRICTER_THAN_SERDE;
 use super::format::{self, TextFormat};
 use super::number::Number;
 use super::{Exact, Types};
@@ -19,7 +19,7 @@ pub struct Rules {
 
 /// One schema, compiled.
 pub struct Rule {
-    /// What can fit, through references and unions too.
+    /// The allowed types, taking references and unions into account.
     pub types: Types,
     pub values: Option<Vec<Value>>,
     pub number: NumberRule,
@@ -30,13 +30,13 @@ pub struct Rule {
     pub unions: Vec<Union>,
     pub not: Option<RuleId>,
     pub conditions: Vec<Condition>,
-    /// Whether the schema asserts nothing beside its unions.
-    pub only_chooses: bool,
+    /// Whether the schema has no constraints other than its unions and `type`.
+    pub has_only_unions: bool,
 }
 
 #[derive(Default)]
 pub struct NumberRule {
-    /// Each bound, and whether it is itself allowed.
+    /// Each bound has a flag that says whether it is inclusive.
     least: Option<(Number, bool)>,
     most: Option<(Number, bool)>,
     step: Option<Number>,
@@ -68,8 +68,8 @@ pub struct ObjectRule {
     pub names: Option<RuleId>,
     pub count: Count,
     pub dependent: Vec<(String, String)>,
-    /// Whether serde would drop an unknown member that the schema refuses.
-    pub closed_here: bool,
+    /// Whether serde would ignore an unknown member that the schema rejects.
+    pub stricter_than_serde: bool,
 }
 
 pub struct Union {
@@ -95,7 +95,7 @@ pub struct Count {
 }
 
 impl Rules {
-    /// The rule that everything fits.
+    /// The rule that accepts every value.
     pub const ANY: RuleId = 0;
 
     pub fn compile(exact: &Exact) -> Result<Self, String> {
@@ -139,13 +139,13 @@ impl Rule {
             unions,
             not: None,
             conditions,
-            only_chooses: false,
+            has_only_unions: false,
         }
     }
 }
 
 impl NumberRule {
-    /// What was expected, if `number` is not that.
+    /// Checks a number. The error says what was expected.
     pub fn check(&self, number: Number) -> Result<(), String> {
         match (self.least, self.most, self.step) {
             (Some((least, true)), ..) if number < least => Err(format!("at least {least}")),
@@ -171,7 +171,7 @@ impl NumberRule {
 }
 
 impl TextRule {
-    /// What was expected, if `text` is not that.
+    /// Checks a string. The error says what was expected.
     pub fn check(&self, text: &str) -> Result<(), String> {
         if self.length.least > 0 || self.length.most.is_some() {
             self.length.check(text.chars().count(), "character")?;
@@ -185,15 +185,15 @@ impl TextRule {
 }
 
 impl Count {
-    /// What was expected, if `count` things are not that.
+    /// Checks a count. The error says what was expected, with `thing` as the unit.
     pub fn check(self, count: usize, thing: &str) -> Result<(), String> {
-        let (words, bound) = match self.most {
+        let (relation, bound) = match self.most {
             Some(most) if most == self.least && count != most => ("exactly", most),
             Some(most) if count > most => ("at most", most),
             _ if count < self.least => ("at least", self.least),
             _ => return Ok(()),
         };
-        Err(format!("{words} {bound} {thing}{}", if bound == 1 { "" } else { "s" }))
+        Err(format!("{relation} {bound} {thing}{}", if bound == 1 { "" } else { "s" }))
     }
 
     fn compile(schema: &Value, of: &str, least: usize) -> Self {
@@ -220,7 +220,7 @@ impl Compiler<'_> {
         if let Some(&id) = self.compiled.get(&std::ptr::from_ref(schema)) {
             return Ok(id);
         }
-        // The place is taken first, so that a recursive type finds itself.
+        // Reserve the id first, so that a recursive type can refer to its own rule.
         let id = self.rules.len();
         self.rules.push(Rule::of(Types::ANY));
         self.compiled.insert(schema, id);
@@ -251,16 +251,16 @@ impl Compiler<'_> {
         rule.all_of = self.optional(target)?.into_iter().chain(self.list(&schema["allOf"])?).collect();
         for (keyword, exactly_one) in [("oneOf", true), ("anyOf", false)] {
             let Some(branches) = schema[keyword].as_array() else { continue };
-            let word = |branch: &Value| {
-                branch.get("const").map(|word| vec![word.clone()]).or(branch["enum"].as_array().cloned())
+            let listed = |branch: &Value| {
+                branch.get("const").map(|value| vec![value.clone()]).or(branch["enum"].as_array().cloned())
             };
-            match branches.iter().map(word).collect::<Option<Vec<_>>>() {
-                // An enum whose variants have docs is still only a list of words.
-                Some(words) if rule.values.is_none() => rule.values = Some(words.concat()),
+            match branches.iter().map(listed).collect::<Option<Vec<_>>>() {
+                // schemars writes an enum with documented variants as a union, but it is only a list of values.
+                Some(values) if rule.values.is_none() => rule.values = Some(values.concat()),
                 _ => rule.unions.push(Union { branches: self.list(&schema[keyword])?, exactly_one }),
             }
         }
-        rule.only_chooses = asserts_only(schema, &["anyOf", "oneOf", "type"]);
+        rule.has_only_unions = asserts_only(schema, &["anyOf", "oneOf", "type"]);
         rule.not = self.optional(schema.get("not"))?;
         if let Some(when) = self.optional(schema.get("if"))? {
             let (then, otherwise) = (self.optional(schema.get("then"))?, self.optional(schema.get("else"))?);
@@ -287,7 +287,7 @@ impl Compiler<'_> {
             names: self.optional(schema.get("propertyNames"))?,
             count: Count::compile(schema, "Properties", 0),
             dependent: dependent.flat_map(|(key, needs)| names(needs).into_iter().map(|n| (key.clone(), n))).collect(),
-            closed_here: schema[CLOSED_HERE] == true,
+            stricter_than_serde: schema[STRICTER_THAN_SERDE] == true,
         })
     }
 
@@ -312,7 +312,7 @@ fn asserts_only(schema: &Value, keywords: &[&str]) -> bool {
     schema.as_object().is_some_and(|schema| schema.keys().all(is_expected))
 }
 
-/// JSON Schema's patterns are JavaScript's, in which `\d` and `\w` are ASCII.
+/// Compiles a pattern. JSON Schema uses JavaScript's syntax, in which `\d` and `\w` match only ASCII.
 fn pattern(source: &str) -> Result<Regex, String> {
     let ascii = |piece: &str| {
         let classes = [(r"\d", "[0-9]"), (r"\D", "[^0-9]"), (r"\w", "[0-9A-Za-z_]"), (r"\W", "[^0-9A-Za-z_]")];

@@ -1,7 +1,7 @@
-//! Looks over JSON text without building anything, to see that it is clean.
+//! Checks that JSON text is valid and needs no repair, without building a tree.
 //!
-//! The scan gives up at the first thing that is wrong, needs repair or is hard to judge in one pass. Giving up decides
-//! nothing: the walk then takes over. So it only has to be right when it says yes.
+//! The scan stops at the first value that is invalid, needs repair or is hard to check in one pass. That does not
+//! reject the input: the slower walk then decides. So the scan must be correct only when it accepts.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -46,7 +46,7 @@ impl<'a> Scan<'a> {
             };
             let mut fitting = union.branches.iter().map(|&id| &self.rules[id]).filter(|branch| branch.types.has(types));
             match (fitting.next(), fitting.next()) {
-                (Some(only), None) if rule.only_chooses => rule = only,
+                (Some(only), None) if rule.has_only_unions => rule = only,
                 _ => break,
             }
         }
@@ -94,7 +94,8 @@ impl<'de> Visitor<'de> for Scan<'_> {
     }
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<(), E> {
-        // A large float may be an integer that has just been rounded, and a whole one an integer in a union.
+        // Leave two cases to the walk: a large float may be a rounded integer, and in a union, a whole float may match
+        // an integer branch.
         require(value.abs() < 9e15 && (value.fract() != 0.0 || self.rules[self.rule].unions.is_empty()))?;
         require(self.rule_for(Types::FRACTION)?.number.check(Number::Float(value)).is_ok())
     }

@@ -53,7 +53,7 @@ impl Types {
         }
     }
 
-    /// Whether any of `other` is among these.
+    /// Whether this set contains any type of `other`.
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -62,12 +62,12 @@ impl Types {
         Self(self.0 & !other.0)
     }
 
-    /// Whether these are `other` and at most null besides.
+    /// Whether this set equals `other`, ignoring null in this set.
     pub fn is_only(self, other: Self) -> bool {
         self.without(Self::NULL) == other
     }
 
-    /// JSON Schema's names for these.
+    /// The JSON Schema names of the types in this set.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         self.rows().map(|row| row.1)
     }

@@ -1,4 +1,4 @@
-//! Chooses the branch of a union that a value is, or was most likely meant to be.
+//! Chooses the union branch that a value matches, or that the caller most likely intended.
 
 use std::cmp::Reverse;
 
@@ -12,8 +12,8 @@ use super::walk::{Evaluated, Walk};
 
 type Attempt<'a> = (Report, Evaluated<'a>);
 
-/// An attempt that took less work is made again. Remembering them all would take many times the input's size.
-const WORTH_REMEMBERING: usize = 256;
+/// An attempt that takes less work than this is not cached. Caching all would use many times the input's size.
+const MIN_WORK_TO_CACHE: usize = 256;
 
 impl<'a> Walk<'a> {
     pub fn union(
@@ -26,17 +26,17 @@ impl<'a> Walk<'a> {
     ) {
         let rules = self.rules;
         let typed: Vec<_> = union.branches.iter().copied().filter(|&id| rules[id].types.has(value.types())).collect();
-        // The unit variants of an enum that has others too.
-        if let Some(words) = typed.iter().map(|&id| rules[id].values.as_ref()).collect::<Option<Vec<_>>>()
-            && !words.iter().copied().flatten().any(|word| value.equals(word))
+        // This handles the unit variants of an enum that also has variants with data.
+        if let Some(values) = typed.iter().map(|&id| rules[id].values.as_ref()).collect::<Option<Vec<_>>>()
+            && !values.iter().copied().flatten().any(|known| value.equals(known))
         {
-            return self.unknown_word(id, &words.into_iter().flatten().collect::<Vec<_>>(), value, report);
+            return self.unknown_value(id, &values.into_iter().flatten().collect::<Vec<_>>(), value, report);
         }
         let candidates: Vec<_> = typed.iter().copied().filter(|&id| self.has_tags_of(&rules[id], value)).collect();
         if let [only] = candidates[..] {
             return self.visit(only, value, report, outer);
         }
-        // A key names the variant of an externally tagged enum, so the others are of use only to describe a fault.
+        // In an externally tagged enum, the key selects the variant. The other variants are needed only for errors.
         let has_keys = |&id: &RuleId| rules[id].object.required.iter().all(|key| value.get(key).is_some());
         let mut possible = candidates.iter().copied().filter(has_keys);
         if let (Json::Object(_), Some(only), None) = (value, possible.next(), possible.next())
@@ -75,16 +75,16 @@ impl<'a> Walk<'a> {
         }
         let before = self.work;
         let attempt = self.trial(id, value);
-        if self.work - before >= WORTH_REMEMBERING {
+        if self.work - before >= MIN_WORK_TO_CACHE {
             self.tried.insert((id, value.address()), attempt.clone());
         }
         attempt
     }
 
-    /// The branch that knows more of the value's members than any other, or else has fewer problems.
+    /// The branch that recognises the most members, and then has the fewest problems. Returns `None` on a tie.
     fn closest(&self, attempts: &[Attempt]) -> Option<usize> {
         let score = |(report, evaluated): &Attempt| {
-            let unknown = report.strays.iter().filter(|stray| stray.is_key()).count();
+            let unknown = report.unknown_names.iter().filter(|name| name.is_key()).count();
             (evaluated.members.len().saturating_sub(unknown), Reverse(report.count))
         };
         let best = attempts.iter().map(score).max()?;
@@ -92,7 +92,7 @@ impl<'a> Walk<'a> {
         leaders.next().filter(|_| leaders.next().is_none())
     }
 
-    /// The members of an object that can have one value only, as a variant's tag does.
+    /// The required members that allow only one string, such as a variant's tag.
     fn tags(&self, rule: &'a Rule) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
         let rules = self.rules;
         rule.object.properties.iter().filter_map(move |(name, id)| match rules[*id].values.as_deref() {
@@ -109,10 +109,10 @@ impl<'a> Walk<'a> {
     fn mismatch(&self, branches: &[RuleId], value: &Json, attempts: Vec<Attempt>, report: &mut Report) {
         let tags: Vec<_> = branches.iter().flat_map(|&id| self.tags(&self.rules[id])).collect();
         if let Some(&(name, _)) = tags.first().filter(|_| attempts.is_empty()) {
-            let words: Vec<_> = tags.iter().filter(|tag| tag.0 == name).map(|tag| tag.1).collect();
+            let values: Vec<_> = tags.iter().filter(|tag| tag.0 == name).map(|tag| tag.1).collect();
             return self.problem(report, Some(name), || match value.get(name) {
-                Some(found) => problem::not_among(&words, found),
-                None => format!("missing; expected one of {}", words.iter().copied().cloned().collect::<Value>()),
+                Some(found) => problem::not_among(&values, found),
+                None => format!("missing; expected one of {}", values.iter().copied().cloned().collect::<Value>()),
             });
         }
         self.problem(report, None, || {
@@ -129,12 +129,12 @@ fn adopt<'a>((found, evaluated): Attempt<'a>, report: &mut Report, outer: &mut E
     outer.known.extend(evaluated.known);
 }
 
-/// A member that only the `chosen` branch knows, if serde would stop at the `earlier` one and pass over it.
+/// Finds a member of the `chosen` branch that would be lost because serde picks the `earlier` branch and ignores it.
 fn dropped_by((earlier, known): &Attempt, (chosen, wanted): &Attempt, value: &Json) -> Option<String> {
     if chosen.count > 0 || earlier.count > earlier.droppable {
         return None;
     }
-    // A flattened variant is open, so it finds no fault with a member that it does not know.
+    // A flattened variant allows unknown members, so it reports no problem for them.
     let unknown = || wanted.members.difference(&known.members).min().map(|&index| value.members()[index].0.clone());
     earlier.problems.first().map(|problem| problem.path.clone()).or_else(unknown)
 }

@@ -1,4 +1,4 @@
-//! Walks a tree against its rules, to find every problem and every repair that loses nothing.
+//! Checks a tree against its rules, and finds every problem and every lossless repair.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::Types;
 use super::json::{Address, Json, Repair};
 use super::number::Number;
-use super::problem::{self, MOST_PROBLEMS, Problem, Step, shown};
-use super::report::{Report, Stray, Unknown};
+use super::problem::{self, MAX_PROBLEMS, Problem, Step, shown};
+use super::report::{Report, Unknown, UnknownName};
 use super::rules::{ArrayRule, Rule, RuleId, Rules, When};
 
-/// What the schemas of one object have made of its members.
+/// The members of an object that its schemas have checked, and the names that those schemas declare.
 #[derive(Clone, Default)]
 pub struct Evaluated<'a> {
     pub members: HashSet<usize>,
@@ -20,25 +20,25 @@ pub struct Evaluated<'a> {
 
 pub struct Walk<'a> {
     pub rules: &'a Rules,
-    /// Whether strings may stand for other values, as [`Json::Text`] always may.
+    /// Whether JSON strings may be converted to other types. A [`Json::Text`] always may.
     pub lenient: bool,
     pub max_depth: usize,
-    /// Words that serde takes for a variant of the enum with that rule.
+    /// The aliases that serde accepts for enum variants, each with the rule of its enum.
     pub aliases: &'a HashSet<(RuleId, String)>,
     pub start: String,
     pub steps: Vec<Step<'a>>,
-    /// Keeps unions within unions from walking the same value once for each way of reaching it.
+    /// Caches attempts, so that nested unions do not walk the same value once per path to it.
     pub tried: HashMap<(RuleId, Address), (Report, Evaluated<'a>)>,
-    /// About how many values have been looked at.
+    /// Roughly how many values have been visited.
     pub work: usize,
-    /// How many strings the tree was found within.
-    pub quotings: u8,
+    /// How many levels of JSON strings this tree was nested in.
+    pub quote_depth: u8,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(rules: &'a Rules, lenient: bool, max_depth: usize, aliases: &'a HashSet<(RuleId, String)>) -> Self {
         let (start, steps, tried) = Default::default();
-        Self { rules, lenient, max_depth, aliases, start, steps, tried, work: 0, quotings: 0 }
+        Self { rules, lenient, max_depth, aliases, start, steps, tried, work: 0, quote_depth: 0 }
     }
 
     pub fn trial(&mut self, id: RuleId, value: &'a Json) -> (Report, Evaluated<'a>) {
@@ -55,7 +55,7 @@ impl<'a> Walk<'a> {
         let rule = &self.rules[id];
         self.work += 1 + value.members().len() + value.as_str().map_or(0, str::len) / 16;
         if let Some(values) = rule.values.as_ref().filter(|values| !values.iter().any(|known| value.equals(known))) {
-            return self.unknown_word(id, &values.iter().collect::<Vec<_>>(), value, report);
+            return self.unknown_value(id, &values.iter().collect::<Vec<_>>(), value, report);
         }
         if !rule.types.has(value.types()) {
             return self.expected(report, value, Err(rule.types.to_string()));
@@ -147,7 +147,7 @@ impl<'a> Walk<'a> {
             if let Some(names) = object.names {
                 let (name, mut inner) = (Json::String(key.clone()), Walk::new(rules, false, 0, self.aliases));
                 inner.start = problem::path(&self.start, &self.steps);
-                report.absorb(Report { strays: Vec::new(), ..inner.trial(names, &name).0 });
+                report.absorb(Report { unknown_names: Vec::new(), ..inner.trial(names, &name).0 });
             }
             let property = object.properties.iter().find(|(name, _)| name == key).map(|(_, id)| *id);
             let patterns = object.patterns.iter().filter(|(pattern, ..)| pattern.is_match(key)).map(|(.., id)| *id);
@@ -180,10 +180,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// The members that none of the object's schemas has spoken of.
+    /// Checks the members that none of the object's schemas has checked.
     fn other_members(&mut self, id: RuleId, value: &'a Json, report: &mut Report, evaluated: &mut Evaluated<'a>) {
         let rule = &self.rules[id];
-        // A bare object is still searched for what no value may hold: a repeated key, or a number that would round.
+        // An object with no declared members is still checked for duplicate keys and numbers that would be rounded.
         let is_bare = rule.all_of.is_empty() && rule.unions.is_empty() && rule.object.properties.is_empty();
         for (index, (key, member)) in value.members().iter().enumerate() {
             match rule.object.unevaluated {
@@ -217,16 +217,16 @@ impl<'a> Walk<'a> {
             Some((_, pattern, _)) if known.is_empty() => format!("expected a key that matches `{pattern}`"),
             _ => problem::unknown_field(key, known),
         });
-        report.droppable += usize::from(object.closed_here);
-        report.strays.push(Stray { what: Unknown::Key(id, key.into()), value: value.address() });
+        report.droppable += usize::from(object.stricter_than_serde);
+        report.unknown_names.push(UnknownName { what: Unknown::Key(id, key.into()), value: value.address() });
     }
 
-    pub fn unknown_word(&self, id: RuleId, values: &[&Value], value: &Json, report: &mut Report) {
+    pub fn unknown_value(&self, id: RuleId, values: &[&Value], value: &Json, report: &mut Report) {
         if let Some(word) = value.as_str() {
             if self.aliases.contains(&(id, word.into())) {
                 return;
             }
-            report.strays.push(Stray { what: Unknown::Word(id, word.into()), value: value.address() });
+            report.unknown_names.push(UnknownName { what: Unknown::Variant(id, word.into()), value: value.address() });
         }
         self.problem(report, None, || problem::not_among(values, value));
     }
@@ -237,10 +237,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Notes a problem with the current value, or with its member `key`.
+    /// Records a problem with the current value, or with its member `key`.
     pub fn problem(&self, report: &mut Report, key: Option<&str>, message: impl FnOnce() -> String) {
         report.count += 1;
-        if report.problems.len() < MOST_PROBLEMS {
+        if report.problems.len() < MAX_PROBLEMS {
             let path = problem::path(&problem::path(&self.start, &self.steps), key.map(Step::Key).as_slice());
             report.problems.push(Problem { path, message: message() });
         }

@@ -15,12 +15,12 @@ pub fn flag(field: &str, docs: &str) -> Arg {
     Arg::new(id(field)).long(field.replace('_', "-")).env(variable).hide_env_values(true).help(help)
 }
 
-/// Keeps a setting apart from the app's own arguments, which share its command.
+/// Adds a prefix, so that a setting's id cannot clash with the app's own arguments in the same subcommand.
 fn id(field: &str) -> String {
     format!("onefold.{field}")
 }
 
-/// Clap is given no defaults, so that a value in the matches is one that somebody chose.
+/// clap gets no default values, so every value in the matches came from a flag or an environment variable.
 pub trait FlagKind<T> {
     fn flag(self, flag: Arg, default: &T) -> Arg;
     fn update(self, setting: &mut T, matches: &ArgMatches, field: &str);
@@ -57,17 +57,17 @@ impl<T: Clone + Send + Sync + 'static> One<T> {
     }
 }
 
-fn given<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, field: &str) -> Vec<T> {
+fn parsed_values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, field: &str) -> Vec<T> {
     matches.try_get_many(&id(field)).into_iter().flatten().flatten().cloned().collect()
 }
 
 impl<T: Clone + Send + Sync + 'static> FlagKind<T> for One<T> {
     fn flag(self, flag: Arg, default: &T) -> Arg {
-        self.showing(flag, [default])
+        self.with_parser_and_help(flag, [default])
     }
 
     fn update(self, setting: &mut T, matches: &ArgMatches, field: &str) {
-        if let Some(value) = given(matches, field).pop() {
+        if let Some(value) = parsed_values(matches, field).pop() {
             *setting = value;
         }
     }
@@ -80,21 +80,21 @@ impl<T: Clone + Send + Sync + 'static> FlagKind<T> for One<T> {
 
 impl<T: Clone + Send + Sync + 'static> FlagKind<Option<T>> for Maybe<T> {
     fn flag(self, flag: Arg, default: &Option<T>) -> Arg {
-        self.0.showing(flag, default)
+        self.0.with_parser_and_help(flag, default)
     }
 
     fn update(self, setting: &mut Option<T>, matches: &ArgMatches, field: &str) {
-        *setting = given(matches, field).pop().or(setting.take());
+        *setting = parsed_values(matches, field).pop().or(setting.take());
     }
 }
 
 impl<T: Clone + Send + Sync + 'static> FlagKind<Vec<T>> for Many<T> {
     fn flag(self, flag: Arg, default: &Vec<T>) -> Arg {
-        self.0.showing(flag, default).action(ArgAction::Append).value_delimiter(',')
+        self.0.with_parser_and_help(flag, default).action(ArgAction::Append).value_delimiter(',')
     }
 
     fn update(self, setting: &mut Vec<T>, matches: &ArgMatches, field: &str) {
-        let values = given(matches, field);
+        let values = parsed_values(matches, field);
         if !values.is_empty() {
             *setting = values;
         }
@@ -108,7 +108,7 @@ impl FlagKind<bool> for Switch {
     }
 
     fn update(self, setting: &mut bool, matches: &ArgMatches, field: &str) {
-        *setting = given(matches, field).pop().unwrap_or(*setting);
+        *setting = parsed_values(matches, field).pop().unwrap_or(*setting);
     }
 }
 

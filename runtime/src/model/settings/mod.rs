@@ -1,4 +1,4 @@
-//! The settings of `serve` and `mcp`: one row gives a field, its default, its flag and its environment variable.
+//! The settings of `serve` and `mcp`. Each row defines a field, its default, its flag and its environment variable.
 
 mod flag;
 mod values;
@@ -16,15 +16,15 @@ use self::flag::{
 pub(crate) use self::values::MAX_DEPTH;
 pub use self::values::{LogFormat, Rate};
 
-/// Holds the lines of a tokens file. It has no flag, since other users can read a process's arguments.
+/// Holds the same lines as a tokens file. It has no flag, because other users can read a process's arguments.
 pub(crate) const TOKENS_VARIABLE: &str = "ONEFOLD_TOKENS";
 
-/// Which built-in command a setting is for.
+/// Which built-in subcommand a setting is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Serving {
-    /// `serve` alone.
+    /// Only `serve`.
     Http,
-    /// `mcp` on stdio, and `serve` too.
+    /// Both `mcp` (on stdio) and `serve`.
     Any,
 }
 
@@ -32,10 +32,10 @@ macro_rules! settings {
     ($($heading:literal for $server:ident { $(
         $(#[doc = $doc:literal])+ $(#[cfg($cfg:meta)])? $field:ident: $ty:ty = $default:expr, $form:expr;
     )* })*) => {
-        /// How an app serves.
+        /// The settings of an app's servers.
         ///
         /// Each field is also a flag of `serve` (`max_body` is `--max-body`) and an environment variable
-        /// (`ONEFOLD_MAX_BODY`). A flag wins over the variable, and that over what the app set.
+        /// (`ONEFOLD_MAX_BODY`). The flag wins, then the variable, then the value that the app set.
         #[derive(Clone, Debug)]
         #[non_exhaustive]
         pub struct Settings {
@@ -60,7 +60,7 @@ macro_rules! settings {
                 flags
             }
 
-            /// Takes over what the flags and the environment gave.
+            /// Applies the values from the flags and the environment.
             pub(crate) fn update(&mut self, matches: &ArgMatches) {
                 $($($(#[cfg($cfg)])? $form.update(&mut self.$field, matches, stringify!($field));)*)*
             }
@@ -79,21 +79,21 @@ settings! {
     "Network" for Http {
         /// The address to listen on; port 0 picks a free one.
         bind: SocketAddr = (Ipv4Addr::LOCALHOST, 8080).into(), plain("ADDR");
-        /// A `Host` to answer besides loopback, such as `plans.example`; `*` allows any.
+        /// A `Host` header to accept besides loopback, such as `plans.example`; `*` allows any.
         allow_host: Vec<String> = Vec::new(), Many(plain("HOST"));
-        /// An `Origin` to answer besides the server's own, such as `https://app.example`; `*` allows any.
+        /// An `Origin` header to accept besides the server's own, such as `https://app.example`; `*` allows any.
         allow_origin: Vec<String> = Vec::new(), Many(plain("ORIGIN"));
-        /// Let pages at the allowed origins read the answers.
+        /// Send CORS headers, so that pages at the allowed origins can read the responses.
         cors: bool = false, Switch;
     }
     "Authentication" for Http {
-        /// A file of bearer tokens, a line each: `CALLER TOKEN SCOPE...`. `ONEFOLD_TOKENS` may hold the same lines.
+        /// A file of bearer tokens, one per line: `CALLER TOKEN SCOPE...`. `ONEFOLD_TOKENS` may hold the same lines.
         tokens_file: Option<PathBuf> = None, Maybe(PATH);
         /// The authorization server, which a JWT must name as `iss`.
         issuer: Option<String> = None, Maybe(plain("URL"));
         /// This server's public URL, which a JWT must name as `aud`.
         audience: Option<String> = None, Maybe(plain("URL"));
-        /// The issuer's keys: a URL or a file. Turns on the checking of JWTs.
+        /// The URL or file of the issuer's keys. Turns on JWT validation.
         #[cfg(feature = "jwt")]
         jwks: Option<String> = None, Maybe(plain("URL"));
         /// An algorithm that a JWT may be signed with.
@@ -102,7 +102,7 @@ settings! {
         /// The shortest time between two fetches of the keys.
         #[cfg(feature = "jwt")]
         jwks_refetch: Duration = Duration::from_secs(30), TIME;
-        /// Listen beyond loopback although anyone there can call everything.
+        /// Allow a non-loopback address without authentication; anyone who can reach it can call everything.
         allow_unauthenticated: bool = false, Switch;
     }
     "Selection" for Any {
@@ -122,13 +122,13 @@ settings! {
         max_depth: usize = 128, DEPTH;
         /// How many calls may run at once.
         max_calls: usize = 512, COUNT;
-        /// The deadline of a capability that sets none.
+        /// The timeout for capabilities that do not set their own.
         timeout: Duration = Duration::from_secs(60), TIMEOUT;
         /// How many calls one caller may make, such as `100/s` or `600/min`.
         rate_limit: Option<Rate> = None, Maybe(RATE);
-        /// How much the cache may hold.
+        /// The maximum size of the cache.
         cache_size: usize = 64 << 20, SIZE;
-        /// How long calls may go on after the signal to stop.
+        /// How long running calls may continue after the signal to stop.
         drain_timeout: Duration = Duration::from_secs(25), TIME;
     }
     "Limits" for Http {
@@ -145,27 +145,27 @@ settings! {
         /// List only the tools that find, describe and call the others.
         #[cfg(feature = "mcp")]
         tool_search: bool = false, Switch;
-        /// Publish the exact schemas, which some clients refuse, in place of the portable ones.
+        /// Publish the exact schemas instead of the portable ones; some clients reject them.
         #[cfg(feature = "mcp")]
         exact_schemas: bool = false, Switch;
-        /// The most text or data in a tool's result.
+        /// The maximum size of the text or data in a tool's result.
         #[cfg(feature = "mcp")]
         max_output: usize = 128 << 10, SIZE;
         /// How many tools, resources or prompts one page of a list holds.
         #[cfg(feature = "mcp")]
         page_size: usize = 1000, COUNT;
-        /// How long the user may take over a question.
+        /// How long the user may take to answer a question.
         #[cfg(feature = "mcp")]
         question_timeout: Duration = Duration::from_secs(600), TIMEOUT;
-        /// The key that seals the state of questions, which replicas must share. `ONEFOLD_STATE_KEY` may hold it too.
+        /// The key that signs the state of questions; replicas must share it. `ONEFOLD_STATE_KEY` may hold it too.
         #[cfg(feature = "mcp")]
         state_key_file: Option<PathBuf> = None, Maybe(PATH);
-        /// Answer a plain `tools/call` or `tools/list` ahead of rmcp, which is faster and gives the same replies.
+        /// Use the fast path, which answers a simple `tools/call` or `tools/list` without rmcp; replies are the same.
         #[cfg(feature = "mcp")]
         short_lane: bool = true, Switch;
     }
     "MCP" for Http {
-        /// Keep sessions, which clients before 2026-07-28 need for questions, subscriptions and log messages.
+        /// Keep sessions, which clients before MCP 2026-07-28 need for questions, subscriptions and log messages.
         #[cfg(feature = "mcp")]
         sessions: bool = false, Switch;
         /// How many sessions may be open.
@@ -184,7 +184,7 @@ settings! {
 }
 
 impl Settings {
-    /// Whether tokens or an issuer are set up, which leaves nobody trusted over HTTP.
+    /// Whether tokens or an issuer are configured. If so, no HTTP caller is trusted without credentials.
     pub(crate) fn expects_tokens(&self) -> bool {
         self.tokens_file.is_some() || self.issuer.is_some() || std::env::var_os(TOKENS_VARIABLE).is_some()
     }

@@ -11,13 +11,13 @@ pub(crate) const MAX_DEPTH: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LogFormat {
-    /// For people.
+    /// Plain text, for people to read.
     Text,
-    /// One JSON object a line.
+    /// One JSON object per line.
     Json,
 }
 
-/// So many calls in so much time, all of which may come at once.
+/// A number of calls per period of time. All of them may arrive in one burst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Rate {
     pub(crate) calls: u32,
@@ -25,17 +25,17 @@ pub struct Rate {
 }
 
 impl Rate {
-    /// At most `calls`, and at least one, in each span of `per`.
+    /// Allows `calls` calls in each period of length `per`. A `calls` of 0 is treated as 1.
     pub fn new(calls: u32, per: Duration) -> Self {
         Self { calls: calls.max(1), per }
     }
 
-    /// How many calls.
+    /// The number of calls per period.
     pub fn calls(self) -> u32 {
         self.calls
     }
 
-    /// In how much time.
+    /// The length of the period.
     pub fn per(self) -> Duration {
         self.per
     }
