@@ -1,7 +1,8 @@
-//! The fast path: a plain `tools/call` or `tools/list`, answered ahead of rmcp with no `Value` between.
+//! The fast path: answers a simple `tools/call` or `tools/list` without rmcp, and without converting to a `Value`.
 //!
-//! The fast path refuses nothing. It takes a request only if it knows every member and sees that rmcp would accept it, and
-//! leaves all else to rmcp. So a client cannot tell whether it is on, which a differential test checks.
+//! The fast path never rejects a request. It handles one only if it knows every member and rmcp would accept the
+//! request too. All other requests go to rmcp. So a client cannot tell whether the fast path is on. A differential test
+//! checks this.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -53,14 +54,15 @@ struct FastMeta<'a> {
 /// A request that the fast path can answer.
 pub struct FastRequest {
     pub id: RequestId,
-    /// What a client of 2026-07-28 says of itself in every request. Older ones say nothing.
+    /// The client's capabilities. A client of protocol 2026-07-28 sends them in every request, and older clients do
+    /// not.
     pub modern: Option<Box<ClientCapabilities>>,
-    pub asks_for: FastMethod,
+    pub method: FastMethod,
 }
 
 pub enum FastMethod {
     Call(Arc<Entry>, Bytes),
-    /// The first page of the tools.
+    /// The first page of the tool list.
     List,
 }
 
@@ -77,7 +79,7 @@ impl FastRequest {
             }
             _ => return None,
         };
-        let asks_for = match (jsonrpc, method, params.name, params.arguments) {
+        let method = match (jsonrpc, method, params.name, params.arguments) {
             ("2.0", "tools/call", Some(name), arguments) => {
                 let is_shadowed = server.search.as_ref().is_some_and(|search| search.tool(name).is_some());
                 let tool = server.catalog.tool(name).filter(|_| !is_shadowed)?;
@@ -87,11 +89,11 @@ impl FastRequest {
             ("2.0", "tools/list", None, None) => FastMethod::List,
             _ => return None,
         };
-        Some(Self { id, modern, asks_for })
+        Some(Self { id, modern, method })
     }
 }
 
-/// Makes the call, and gives the whole response.
+/// Runs the call and returns the complete JSON-RPC response.
 pub async fn call(
     server: &McpServer,
     entry: &Arc<Entry>,
@@ -101,7 +103,7 @@ pub async fn call(
     is_modern: bool,
 ) -> Vec<u8> {
     let message = match exchange.run_tool(server, entry, arguments).await {
-        Ok(ToolResult::Structured(data)) => return spliced(data, id, is_modern),
+        Ok(ToolResult::Structured(data)) => return structured_response(data, id, is_modern),
         Ok(ToolResult::Other(response)) => {
             let mut result = ServerResult::from(*response);
             if !is_modern {
@@ -116,7 +118,7 @@ pub async fn call(
     response
 }
 
-fn spliced(data: StructuredResult, id: &RequestId, is_modern: bool) -> Vec<u8> {
+fn structured_response(data: StructuredResult, id: &RequestId, is_modern: bool) -> Vec<u8> {
     let mut response = head(id, is_modern, data.size() * 5 / 2);
     let structured = data.structured();
     response.extend_from_slice(br#""content":[{"type":"text","text":"#);
@@ -127,7 +129,7 @@ fn spliced(data: StructuredResult, id: &RequestId, is_modern: bool) -> Vec<u8> {
     response
 }
 
-/// The response in two pieces, so that the long one is not copied.
+/// Returns the `tools/list` response in two pieces, so that the long second piece is not copied.
 pub fn list(server: &McpServer, caller: &Caller, id: &RequestId, is_modern: bool) -> [Bytes; 2] {
     let write = || {
         let (tools, next) = server.list_tools(caller, None).unwrap_or_default();
@@ -146,9 +148,9 @@ pub fn list(server: &McpServer, caller: &Caller, id: &RequestId, is_modern: bool
     [head(id, is_modern, 0).into(), if caller.is_trusted() { prepared.get_or_init(write).clone() } else { write() }]
 }
 
-/// A response up to the first member of its result that varies.
-fn head(id: &RequestId, is_modern: bool, room: usize) -> Vec<u8> {
-    let mut response = Vec::with_capacity(192 + room);
+/// Writes the start of a response, up to the first member of the result that varies.
+fn head(id: &RequestId, is_modern: bool, extra_capacity: usize) -> Vec<u8> {
+    let mut response = Vec::with_capacity(192 + extra_capacity);
     response.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
     append(&mut response, id);
     response.extend_from_slice(br#","result":{"#);

@@ -5,9 +5,9 @@
 //!             -> wire -> rmcp -> handler ---->
 //! ```
 //!
-//! rmcp speaks the protocol. It reads and writes through `serde_json::Value`, which is slow and rounds large integers.
-//! So `wire` carries arguments and results past it as text, and `fast_path` answers the most common requests without
-//! it. `server` holds what all connections share.
+//! rmcp implements the protocol. It reads and writes through `serde_json::Value`, which is slow and rounds large
+//! integers. So `wire` keeps arguments and results as JSON text, and `fast_path` answers the most common requests
+//! without rmcp. `server` holds the state that all connections share.
 
 mod call;
 mod fast_path;

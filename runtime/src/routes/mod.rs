@@ -1,4 +1,4 @@
-//! The HTTP surface: a request as the dispatcher takes it, and its reply as a response.
+//! The HTTP surface: converts a request to a call for the dispatcher, and the reply to a response.
 
 mod problem;
 mod request;

@@ -1,4 +1,4 @@
-//! A failure as an RFC 9457 problem document.
+//! Converts an error to an RFC 9457 problem document, and back.
 
 use axum::response::Response;
 use http::header::RETRY_AFTER;

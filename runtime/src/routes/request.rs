@@ -1,4 +1,4 @@
-//! An HTTP request as the dispatcher takes it.
+//! Converts an HTTP request to a call for the dispatcher.
 
 use bytes::Bytes;
 use http::HeaderName;
@@ -13,7 +13,7 @@ use crate::registry::Entry;
 /// Holds `{"key": answer}` for the questions that a handler will ask.
 pub const ANSWERS: HeaderName = HeaderName::from_static("onefold-answers");
 
-/// Reads a request whose path and method are those of `route`, and takes its headers.
+/// Reads a request that matches `route`. The headers are moved out of `parts`.
 pub fn read(
     entry: &Entry,
     route: Route,

@@ -1,4 +1,4 @@
-//! A reply as an HTTP response.
+//! Converts a reply to an HTTP response.
 
 use axum::body::Body;
 use axum::response::Response;
@@ -26,12 +26,12 @@ pub fn response(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
     Ok(response)
 }
 
-/// Leaves out the headers that the response has already, and those that say where its body ends.
+/// Skips the headers that the response already has, and also `Content-Length` and `Transfer-Encoding`.
 fn add_headers(response: &mut Response, mut headers: Vec<(HeaderName, HeaderValue)>) {
-    let own = response.headers_mut();
-    headers.retain(|(name, _)| !own.contains_key(name) && ![CONTENT_LENGTH, TRANSFER_ENCODING].contains(name));
+    let existing = response.headers_mut();
+    headers.retain(|(name, _)| !existing.contains_key(name) && ![CONTENT_LENGTH, TRANSFER_ENCODING].contains(name));
     for (name, value) in headers {
-        own.append(name, value);
+        existing.append(name, value);
     }
 }
 
@@ -45,14 +45,14 @@ pub fn with_type(media_type: &'static str, body: impl Into<Body>) -> Response {
 fn file(file: File) -> Response {
     let mut response = with_type("application/octet-stream", file.data);
     let name = file.name.map(|name| {
-        let plain: String =
+        let ascii_name: String =
             name.chars().map(|c| if c.is_ascii_alphanumeric() || "-_. ".contains(c) { c } else { '_' }).collect();
-        format!("inline; filename=\"{plain}\"; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC))
+        format!("inline; filename=\"{ascii_name}\"; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC))
     });
     let headers = [
         (CONTENT_TYPE, Some(file.media_type)),
         (CONTENT_DISPOSITION, name),
-        // A file may be anybody's HTML or SVG, which must not run as this server's own page.
+        // A file may contain untrusted HTML or SVG, which must not run scripts with this server's origin.
         (CONTENT_SECURITY_POLICY, Some("sandbox".into())),
         (X_CONTENT_TYPE_OPTIONS, Some("nosniff".into())),
     ];

@@ -1,6 +1,6 @@
-//! Tells when a connection has been idle for long.
+//! Detects when a connection has been idle for too long.
 //!
-//! hyper can time that too, but sets a timer and polls the socket once more for every request.
+//! hyper has its own timeout for this, but it costs a timer and an extra poll of the socket for every request.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,17 +9,17 @@ use std::time::Duration;
 use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::BodyExt;
 
-/// How often a connection is looked at within its limit, which it may so outlast by an eighth.
+/// How many times a connection is checked per timeout period. So the timeout can fire up to an eighth of a period late.
 const CHECKS: u32 = 8;
 
-/// Counts a connection's spells of work. Headers that are still arriving are none.
+/// Counts a connection's busy periods. A request counts as active only once its headers are complete.
 #[derive(Default)]
 pub struct Activity {
     begun: AtomicU64,
     ended: AtomicU64,
 }
 
-/// A spell of work, which ends when this is dropped.
+/// A busy period, which ends when this is dropped.
 pub struct Busy(Arc<Activity>);
 
 impl Activity {
@@ -39,7 +39,8 @@ impl Activity {
 }
 
 impl Busy {
-    /// The same body, which ends the spell when it is dropped. Of the adapters, `map_err` keeps a body's known size.
+    /// Wraps `body` so that the busy period ends when the body is dropped. It uses `map_err` because that adapter keeps
+    /// the body's size hint.
     pub fn until_sent(self, body: Body) -> impl HttpBody<Data = Bytes, Error = axum::Error> {
         body.map_err(move |error| {
             let _held = &self;

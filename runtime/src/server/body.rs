@@ -15,7 +15,7 @@ use hyper::body::Body;
 use crate::handler::header;
 use crate::model::{Error, Settings};
 
-/// hyper's own body, or axum's box around one.
+/// A request body: either hyper's own type or axum's boxed wrapper.
 pub trait Incoming: Body<Data = Bytes, Error: Display> + Unpin {}
 
 impl<B: Body<Data = Bytes, Error: Display> + Unpin> Incoming for B {}
@@ -25,7 +25,8 @@ pub async fn read(parts: &Parts, body: &mut impl Incoming, settings: &Settings) 
     if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
         return Ok(Bytes::new());
     }
-    // A page on another site can send a form or plain text without asking first, and cannot send JSON.
+    // Requiring JSON prevents CSRF: a page on another site can send a form or plain text without a preflight, but not
+    // JSON.
     let not_json = || Error::unsupported_media_type("send the body as JSON, with `Content-Type: application/json`");
     if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
         return Err(not_json());
@@ -34,24 +35,28 @@ pub async fn read(parts: &Parts, body: &mut impl Incoming, settings: &Settings) 
         return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
     }
     let mut whole = pin!(collect(body, settings.max_body));
-    // Most bodies come with their headers, and need no timer.
+    // Most bodies arrive together with their headers, so they need no timer.
     let bytes = match whole.as_mut().now_or_never() {
         Some(bytes) => bytes?,
-        None => Box::pin(tokio::time::timeout(settings.body_timeout, whole)).await.map_err(|_| late(settings))??,
+        None => Box::pin(tokio::time::timeout(settings.body_timeout, whole))
+            .await
+            .map_err(|_| timeout_error(settings))??,
     };
     if media_type.is_none() && !bytes.is_empty() {
         return Err(not_json());
     }
-    // RFC 8259 lets a reader ignore the byte order mark that a file saved on Windows brings along.
+    // Files saved on Windows may start with a byte order mark. RFC 8259 allows a parser to ignore it.
     Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
 }
 
-/// A body of one piece is not copied.
-async fn collect(body: &mut impl Incoming, most: usize) -> Result<Bytes, Error> {
+/// A body that arrives in one frame is not copied.
+async fn collect(body: &mut impl Incoming, max_bytes: usize) -> Result<Bytes, Error> {
     let mut whole = Vec::new();
-    let fits = |size: u64| match size <= most as u64 {
+    let fits = |size: u64| match size <= max_bytes as u64 {
         true => Ok(()),
-        false => Err(Error::too_large(format!("the body is larger than {} (`--max-body`)", ByteSize(most as u64)))),
+        false => {
+            Err(Error::too_large(format!("the body is larger than {} (`--max-body`)", ByteSize(max_bytes as u64))))
+        }
     };
     fits(body.size_hint().lower())?;
     while let Some(frame) = body.frame().await {
@@ -66,9 +71,9 @@ async fn collect(body: &mut impl Incoming, most: usize) -> Result<Bytes, Error> 
     Ok(whole.into())
 }
 
-fn late(settings: &Settings) -> Error {
+fn timeout_error(settings: &Settings) -> Error {
     let limit = humantime::format_duration(settings.body_timeout);
-    // The client was late. A proxy would take the usual 504 for a fault of this server.
+    // Use 408 because the client was slow. A proxy would treat the usual 504 as a failure of this server.
     Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)"))
         .with_reason("slow_body")
         .with_status(StatusCode::REQUEST_TIMEOUT)

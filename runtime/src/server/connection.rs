@@ -1,4 +1,4 @@
-//! Serves one connection, until it ends, stays idle or the server stops.
+//! Serves one connection until it closes, it is idle for too long, or the server stops.
 
 use std::net::SocketAddr;
 use std::pin::pin;
@@ -16,7 +16,7 @@ use super::paths::Paths;
 use super::socket::Socket;
 use crate::dispatch::Dispatcher;
 
-/// How long a closing connection goes on reading.
+/// How long a closing connection continues to read and discard input.
 const LINGER: Duration = Duration::from_secs(2);
 
 enum ConnectionEnd {
@@ -27,7 +27,7 @@ enum ConnectionEnd {
 }
 
 pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
-    // Without this, each event of a stream waits for the last one's acknowledgement.
+    // Without `TCP_NODELAY`, each event of a stream waits until the previous one is acknowledged.
     let _best_effort = stream.set_nodelay(true);
     let settings = &dispatcher.settings;
     let wants_peer = settings.rate_limit.is_some() || matches!(*paths, Paths::Layered(_));
@@ -39,7 +39,7 @@ pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Ar
         let busy = activity.begin();
         paths.answer(request).map_ok(|response| response.map(|body| busy.until_sent(body)))
     });
-    // In a task of its own, so that no request pays for polling it.
+    // Watch in a separate task, so that the timer is not polled for every request.
     let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher.clone()));
     let end = {
         let socket = TokioIo::new(Socket::new(&mut stream, &activity, settings.send_timeout));
@@ -60,7 +60,7 @@ pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Ar
         end
     };
     if let ConnectionEnd::Orderly = end {
-        // Closing with unread bytes resets the connection, and a client that is still sending would never see its 413.
+        // Closing with unread input resets the connection. A client that is still sending would then never see its 413.
         let _either_way = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
     }
 }

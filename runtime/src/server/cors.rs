@@ -1,4 +1,4 @@
-//! Lets pages at the allowed origins read the answers, when `--cors` says so.
+//! With `--cors`, lets pages from the allowed origins read the responses.
 
 use axum::Router;
 use http::HeaderName;

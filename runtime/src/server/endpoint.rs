@@ -1,4 +1,4 @@
-//! What is at each path, and the steps that every request takes to reach it.
+//! Defines what each path serves, and the steps that every request goes through.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -70,13 +70,13 @@ impl Endpoint {
         matches!(self.0.1, Resource::Metadata(_))
     }
 
-    // As an `async fn` it would hold the request twice, and hyper moves this future several times.
+    // This is not an `async fn`, because that future would store the request twice, and hyper moves it several times.
     pub fn answer(self, request: http::Request<impl Incoming>) -> impl Future<Output = Result<Response, Infallible>> {
         let (mut parts, mut body) = request.into_parts();
         async move {
             let ((server, resource), id) = (&*self.0, RequestId::of(&parts.headers));
-            let reached = server.reach(resource, &mut parts, &mut body, &id).await;
-            let mut response = reached.unwrap_or_else(|refusal| server.refuse(refusal, resource, &parts, &id));
+            let result = server.handle_request(resource, &mut parts, &mut body, &id).await;
+            let mut response = result.unwrap_or_else(|refusal| server.refuse(refusal, resource, &parts, &id));
             response.headers_mut().insert(RequestId::HEADER, id.into_header());
             Ok(response)
         }
@@ -84,8 +84,9 @@ impl Endpoint {
 }
 
 impl HttpServer {
-    /// An error turns the request away. A call that fails has a response, and the dispatcher has logged and counted it.
-    async fn reach(
+    /// Returns `Err` if the request is rejected. A call that fails returns `Ok` with an error response, because the
+    /// dispatcher has already logged and counted it.
+    async fn handle_request(
         &self,
         resource: &Resource,
         parts: &mut Parts,
@@ -102,7 +103,7 @@ impl HttpServer {
                 let (route, entry) =
                     by_method.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
                 let caller = self.caller(parts).await?;
-                // The dispatcher decides this too. Asking early keeps a stranger's body from being read.
+                // The dispatcher checks this too. Checking here avoids reading the body of an unauthorized request.
                 caller.authorize(entry)?;
                 let body = body::read(parts, body, settings).await?;
                 let request = routes::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
@@ -113,7 +114,7 @@ impl HttpServer {
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
-                let caller = self.caller_of_list(parts).await?;
+                let caller = self.caller_for_listing(parts).await?;
                 let body = body::read(parts, body, settings).await?;
                 self.mcp.answer(parts, body, caller, id.clone()).await?
             }
@@ -124,7 +125,7 @@ impl HttpServer {
             Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),
             Resource::Metadata(document) => with_type("application/json", document.clone()),
             Resource::OpenApi => {
-                let caller = self.caller_of_list(parts).await?;
+                let caller = self.caller_for_listing(parts).await?;
                 Box::pin(self.documents.openapi(parts, &caller)).await?
             }
             #[cfg(feature = "docs")]
@@ -139,9 +140,9 @@ impl HttpServer {
 
     fn refuse(&self, refusal: Error, resource: &Resource, parts: &Parts, id: &RequestId) -> Response {
         self.dispatcher.metrics.record_refusal(refusal.code());
-        // The query is left out of the log, since it is where people put what they should not.
-        let during = format!("{} {}", parts.method, parts.uri.path());
-        let mut response = self.problem(&reported(refusal, id.as_str(), &during));
+        // The query string is not logged, because people put secrets in it.
+        let request_line = format!("{} {}", parts.method, parts.uri.path());
+        let mut response = self.problem(&reported(refusal, id.as_str(), &request_line));
         if response.status() == Code::MethodNotAllowed.http_status() {
             response.headers_mut().extend(HeaderValue::try_from(resource.methods().join(", ")).map(|all| (ALLOW, all)));
         }

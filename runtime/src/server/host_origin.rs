@@ -1,4 +1,5 @@
-//! Turns away what a browser sends on another site's behalf: a foreign `Origin`, or after DNS rebinding a foreign `Host`.
+//! Rejects requests that a browser sends for another site. They have a foreign `Origin` or, after DNS rebinding, a
+//! foreign `Host`.
 
 use std::net::IpAddr;
 
@@ -11,7 +12,8 @@ use crate::model::{Error, Settings};
 pub struct HostOriginCheck {
     hosts: Vec<String>,
     origins: Vec<String>,
-    /// Beyond loopback, probes and peers call by address. Rebinding needs a name, so any address is safe.
+    /// Whether `Host` may be any IP address. This is true unless the server binds to loopback, because health probes
+    /// and peers connect by address. It is safe, because DNS rebinding needs a host name.
     any_address: bool,
 }
 
@@ -37,9 +39,9 @@ impl HostOriginCheck {
     }
 
     pub fn check(&self, parts: &Parts) -> Result<(), Error> {
-        let given = header(&parts.headers, &HOST).map(|host| host.to_str().unwrap_or("?"));
-        let host = parts.uri.authority().map(|authority| authority.as_str()).or(given);
-        if let Some(host) = host.filter(|host| !self.answers(host)) {
+        let host_header = header(&parts.headers, &HOST).map(|host| host.to_str().unwrap_or("?"));
+        let host = parts.uri.authority().map(|authority| authority.as_str()).or(host_header);
+        if let Some(host) = host.filter(|host| !self.allows_host(host)) {
             let name = name_of(host);
             let message = format!(
                 "this server does not answer as `{name}`; `--allow-host {name}` (ONEFOLD_ALLOW_HOST) allows it"
@@ -49,12 +51,13 @@ impl HostOriginCheck {
         let Some(origin) = header(&parts.headers, &ORIGIN).map(|origin| origin.to_str().unwrap_or("?")) else {
             return Ok(());
         };
-        let is_own = origin.split_once("://").zip(host).is_some_and(|((_, from), host)| {
-            // Under `--allow-host '*'` a rebound name is its own origin, so being the same proves nothing.
-            (from.eq_ignore_ascii_case(host) && self.knows(host))
+        let is_same_origin = origin.split_once("://").zip(host).is_some_and(|((_, from), host)| {
+            // With `--allow-host '*'`, a DNS rebinding attack also has an `Origin` that equals its `Host`. So the host
+            // must be a known one too.
+            (from.eq_ignore_ascii_case(host) && self.is_known_host(host))
                 || (is_loopback(name_of(from)) && is_loopback(name_of(host)))
         });
-        if is_own || self.origins.iter().any(|allowed| allowed == "*" || allowed.eq_ignore_ascii_case(origin)) {
+        if is_same_origin || self.origins.iter().any(|allowed| allowed == "*" || allowed.eq_ignore_ascii_case(origin)) {
             return Ok(());
         }
         let message = format!(
@@ -63,11 +66,11 @@ impl HostOriginCheck {
         Err(Error::forbidden(message).with_reason("foreign_origin"))
     }
 
-    fn answers(&self, host: &str) -> bool {
-        self.knows(host) || self.hosts.iter().any(|allowed| allowed == "*")
+    fn allows_host(&self, host: &str) -> bool {
+        self.is_known_host(host) || self.hosts.iter().any(|allowed| allowed == "*")
     }
 
-    fn knows(&self, host: &str) -> bool {
+    fn is_known_host(&self, host: &str) -> bool {
         let name = name_of(host);
         is_loopback(name)
             || (self.any_address && address(name).is_some())
@@ -75,12 +78,12 @@ impl HostOriginCheck {
     }
 }
 
-/// The allowed origins as a browser spells them.
+/// Returns the allowed origins in the form that a browser sends: lower case, with no trailing slash.
 pub fn origins(settings: &Settings) -> Vec<String> {
     settings.allow_origin.iter().map(|origin| origin.trim_end_matches('/').to_ascii_lowercase()).collect()
 }
 
-/// A host less its port.
+/// Returns the host without its port.
 fn name_of(host: &str) -> &str {
     host.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(host)
 }

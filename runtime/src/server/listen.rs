@@ -1,4 +1,4 @@
-//! Accepts connections until told to stop, and then drains them.
+//! Accepts connections until the stop signal, and then drains them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,8 +11,13 @@ use super::connection::serve_connection;
 use super::paths::Paths;
 use crate::dispatch::Routes;
 
-pub async fn listen(listener: TcpListener, server: Arc<HttpServer>, own: &[Routes], stop: impl Future<Output = ()>) {
-    let paths = Arc::new(Paths::of(&server, own));
+pub async fn listen(
+    listener: TcpListener,
+    server: Arc<HttpServer>,
+    app_routes: &[Routes],
+    stop: impl Future<Output = ()>,
+) {
+    let paths = Arc::new(Paths::of(&server, app_routes));
     let (dispatcher, settings) = (&server.dispatcher, &server.dispatcher.settings);
     let permits = Arc::new(Semaphore::new(settings.max_connections));
     let accept = async {
@@ -22,7 +27,7 @@ pub async fn listen(listener: TcpListener, server: Arc<HttpServer>, own: &[Route
                     let connection = serve_connection(stream, peer, paths.clone(), dispatcher.clone());
                     tokio::spawn(async move { (connection.await, permit) });
                 }
-                // Most often the process is out of file descriptors, which passes as connections close.
+                // Usually the process is out of file descriptors. That ends when some connections close.
                 Err(cause) => {
                     tracing::warn!(target: "onefold", %cause, "cannot accept a connection");
                     tokio::time::sleep(Duration::from_millis(100)).await;

@@ -1,7 +1,7 @@
 //! One listener for routes, MCP and documents.
 //!
-//! Every path is an `endpoint`, and every endpoint runs the `host_origin` check and `auth` before anything else. So no
-//! path gets around the rules of another.
+//! Every path is an `endpoint`. Every endpoint runs the `host_origin` check first, and then `auth` if it needs a
+//! caller. So no path can bypass the rules of another.
 
 mod activity;
 mod auth;

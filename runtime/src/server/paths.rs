@@ -16,18 +16,18 @@ use super::endpoint::{Endpoint, Resource};
 use super::{HttpServer, cors};
 use crate::dispatch::Routes;
 
-/// axum's router allocates for what no endpoint reads, so it only carries layers and the program's own routes.
+/// axum's router allocates data that no endpoint reads, so it is used only for layers and the program's own routes.
 pub enum Paths {
     Bare(matchit::Router<Endpoint>, Endpoint),
     Layered(Router),
 }
 
 impl Paths {
-    pub fn of(server: &Arc<HttpServer>, own: &[Routes]) -> Self {
+    pub fn of(server: &Arc<HttpServer>, app_routes: &[Routes]) -> Self {
         let mut endpoints = endpoints(server);
-        if !own.is_empty() {
-            let whole = own.iter().fold(router_of(server, endpoints.clone()), |router, extend| extend(router));
-            // Clients look for the metadata at the root, wherever the program has nested the rest.
+        if !app_routes.is_empty() {
+            let whole = app_routes.iter().fold(router_of(server, endpoints.clone()), |router, extend| extend(router));
+            // Clients look for the metadata at the root, even if the program has nested the other endpoints.
             endpoints.retain(|(_, endpoint)| endpoint.is_metadata());
             return Self::Layered(match endpoints.is_empty() {
                 true => whole,
@@ -56,7 +56,7 @@ impl Paths {
     }
 }
 
-/// Every endpoint in an axum router, with no fallback.
+/// Returns an axum router with every endpoint and no fallback.
 pub fn router<S: Clone + Send + Sync + 'static>(server: &Arc<HttpServer>) -> Router<S> {
     router_of(server, endpoints(server))
 }
@@ -71,9 +71,9 @@ fn endpoints(server: &Arc<HttpServer>) -> Vec<(String, Endpoint)> {
     for entry in server.dispatcher.registry.entries() {
         entry.route.into_iter().for_each(|route| routes.entry(route.path).or_default().push((route, entry.clone())));
     }
-    let own = routes.into_iter().map(|(path, methods)| (path.to_owned(), Resource::Routes(methods)));
-    // The app's paths go first, and win over a built-in one that matches the same requests.
+    let app_routes = routes.into_iter().map(|(path, methods)| (path.to_owned(), Resource::Routes(methods)));
+    // The app's paths are inserted first, so they win over a built-in path that matches the same requests.
     let mut taken = matchit::Router::new();
-    let free = own.chain(Resource::built_in(server)).filter(|(path, _)| taken.insert(path, ()).is_ok());
+    let free = app_routes.chain(Resource::built_in(server)).filter(|(path, _)| taken.insert(path, ()).is_ok());
     free.map(|(path, resource)| (path, Endpoint::new(server, resource))).collect()
 }

@@ -1,4 +1,4 @@
-//! What all the endpoints share, and who a request is from.
+//! The state that all endpoints share, and the lookup of a request's caller.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct HttpServer {
     pub(super) documents: Documents,
     #[cfg(feature = "mcp")]
     pub(super) mcp: crate::mcp::HttpEndpoint,
-    /// Who every request is from while there is no `auth`.
+    /// The caller of every request if `auth` is `None`.
     trusted: Caller,
 }
 
@@ -29,7 +29,7 @@ impl HttpServer {
         Self::with(dispatcher, auth, Caller::LOCAL)
     }
 
-    /// With authentication off whatever the environment says, for cases on a fixture.
+    /// Creates a server without authentication, whatever the settings say. It is used to run cases against a fixture.
     pub fn trusting(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Arc<Self>, Error> {
         Self::with(dispatcher, None, caller)
     }
@@ -59,10 +59,11 @@ impl HttpServer {
         Ok(caller)
     }
 
-    /// The caller of a list or a document. One without credentials is challenged, unless something is public.
-    pub async fn caller_of_list(&self, parts: &mut Parts) -> Result<Caller, Error> {
+    /// Returns the caller of a request for a list or a document. An anonymous caller gets a 401, unless the app has a
+    /// public capability.
+    pub async fn caller_for_listing(&self, parts: &mut Parts) -> Result<Caller, Error> {
         let caller = self.caller(parts).await?;
-        let is_closed = caller.is_anonymous() && !self.dispatcher.registry.entries().iter().any(|entry| entry.public);
-        if is_closed { Err(auth::token_needed()) } else { Ok(caller) }
+        let needs_token = caller.is_anonymous() && !self.dispatcher.registry.entries().iter().any(|entry| entry.public);
+        if needs_token { Err(auth::token_needed()) } else { Ok(caller) }
     }
 }

@@ -12,14 +12,14 @@ use tokio::time::{Sleep, sleep};
 
 use super::activity::{Activity, Busy};
 
-/// Up to this size, copying a response's head and body together costs less than the kernel's vectored write.
-const SMALL: usize = 4096;
+/// Up to this size, copying a response's head and body into one buffer is faster than a vectored write.
+const MAX_JOINED_BYTES: usize = 4096;
 
 pub struct Socket<'a> {
     stream: Pin<&'a mut TcpStream>,
     activity: &'a Arc<Activity>,
     send_timeout: Duration,
-    /// While a write waits for the client to read, the connection is not idle, and has that much time.
+    /// Set while a write waits for the client to read. It marks the connection as busy and holds the send timeout.
     blocked: Option<(Busy, Pin<Box<Sleep>>)>,
     joined: Vec<u8>,
 }
@@ -39,7 +39,7 @@ impl AsyncRead for Socket<'_> {
 impl AsyncWrite for Socket<'_> {
     fn poll_write_vectored(self: Pin<&mut Self>, cx: &mut Context<'_>, pieces: &[IoSlice<'_>]) -> Poll<Result<usize>> {
         let Self { stream, activity, send_timeout, blocked, joined } = self.get_mut();
-        let written = if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= SMALL {
+        let written = if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= MAX_JOINED_BYTES {
             joined.clear();
             pieces.iter().for_each(|piece| joined.extend_from_slice(piece));
             stream.as_mut().poll_write(cx, joined)
@@ -50,8 +50,8 @@ impl AsyncWrite for Socket<'_> {
             *blocked = None;
             return written;
         }
-        let (_, patience) = blocked.get_or_insert_with(|| (activity.begin(), Box::pin(sleep(*send_timeout))));
-        patience.as_mut().poll(cx).map(|()| Err(ErrorKind::TimedOut.into()))
+        let (_, timeout) = blocked.get_or_insert_with(|| (activity.begin(), Box::pin(sleep(*send_timeout))));
+        timeout.as_mut().poll(cx).map(|()| Err(ErrorKind::TimedOut.into()))
     }
 
     fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {

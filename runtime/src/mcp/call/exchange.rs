@@ -1,4 +1,4 @@
-//! One call and all that passes on its way: progress, log messages, questions and their answers.
+//! Runs one call, and handles its progress, log messages, questions and answers.
 
 use std::sync::Arc;
 
@@ -16,13 +16,14 @@ use crate::model::{ANSWERS_META, Answer, Error, Question};
 use crate::registry::Entry;
 use crate::schema::RawInput;
 
-/// Stops a handler that always has another question, when a program answers them.
-const MOST_ROUNDS: usize = 64;
+/// Limits the rounds of questions. Otherwise a handler that keeps asking a program that keeps answering would never
+/// end.
+const MAX_ROUNDS: usize = 64;
 
 pub struct Exchange<'a> {
     pub origin: Origin,
     pub asking: Asking,
-    /// The way back to the client before the result, if there is one.
+    /// Sends messages to the client before the result. It is `None` if the transport cannot do that.
     pub peer: Option<&'a Peer<RoleServer>>,
     pub reports: Option<Arc<Reports>>,
     pub request_state: Option<String>,
@@ -33,9 +34,9 @@ pub struct Exchange<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asking {
     Impossible,
-    /// Since 2026-07-28: the result asks, and the client calls again.
+    /// Since protocol 2026-07-28: the result contains the questions, and the client calls again with the answers.
     ByResult,
-    /// Before that: the server sends a request of its own, and waits.
+    /// In older protocols: the server sends its own request to the client, and waits for the answer.
     ByRequest,
 }
 
@@ -60,7 +61,7 @@ impl<'a> Exchange<'a> {
         Self { origin, asking, peer, reports: reports.map(Arc::new), request_state: None, input_responses: None }
     }
 
-    /// Calls the tool of that name, which may be one of search mode's own.
+    /// Calls the named tool, which may be a built-in search tool.
     pub async fn call_tool(
         &mut self,
         server: &McpServer,
@@ -91,7 +92,7 @@ impl<'a> Exchange<'a> {
         })
     }
 
-    /// Fails only for a fault in the request itself. A call that fails is a [`CallEnd`].
+    /// Returns `Err` only if the request itself is invalid. A failed call returns [`CallEnd::Failed`].
     pub async fn run(&mut self, server: &McpServer, entry: &Arc<Entry>, input: RawInput) -> Result<CallEnd, ErrorData> {
         self.take_answers(server, entry, &input).map_err(|error| rpc_error(&error))?;
         let mut rounds = 0;
@@ -103,10 +104,10 @@ impl<'a> Exchange<'a> {
             let questions = Question::pending(&error);
             rounds += 1;
             let asked = match (self.asking, self.peer) {
-                _ if questions.is_empty() || rounds > MOST_ROUNDS => Err(error),
+                _ if questions.is_empty() || rounds > MAX_ROUNDS => Err(error),
                 (Asking::ByResult, _) => self.asking_result(server, entry, &input, &questions).map(Some),
                 (Asking::ByRequest, Some(peer)) => Box::pin(self.ask(server, peer, &questions)).await.map(|()| None),
-                _ => Err(unaskable(&error)),
+                _ => Err(cannot_ask_error(&error)),
             };
             match asked {
                 Ok(None) => {}
@@ -129,7 +130,7 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// What was answered in an earlier round stands, since later questions may follow from it.
+    /// An answer from an earlier round wins over a new one, because later questions may depend on it.
     fn take_answers(&mut self, server: &McpServer, entry: &Entry, input: &RawInput) -> Result<(), Error> {
         for (key, response) in self.input_responses.take().into_iter().flatten() {
             let response = serde_json::from_value(response).map_err(|cause| {
@@ -176,7 +177,7 @@ impl<'a> Exchange<'a> {
     }
 }
 
-fn unaskable(error: &Error) -> Error {
+fn cannot_ask_error(error: &Error) -> Error {
     let advice = format!("this client cannot be asked, so give the answers by key in `_meta[\"{ANSWERS_META}\"]`");
     Error::input_required(format!("{error}; {advice}")).with_data(error.data())
 }

@@ -1,4 +1,4 @@
-//! A question as an elicitation form, and the client's response as an answer.
+//! Converts a question to an elicitation form, and the client's response to an answer.
 
 use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Value, json};
@@ -29,8 +29,9 @@ pub fn answer(response: ElicitResult) -> Answer<Value> {
     }
 }
 
-/// A form has strings, numbers, booleans and choices of strings. Anything else is typed in as JSON text, which the
-/// decoder reads. What a form cannot express, such as a pattern, is still checked when the answer comes.
+/// A form supports strings, numbers, booleans and choices of strings. The user enters any other type as JSON text,
+/// which the decoder parses. Constraints that a form cannot express, such as a pattern, are checked when the answer
+/// arrives.
 fn field(exact: &Exact, schema: &Value) -> Value {
     let strings = |schema| exact.choices(schema).filter(|all| all.iter().all(|choice| choice.value.is_string()));
     let items = exact.keyword(schema, "items").and_then(strings);

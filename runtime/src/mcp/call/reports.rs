@@ -1,4 +1,4 @@
-//! Sends a handler's progress and log messages to its client, in order and ahead of its result.
+//! Sends a handler's progress and log messages to the client, in order and before the result.
 #![expect(deprecated, reason = "the protocol deprecates log messages, and clients still ask for them")]
 
 use std::collections::VecDeque;
@@ -11,15 +11,16 @@ use tracing::Level;
 
 use crate::handler::{Observer, Progress};
 
-/// Past this many unsent reports, progress overwrites the last one, and log messages are counted and left out.
-const MOST_UNSENT: usize = 256;
+/// When this many reports are queued, new progress replaces a progress report at the end of the queue. New log messages
+/// are dropped and counted.
+const MAX_UNSENT: usize = 256;
 
-/// The least level of log message that a client asked for.
+/// The minimum level of log message that a client asked for.
 pub type LogLevel = LoggingLevel;
 
 pub struct Reports {
     token: Option<ProgressToken>,
-    least_level: Option<LogLevel>,
+    min_level: Option<LogLevel>,
     queue: Mutex<Queue>,
     changed: Notify,
 }
@@ -27,10 +28,11 @@ pub struct Reports {
 #[derive(Default)]
 struct Queue {
     unsent: VecDeque<Unsent>,
-    /// The protocol wants progress to rise, also when a question has made the handler start again.
-    furthest: Option<u64>,
-    left_out: usize,
-    closed: bool,
+    /// The highest progress so far. The protocol requires progress to increase, even if the handler restarts after a
+    /// question.
+    highest_progress: Option<u64>,
+    dropped_logs: usize,
+    finished: bool,
 }
 
 enum Unsent {
@@ -39,18 +41,18 @@ enum Unsent {
 }
 
 impl Reports {
-    /// `None` if the client asked for neither kind.
-    pub fn wanted(token: Option<ProgressToken>, least_level: Option<LogLevel>) -> Option<Self> {
+    /// Returns `None` if the client asked for neither progress nor log messages.
+    pub fn wanted(token: Option<ProgressToken>, min_level: Option<LogLevel>) -> Option<Self> {
         let (queue, changed) = Default::default();
-        (token.is_some() || least_level.is_some()).then_some(Self { token, least_level, queue, changed })
+        (token.is_some() || min_level.is_some()).then_some(Self { token, min_level, queue, changed })
     }
 
-    /// Runs `work`, and ends once all that it reported has been sent.
+    /// Runs `work`, and returns after all its reports have been sent.
     pub async fn during<T>(&self, work: impl Future<Output = T>, peer: &Peer<RoleServer>) -> T {
-        self.queue().closed = false;
+        self.queue().finished = false;
         let work = async {
             let result = work.await;
-            self.queue().closed = true;
+            self.queue().finished = true;
             self.changed.notify_one();
             result
         };
@@ -59,13 +61,13 @@ impl Reports {
 
     async fn send_all(&self, peer: &Peer<RoleServer>) {
         loop {
-            let (report, closed) = self.next();
+            let (report, finished) = self.next();
             let _client_may_have_gone = match report {
                 Some(Unsent::Progress(progress)) => peer.notify_progress(progress).await,
                 Some(Unsent::Log(level, message)) => {
                     peer.notify_logging_message(LoggingMessageNotificationParam::new(level, message.into())).await
                 }
-                None if closed => return,
+                None if finished => return,
                 None => {
                     self.changed.notified().await;
                     continue;
@@ -77,11 +79,11 @@ impl Reports {
     fn next(&self) -> (Option<Unsent>, bool) {
         let mut queue = self.queue();
         let report = queue.unsent.pop_front().or_else(|| {
-            let count = std::mem::take(&mut queue.left_out);
-            let level = self.least_level.filter(|_| count > 0)?;
+            let count = std::mem::take(&mut queue.dropped_logs);
+            let level = self.min_level.filter(|_| count > 0)?;
             Some(Unsent::Log(level, format!("{count} log messages came too fast to send, and were left out")))
         });
-        (report, queue.closed)
+        (report, queue.finished)
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -93,11 +95,11 @@ impl Observer for Reports {
     fn progress(&self, Progress { done, total, message }: Progress) {
         let Some(token) = self.token.clone() else { return };
         let mut queue = self.queue();
-        if queue.closed || Some(done) <= queue.furthest {
+        if queue.finished || Some(done) <= queue.highest_progress {
             return;
         }
-        queue.furthest = Some(done);
-        if queue.unsent.len() >= MOST_UNSENT && matches!(queue.unsent.back(), Some(Unsent::Progress(_))) {
+        queue.highest_progress = Some(done);
+        if queue.unsent.len() >= MAX_UNSENT && matches!(queue.unsent.back(), Some(Unsent::Progress(_))) {
             queue.unsent.pop_back();
         }
         let mut progress = ProgressNotificationParam::new(token, done as f64);
@@ -115,12 +117,12 @@ impl Observer for Reports {
             _ => LoggingLevel::Debug,
         };
         let mut queue = self.queue();
-        if queue.closed || self.least_level.is_none_or(|least| (level as u8) < least as u8) {
+        if queue.finished || self.min_level.is_none_or(|min| (level as u8) < min as u8) {
             return;
         }
         match queue.unsent.len() {
-            ..MOST_UNSENT => queue.unsent.push_back(Unsent::Log(level, message.into())),
-            _ => queue.left_out += 1,
+            ..MAX_UNSENT => queue.unsent.push_back(Unsent::Log(level, message.into())),
+            _ => queue.dropped_logs += 1,
         }
         self.changed.notify_one();
     }

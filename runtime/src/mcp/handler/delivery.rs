@@ -1,4 +1,5 @@
-//! How arguments reach the rmcp handler and results leave it: whole on Onefold's transports, and checked on others.
+//! Passes arguments to the rmcp handler, and results back. Onefold's transports keep them as exact JSON text. On other
+//! transports, they are checked for rounded numbers.
 
 use std::sync::Arc;
 
@@ -19,12 +20,12 @@ pub const SESSION: http::HeaderName = http::HeaderName::from_static("mcp-session
 
 pub type RmcpContext = RequestContext<RoleServer>;
 
-/// What one of Onefold's own transports sends along with a request.
+/// The data that Onefold's own transports attach to a request.
 #[derive(Clone)]
 pub struct Delivery {
     pub origin: Origin,
     pub arguments: Bytes,
-    /// The place that an `initialize` over HTTP has taken among the sessions.
+    /// The session permit that an `initialize` request over HTTP has acquired.
     pub permit: Option<Arc<OwnedSemaphorePermit>>,
 }
 

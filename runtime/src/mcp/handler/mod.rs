@@ -1,4 +1,4 @@
-//! The app as an rmcp server.
+//! Implements an rmcp server for the app.
 
 mod delivery;
 mod service;

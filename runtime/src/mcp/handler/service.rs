@@ -27,14 +27,14 @@ use crate::schema::RawInput;
 ///
 /// One handler serves one connection. A clone shares the app, and starts with no subscriptions or log level.
 ///
-/// The program does its own authentication. Over HTTP, the caller is the [`Caller`] among the request's extensions.
-/// Without one it is the trusted local user, unless the app has tokens, an issuer or an authenticator: then
-/// it is anonymous.
+/// The program does its own authentication. Over HTTP, the caller is the [`Caller`] in the request's extensions. If
+/// there is none, the caller is the trusted local user. But if the app has tokens, an issuer or an authenticator, such
+/// a caller is anonymous.
 ///
-/// rmcp's own transports cannot carry an integer past 64 bits, so a call that needs one is refused.
+/// rmcp's own transports cannot carry an integer wider than 64 bits, so a call that needs one fails.
 pub struct McpHandler {
     pub(in crate::mcp) server: Arc<McpServer>,
-    /// What a client of the older protocol has asked for on this connection.
+    /// The log level that a client of the older protocol has set on this connection.
     log_level: Mutex<Option<LogLevel>>,
     subscriptions: Subscriptions,
     session: OnceLock<(DropGuard, Option<Arc<OwnedSemaphorePermit>>)>,
@@ -324,7 +324,7 @@ impl ServerHandler for McpHandler {
     }
 }
 
-/// Whether the request came over HTTP outside a session, so that nothing of it is remembered.
+/// Whether the request came over HTTP without a session. The server keeps no state after such a request.
 fn is_stateless(context: &RmcpContext) -> bool {
     context.extensions.get::<Parts>().is_some_and(|parts| !parts.headers.contains_key(SESSION))
 }
@@ -338,7 +338,7 @@ fn offered<M: ConstString>(is_offered: bool) -> Result<(), ErrorData> {
     if is_offered { Ok(()) } else { Err(ErrorData::method_not_found::<M>()) }
 }
 
-/// rmcp only signals a cancellation, and the dispatcher expects its future to be dropped.
+/// Drops `work` on cancellation. rmcp only sets a token, but the dispatcher expects its future to be dropped.
 async fn until_cancelled<T>(
     context: &RmcpContext,
     work: impl Future<Output = Result<T, ErrorData>>,

@@ -58,7 +58,8 @@ impl HttpEndpoint {
         })
     }
 
-    /// Fails for what HTTP answers by itself, such as a call that the caller may not make.
+    /// Returns an error if the request must be rejected with an HTTP status, such as a call that the caller may not
+    /// make.
     pub async fn answer(
         &self,
         parts: &mut Parts,
@@ -66,11 +67,11 @@ impl HttpEndpoint {
         caller: Caller,
         request_id: RequestId,
     ) -> Result<Response, Error> {
-        let request = FastRequest::read(&body, &self.server).filter(|request| self.headers_fit(parts, request));
-        let Some(FastRequest { id, modern, asks_for }) = request else {
+        let request = FastRequest::read(&body, &self.server).filter(|request| self.headers_match(parts, request));
+        let Some(FastRequest { id, modern, method }) = request else {
             return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
         };
-        let FastMethod::Call(entry, arguments) = asks_for else {
+        let FastMethod::Call(entry, arguments) = method else {
             let pieces = fast_path::list(&self.server, &caller, &id, modern.is_some());
             let length = pieces.iter().map(Bytes::len).sum::<usize>();
             let mut response = json(StatusCode::OK, Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>))));
@@ -86,26 +87,28 @@ impl HttpEndpoint {
         ))
     }
 
-    /// Whether the headers are beyond doubt what rmcp demands for this request.
-    fn headers_fit(&self, Parts { method, headers, .. }: &Parts, request: &FastRequest) -> bool {
-        let has = |name, wanted: &str| only(headers, name) == Some(wanted);
+    /// Returns true only if rmcp would certainly accept these headers for this request.
+    fn headers_match(&self, Parts { method, headers, .. }: &Parts, request: &FastRequest) -> bool {
+        let has = |name, wanted: &str| single_header(headers, name) == Some(wanted);
         let accepts = |wanted| {
-            only(headers, ACCEPT).is_some_and(|all| !all.contains('"') && all.split(',').any(|it| it.trim() == wanted))
+            single_header(headers, ACCEPT)
+                .is_some_and(|all| !all.contains('"') && all.split(',').any(|it| it.trim() == wanted))
         };
-        let fits_the_body = match (&request.modern, &request.asks_for) {
+        let matches_body = match (&request.modern, &request.method) {
             (Some(_), _) if !has(VERSION, ProtocolVersion::V_2026_07_28.as_str()) => false,
             (Some(_), FastMethod::List) => has(METHOD, "tools/list"),
             (Some(_), FastMethod::Call(entry, _)) => {
-                has(METHOD, "tools/call") && entry.tool.as_deref() == only(headers, NAME)
+                has(METHOD, "tools/call") && entry.tool.as_deref() == single_header(headers, NAME)
             }
             (None, _) => {
                 let is_older = |version| {
                     ProtocolVersion::KNOWN_VERSIONS.iter().any(|it| it.has_initialize() && it.as_str() == version)
                 };
-                self.sessions.is_none() && only(headers, VERSION).map_or(!headers.contains_key(VERSION), is_older)
+                self.sessions.is_none()
+                    && single_header(headers, VERSION).map_or(!headers.contains_key(VERSION), is_older)
             }
         };
-        fits_the_body
+        matches_body
             && method == Method::POST
             && accepts("application/json")
             && accepts("text/event-stream")
@@ -134,10 +137,11 @@ impl HttpEndpoint {
             permit = self.sessions.as_ref().filter(|_| opens_session).map(Sessions::take_permit).transpose()?;
         }
         let origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
-        // The server has judged these two, and rmcp has no switch for its own checks of them.
+        // The server has already checked these two headers. Replace them with values that always pass rmcp's checks,
+        // which cannot be turned off.
         parts.headers.insert(HOST, HeaderValue::from_static("localhost"));
         parts.headers.insert(CONTENT_TYPE, JSON);
-        // Without sessions the header means nothing, and the handler must not take it for one.
+        // If sessions are off, remove the header, so that the handler does not think the request is in a session.
         if self.sessions.is_none() {
             parts.headers.remove(SESSION);
         }
@@ -149,7 +153,7 @@ impl HttpEndpoint {
             sessions.opened(id.clone(), &caller, permit);
         }
 
-        // The Python client takes rmcp's 202 for a failure to end the session.
+        // The Python client treats rmcp's 202 as a failure to end the session.
         if method == Method::DELETE && head.status == StatusCode::ACCEPTED {
             head.status = StatusCode::NO_CONTENT;
         }
@@ -161,7 +165,7 @@ impl HttpEndpoint {
         }
         // rmcp writes each event as one frame.
         let events = body.into_data_stream().map(move |event| event.map(unwrapped));
-        // A GET carries only notices, so nothing is lost if it ends with the server.
+        // A GET stream carries only change notifications, so it can safely end when the server stops.
         let body = match method == Method::GET {
             true => Body::from_stream(events.take_until(self.server.closing.clone().cancelled_owned())),
             false => Body::from_stream(events),
@@ -169,8 +173,9 @@ impl HttpEndpoint {
         Ok(Response::from_parts(head, body))
     }
 
-    /// MCP wants a call that is not allowed refused with 401 or 403, which only the server can do, and not rmcp.
-    /// The dispatcher and the handler check again, so a message that is misread here gains nothing.
+    /// MCP requires status 401 or 403 for a call that is not allowed. rmcp cannot send those, so the check is made
+    /// here. The dispatcher and the handler check again, so a message that is misread here still cannot bypass
+    /// authorization.
     fn authorize(&self, envelope: &Envelope, message: &[u8], arguments: &Bytes, caller: &Caller) -> Result<(), Error> {
         if caller.is_trusted() {
             return Ok(());
@@ -204,8 +209,8 @@ impl HttpEndpoint {
     }
 }
 
-/// The value of a header that is there exactly once.
-fn only(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+/// Returns a header's value if the header occurs exactly once.
+fn single_header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     let mut values = headers.get_all(name).into_iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }

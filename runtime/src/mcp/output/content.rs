@@ -1,4 +1,4 @@
-//! Outputs as MCP's content blocks, resource contents and prompt messages.
+//! Converts outputs to MCP content blocks, resource contents and prompt messages.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -12,13 +12,13 @@ use crate::binding::OutputKind;
 use crate::handler::Reply;
 use crate::model::{Content, Error, File, Messages, Part, Role};
 
-/// The key in `_meta` for a file's `name` and `uri`, which not every kind of block has a place for.
+/// The `_meta` key for a file's `name` and `uri`. Some kinds of block have no fields for them.
 pub(crate) const FILE_META: &str = "dev.onefold/file";
 
-/// The key in `_meta` that marks a block as what `render` made of the others.
+/// The `_meta` key that marks the block that holds the text from `render`.
 pub(crate) const RENDERED_META: &str = "dev.onefold/rendered";
 
-/// The media type of a resource, if its output's type decides it.
+/// Returns the media type of a resource, if the kind of output determines it.
 pub fn media_type(output: OutputKind) -> Option<&'static str> {
     match output {
         OutputKind::File | OutputKind::Content => None,
@@ -27,7 +27,7 @@ pub fn media_type(output: OutputKind) -> Option<&'static str> {
     }
 }
 
-/// The output as text and files.
+/// Converts the output to text and files.
 pub fn parts(reply: &Reply, output: OutputKind) -> Result<Vec<Part>, Error> {
     Ok(match output {
         OutputKind::File => vec![Part::File(reply.file()?)],

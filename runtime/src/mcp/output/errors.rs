@@ -1,4 +1,4 @@
-//! An error as an MCP client receives it.
+//! Converts errors to the forms that an MCP client receives.
 
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorCode};
@@ -6,12 +6,14 @@ use serde_json::json;
 
 use crate::model::{Code, Error};
 
-/// Clients check `structuredContent` against the output schema even on an error, so an error is text alone.
+/// An error result has only text, because clients validate `structuredContent` against the output schema even on
+/// errors.
 pub fn error_result(error: &Error) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(json!(error).to_string())])
 }
 
-/// A failure where the protocol has no `isError`. What JSON-RPC has no code for takes its HTTP status as one.
+/// Converts an error for a method whose result has no `isError`. If JSON-RPC has no matching code, the HTTP status is
+/// used as the code.
 pub fn rpc_error(error: &Error) -> ErrorData {
     let code = match error.code() {
         Code::InvalidInput | Code::NotFound => ErrorCode::INVALID_PARAMS,
@@ -21,7 +23,7 @@ pub fn rpc_error(error: &Error) -> ErrorData {
     ErrorData::new(code, error.message().to_owned(), Some(json!(error)))
 }
 
-/// rmcp gives "not found" the code of the client's protocol version.
+/// rmcp converts `RESOURCE_NOT_FOUND` to the code that the client's protocol version uses.
 pub fn resource_error(error: &Error, uri: &str) -> ErrorData {
     let mut data = json!(error);
     data["uri"] = uri.into();

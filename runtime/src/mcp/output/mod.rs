@@ -1,4 +1,4 @@
-//! A call's reply or error, in the forms that MCP has for them.
+//! Converts a call's reply or error to its MCP form.
 
 pub mod content;
 mod errors;

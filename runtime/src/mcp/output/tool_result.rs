@@ -17,7 +17,7 @@ pub enum ToolResult {
     Other(Box<CallToolResponse>),
 }
 
-/// A structured result, still as the JSON text that the handler's output was encoded to.
+/// A structured result, kept as the JSON text that the handler's output was encoded to.
 pub struct StructuredResult {
     reply: Reply,
     is_wrapped: bool,
@@ -25,14 +25,15 @@ pub struct StructuredResult {
 }
 
 impl ToolResult {
-    pub fn of(entry: &Entry, reply: Reply, most: usize, id: &RequestId) -> Self {
-        Self::within(entry, reply, most).unwrap_or_else(|error| Self::failed(&reported(error, id.as_str(), entry.id())))
+    pub fn of(entry: &Entry, reply: Reply, max_bytes: usize, id: &RequestId) -> Self {
+        Self::within(entry, reply, max_bytes)
+            .unwrap_or_else(|error| Self::failed(&reported(error, id.as_str(), entry.id())))
     }
 
-    fn within(entry: &Entry, reply: Reply, most: usize) -> Result<Self, Error> {
+    fn within(entry: &Entry, reply: Reply, max_bytes: usize) -> Result<Self, Error> {
         let output = entry.shape().returns;
         let rendered = reply.text.as_ref().map_or(0, String::len);
-        let fits = |size: usize| if size <= most { Ok(()) } else { Err(too_large(entry, size, most)) };
+        let fits = |size: usize| if size <= max_bytes { Ok(()) } else { Err(too_large(entry, size, max_bytes)) };
         let is_wrapped = match output.tool() {
             ToolOutput::Object => false,
             ToolOutput::Wrapped => true,
@@ -47,7 +48,7 @@ impl ToolResult {
         Ok(Self::Structured(StructuredResult { reply, is_wrapped, is_text: matches!(output, OutputKind::Text) }))
     }
 
-    /// The result of a tool that is the server's own.
+    /// The result of a built-in search tool.
     pub fn object(value: &Value) -> Self {
         Self::Structured(StructuredResult {
             reply: Reply::of_json(value.to_string().into()),
@@ -70,31 +71,32 @@ impl StructuredResult {
         self.reply.json().len()
     }
 
-    /// The `structuredContent`, on one line.
+    /// Returns the `structuredContent` as one line of JSON.
     pub fn structured(&self) -> String {
         let json = str::from_utf8(self.reply.json()).unwrap_or("null");
         let json = if self.is_wrapped { [r#"{"result":"#, json, "}"].concat() } else { json.into() };
-        // A `RawValue` may be laid out over lines. JSON has a line break nowhere but between its tokens.
+        // A `RawValue` may span several lines. In JSON, line breaks occur only between tokens, so spaces can replace
+        // them.
         let has = |byte| json.as_bytes().contains(&byte);
         if has(b'\n') || has(b'\r') { json.replace(['\n', '\r'], " ") } else { json }
     }
 
-    /// What the model reads, unless that is the structured content itself.
+    /// Returns the text for the model, or `None` if that text is the same as the structured content.
     pub fn into_text(self) -> Option<String> {
         let Self { mut reply, is_text, .. } = self;
         reply.text.take().or_else(|| is_text.then(|| reply.parse().ok()).flatten())
     }
 }
 
-fn too_large(entry: &Entry, size: usize, most: usize) -> Error {
+fn too_large(entry: &Entry, size: usize, max_bytes: usize) -> Error {
     let fields: Vec<_> = entry.shape().fields.iter().map(|field| format!("`{}`", field.name)).collect();
     let advice = match entry.kind {
         Kind::Command => "the command has run, so do not repeat it; read what you need with a query".into(),
         Kind::Query if fields.is_empty() => "it takes no arguments, so use a narrower tool".into(),
         Kind::Query => format!("ask for less through its arguments: {}", fields.join(", ")),
     };
-    let [shown, limit] = [size, most].map(|bytes| ByteSize(bytes as u64));
+    let [shown, limit] = [size, max_bytes].map(|bytes| ByteSize(bytes as u64));
     Error::too_large(format!("the result is {shown}, past the limit of {limit} (`--max-output`); {advice}"))
         .with_reason("output_too_large")
-        .with_data(json!({ "size": size, "limit": most }))
+        .with_data(json!({ "size": size, "limit": max_bytes }))
 }

@@ -1,4 +1,4 @@
-//! What a server lists, prepared once, and how a name or a URI finds its capability.
+//! The lists of tools, prompts and resources, which are built once, and the lookup of a capability by name or URI.
 
 use std::sync::{Arc, OnceLock};
 
@@ -21,7 +21,7 @@ pub struct McpCatalog {
     pub resources: Vec<Listed<Resource>>,
     pub templates: Vec<Listed<ResourceTemplate>>,
     tool_positions: HashMap<String, usize>,
-    /// Plain URIs first, and then the templates that fix the most.
+    /// The resources in matching order: plain URIs first, then the templates with the most literal text.
     by_precedence: Vec<(Template, Arc<Entry>)>,
 }
 
@@ -30,7 +30,7 @@ pub struct Listed<T> {
     pub item: T,
 }
 
-/// A tool's schemas are written when they are first asked for.
+/// A tool's schemas are generated on first use.
 pub type ListedTool = Listed<OnceLock<PublishedTool>>;
 
 pub struct PublishedTool {
@@ -67,8 +67,8 @@ impl McpCatalog {
         let mut by_precedence: Vec<_> =
             entries.iter().filter_map(|entry| Some((entry.resource?, entry.clone()))).collect();
         by_precedence.sort_by_cached_key(|(template, _)| {
-            let fixed = template.outline().replace("{}", "").len();
-            (!template.is_plain(), std::cmp::Reverse(fixed), template.0.contains("{+"))
+            let literal_length = template.outline().replace("{}", "").len();
+            (!template.is_plain(), std::cmp::Reverse(literal_length), template.0.contains("{+"))
         });
         Self {
             tool_positions: tools.iter().enumerate().map(|(at, tool)| (tool.name().to_owned(), at)).collect(),
@@ -84,7 +84,7 @@ impl McpCatalog {
         self.tool_positions.get(name).map(|&at| &self.tools[at])
     }
 
-    /// Says that there is no such tool, and names a near one that the caller may call.
+    /// Returns the error for an unknown tool. It suggests a similar name among the tools that the caller may call.
     pub fn unknown_tool(&self, name: &str, caller: &Caller) -> Error {
         unknown("tool", name, visible(&self.tools, caller).map(Listed::name))
     }
@@ -98,13 +98,13 @@ impl McpCatalog {
         !self.by_precedence.is_empty()
     }
 
-    /// The capability behind a URI, and the input that the URI gives it.
+    /// Returns the capability that matches a URI, and the input that was parsed from the URI.
     pub fn resource(&self, uri: &str) -> Result<(&Arc<Entry>, Result<RawInput, Error>), Error> {
         let found = self.by_precedence.iter().find_map(|(template, entry)| Some((entry, template.read(uri)?)));
         found.ok_or_else(|| Error::not_found(format!("there is no resource at `{uri}`")))
     }
 
-    /// The capability whose argument a completion is for.
+    /// Returns the capability that a completion request refers to.
     pub fn referred_to(&self, reference: &Reference, caller: &Caller) -> Result<&Arc<Entry>, Error> {
         match reference {
             Reference::Prompt(prompt) => self.prompt(&prompt.name, caller),
@@ -127,19 +127,20 @@ fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
     Error::not_found(format!("there is no {what} named `{name}`{}", did_you_mean(name, known)))
 }
 
-/// One page of a list, and the cursor of the next. A cursor counts the items before it, so any replica can take it.
+/// Returns one page of a list, and the cursor of the next page. A cursor is an offset into the list, so it is valid on
+/// every replica of the server.
 pub fn page<T>(
     list: impl Iterator<Item = T>,
     cursor: Option<&str>,
     size: usize,
 ) -> Result<(Vec<T>, Option<String>), ErrorData> {
-    let foreign =
+    let invalid_cursor =
         || ErrorData::invalid_params("the cursor is not one that this list gave; start again without it", None);
-    let start: usize = cursor.map_or(Ok(0), str::parse).map_err(|_| foreign())?;
+    let start: usize = cursor.map_or(Ok(0), str::parse).map_err(|_| invalid_cursor())?;
     let mut rest = list.skip(start);
     let items: Vec<_> = rest.by_ref().take(size.max(1)).collect();
     if items.is_empty() && cursor.is_some() {
-        return Err(foreign());
+        return Err(invalid_cursor());
     }
     let next = rest.next().map(|_| (start + items.len()).to_string());
     Ok((items, next))
@@ -168,7 +169,7 @@ fn template(entry: &Entry) -> Option<ResourceTemplate> {
     Some(template)
 }
 
-/// The values of an enum or a boolean that begin with what was typed.
+/// Returns the values of an enum or boolean field that start with `typed`, ignoring case.
 pub fn choices(entry: &Entry, field: &str, typed: &str) -> Vec<String> {
     let shape = entry.shape();
     let Some(field) = shape.fields.get(field) else { return Vec::new() };

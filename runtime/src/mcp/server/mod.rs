@@ -1,4 +1,4 @@
-//! What all the connections of one MCP server share.
+//! The state that all connections of one MCP server share.
 
 pub mod catalog;
 mod search;

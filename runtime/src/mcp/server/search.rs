@@ -1,4 +1,5 @@
-//! Search mode: four tools that find, describe and call all the others, so that a long list stays out of the context.
+//! Search mode: four built-in tools find, describe and call all the other tools. This keeps a long tool list out of the
+//! model's context.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
@@ -28,7 +29,7 @@ struct FindTools {
     #[schemars(length(max = 1000))]
     query: String,
     /// How many tools to give.
-    #[serde(default = "ten")]
+    #[serde(default = "default_limit")]
     #[schemars(range(min = 1, max = 100))]
     limit: u8,
     /// How many of the best matches to skip.
@@ -36,7 +37,7 @@ struct FindTools {
     offset: u32,
 }
 
-fn ten() -> u8 {
+fn default_limit() -> u8 {
     10
 }
 
@@ -66,9 +67,9 @@ enum SearchAction {
 
 /// What a `tools/call` refers to.
 pub enum ToolTarget<'a> {
-    /// A call, with its arguments.
+    /// A capability to call, and its arguments.
     Capability(&'a Arc<Entry>, Bytes),
-    /// The result of one of search mode's own tools.
+    /// The result of a built-in search tool, which needs no further call.
     Answered(Value),
 }
 
@@ -79,9 +80,9 @@ pub struct SearchTool {
 }
 
 pub struct ToolSearch {
-    /// In the order of [`SearchAction`].
+    /// The tools are in the same order as the variants of [`SearchAction`].
     tools: [SearchTool; 4],
-    /// For each word, the positions of the tools that have it, and how much it says of each.
+    /// Maps each word to the positions of the tools that contain it, and to its weight for each tool.
     index: OnceLock<HashMap<String, BTreeMap<usize, f32>>>,
 }
 
@@ -107,47 +108,51 @@ impl ToolSearch {
     }
 
     pub fn tool(&self, name: &str) -> Option<&SearchTool> {
-        self.tools.iter().find(|own| own.published.tool.name == name)
+        self.tools.iter().find(|search_tool| search_tool.published.tool.name == name)
     }
 
-    /// The tool that calls commands is listed only for a caller who has one to call.
+    /// The tool that calls commands is listed only if the caller may call at least one command.
     pub fn listed(&self, catalog: &McpCatalog, caller: &Caller) -> Vec<&PublishedTool> {
         let has_command = visible(&catalog.tools, caller).any(|tool| tool.entry.kind == Kind::Command);
         self.tools
             .iter()
-            .filter(|own| own.action != SearchAction::Command || has_command)
-            .map(|own| &own.published)
+            .filter(|search_tool| search_tool.action != SearchAction::Command || has_command)
+            .map(|search_tool| &search_tool.published)
             .collect()
     }
 
     pub fn resolve<'a>(
         &self,
-        own: &SearchTool,
+        search_tool: &SearchTool,
         arguments: Bytes,
         catalog: &'a McpCatalog,
         caller: &Caller,
         settings: &Settings,
     ) -> Result<ToolTarget<'a>, Error> {
-        match own.action {
-            SearchAction::Find => Ok(ToolTarget::Answered(self.find(own.read(arguments, settings)?, catalog, caller))),
+        match search_tool.action {
+            SearchAction::Find => {
+                Ok(ToolTarget::Answered(self.find(search_tool.read(arguments, settings)?, catalog, caller)))
+            }
             SearchAction::Describe => {
-                let DescribeTool { name } = own.read(arguments, settings)?;
+                let DescribeTool { name } = search_tool.read(arguments, settings)?;
                 let tool = catalog.tool(&name).filter(|tool| caller.may_call(&tool.entry));
                 let mut described =
                     json!(tool.ok_or_else(|| catalog.unknown_tool(&name, caller))?.published(settings).tool);
-                described["call_with"] = tool.map(|tool| self.caller_of(tool)).into();
+                described["call_with"] = tool.map(|tool| self.relay_tool_name(tool)).into();
                 Ok(ToolTarget::Answered(described))
             }
             SearchAction::Query | SearchAction::Command => {
-                // The tool's own decoder judges its arguments. This one is for a call that needs repair.
+                // The target tool's decoder validates the inner arguments. The search tool's decoder runs only if the
+                // outer call cannot be parsed as it is.
                 let is_clean =
                     |relay: &RelayedCall| relay.arguments.as_ref().is_none_or(|json| json.get().starts_with('{'));
                 let clean = serde_json::from_slice(&arguments).ok().map(|Object(relay)| relay).filter(is_clean);
-                let RelayedCall { name, arguments } = clean.map_or_else(|| own.read(arguments, settings), Ok)?;
+                let RelayedCall { name, arguments } =
+                    clean.map_or_else(|| search_tool.read(arguments, settings), Ok)?;
                 let tool = catalog.tool(&name).ok_or_else(|| catalog.unknown_tool(&name, caller))?;
                 caller.authorize(&tool.entry)?;
-                if own.action == SearchAction::Query && tool.entry.kind != Kind::Query {
-                    let message = format!("`{name}` is not read-only; call it with `{}`", self.caller_of(tool));
+                if search_tool.action == SearchAction::Query && tool.entry.kind != Kind::Query {
+                    let message = format!("`{name}` is not read-only; call it with `{}`", self.relay_tool_name(tool));
                     return Err(Error::refused(message).with_reason("not_read_only"));
                 }
                 Ok(ToolTarget::Capability(
@@ -158,7 +163,7 @@ impl ToolSearch {
         }
     }
 
-    fn caller_of(&self, tool: &ListedTool) -> &str {
+    fn relay_tool_name(&self, tool: &ListedTool) -> &str {
         let action = if tool.entry.kind == Kind::Query { SearchAction::Query } else { SearchAction::Command };
         &self.tools[action as usize].published.tool.name
     }
@@ -196,7 +201,7 @@ impl SearchTool {
     }
 
     fn read<T: DeserializeOwned + JsonSchema>(&self, arguments: Bytes, settings: &Settings) -> Result<T, Error> {
-        // The arguments of another tool lie one level down.
+        // The target tool's arguments are nested one level deeper, so allow one more level.
         let arguments = self.decoder.decode(RawInput::Lenient(arguments), settings.max_depth + 1)?;
         FieldSlot::<T>::WHOLE.parse(&arguments, 0)
     }
@@ -218,7 +223,7 @@ fn index(tools: &[ListedTool]) -> HashMap<String, BTreeMap<usize, f32>> {
     index
 }
 
-/// Words without their commonest English endings, so that "closing issues" finds "close an issue".
+/// Splits text into words and strips common English suffixes, so that "closing issues" finds "close an issue".
 fn words(text: &str) -> BTreeSet<String> {
     let stem = |word: &str| {
         let endings = ["ies", "ing", "ed", "es", "s", "e", "y"].into_iter().filter(|_| !word.ends_with("ss"));

@@ -13,7 +13,7 @@ use super::signing::StateSigner;
 use crate::dispatch::Dispatcher;
 use crate::model::{Caller, Error, Settings};
 
-/// A list never changes while a process runs, but the next deployment may change it.
+/// How long a client may cache a list. A list never changes while the process runs, but a new deployment may change it.
 pub const LIST_TTL_MS: u64 = 60_000;
 
 pub struct McpServer {
@@ -21,11 +21,13 @@ pub struct McpServer {
     pub catalog: McpCatalog,
     pub search: Option<ToolSearch>,
     pub signer: StateSigner,
-    /// The first page of the tools as JSON, for older and newer clients. It is used only without authentication.
+    /// The first page of the tool list as JSON, for the older and the newer protocol. Only trusted callers use this
+    /// cache.
     pub prepared_lists: [OnceLock<Bytes>; 2],
-    /// Ends what only waits, such as a subscription: when the process stops, or stdio's input has ended.
+    /// Cancelled when the process stops or stdio's input ends. This ends work that only waits, such as a
+    /// subscription.
     pub closing: CancellationToken,
-    /// Whether a request that came over HTTP with no caller is anonymous, and not trusted.
+    /// If true, an HTTP request without a caller is anonymous. If false, it is trusted.
     pub requires_credentials: bool,
 }
 
@@ -47,8 +49,9 @@ impl McpServer {
     }
 
     pub fn published(&self, name: &str) -> Option<&PublishedTool> {
-        let own = self.search.as_ref().and_then(|search| search.tool(name)).map(|own| &own.published);
-        own.or_else(|| Some(self.catalog.tool(name)?.published(self.settings())))
+        let search_tool =
+            self.search.as_ref().and_then(|search| search.tool(name)).map(|search_tool| &search_tool.published);
+        search_tool.or_else(|| Some(self.catalog.tool(name)?.published(self.settings())))
     }
 
     /// Whether clients repeat some of a tool's arguments as `Mcp-Param-*` headers.
@@ -69,16 +72,18 @@ impl McpServer {
         Ok((tools.into_iter().map(|tool| tool.published(settings)).collect(), next))
     }
 
-    /// `None` if there is no such tool.
+    /// Returns `None` if there is no such tool.
     pub fn resolve(&self, name: &str, arguments: Bytes, caller: &Caller) -> Option<Result<ToolTarget<'_>, Error>> {
         match self.search.as_ref().and_then(|search| Some((search, search.tool(name)?))) {
-            Some((search, own)) => Some(search.resolve(own, arguments, &self.catalog, caller, self.settings())),
+            Some((search, search_tool)) => {
+                Some(search.resolve(search_tool, arguments, &self.catalog, caller, self.settings()))
+            }
             None => self.catalog.tool(name).map(|tool| Ok(ToolTarget::Capability(&tool.entry, arguments))),
         }
     }
 }
 
-/// Lists differ by caller once there is authentication.
+/// With authentication, each caller may see a different list, so a shared cache must not store it.
 pub fn list_scope(caller: &Caller) -> CacheScope {
     if caller.is_trusted() { CacheScope::Public } else { CacheScope::Private }
 }

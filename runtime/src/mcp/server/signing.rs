@@ -1,4 +1,4 @@
-//! Signs the answers so far, which travel through the client between the rounds of a call.
+//! Signs the answers collected so far. The client holds them between the rounds of a call and sends them back.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::model::{Answers, Caller, Error, Settings};
 use crate::registry::Entry;
 use crate::schema::{Json, RawInput};
 
-/// A secret has no flag, since other users can read a process's arguments.
+/// There is no flag for the key itself, because other users can read a process's arguments.
 const KEY_VARIABLE: &str = "ONEFOLD_STATE_KEY";
 
 pub struct StateSigner {
@@ -60,7 +60,8 @@ impl StateSigner {
         })
     }
 
-    /// The same when a client spells the same arguments anew.
+    /// Returns a string that identifies the call. It stays the same if the client formats the same arguments
+    /// differently.
     fn identify(&self, SignedCall { caller, entry, input }: &SignedCall) -> String {
         let mut arguments = match input {
             RawInput::Strict(json) | RawInput::Lenient(json) => Json::parse(json, self.max_depth).unwrap_or(Json::Null),
@@ -71,12 +72,12 @@ impl StateSigner {
     }
 }
 
-/// Who a caller is, which a refreshed token does not change.
+/// Returns the caller's identity, which stays the same when a token is refreshed.
 pub fn principal(caller: &Caller) -> String {
     json!([caller.is_authenticated(), caller.id(), caller.claim("iss")]).to_string()
 }
 
-/// A key is the same in a variable and in a file that an editor saved.
+/// Removes a byte order mark and surrounding whitespace, which an editor may add when it saves a key file.
 fn trimmed(key: &[u8]) -> Vec<u8> {
     without_bom(key).trim_ascii().to_vec()
 }

@@ -1,4 +1,4 @@
-//! A capability as an MCP tool.
+//! Describes a capability as an MCP tool.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::model::{Kind, Settings, Stability};
 use crate::registry::Entry;
 use crate::schema::portable;
 
-/// The tool as `tools/list` shows it, if the capability is one.
+/// Returns the tool as `tools/list` shows it, or `None` if the capability is not a tool.
 pub(crate) fn tool(entry: &Entry, settings: &Settings) -> Option<Value> {
     entry.tool.as_ref().map(|name| json!(publish(name, entry, settings)))
 }
@@ -33,7 +33,7 @@ pub(super) fn publish(name: &str, entry: &Entry, settings: &Settings) -> Tool {
     }
 }
 
-/// The protocol has no field for deprecation, so a model is told in words.
+/// The protocol has no field for deprecation, so the warning goes in the description.
 pub fn description(entry: &Entry) -> Option<String> {
     let warning = if entry.stability == Stability::Deprecated { "Deprecated. " } else { "" };
     Some(format!("{warning}{}", entry.description()).trim_end().to_owned()).filter(|text| !text.is_empty())

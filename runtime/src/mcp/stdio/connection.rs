@@ -21,7 +21,7 @@ use crate::mcp::wire::envelope::{self, Envelope, MessageHead};
 use crate::model::{Caller, Error, Surface};
 use crate::registry::Entry;
 
-/// A request counts once more for each so many bytes.
+/// A request takes one permit, plus one more for each multiple of this size.
 const BYTES_PER_PERMIT: usize = 64 << 10;
 
 pub struct Connection {
@@ -36,8 +36,8 @@ pub struct Connection {
 impl Connection {
     pub fn read(self: Arc<Self>, input: impl Read) -> io::Result<()> {
         let (_entered, server, outbox) = (self.runtime.enter(), &self.handler.server, &self.responder.outbox);
-        let most = server.settings().max_body;
-        let mut lines = Lines::new(input, most);
+        let max_bytes = server.settings().max_body;
+        let mut lines = Lines::new(input, max_bytes);
         loop {
             if !lines.has_next_ready() {
                 outbox.flush();
@@ -48,7 +48,7 @@ impl Connection {
                 Some(InputLine::Whole([])) => {}
                 Some(InputLine::Whole(message)) => self.receive(&Bytes::copy_from_slice(message)),
                 Some(InputLine::TooLong(id)) => {
-                    let limit = bytesize::ByteSize(most as u64);
+                    let limit = bytesize::ByteSize(max_bytes as u64);
                     let error = Error::too_large(format!("the line is longer than {limit} (`--max-body`); send less"));
                     let error = ErrorData::invalid_request(error.to_string(), Some(serde_json::json!(error)));
                     self.responder.refuse(&JsonRpcMessage::error(error, id));
@@ -67,11 +67,11 @@ impl Connection {
 
     fn receive(self: &Arc<Self>, message: &Bytes) {
         let server = &self.handler.server;
-        let Some(FastRequest { id, modern, asks_for }) = FastRequest::read(message, server) else {
+        let Some(FastRequest { id, modern, method }) = FastRequest::read(message, server) else {
             return self.hand_to_rmcp(message);
         };
         let Some(permits) = self.admit(&id, message) else { return };
-        let FastMethod::Call(entry, arguments) = asks_for else {
+        let FastMethod::Call(entry, arguments) = method else {
             return self.responder.outbox.add(&fast_path::list(server, &self.caller, &id, modern.is_some()));
         };
         let asking = match &modern {
@@ -113,7 +113,7 @@ impl Connection {
         };
         let mut message = match serde_json::from_slice(&text) {
             Ok(message) => message,
-            // A notification gets no response, not even when it makes no sense.
+            // A notification never gets a response, even if it is invalid.
             Err(_) if MessageHead::of(&*text).is_some_and(|head| head.is_notification()) => return,
             Err(cause) => return self.responder.refuse(&envelope::refusal(&text, &cause)),
         };
@@ -137,7 +137,8 @@ impl Connection {
         let _rmcp_may_have_ended = self.wait(self.to_rmcp.send(message));
     }
 
-    /// Holds up the input while too many requests are unanswered.
+    /// Acquires permits for a request, and blocks the reader while too many requests are unanswered. Rejects an id that
+    /// is still in use.
     fn admit(&self, id: &RequestId, message: &[u8]) -> Option<OwnedSemaphorePermit> {
         if self.responder.unanswered().contains_key(id) {
             let error = ErrorData::invalid_request(

@@ -1,4 +1,4 @@
-//! Reads a stream a bounded line at a time.
+//! Reads a stream line by line, with a limit on the length of a line.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -10,36 +10,36 @@ use crate::mcp::wire::without_bom;
 pub struct Lines<R> {
     input: BufReader<R>,
     line: Vec<u8>,
-    most: usize,
+    max_bytes: usize,
 }
 
 pub enum InputLine<'a> {
     Whole(&'a [u8]),
-    /// With its id, if it is a request.
+    /// The line is over the limit. If it is a request, this holds its id.
     TooLong(Option<RequestId>),
 }
 
 impl<R: Read> Lines<R> {
-    pub fn new(input: R, most: usize) -> Self {
-        Self { input: BufReader::with_capacity(64 << 10, input), line: Vec::new(), most }
+    pub fn new(input: R, max_bytes: usize) -> Self {
+        Self { input: BufReader::with_capacity(64 << 10, input), line: Vec::new(), max_bytes }
     }
 
-    /// Whether [`Self::next`] can do without waiting.
+    /// Whether [`Self::next`] can return without blocking.
     pub fn has_next_ready(&self) -> bool {
         self.input.buffer().contains(&b'\n')
     }
 
     pub fn next(&mut self) -> io::Result<Option<InputLine<'_>>> {
         self.line.clear();
-        let with_ending = (self.most as u64).saturating_add(2);
+        let with_ending = (self.max_bytes as u64).saturating_add(2);
         if self.input.by_ref().take(with_ending).read_until(b'\n', &mut self.line)? == 0 {
             return Ok(None);
         }
         let ended = self.line.ends_with(b"\n") || (self.line.len() as u64) < with_ending;
-        if ended && self.line.trim_ascii_end().len() <= self.most {
+        if ended && self.line.trim_ascii_end().len() <= self.max_bytes {
             return Ok(Some(InputLine::Whole(without_bom(&self.line).trim_ascii())));
         }
-        // Some clients write the id last, and would wait in vain for a refusal that lacks it.
+        // Search the rest of the line for the id. Some clients write it last, and keep waiting if the error has no id.
         let mut rest = RestOfLine { input: &mut self.input, ended };
         let searched = without_bom(&self.line).chain(rest.by_ref().take(64 << 20));
         let head = MessageHead::of(BufReader::new(searched));

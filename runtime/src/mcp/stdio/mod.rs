@@ -1,8 +1,8 @@
 //! MCP as lines of JSON on a pair of streams.
 //!
-//! One thread reads and another writes, with blocking calls, which work alike on pipes, sockets, files and terminals.
-//! The reader starts a fast path call itself, and gives it a task only if it has to wait. So a batch of quick calls
-//! costs one read and one write.
+//! One thread reads and another writes. Both use blocking calls, which work the same on pipes, sockets, files and
+//! terminals. The reader starts a fast path call itself, and spawns a task only if the call has to wait. So a batch of
+//! quick calls needs only one read and one write.
 
 mod connection;
 mod lines;

@@ -1,12 +1,12 @@
-//! The lines on their way to a stream, which one thread writes in batches.
+//! A queue of outgoing lines, which one thread writes in batches.
 
 use std::io::{self, Write};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
-/// A client may send this much ahead of reading, in responses, before it is made to wait.
-const ROOM: usize = 16 << 20;
+/// When this many bytes of responses are queued, the server reads no more requests until the client reads.
+const MAX_QUEUED_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Outbox {
@@ -23,7 +23,7 @@ struct OutboxState {
 }
 
 impl Outbox {
-    /// Adds a line that goes out with the next [`Self::flush`].
+    /// Queues a line. The next [`Self::flush`] sends it.
     pub fn add(&self, pieces: &[impl AsRef<[u8]>]) {
         let mut state = self.state();
         if !state.closed {
@@ -46,7 +46,7 @@ impl Outbox {
     }
 
     pub fn has_room(&self) -> bool {
-        self.state().lines.len() < ROOM
+        self.state().lines.len() < MAX_QUEUED_BYTES
     }
 
     pub async fn room(&self) {
@@ -59,7 +59,7 @@ impl Outbox {
         }
     }
 
-    /// Lets the writer end once it has written what is there.
+    /// Makes the writer stop after it has written the queued lines.
     pub fn close(&self) {
         self.state().closed = true;
         self.filled.notify_one();
@@ -87,7 +87,7 @@ impl Outbox {
         }
         std::mem::swap(&mut state.lines, batch);
         drop(state);
-        if batch.len() >= ROOM {
+        if batch.len() >= MAX_QUEUED_BYTES {
             self.emptied.notify_waiters();
         }
         !batch.is_empty()

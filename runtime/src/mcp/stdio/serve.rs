@@ -1,4 +1,4 @@
-//! Starts the threads of a connection, and ends it in order.
+//! Starts the threads of a connection, and shuts the connection down gracefully.
 
 use std::io::{self, Read, Write};
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use super::transport::{Responder, RmcpTransport};
 use crate::mcp::handler::McpHandler;
 use crate::model::{Caller, Error};
 
-/// How many requests are read beyond those that can run, so that a cancellation or an answer behind them is seen.
+/// How many requests are read in addition to those that can run. This lets the server see a cancellation or an answer
+/// that comes after waiting requests.
 const READ_AHEAD: u32 = 512;
 
 /// Serves until the input ends or the dispatcher stops, and then answers the requests in flight.
@@ -62,13 +63,13 @@ pub(crate) async fn serve_streams(
             written = &mut written => written,
         }
     };
-    // A command whose caller has gone is still running.
+    // A command may still be running after its caller has disconnected.
     let drained = async {
         let ended = served.await;
         closing.cancel();
         responder.unanswered().clear();
         let _past_the_deadline = tokio::time::timeout(dispatcher.settings.drain_timeout, dispatcher.drained()).await;
-        // rmcp logs an error if the runtime ends under its tasks.
+        // rmcp logs an error if the runtime shuts down while its tasks are running.
         let _however_it_ends = service.cancel().await;
         ended
     };
@@ -84,7 +85,8 @@ pub(crate) async fn serve_streams(
     }
 }
 
-/// A blocked read cannot be cancelled, and on the runtime's own pool it would hold up the exit.
+/// Runs `work` on a new thread. A blocking read cannot be cancelled, so on tokio's blocking pool it would delay the
+/// exit.
 fn on_thread(
     name: &str,
     work: impl FnOnce() -> io::Result<()> + Send + 'static,

@@ -1,9 +1,9 @@
-//! Takes the process's stdin and stdout for the protocol alone.
+//! Reserves the process's stdin and stdout for the protocol.
 
 use std::io::{self, Read, Write};
 
-/// From here on, whatever else writes to stdout writes to stderr, and whatever reads stdin finds it empty. That holds
-/// for C libraries and child processes too.
+/// After this call, all other writes to stdout go to stderr, and all other reads from stdin find it empty. This also
+/// applies to C libraries and child processes.
 #[cfg(unix)]
 pub(crate) fn claim_stdio() -> io::Result<(impl Read + Send + 'static, impl Write + Send + 'static)> {
     use std::fs::File;
@@ -16,7 +16,7 @@ pub(crate) fn claim_stdio() -> io::Result<(impl Read + Send + 'static, impl Writ
     Ok((File::from(input), File::from(output)))
 }
 
-/// Without `dup2`, the streams stay shared with the handlers.
+/// This platform has no `dup2`, so handlers can still use stdin and stdout.
 #[cfg(not(unix))]
 pub(crate) fn claim_stdio() -> io::Result<(impl Read + Send + 'static, impl Write + Send + 'static)> {
     Ok((io::stdin(), io::stdout()))

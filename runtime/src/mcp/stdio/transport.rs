@@ -14,7 +14,7 @@ use tokio_util::sync::DropGuard;
 use super::outbox::Outbox;
 use crate::mcp::wire::verbatim;
 
-/// The outgoing lines, and the requests that still want a response.
+/// The outgoing lines, and the requests that still need a response.
 pub struct Responder {
     pub outbox: Outbox,
     pub unanswered: Mutex<HashMap<RequestId, Unanswered>>,
@@ -24,7 +24,7 @@ pub struct Responder {
 
 pub struct Unanswered {
     pub _permits: OwnedSemaphorePermit,
-    /// Cancels a call on the fast path. rmcp cancels its own.
+    /// Cancels a fast path call when it is dropped. rmcp cancels the calls that it runs itself.
     pub _running: Option<DropGuard>,
 }
 

@@ -1,4 +1,4 @@
-//! A first look at a message, which takes its arguments out before rmcp can round or drop any of them.
+//! Parses just enough of a message to extract its arguments, before rmcp can round or drop any of them.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -38,13 +38,13 @@ impl<'a> Envelope<'a> {
         parsed(self.params.as_ref()?.0.name?)
     }
 
-    /// The arguments, and the message for rmcp, which has an empty object in their place.
+    /// Returns the arguments, and the message to pass to rmcp. In that message, `{}` normally replaces the arguments.
     pub fn split(&self, message: &Bytes, has_header_params: impl FnOnce(&str) -> bool) -> (Bytes, Bytes) {
         let raw = self.params.as_ref().and_then(|params| params.0.arguments);
         let Some(raw) = raw.filter(|_| matches!(&*self.method, "tools/call" | "prompts/get")) else {
             return (arguments(None, message), message.clone());
         };
-        // rmcp compares the arguments of such a tool with the request's `Mcp-Param-*` headers.
+        // rmcp compares this tool's arguments with the `Mcp-Param-*` headers, so they must stay in the message.
         if self.name().is_some_and(|name| has_header_params(&name)) && parsed::<JsonObject>(raw).is_some() {
             return (arguments(Some(raw), message), message.clone());
         }
@@ -53,17 +53,17 @@ impl<'a> Envelope<'a> {
     }
 }
 
-/// Clients with nothing to give leave the arguments out, or send null.
+/// Missing or null arguments become `{}`. Clients use both forms for a call without arguments.
 pub fn arguments(raw: Option<&RawValue>, message: &Bytes) -> Bytes {
-    let given = raw.map(RawValue::get).filter(|json| *json != "null");
-    given.map_or(Bytes::from_static(b"{}"), |json| message.slice_ref(json.as_bytes()))
+    let non_null = raw.map(RawValue::get).filter(|json| *json != "null");
+    non_null.map_or(Bytes::from_static(b"{}"), |json| message.slice_ref(json.as_bytes()))
 }
 
 fn parsed<T: DeserializeOwned>(raw: &RawValue) -> Option<T> {
     serde_json::from_str(raw.get()).ok()
 }
 
-/// The members of a message that say whether it wants a response.
+/// The members of a message that show whether it needs a response.
 #[derive(Deserialize)]
 pub struct MessageHead {
     #[serde(default, deserialize_with = "present")]
@@ -80,13 +80,13 @@ impl MessageHead {
         self.method.is_some() && self.id.is_none()
     }
 
-    /// A response has an id too, but that is one of the server's own.
+    /// Returns the id only for a request. A response has an id too, but that id belongs to a request from the server.
     pub fn request_id(self) -> Option<RequestId> {
         parsed(&self.method.and(self.id)?)
     }
 }
 
-/// The response to a message that is not JSON-RPC, or not JSON at all.
+/// Returns the error response for a message that is not valid JSON-RPC, or not valid JSON.
 pub fn refusal(message: &[u8], cause: &serde_json::Error) -> Box<ServerJsonRpcMessage> {
     if let Err(cause) = serde_json::from_slice::<IgnoredAny>(message) {
         return not_json(&cause);

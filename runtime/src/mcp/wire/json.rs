@@ -11,12 +11,12 @@ pub fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
-/// Gives null to `T`, where `Option` would take it for an absent member.
+/// Deserializes null as a `T`. By default, `Option` would treat null as a missing member.
 pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
 }
 
-/// A struct that must be written as an object. serde would take an array too.
+/// A struct that must be written as a JSON object. By default, serde also accepts an array.
 #[derive(Default)]
 pub struct Object<T>(pub T);
 

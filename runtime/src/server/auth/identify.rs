@@ -1,4 +1,4 @@
-//! Tells who sent a request, and challenges one that may not pass, as RFC 6750 and MCP specify.
+//! Identifies the caller of a request, and builds the challenge for a rejected request, as RFC 6750 and MCP specify.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -23,17 +23,17 @@ pub struct Auth {
     issuer: Option<Issuer>,
 }
 
-/// The authorization server, and this server as a resource of it.
+/// The authorization server's URL, and this server's URL as a protected resource.
 struct Issuer {
     url: String,
     audience: String,
-    /// Where the metadata is: RFC 9728 puts its well-known part between the audience's origin and its path.
+    /// The audience's origin and path. RFC 9728 puts the well-known segment between them to form the metadata URL.
     origin: String,
     path: String,
 }
 
 impl Auth {
-    /// Nothing, if no way to authenticate is set up.
+    /// Returns `None` if no authentication method is configured.
     pub fn new(dispatcher: &Dispatcher) -> Result<Option<Self>, Error> {
         let (settings, hooks) = (&dispatcher.settings, dispatcher.hooks.clone());
         let auth = Self {
@@ -77,7 +77,7 @@ impl Auth {
         refusal.map_or(Ok(Caller::ANONYMOUS), Err)
     }
 
-    /// The RFC 9728 document, at each path where a client looks for it.
+    /// Returns the RFC 9728 metadata document, once for each path where a client looks for it.
     pub fn metadata(&self, registry: &Registry) -> Vec<(String, String)> {
         let Some(issuer) = &self.issuer else { return Vec::new() };
         let scopes: BTreeSet<_> = registry.entries().iter().flat_map(|entry| entry.scopes()).collect();
@@ -127,12 +127,12 @@ fn bearer(headers: &HeaderMap) -> Result<Option<&str>, Error> {
     }
 }
 
-/// The `WWW-Authenticate` header that goes with an error, if one does.
+/// Returns the `WWW-Authenticate` header for an error, if the error needs one.
 pub fn challenge(auth: Option<&Auth>, error: &Error) -> Option<(HeaderName, HeaderValue)> {
-    let word = match (error.code(), error.reason()) {
-        (Code::Unauthenticated, Some(word @ "invalid_token"))
-        | (Code::Forbidden, Some(word @ "insufficient_scope"))
-        | (Code::InvalidInput, Some(word @ "invalid_request")) => Some(word.to_owned()),
+    let error_code = match (error.code(), error.reason()) {
+        (Code::Unauthenticated, Some(error_code @ "invalid_token"))
+        | (Code::Forbidden, Some(error_code @ "insufficient_scope"))
+        | (Code::InvalidInput, Some(error_code @ "invalid_request")) => Some(error_code.to_owned()),
         (Code::Unauthenticated, _) => None,
         _ => return None,
     };
@@ -141,7 +141,7 @@ pub fn challenge(auth: Option<&Auth>, error: &Error) -> Option<(HeaderName, Head
     let issuer = auth.and_then(|auth| auth.issuer.as_ref());
     let metadata = issuer.map(|issuer| format!("{}{WELL_KNOWN}{}", issuer.origin, issuer.path));
     let parameters =
-        [("realm", Some("api".into())), ("error", word), ("scope", scope), ("resource_metadata", metadata)];
+        [("realm", Some("api".into())), ("error", error_code), ("scope", scope), ("resource_metadata", metadata)];
     let parameters: Vec<_> =
         parameters.into_iter().filter_map(|(name, value)| Some(format!("{name}={:?}", value?))).collect();
     Some((WWW_AUTHENTICATE, format!("Bearer {}", parameters.join(", ")).try_into().ok()?))

@@ -15,13 +15,13 @@ use super::errors::invalid_token;
 use crate::model::{Caller, Error, Settings};
 use crate::server::host_origin::is_loopback;
 
-/// After this long the keys are fetched again, and are still used meanwhile.
-const KEYS_ARE_FRESH: Duration = Duration::from_mins(10);
-/// The longest that a key which the issuer has withdrawn is honoured, even if no fetch succeeds.
-const KEYS_EXPIRE: Duration = Duration::from_hours(1);
+/// After this time, the keys are fetched again. The old keys stay in use during the fetch.
+const KEY_REFRESH_AGE: Duration = Duration::from_mins(10);
+/// After this time, the keys are no longer used, even if no fetch succeeds. This limits how long a revoked key works.
+const KEY_MAX_AGE: Duration = Duration::from_hours(1);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
-const LARGEST_JWKS: u64 = 1 << 20;
-/// For clocks that disagree.
+const MAX_JWKS_BYTES: u64 = 1 << 20;
+/// Allows for clock skew between the issuer and this server.
 const LEEWAY_SECONDS: u64 = 30;
 
 pub struct Jwt {
@@ -34,7 +34,7 @@ struct KeyStore {
     source: String,
     refetch: Duration,
     known: RwLock<Option<Arc<KeySet>>>,
-    /// Held while fetching, so that many callers cause one fetch.
+    /// This lock is held during a fetch, so that concurrent callers cause only one fetch.
     last_attempt: Mutex<Option<Instant>>,
 }
 
@@ -44,7 +44,8 @@ struct KeySet {
 }
 
 impl Jwt {
-    /// Nothing, without `--jwks`. The keys are fetched when first needed, so the issuer need not be up to start.
+    /// Returns `None` without `--jwks`. Keys from a URL are fetched on first use, so the server can start while the
+    /// issuer is down.
     pub fn new(settings: &Settings) -> Result<Option<Self>, Error> {
         let Some(source) = settings.jwks.clone() else { return Ok(None) };
         let (Some(issuer), Some(audience)) = (&settings.issuer, &settings.audience) else {
@@ -94,7 +95,7 @@ impl Jwt {
         }
         let validation = Validation { algorithms: vec![header.alg], ..self.validation.clone() };
         let mut problem = "the JWT is not signed by a key of the issuer".to_owned();
-        for key in self.keys.having(&header).await?.matching(&header) {
+        for key in self.keys.keys_for(&header).await?.matching(&header) {
             problem =
                 match jsonwebtoken::decode(token, key, &validation).map_err(jsonwebtoken::errors::Error::into_kind) {
                     Ok(verified) => return Ok(caller(verified.claims)),
@@ -110,7 +111,7 @@ impl Jwt {
     }
 }
 
-/// RFC 9068 has scopes as words in `scope`. Several issuers use `scp`, as words or as a list.
+/// RFC 9068 puts space-separated scopes in `scope`. Several issuers use `scp` instead, as such a string or as a list.
 fn caller(claims: Map<String, Value>) -> Caller {
     let granted = ["scope", "scp"].into_iter().filter_map(|name| claims.get(name));
     let granted = granted.flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice));
@@ -120,12 +121,13 @@ fn caller(claims: Map<String, Value>) -> Caller {
 }
 
 impl KeyStore {
-    /// The keys, fetched again first if none fits the header. Stale ones that fit are used, and renewed meanwhile.
-    async fn having(self: &Arc<Self>, header: &Header) -> Result<Arc<KeySet>, Error> {
-        // A task of its own, so that a caller who goes away does not use up the attempt.
+    /// Returns the keys. If none matches the header, they are fetched again first. If a stale key matches, it is used
+    /// while the keys are fetched in the background.
+    async fn keys_for(self: &Arc<Self>, header: &Header) -> Result<Arc<KeySet>, Error> {
+        // Fetch in a separate task, so that the fetch finishes even if the caller disconnects.
         let renew = || tokio::spawn(self.clone().renew());
         if let Some(known) = self.known().filter(|known| known.matching(header).next().is_some()) {
-            if known.fetched.elapsed() > KEYS_ARE_FRESH && self.last_attempt.try_lock().is_ok() {
+            if known.fetched.elapsed() > KEY_REFRESH_AGE && self.last_attempt.try_lock().is_ok() {
                 renew();
             }
             return Ok(known);
@@ -139,7 +141,7 @@ impl KeyStore {
             .read()
             .unwrap_or_else(PoisonError::into_inner)
             .clone()
-            .filter(|known| known.fetched.elapsed() < KEYS_EXPIRE)
+            .filter(|known| known.fetched.elapsed() < KEY_MAX_AGE)
     }
 
     async fn renew(self: Arc<Self>) {
@@ -180,11 +182,19 @@ fn fetch(source: &str) -> anyhow::Result<KeySet> {
         let config = ureq::Agent::config_builder().timeout_global(Some(FETCH_TIMEOUT)).tls_config(tls.build());
         let config =
             if source.starts_with("http://") { config.proxy(None).max_redirects(0) } else { config.https_only(true) };
-        config.build().new_agent().get(source).call()?.body_mut().with_config().limit(LARGEST_JWKS).read_to_string()?
+        config
+            .build()
+            .new_agent()
+            .get(source)
+            .call()?
+            .body_mut()
+            .with_config()
+            .limit(MAX_JWKS_BYTES)
+            .read_to_string()?
     } else {
         std::fs::read_to_string(source)?
     };
-    // One key of a kind that is not known here must not hide the others.
+    // Skip keys of an unknown type, so that the other keys can still be used.
     let jwks = serde_json::from_str::<Jwks>(text.trim_start_matches('\u{feff}'))?.keys.into_iter();
     let jwks = jwks.filter_map(|key| Jwk::deserialize(key).ok());
     let signing = jwks.filter(|jwk| jwk.common.public_key_use != Some(PublicKeyUse::Encryption));
@@ -200,11 +210,11 @@ mod tests {
 
     #[tokio::test]
     async fn keys_that_cannot_be_renewed_are_used_until_they_expire() {
-        for (age, is_used) in [(KEYS_ARE_FRESH * 2, true), (KEYS_EXPIRE, false)] {
+        for (age, is_used) in [(KEY_REFRESH_AGE * 2, true), (KEY_MAX_AGE, false)] {
             let keys = vec![(None, DecodingKey::from_ed_der(&[0; 32]))];
             let known = RwLock::new(Some(Arc::new(KeySet { keys, fetched: Instant::now() - age })));
             let store = KeyStore { source: "gone.json".into(), refetch: age, known, last_attempt: Mutex::default() };
-            assert_eq!(Arc::new(store).having(&Header::new(Algorithm::EdDSA)).await.is_ok(), is_used);
+            assert_eq!(Arc::new(store).keys_for(&Header::new(Algorithm::EdDSA)).await.is_ok(), is_used);
         }
     }
 }

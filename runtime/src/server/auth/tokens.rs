@@ -6,12 +6,12 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{Caller, Error, Settings, TOKENS_VARIABLE};
 
-/// By digest, so that how long a lookup takes says nothing of a token.
+/// Tokens are stored by their digest, so that the timing of a lookup reveals nothing about a token.
 #[derive(Default)]
 pub struct Tokens(HashMap<[u8; 32], Caller>);
 
 impl Tokens {
-    /// Nothing, if neither source is set.
+    /// Returns `None` if neither the file nor the environment variable is set.
     pub fn load(settings: &Settings) -> Result<Option<Self>, Error> {
         let mut tokens = None::<Self>;
         if let Some(path) = &settings.tokens_file {
@@ -30,7 +30,7 @@ impl Tokens {
         self.0.get::<[u8; 32]>(&Sha256::digest(token).into()).cloned()
     }
 
-    /// No message quotes a line, since any word of it may be the secret.
+    /// Error messages never quote a line, because any word in it may be the secret.
     fn add(&mut self, text: &str, source: &str) -> Result<(), Error> {
         let before = self.0.len();
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {

@@ -12,7 +12,7 @@ use http::{HeaderValue, StatusCode};
 
 use crate::routes::with_type;
 
-/// A page may use the site's own files and call its own server, and nothing else.
+/// A page may only load the site's own files and call its own server.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data: blob:; connect-src 'self'; \
                       base-uri 'self'; form-action 'none'; frame-ancestors 'none'";
 
@@ -40,7 +40,7 @@ impl StaticFile {
     pub fn answer(&self, request: &Parts) -> Response {
         let mut response = self.whole();
         response.headers_mut().extend(HeaderValue::from_str(&self.tag).map(|tag| (ETAG, tag)));
-        // `If-None-Match` is a list over any number of lines, and its comparison is weak (RFC 9110, 13.1.2).
+        // `If-None-Match` is a list that may span several header lines. It uses weak comparison (RFC 9110, 13.1.2).
         let lines = request.headers.get_all(IF_NONE_MATCH).iter().filter_map(|line| line.to_str().ok());
         let mut tags = lines.flat_map(|line| line.split(',')).map(|tag| tag.trim().trim_start_matches("W/"));
         if tags.any(|tag| tag == "*" || tag == self.tag) {

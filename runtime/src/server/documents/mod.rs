@@ -1,4 +1,4 @@
-//! `/openapi.json` and `/docs`.
+//! Serves `/openapi.json` and `/docs`.
 
 mod file;
 mod prepared;

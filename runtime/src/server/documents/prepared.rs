@@ -1,4 +1,4 @@
-//! Prepares each document once for every set of capabilities that some caller may see.
+//! Generates and caches each document, once for each set of capabilities that a caller may see.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,33 +14,33 @@ use crate::model::{Caller, Error};
 use crate::openapi;
 use crate::registry::Registry;
 
-/// How much the prepared documents may take. Past it the least used go, and are prepared again when asked for.
-const MOST_BYTES: u64 = 256 << 20;
+/// The size limit of the cache. Above it, the least used documents are evicted, and generated again on demand.
+const MAX_CACHE_BYTES: u64 = 256 << 20;
 
 const OPENAPI: &str = "openapi.json";
 
-/// Which document, under which prefix, and for each capability whether the caller may see it.
-type View = (&'static str, String, Vec<bool>);
+/// The cache key: the document's name, the path prefix, and for each capability whether the caller may see it.
+type CacheKey = (&'static str, String, Vec<bool>);
 type StaticFiles = HashMap<String, StaticFile>;
 
 pub struct Documents {
     pub(super) dispatcher: Arc<Dispatcher>,
     /// Whether the server authenticates its callers.
     pub(super) secured: bool,
-    prepared: Cache<View, Arc<StaticFiles>>,
+    prepared: Cache<CacheKey, Arc<StaticFiles>>,
     #[cfg(feature = "docs")]
     pub(super) matrix: tokio::sync::OnceCell<Arc<[crate::targets::Row]>>,
 }
 
 impl Documents {
     pub fn new(dispatcher: Arc<Dispatcher>, secured: bool) -> Self {
-        let size = |_: &View, files: &Arc<StaticFiles>| {
-            files.values().map(|file| file.bytes.len()).sum::<usize>().min(MOST_BYTES as usize) as u32
+        let size = |_: &CacheKey, files: &Arc<StaticFiles>| {
+            files.values().map(|file| file.bytes.len()).sum::<usize>().min(MAX_CACHE_BYTES as usize) as u32
         };
         Self {
             dispatcher,
             secured,
-            prepared: Cache::builder().max_capacity(MOST_BYTES).weigher(size).build(),
+            prepared: Cache::builder().max_capacity(MAX_CACHE_BYTES).weigher(size).build(),
             #[cfg(feature = "docs")]
             matrix: tokio::sync::OnceCell::new(),
         }
@@ -62,10 +62,11 @@ impl Documents {
         prepare: impl FnOnce(&Registry, &str) -> Vec<(String, String)> + Send + 'static,
     ) -> Result<Arc<StaticFiles>, Error> {
         let registry = &self.dispatcher.registry;
-        // Where the program has nested the router. A prefix with a placeholder is no address.
+        // The path at which the program has nested the router. A prefix with a placeholder is not a URL, so it is
+        // ignored.
         let prefix = request.extensions.get::<NestedPath>().map(NestedPath::as_str).filter(|path| !path.contains('{'));
         let prefix = prefix.unwrap_or_default().trim_end_matches('/').to_owned();
-        let view = (document, prefix.clone(), registry.entries().iter().map(|entry| caller.may_call(entry)).collect());
+        let key = (document, prefix.clone(), registry.entries().iter().map(|entry| caller.may_call(entry)).collect());
         let prepare = async {
             let visible = registry.retaining(|entry| caller.may_call(entry));
             let files = move || {
@@ -75,7 +76,7 @@ impl Documents {
             };
             tokio::task::spawn_blocking(files).await
         };
-        let prepared = self.prepared.try_get_with(view, prepare).await;
+        let prepared = self.prepared.try_get_with(key, prepare).await;
         prepared.map_err(|cause| Error::internal(format!("{document} cannot be prepared: {cause}")))
     }
 }

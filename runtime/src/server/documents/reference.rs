@@ -1,4 +1,4 @@
-//! `/docs`: the reference site, as its caller may see it.
+//! Serves the reference site at `/docs`, with only the capabilities that the caller may see.
 
 use axum::response::Response;
 use http::StatusCode;
@@ -12,12 +12,12 @@ use crate::registry::Registry;
 use crate::server::auth::{self, Auth};
 use crate::targets::{self, Row};
 
-/// Two pages under names that no path can give.
-const ENTRANCE: &str = "/entrance.html";
-const ABSENT: &str = "/absent.html";
+/// These two names start with a slash, so that no request can ask for them directly.
+const ROOT_PAGE: &str = "/entrance.html";
+const NOT_FOUND_PAGE: &str = "/absent.html";
 
 impl Documents {
-    /// Anyone gets the site's shell, which is where a token is typed in.
+    /// The site's outer page needs no credentials, because that is where the user enters a token.
     pub async fn reference(&self, parts: &Parts, caller: &Caller, auth: Option<&Auth>) -> Result<Response, Error> {
         let matrix = self.matrix.get_or_init(|| async { self.matrix().await.into() }).await.clone();
         let (address, secured) = (self.dispatcher.settings.bind, self.secured);
@@ -25,13 +25,16 @@ impl Documents {
             let reference =
                 Reference { registry, matrix: &matrix, results: None, address, prefix, served: true, secured };
             let files = reference.html();
-            // A redirect to `/docs/` would do for a browser, but not for every client or proxy.
-            let entrance = files["index.html"].replacen("<head>", r#"<head><base href="docs/">"#, 1);
-            files.into_iter().chain([(ENTRANCE.into(), entrance), (ABSENT.into(), reference.absent_page())]).collect()
+            // Serve `/docs` directly. A redirect to `/docs/` works in a browser, but not with every client or proxy.
+            let root_page = files["index.html"].replacen("<head>", r#"<head><base href="docs/">"#, 1);
+            files
+                .into_iter()
+                .chain([(ROOT_PAGE.into(), root_page), (NOT_FOUND_PAGE.into(), reference.absent_page())])
+                .collect()
         };
         let files = self.prepared("the reference", parts, caller, prepare).await?;
         let name = match parts.uri.path().strip_prefix("/docs/") {
-            None => ENTRANCE,
+            None => ROOT_PAGE,
             Some("") => "index.html",
             Some(name) => name,
         };
@@ -43,13 +46,13 @@ impl Documents {
         if !name.ends_with(".html") {
             return Err(refusal);
         }
-        let mut response = files[ABSENT].whole();
+        let mut response = files[NOT_FOUND_PAGE].whole();
         *response.status_mut() = StatusCode::from_u16(refusal.code().http_status()).unwrap_or(StatusCode::NOT_FOUND);
         response.headers_mut().extend(auth::challenge(auth, &refusal));
         Ok(response)
     }
 
-    /// A server may be deployed where its fixture cannot be built, which should not cost it its reference.
+    /// Returns no rows if the fixture cannot be built where the server is deployed, so that the reference still works.
     async fn matrix(&self) -> Vec<Row> {
         let (registry, hooks) = (&self.dispatcher.registry, &self.dispatcher.hooks);
         let rows = caught(async { Ok(targets::matrix(registry, &hooks.fixture().await?)) }).await;
