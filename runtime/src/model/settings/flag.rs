@@ -47,7 +47,7 @@ pub struct Many<T>(pub One<T>);
 pub struct Switch;
 
 impl<T: Clone + Send + Sync + 'static> One<T> {
-    fn showing<'a>(&self, flag: Arg, defaults: impl IntoIterator<Item = &'a T>) -> Arg {
+    fn with_parser_and_help<'a>(&self, flag: Arg, defaults: impl IntoIterator<Item = &'a T>) -> Arg {
         let defaults: Vec<_> = defaults.into_iter().map(self.show).collect();
         let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
         let help = if defaults.is_empty() { help } else { format!("{help} [default: {}]", defaults.join(",")) };
