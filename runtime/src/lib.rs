@@ -1,6 +1,6 @@
 #![doc = include_str!("guide.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// The lower layers serve every surface, and a build that leaves one out leaves some of that unused.
+// The lower layers have code for every surface, so some of it is unused if a feature is off.
 #![cfg_attr(
     not(all(feature = "mcp", feature = "http", feature = "cli", feature = "docs", feature = "bench")),
     allow(dead_code, unused_imports)
@@ -9,7 +9,7 @@
 // A module imports only from the groups below its own.
 mod app;
 
-// What runs an app's cases.
+// The modules that run an app's cases.
 #[cfg(feature = "bench")]
 mod bench;
 mod check;
@@ -68,9 +68,9 @@ pub use {anyhow, clap, http, schemars, serde, serde_json, tokio, tracing};
 #[doc = include_str!("capability.md")]
 pub use onefold_macros::capability;
 
-/// Names the module of the capabilities in and below this Rust module, and gives them defaults.
+/// Sets the module name and the default options for the capabilities in this Rust module and its submodules.
 ///
-/// The defaults are for `tags`, `stability`, `benchmark`, `scopes`, `idempotent`, `destructive` and `open_world`.
+/// You can set defaults for `tags`, `stability`, `benchmark`, `scopes`, `idempotent`, `destructive` and `open_world`.
 ///
 /// ```standalone_crate
 /// mod issues {
@@ -89,9 +89,9 @@ pub use onefold_macros::capability;
 /// ```
 pub use onefold_macros::module;
 
-/// An [`App`] with this package's name, version, description and capabilities.
+/// Creates an [`App`] with this package's name, version, description and capabilities.
 ///
-/// `app!(some::module)` takes only that module's capabilities, which is how one test binary holds many apps.
+/// `app!(some::module)` takes only that module's capabilities, so one test binary can hold many apps.
 #[macro_export]
 macro_rules! app {
     ($($module:tt)*) => {
@@ -107,9 +107,9 @@ macro_rules! app {
     };
 }
 
-/// This package's [`Capabilities`], or with a path those of one module and the modules below it.
+/// Returns this package's [`Capabilities`]. With a path, returns only those of that module and its submodules.
 ///
-/// A library returns them from a function, and a binary passes that to [`App::include`]. Nothing else adds a
+/// A library returns them from a function, and a binary passes them to [`App::include`]. This is the only way to add a
 /// dependency's capabilities to an app.
 ///
 /// ```
@@ -130,7 +130,7 @@ macro_rules! capabilities {
     };
 }
 
-/// What generated code names. It changes without notice, which is why the macros are pinned to this exact version.
+/// Items for generated code. They can change in any release, so the macro crate is pinned to this exact version.
 #[doc(hidden)]
 pub mod __private {
     pub use linkme;

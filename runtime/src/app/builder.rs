@@ -13,7 +13,7 @@ use crate::handler::{Call, Fixture, Notices, Reply, StateKey, States};
 use crate::model::{Caller, Error, Settings};
 use crate::registry::{Capabilities, Info};
 
-/// Capabilities, with the state and the rules that they run under. [`app!`](crate::app) makes one.
+/// A set of capabilities, with their state, middleware and settings. Create one with [`app!`](crate::app).
 ///
 /// ```no_run
 /// use std::sync::atomic::{AtomicU64, Ordering};
@@ -47,7 +47,7 @@ impl App {
         Self { info, selections: vec![capabilities.if_any()], states, lazy, hooks, settings }
     }
 
-    /// Names the app in its help, its documents and to MCP clients. By default it has its binary's or package's name.
+    /// Sets the name that help, documents and MCP clients show. The default is the binary's or the package's name.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.info.name = name.into();
         self
@@ -83,7 +83,7 @@ impl App {
         self
     }
 
-    /// Changes the defaults of the settings. Flags and the environment still win.
+    /// Changes the defaults of the settings. Flags and environment variables still override them.
     ///
     /// ```
     /// let app = onefold::app!().settings(|settings| settings.max_body = 64 * 1024);
@@ -109,10 +109,10 @@ impl App {
         self
     }
 
-    /// Provides `&T`, built from the app's own arguments when something is about to be called.
+    /// Provides `&T`, which is built from the app's own arguments just before a server starts or a subcommand needs it.
     ///
-    /// The arguments become flags of every command; `()` stands for none. `--help`, the documents, `check` and
-    /// `bench` never build it.
+    /// The arguments become flags of every subcommand. Use `()` if there are none. `--help`, the documents, `check` and
+    /// `bench` never build this state.
     ///
     /// ```
     /// use onefold::clap;
@@ -144,7 +144,7 @@ impl App {
         self
     }
 
-    /// Provides `&T`, built anew for each call of a handler that takes it: a tenant's data, or a transaction.
+    /// Provides a new `&T` for each call of a handler that takes it, such as a tenant's data or a transaction.
     ///
     /// ```
     /// use onefold::{Call, Error};
@@ -167,9 +167,9 @@ impl App {
         self
     }
 
-    /// Says how to build the state that cases run against. Each run of a command gets a new one.
+    /// Sets the function that builds the state for cases. Each run of a command gets a new fixture.
     ///
-    /// It inherits none of the app's providers, since any of them could lead a case to live data.
+    /// The fixture inherits none of the app's providers, because they could give a case access to live data.
     ///
     /// ```
     /// use onefold::Fixture;
@@ -184,7 +184,8 @@ impl App {
         self
     }
 
-    /// Wraps every call on every surface, once it is authorized and its input is valid. The first added is outermost.
+    /// Adds middleware, which wraps every call on every surface. It runs after authorization and input validation. The
+    /// middleware that is added first is the outermost.
     ///
     /// ```
     /// use onefold::{Call, Error, Kind, Next};
@@ -204,9 +205,10 @@ impl App {
         self
     }
 
-    /// Turns authentication on, with the app's own way of telling who sent an HTTP request.
+    /// Turns authentication on, with your own function to identify the sender of an HTTP request.
     ///
-    /// It is asked after the static tokens and JWTs. `Ok(None)` says that it finds no credentials of its kind.
+    /// The function runs after the static tokens and JWTs are tried. Return `Ok(None)` if the request has no
+    /// credentials that it handles.
     ///
     /// ```
     /// use onefold::{Caller, Error, http::HeaderMap};
@@ -226,18 +228,20 @@ impl App {
         self
     }
 
-    /// Adds to the key of every cached result, which is otherwise the capability, the input and the caller.
+    /// Adds a value to every cache key. By default, the key is the capability, the input and the caller.
     ///
-    /// A cached handler that takes `&Call` or per-call state can see more than that, so it needs this.
+    /// This is required if a cached handler takes `&Call` or per-call state, because its result can then depend on more
+    /// than the default key.
     pub fn cache_key(mut self, key: impl Fn(&Call) -> String + Send + Sync + 'static) -> Self {
         self.hooks.cache_key = Some(Arc::new(key));
         self
     }
 
-    /// Gives `serve` routes and layers of the program's own, around the router that [`Service::router`](crate::Service::router) describes.
+    /// Adds your own routes and layers to `serve`, around the router from [`Service::router`](crate::Service::router).
     ///
-    /// The guards and authentication cover Onefold's paths, and not those added here. Cases never pass through this.
-    /// `serve` upgrades no connection, so a program with WebSockets mounts the router in a server of its own.
+    /// Authentication and the Host and Origin checks cover only Onefold's paths, not those that you add here. Cases
+    /// never pass through these routes and layers. `serve` does not upgrade connections, so for WebSockets, mount the
+    /// router in your own server.
     ///
     /// ```
     /// use onefold::axum::routing::get;
@@ -250,7 +254,7 @@ impl App {
         self
     }
 
-    /// The way to tell subscribers of a change that no handler made.
+    /// Returns a sender of change notifications, for changes that are made outside a handler.
     pub fn notices(&self) -> Notices {
         self.hooks.notices.clone()
     }

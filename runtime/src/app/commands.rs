@@ -1,4 +1,4 @@
-//! An app's tree of commands: its capabilities, then the built-in ones that those leave a name for, and `self`.
+//! An app's subcommands: its capabilities, the built-in subcommands whose names are still free, and `self`.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::cli::tree;
 use crate::model::prose;
 use crate::registry::Entry;
 
-/// Every command, with its help. The program must be valid.
+/// Builds every subcommand, with its help. The app must be valid.
 pub fn whole(app: &ResolvedApp) -> Command {
     let info = &app.registry().info;
     let root = Command::new(&info.name).bin_name(&info.name).version(&info.version);
@@ -24,14 +24,14 @@ pub fn whole(app: &ResolvedApp) -> Command {
     finished(root, app, |_| true)
 }
 
-/// Only the valid commands whose words are among the arguments, and no help. No other schema is built.
+/// Builds only the valid subcommands that the arguments name, without help. This avoids building the other schemas.
 pub fn named_in(app: &ResolvedApp, arguments: &[OsString]) -> Command {
     let is_named = |word: &str| arguments.iter().skip(1).any(|argument| argument == word);
     let root = Command::new("");
     #[cfg(feature = "cli")]
     let root = with_capabilities(root, app, |entry, line| {
-        let is_meant = line.words.iter().all(|word| is_named(word)) && app.validate_only(entry).is_ok();
-        is_meant.then(|| crate::cli::command(entry, line))
+        let is_selected = line.words.iter().all(|word| is_named(word)) && app.validate_only(entry).is_ok();
+        is_selected.then(|| crate::cli::command(entry, line))
     });
     finished(root, app, |builtin| is_named(builtin.name))
 }
@@ -56,7 +56,7 @@ fn with_capabilities(
     root
 }
 
-/// A group that is named after a `module!` has its summary.
+/// Builds a group of subcommands. If it has the name of a `module!`, it uses that module's summary.
 fn group(app: &ResolvedApp, word: &str) -> Command {
     let docs = prose::for_wire(&app.registry().module_docs(&word.replace('-', "_")));
     let group = Command::new(word.to_owned());
@@ -67,7 +67,7 @@ fn finished(root: Command, app: &ResolvedApp, wanted: impl Fn(&Builtin) -> bool)
     let builtins: Vec<_> =
         builtin::ALL.iter().filter(|builtin| wanted(builtin)).map(|builtin| (builtin.command)(app)).collect();
     let is_free = |builtin: &&Command| capabilities(app).all(|(_, line)| line.words[0] != builtin.get_name());
-    let own = Command::new("self").about("The built-in commands, also those whose names the app has taken");
+    let own = Command::new("self").about("The built-in commands, including those whose names the app uses itself");
     let root =
         root.subcommands(builtins.iter().filter(is_free).cloned()).subcommand(tree::group(own).subcommands(builtins));
     tree::share(tree::group(root), &app.arguments(), &app.argument_groups())

@@ -1,4 +1,4 @@
-//! The benchmark targets under Criterion.
+//! Runs the benchmark targets with Criterion.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::model::Error;
 use crate::targets;
 
 impl App {
-    /// Gives Criterion every target that `bench` times, under the same name, so that `cargo bench` needs no list.
+    /// Runs every target of `bench` with Criterion, under the same name. So `cargo bench` needs no list of its own.
     ///
     /// ```no_run
     /// use onefold::criterion::Criterion;

@@ -1,4 +1,4 @@
-//! State that is built from the app's own arguments, when a call first needs it.
+//! State that is built from the app's own arguments, just before a server starts or a subcommand needs it.
 
 use std::sync::Arc;
 

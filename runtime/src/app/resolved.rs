@@ -1,4 +1,4 @@
-//! An app with its registry built: what the built-in commands work on.
+//! An app with its registry built. The built-in subcommands work on this.
 
 use std::sync::Arc;
 
@@ -27,7 +27,8 @@ impl ResolvedApp {
         Self { definition: AppDefinition { registry, settings, hooks: Arc::new(hooks) }, states, lazy, early_problems }
     }
 
-    /// Enough of an app to describe its commands, with their names and types checked. It has no state and no hooks.
+    /// Copies enough of an app to describe its subcommands, and checks their names and types. The copy has no state and
+    /// no hooks.
     pub fn outline(app: &App) -> Result<Self, Error> {
         let (info, selections, lazy, settings) =
             (app.info.clone(), app.selections.clone(), app.lazy.clone(), app.settings.clone());
@@ -42,7 +43,7 @@ impl ResolvedApp {
         &self.definition.registry
     }
 
-    /// Reports all that is wrong with the app.
+    /// Reports every problem with the app.
     pub fn validate(&self) -> Result<(), Error> {
         let mut problems = self.early_problems.clone();
         problems.check_routes(self.registry().entries());
@@ -50,7 +51,7 @@ impl ResolvedApp {
         problems.into_result()
     }
 
-    /// Reports what is wrong with the names and with one capability, which is all that its command needs.
+    /// Reports problems with the settings, the names and one capability. That is enough to run its subcommand.
     pub fn validate_only(&self, entry: &Entry) -> Result<(), Error> {
         let mut problems = self.early_problems.clone();
         self.check(entry, &mut problems);
@@ -69,7 +70,7 @@ impl ResolvedApp {
         }
     }
 
-    /// The app's own arguments, each once although several providers may take it.
+    /// The app's own arguments. Each appears once, even if several providers take it.
     pub fn arguments(&self) -> Vec<Arg> {
         let mut arguments: Vec<Arg> = Vec::new();
         for lazy in &self.lazy {
@@ -88,14 +89,14 @@ impl ResolvedApp {
         commands.iter().flat_map(Command::get_groups).cloned().collect()
     }
 
-    /// A dispatcher on live state, for a server. `matches` holds the app's own arguments.
+    /// Creates a dispatcher with the live state, for a server. `matches` holds the app's own arguments.
     pub async fn start(&self, settings: Settings, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
         let registry = Arc::new(self.registry().selected_by(&settings)?);
         let states = self.live_states(matches, |_| true).await?;
         Ok(Dispatcher::new(registry, settings, self.definition.hooks.clone(), states))
     }
 
-    /// A dispatcher for one capability, on just the live state that it can reach.
+    /// Creates a dispatcher for one capability, and builds only the live state that it can reach.
     pub async fn start_only(&self, entry: &Entry, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
         let AppDefinition { settings, hooks, .. } = self.definition.clone();
         let reaches_all =

@@ -1,4 +1,4 @@
-//! From the process's arguments to its exit code.
+//! Parses the process's arguments, runs the subcommand and returns the exit code.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -11,7 +11,7 @@ use crate::cli;
 use crate::model::Error;
 
 impl App {
-    /// Runs the command that the process's arguments name, on a runtime of its own.
+    /// Runs the subcommand that the process's arguments name, on a new Tokio runtime.
     pub fn run(self) -> ExitCode {
         let app = ResolvedApp::new(self);
         let matches = match parse(&app, &std::env::args_os().collect::<Vec<_>>()) {
@@ -23,12 +23,12 @@ impl App {
             Err(cause) => return fail(&cause.into(), false),
         };
         let exit = runtime.block_on(run(&app, &matches));
-        // A plain function that nobody waits for any more must not keep the process alive.
+        // A blocking handler whose caller has stopped waiting must not keep the process alive.
         runtime.shutdown_background();
         exit
     }
 
-    /// The whole command line, to mount in a program that has its own `main`. [`Self::run_matches`] runs it.
+    /// Returns the whole command line, to mount in a program that has its own `main`. [`Self::run_matches`] runs it.
     ///
     /// ```no_run
     /// use onefold::clap::Command;
@@ -44,20 +44,21 @@ impl App {
     /// ```
     ///
     /// # Errors
-    /// Every problem with the app's names and types at once.
+    /// One error that lists every problem with the app's names and types.
     pub fn command(&self) -> Result<Command, Error> {
         Ok(commands::whole(&ResolvedApp::outline(self)?))
     }
 
-    /// Runs what [`Self::command`] has parsed, on the caller's Tokio runtime, and prints the result or the error.
+    /// Runs the matches of [`Self::command`] on the current Tokio runtime, and prints the result or the error.
     ///
-    /// From a capability's first call on, Ctrl-C cancels the call that is running, and with none ends the process.
+    /// Once a capability has been called, Onefold handles Ctrl-C. It cancels the running call, or ends the process if
+    /// no call is running.
     pub async fn run_matches(self, matches: &ArgMatches) -> ExitCode {
         run(&ResolvedApp::new(self), matches).await
     }
 }
 
-/// First tries just the commands that the arguments can mean. Only help and mistakes need the rest.
+/// First tries only the subcommands that the arguments name. The others are needed only for help and usage errors.
 fn parse(app: &ResolvedApp, arguments: &[OsString]) -> Result<ArgMatches, ExitCode> {
     if let Ok(matches) = commands::named_in(app, arguments).try_get_matches_from(arguments) {
         return Ok(matches);
@@ -65,7 +66,7 @@ fn parse(app: &ResolvedApp, arguments: &[OsString]) -> Result<ArgMatches, ExitCo
     let as_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     app.validate().map_err(|problems| fail(&problems, as_json))?;
     commands::whole(app).try_get_matches_from(arguments).map_err(|stop| {
-        // Clap quotes what was typed as it is.
+        // clap repeats the user's input without escaping it, so check for control characters.
         let text = stop.to_string();
         let is_plain =
             arguments.iter().map(|argument| argument.to_string_lossy()).all(|typed| cli::safe(&typed) == typed);
@@ -75,7 +76,7 @@ fn parse(app: &ResolvedApp, arguments: &[OsString]) -> Result<ArgMatches, ExitCo
                 cli::print(text).map_or_else(|error| fail(&error, false), |()| ExitCode::SUCCESS)
             }
             _ => {
-                let _nobody_reads = stop.print();
+                let _ignored_write_error = stop.print();
                 u8::try_from(stop.exit_code()).map_or(ExitCode::FAILURE, ExitCode::from)
             }
         }

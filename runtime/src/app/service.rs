@@ -11,7 +11,7 @@ use crate::cli::tree;
 use crate::dispatch::Dispatcher;
 use crate::model::{Error, Serving, Settings};
 
-/// An app with its live state built, whose surfaces can be mounted in another program.
+/// An app whose live state is built. You can mount its surfaces in another program.
 #[derive(Clone)]
 pub struct Service {
     pub(super) dispatcher: Arc<Dispatcher>,
@@ -21,18 +21,18 @@ impl App {
     /// Validates the app and builds its state. Settings and the app's own arguments come from the environment.
     ///
     /// # Errors
-    /// Every problem with the app at once, or the failure of a state's builder.
+    /// One error that lists every problem with the app, or the error from a state's builder.
     pub async fn start(self) -> Result<Service, Error> {
         let app = ResolvedApp::new(self);
         let matches = from_environment(app.arguments())?;
         Service::start(app, &matches).await
     }
 
-    /// As [`Self::start`], with what the program has parsed by [`Self::command`]: the app's own arguments, and the
-    /// flags of `serve` or `mcp` if that was the command.
+    /// Like [`Self::start`], but uses the matches of [`Self::command`]. They provide the app's own arguments, and the
+    /// flags of `serve` or `mcp` if that was the subcommand.
     ///
     /// # Errors
-    /// As [`Self::start`].
+    /// The same as for [`Self::start`].
     pub async fn start_with(self, matches: &ArgMatches) -> Result<Service, Error> {
         Service::start(ResolvedApp::new(self), matches).await
     }
@@ -51,15 +51,16 @@ impl Service {
         Ok(Self { dispatcher: app.start(settings, matches).await? })
     }
 
-    /// The settings in force, from the app, the environment and the flags.
+    /// The effective settings, from the app, the environment and the flags.
     pub fn settings(&self) -> &Settings {
         &self.dispatcher.settings
     }
 
-    /// All that `serve` answers, behind the same guards and authentication, to merge or nest in a router of one's own.
+    /// Returns a router to merge or nest in your own. It has all the paths of `serve`, with the same authentication and
+    /// the same Host and Origin checks.
     ///
-    /// It has no fallback. Serve it with `into_make_service_with_connect_info::<SocketAddr>()` if the rate limit
-    /// should tell unauthenticated callers apart.
+    /// It has no fallback. To give each unauthenticated client its own rate limit, serve it with
+    /// `into_make_service_with_connect_info::<SocketAddr>()`.
     ///
     /// # Errors
     /// If the settings for authentication are incomplete, or the tokens cannot be read.
@@ -68,20 +69,19 @@ impl Service {
         Ok(crate::server::router(&crate::server::HttpServer::new(self.dispatcher.clone())?))
     }
 
-    /// The tools, resources and prompts as an rmcp handler, to serve on a transport of one's own.
+    /// Returns the tools, resources and prompts as an rmcp handler, to serve on your own transport.
     ///
     /// # Errors
-    /// If the key that seals the state of questions cannot be read, or is too short.
+    /// If the key that signs the state of questions cannot be read, or is too short.
     #[cfg(feature = "mcp")]
     pub fn mcp(&self) -> Result<crate::mcp::McpHandler, Error> {
         crate::mcp::McpHandler::new(self.dispatcher.clone())
     }
 
-    /// Ends the idle streams, and waits for the running handlers, for at most the drain timeout.
+    /// Ends the idle streams, and waits for the running handlers to return. It waits at most `drain_timeout`.
     pub async fn shutdown(&self) {
         self.dispatcher.stopping.cancel();
-        let _past_the_deadline =
-            tokio::time::timeout(self.dispatcher.settings.drain_timeout, self.dispatcher.drained()).await;
+        let _timed_out = tokio::time::timeout(self.dispatcher.settings.drain_timeout, self.dispatcher.drained()).await;
     }
 }
 

@@ -1,8 +1,8 @@
-//! The request to stop a server.
+//! Waits for the signal to stop a server.
 
 use std::io;
 
-/// Listens from now on, so that no signal is missed before the future is first polled.
+/// Registers the handlers at once, so that no signal is missed before the future is first polled.
 #[cfg(unix)]
 pub fn stop() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};

@@ -1,4 +1,4 @@
-//! What an app offers to its tests.
+//! The methods of an app that are for tests.
 
 use super::App;
 use super::resolved::ResolvedApp;
@@ -9,8 +9,8 @@ use crate::testing::Client;
 impl App {
     /// A client for tests, which calls this app through its real surfaces.
     ///
-    /// It runs on the fixture if there is one. Otherwise it has the state that was given as values, but never what
-    /// [`Self::state_with`] builds.
+    /// It uses the fixture if the app has one. Otherwise it uses the app's state, except what [`Self::state_with`]
+    /// builds.
     ///
     /// # Panics
     /// If the app cannot start.
@@ -26,7 +26,8 @@ impl App {
 
     /// Does what `check --strict` does, as a test, and prints the report.
     ///
-    /// It fails on a warning too. So it cannot pass while a capability has no case, or the fixture lacks its state.
+    /// It also fails on warnings. So it fails if a capability has no case, or if the fixture lacks state that a
+    /// capability needs.
     ///
     /// ```standalone_crate
     /// /// Say whether the service is up.
@@ -63,7 +64,7 @@ impl App {
             app.validate()?;
             tokio::runtime::Runtime::new()?.block_on(check::run(&app.definition))
         };
-        // On a thread of its own, since the test may already be inside a runtime.
+        // Use a new thread, because the test may already be inside a runtime.
         match std::thread::scope(|scope| scope.spawn(checked).join()) {
             Ok(Ok(report)) if report.passed(is_strict) => println!("{report}"),
             Ok(Ok(report)) => panic!("the app fails its check:\n{report}"),

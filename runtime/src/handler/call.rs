@@ -14,7 +14,7 @@ use super::{FieldSlot, Notices, Origin, Progress, StateValues};
 use crate::model::{Answer, Caller, Capability, Confirmation, Error, MAX_DEPTH, Question, Surface};
 use crate::schema::{Arguments, Decoder, RawInput};
 
-/// All that a [`Call`] is made from.
+/// The data from which a [`Call`] is created.
 pub(crate) struct CallContext {
     pub capability: Arc<Capability>,
     pub origin: Origin,
@@ -23,7 +23,8 @@ pub(crate) struct CallContext {
     pub notices: Notices,
 }
 
-/// The call in progress: who makes it and how, and the way back to them. A handler takes it as `&Call`.
+/// The call in progress. It says who is calling and on which surface, and can send progress, log messages and questions
+/// to the caller. A handler takes it as `&Call`.
 ///
 /// ```
 /// use onefold::{Call, Error, capability};
@@ -64,17 +65,17 @@ impl Call {
         &self.context().capability
     }
 
-    /// The way by which the call came.
+    /// The surface on which the call arrived.
     pub fn surface(&self) -> Surface {
         self.context().origin.surface
     }
 
-    /// Who calls.
+    /// The caller.
     pub fn caller(&self) -> &Caller {
         &self.context().origin.caller
     }
 
-    /// The HTTP request's headers, for a route and for MCP over HTTP. Elsewhere there are none.
+    /// The HTTP request's headers, for a route and for MCP over HTTP. On other transports, the map is empty.
     pub fn headers(&self) -> &HeaderMap {
         &self.context().origin.headers
     }
@@ -84,7 +85,7 @@ impl Call {
         self.context().origin.request_id.as_str()
     }
 
-    /// The whole input as JSON text, checked against its schema and the same on every surface.
+    /// The whole input as JSON text. It has been validated against its schema, and is the same on every surface.
     pub fn input(&self) -> &[u8] {
         self.context().arguments.whole()
     }
@@ -98,27 +99,27 @@ impl Call {
         self.context().states.get().ok_or_else(missing)
     }
 
-    /// The way to tell subscribers of a change.
+    /// Returns the sender of change notifications for subscribed MCP clients.
     pub fn notices(&self) -> &Notices {
         &self.context().notices
     }
 
-    /// Says how far the work has come: a notification on MCP, and a bar on a terminal. The message may be empty.
+    /// Reports progress. MCP sends a notification, and a terminal shows a progress bar. The message may be empty.
     pub fn progress(&self, done: u64, total: Option<u64>, message: impl fmt::Display) {
         if let Some(observer) = &self.context().origin.observer {
             observer.progress(Progress { done, total, message: message.to_string() });
         }
     }
 
-    /// Tells the caller something: a log message for an MCP client that asked for them, and stderr on a terminal.
-    /// For the server's own log, use `tracing`.
+    /// Sends a log message to the caller. An MCP client receives it if it asked for log messages, and the command line
+    /// prints it to stderr. For the server's own log, use `tracing`.
     pub fn log(&self, level: Level, message: impl fmt::Display) {
         if let Some(observer) = &self.context().origin.observer {
             observer.log(level, &message.to_string());
         }
     }
 
-    /// Whether the caller has given up, or the deadline has passed.
+    /// Whether the caller has cancelled or disconnected, or the deadline has passed.
     pub fn is_cancelled(&self) -> bool {
         self.0.cancellation.get().is_some_and(CancellationToken::is_cancelled)
     }
@@ -138,9 +139,9 @@ impl Call {
 
     /// Asks the user to fill in a struct of strings, numbers, booleans and enums. `key` names the question.
     ///
-    /// This never waits. With no answer yet it fails, the handler passes that on with `?`, and the surface asks the
-    /// user and **runs the handler again from the top**. So ask before changing anything. Questions asked before
-    /// the first `?` are put together.
+    /// This never waits. If there is no answer yet, it returns an error, which the handler passes on with `?`. The
+    /// surface then asks the user and **runs the handler again from the start**. So ask before you change anything. All
+    /// questions that are asked before the first `?` are sent to the user together.
     ///
     /// ```
     /// use onefold::{Call, Error, capability};
@@ -160,7 +161,7 @@ impl Call {
     /// ```
     ///
     /// # Errors
-    /// `input_required` while there is no answer, and `invalid_input` for one that does not fit `T`.
+    /// `input_required` if there is no answer yet, and `invalid_input` if the answer is not a valid `T`.
     pub fn ask<T: DeserializeOwned + JsonSchema>(
         &self,
         key: &str,
@@ -190,10 +191,10 @@ impl Call {
         }
     }
 
-    /// [Asks](Self::ask) whether to go ahead, which the answer `{"sure": true}` allows.
+    /// [Asks](Self::ask) the user whether to continue. The answer `{"sure": true}` means yes.
     ///
     /// # Errors
-    /// `refused`, with the reason `declined`, unless the user is sure. Otherwise as [`Self::ask`].
+    /// `refused`, with the reason `declined`, if the user does not confirm. It also has the errors of [`Self::ask`].
     pub fn confirm(&self, key: &str, message: impl Into<String>) -> Result<(), Error> {
         match self.ask(key, message)? {
             Answer::Accepted(Confirmation { sure: true }) => Ok(()),

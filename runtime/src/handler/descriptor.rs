@@ -26,7 +26,7 @@ pub struct Descriptor {
     pub shim: Shim,
 }
 
-/// What was written, and where, for a function or a module.
+/// The name, docs, options and source location of a capability or a module.
 pub struct Declaration {
     pub name: &'static str,
     pub docs: &'static [&'static str],
@@ -37,7 +37,7 @@ pub struct Declaration {
     pub options: &'static [Opt],
 }
 
-/// One option of the attribute. A module's are applied first, and a capability's over them.
+/// One option of the attribute. A module's options are applied first, and a capability's options override them.
 #[derive(Clone, Copy)]
 pub enum Opt {
     Id(&'static str),
@@ -55,7 +55,7 @@ pub enum Opt {
     Public,
     Stability(Stability),
     Benchmark(Benchmark),
-    /// As it was written, and in milliseconds.
+    /// The cache lifetime as it was written, and in milliseconds.
     Cache(&'static str, u64),
     Timeout(u64),
     Status(u16),
@@ -64,12 +64,12 @@ pub enum Opt {
 #[derive(Clone, Copy)]
 pub enum Benchmark {
     Required,
-    /// The predicate's name, and its verdict on a fixture, if that has the state that it takes.
+    /// The predicate's name, and a function that evaluates it. That returns `None` if the fixture lacks its state.
     RequiredWhen(&'static str, fn(&States) -> Option<bool>),
     Waived(&'static str),
 }
 
-/// As the attribute spells it.
+/// Writes the value in the attribute's syntax.
 impl std::fmt::Display for Benchmark {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
@@ -83,7 +83,7 @@ impl std::fmt::Display for Benchmark {
 pub enum CaseSource {
     None,
     Function(fn() -> Vec<Case>),
-    /// The `input` type's, if it has any.
+    /// The cases of the `input` type, if it has any.
     Input(fn() -> Vec<Case>),
 }
 
@@ -102,7 +102,7 @@ pub struct Completer {
     pub(crate) run: Box<dyn Fn(&Invocation, &str) -> Result<Vec<String>, Error> + Send + Sync>,
 }
 
-/// Adds a value to a link-time list. As a macro of this crate, it is silent where the crate's own name is wrong.
+/// Adds a value to a link-time list. It uses `$crate`, so it adds no errors if this crate's path is wrong.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {

@@ -33,7 +33,7 @@ pub struct Encoder<T> {
     encode: fn(&T, bool) -> Result<Reply, Error>,
 }
 
-/// Asks whether `T` can be an output.
+/// Checks at compile time that `T` can be an output, and returns its encoder.
 pub const fn encoder<T: Output>(_: PhantomData<T>) -> Encoder<T> {
     Encoder { schema: T::SCHEMA, encode: T::ENCODE }
 }
@@ -45,7 +45,7 @@ impl Encoder<File> {
     }
 }
 
-/// The reply for every type that has no form of its own.
+/// The fallback for every type that has no special encoding.
 pub trait ReplyAsJson<T> {
     /// Encodes a success, and renders it as text if the surface shows text.
     fn reply(self, run: &Invocation, result: Result<T, Error>, render: Render<T>) -> Result<Reply, Error>;

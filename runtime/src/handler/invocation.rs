@@ -1,4 +1,4 @@
-//! What a shim is given.
+//! The argument of a shim.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ pub struct Invocation {
     pub(crate) per_call: StateValues,
     pub(crate) wants_text: bool,
     pub(crate) may_hold_floats: bool,
-    /// Held until the handler really returns, which may be long after its caller has gone.
+    /// This permit is held until the handler returns, which may be long after its caller has disconnected.
     pub(crate) _slot: Arc<OwnedSemaphorePermit>,
 }
 
@@ -27,7 +27,7 @@ impl Invocation {
 
     /// The value of a `&T` parameter.
     pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
-        // `T` may be unsized, so the call is compared as a reference to it.
+        // Check whether `T` is `Call`. An unsized `T` cannot be downcast to, so downcast a function that returns `&T`.
         let as_call: for<'a> fn(&'a Call) -> &'a Call = |call| call;
         match (&as_call as &dyn Any).downcast_ref::<for<'a> fn(&'a Call) -> &'a T>() {
             Some(as_call) => Ok(as_call(&self.call)),

@@ -1,7 +1,7 @@
 //! What a handler sees, and what the macro generates beside it.
 //!
-//! Generated code asks questions about types through `parameter`, `encoder` and `shim`. Each trait bound is on one
-//! constructor, and the value that it returns has no bounds. So rustc reports an unsuitable type only once.
+//! Generated code checks types through `parameter`, `encoder` and `shim`. Each trait bound is on one constructor, and
+//! the value that it returns has no bounds. So rustc reports an unsuitable type only once.
 //!
 //! Generic code in those files is compiled again for each capability, and so is each closure, `?` and combinator in
 //! it. That is why it is written with plain functions and `match`.

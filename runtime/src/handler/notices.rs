@@ -1,4 +1,4 @@
-//! Tells subscribed MCP clients that something changed.
+//! Change notifications for subscribed MCP clients.
 
 use std::sync::Arc;
 
@@ -14,49 +14,49 @@ pub(crate) enum Change {
     PromptsChanged,
 }
 
-/// A notice, and the one caller who may hear it, if not all may.
+/// A change, and the only caller who may receive it. With `None`, every subscriber may.
 pub(crate) type ChangeNotification = (Change, Option<Caller>);
 
-/// Tells the MCP clients that subscribed to this process that something changed, whichever surface changed it.
+/// Sends change notifications to the MCP clients that subscribed to this process. The change may come from any surface.
 ///
 /// A handler gets it from [`Call::notices`](crate::Call::notices), and a background task from
 /// [`App::notices`](crate::App::notices). Sending never waits, and with no subscriber it does nothing.
 #[derive(Clone, Debug)]
 pub struct Notices {
     channel: Arc<broadcast::Sender<ChangeNotification>>,
-    only: Option<Caller>,
+    recipient: Option<Caller>,
 }
 
-/// Notices that nobody hears.
+/// Creates a sender that has no subscribers.
 impl Default for Notices {
     fn default() -> Self {
-        Self { channel: broadcast::Sender::new(1024).into(), only: None }
+        Self { channel: broadcast::Sender::new(1024).into(), recipient: None }
     }
 }
 
 impl Notices {
-    /// The same, for that caller's clients alone: where each has data of its own, a change is nobody else's business.
+    /// Returns a sender that notifies only this caller's clients. Use it if each caller has private data.
     #[must_use]
     pub fn to(&self, caller: &Caller) -> Self {
-        Self { channel: self.channel.clone(), only: Some(caller.clone()) }
+        Self { channel: self.channel.clone(), recipient: Some(caller.clone()) }
     }
 
-    /// The resource at `uri` has new content.
+    /// Notifies clients that the resource at `uri` has new content.
     pub fn resource_updated(&self, uri: impl Into<String>) {
         self.send(Change::ResourceUpdated(uri.into()));
     }
 
-    /// The list of resources is worth reading again.
+    /// Notifies clients that the list of resources has changed.
     pub fn resources_changed(&self) {
         self.send(Change::ResourcesChanged);
     }
 
-    /// The list of tools is worth reading again, as when a caller's scopes have changed.
+    /// Notifies clients that the list of tools has changed, for example because a caller's scopes have changed.
     pub fn tools_changed(&self) {
         self.send(Change::ToolsChanged);
     }
 
-    /// The list of prompts is worth reading again.
+    /// Notifies clients that the list of prompts has changed.
     pub fn prompts_changed(&self) {
         self.send(Change::PromptsChanged);
     }
@@ -65,7 +65,7 @@ impl Notices {
         self.channel.subscribe()
     }
 
-    fn send(&self, notice: Change) {
-        let _nobody_listens = self.channel.send((notice, self.only.clone()));
+    fn send(&self, change: Change) {
+        let _no_subscribers = self.channel.send((change, self.recipient.clone()));
     }
 }

@@ -1,4 +1,4 @@
-//! What a surface knows of a call, apart from its input.
+//! What a surface knows about a call, apart from its input.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,12 +19,12 @@ pub(crate) struct Origin {
     pub traceparent: Option<HeaderValue>,
     pub answers: Answers,
     pub observer: Option<Arc<dyn Observer>>,
-    /// Whether the call waits while the most calls are running. The surface then bounds how many wait.
+    /// Whether the call waits if all `--max-calls` slots are taken. The surface must then limit how many calls wait.
     pub waits_for_slot: bool,
 }
 
 impl Origin {
-    /// A call from within the process, or from its own streams.
+    /// A call from inside the process, or from its standard streams.
     pub fn local(surface: Surface, caller: Caller) -> Self {
         Self::remote(surface, caller, HeaderMap::new(), RequestId::new())
     }
@@ -46,52 +46,52 @@ impl Origin {
     }
 }
 
-/// The first value of a header. A request has so few that comparing each name is quicker than hashing this one.
+/// The first value of a header. A request has few headers, so a linear search is faster than hashing the name.
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a HeaderValue> {
-    headers.iter().find_map(|(given, value)| (given == name).then_some(value))
+    headers.iter().find_map(|(key, value)| (key == name).then_some(value))
 }
 
-/// Ties a response to its lines in the log.
+/// The id that links a response to its lines in the log.
 #[derive(Clone, Debug)]
 pub(crate) enum RequestId {
-    Given(HeaderValue),
+    Received(HeaderValue),
     New([u8; 16]),
 }
 
 impl RequestId {
     pub const HEADER: HeaderName = HeaderName::from_static("x-request-id");
 
-    /// Unique within this process, and all but surely among its replicas.
+    /// Creates an id that is unique in this process, and almost certainly unique across replicas.
     pub fn new() -> Self {
         static NEXT: LazyLock<AtomicU64> = LazyLock::new(|| std::hash::RandomState::new().hash_one(0).into());
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
         Self::New(std::array::from_fn(|digit| b"0123456789abcdef"[(number >> (60 - 4 * digit)) as usize & 15]))
     }
 
-    /// The id that a proxy or a client gave, if it is fit for a log, and else a new one.
+    /// Uses the id from a proxy or a client if it is safe to log. Otherwise creates a new one.
     pub fn of(headers: &HeaderMap) -> Self {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:=/+".contains(byte);
-        let given = header(headers, &Self::HEADER)
+        let received = header(headers, &Self::HEADER)
             .filter(|id| (1..=128).contains(&id.len()) && id.as_bytes().iter().all(is_plain));
-        given.cloned().map_or_else(Self::new, Self::Given)
+        received.cloned().map_or_else(Self::new, Self::Received)
     }
 
     pub fn into_header(self) -> HeaderValue {
         match self {
-            Self::Given(id) => id,
+            Self::Received(id) => id,
             Self::New(digits) => HeaderValue::from_bytes(&digits).expect("digits may stand in a header"),
         }
     }
 
     pub fn as_str(&self) -> &str {
         match self {
-            Self::Given(id) => id.to_str().unwrap_or_default(),
+            Self::Received(id) => id.to_str().unwrap_or_default(),
             Self::New(digits) => str::from_utf8(digits).unwrap_or_default(),
         }
     }
 }
 
-/// Carries what a handler reports on its way to whoever is waiting. It is called from any thread, and must not block.
+/// Sends a handler's progress and log messages to the caller. It may be called from any thread, and must not block.
 pub(crate) trait Observer: Send + Sync {
     fn progress(&self, progress: Progress);
     fn log(&self, level: Level, message: &str);

@@ -1,4 +1,4 @@
-//! What generated code asks about a handler's parameters: whether a type can be an input, or state.
+//! Compile-time checks of a handler's parameters: whether a type can be an input, or state.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
@@ -32,7 +32,7 @@ impl<T: DeserializeOwned + JsonSchema> Input for T {
     const SCHEMA: TypeSchema = SchemaGenerator::subschema_for::<T>;
 
     fn parse(text: &[u8]) -> serde_json::Result<Self> {
-        // The decoder has bounded the depth, and seen that nothing follows the value.
+        // The decoder has already checked the depth, and that nothing follows the value.
         let mut deserializer = serde_json::Deserializer::from_slice(text);
         deserializer.disable_recursion_limit();
         T::deserialize(&mut deserializer)
@@ -57,20 +57,20 @@ impl<T: ?Sized + Send + Sync + 'static> State for T {}
 
 /// A by-value parameter.
 pub struct FieldSlot<T> {
-    /// For the descriptor.
+    /// The type-erased form, which goes in the descriptor.
     pub described: Described,
     pub(crate) parameter: Parameter,
     parse: fn(&[u8]) -> serde_json::Result<T>,
 }
 
-/// Asks whether `T` can be an input.
+/// Checks at compile time that `T` can be an input, and describes the parameter.
 pub const fn field<T: Input>(name: &'static str, docs: &'static [&'static str], spread: bool) -> FieldSlot<T> {
     let parameter = Parameter { name, docs, spread, schema: T::SCHEMA, probe: probe::<T> };
     FieldSlot { described: Described::Field(parameter), parameter, parse: T::parse }
 }
 
 impl<T: Input> FieldSlot<T> {
-    /// For a struct that is a whole input by itself.
+    /// The slot for a struct that is the whole input.
     pub(crate) const WHOLE: Self = field("input", &[], true);
 }
 
@@ -85,7 +85,7 @@ impl<T> FieldSlot<T> {
     }
 }
 
-/// Asks whether `T` can be state.
+/// Checks at compile time that `T` can be state, and describes the parameter.
 pub const fn state<T: ?Sized + State>() -> Described {
     Described::State(StateKey::of::<T>())
 }

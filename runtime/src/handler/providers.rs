@@ -79,29 +79,29 @@ impl States {
     }
 }
 
-/// The state that cases run against, in place of the live one. See [`App::fixture`](crate::App::fixture).
+/// The state that cases use instead of the live state. See [`App::fixture`](crate::App::fixture).
 #[derive(Default)]
 #[must_use]
 pub struct Fixture(pub(crate) States);
 
 impl Fixture {
-    /// No state yet.
+    /// Creates an empty fixture.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// As [`App::state`](crate::App::state).
+    /// Like [`App::state`](crate::App::state), but for the fixture.
     pub fn state<T: Send + Sync + 'static>(self, value: T) -> Self {
         self.shared(Arc::new(value))
     }
 
-    /// As [`App::shared`](crate::App::shared).
+    /// Like [`App::shared`](crate::App::shared), but for the fixture.
     pub fn shared<T: ?Sized + Send + Sync + 'static>(mut self, value: Arc<T>) -> Self {
         self.0.insert(value);
         self
     }
 
-    /// As [`App::per_call`](crate::App::per_call).
+    /// Like [`App::per_call`](crate::App::per_call), but for the fixture.
     pub fn per_call<T, E, Fut>(mut self, provider: impl Fn(Call) -> Fut + Send + Sync + 'static) -> Self
     where
         T: Send + Sync + 'static,

@@ -1,4 +1,4 @@
-//! A handler's result, encoded once for every surface.
+//! A handler's result, encoded in one form that all surfaces use.
 
 use std::sync::OnceLock;
 
@@ -14,9 +14,9 @@ use crate::schema::first_non_finite;
 #[derive(Clone, Debug)]
 pub struct Reply {
     body: ReplyBody,
-    /// What `render` made of the output, if the capability has that option and the surface shows text.
+    /// The text from `render`, if the capability has that option and the surface shows text.
     pub(crate) text: Option<String>,
-    /// For an HTTP route. Most replies have none, and an empty list is much smaller than an empty `HeaderMap`.
+    /// Headers for an HTTP route. Most replies have none, and an empty list is much smaller than an empty `HeaderMap`.
     pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
 }
 
@@ -26,7 +26,7 @@ enum ReplyBody {
     File(Box<RawFile>),
 }
 
-/// A file's bytes as the handler returned them. Its JSON form needs base64, and is written only if someone asks.
+/// A file's bytes as the handler returned them. The JSON form needs base64, so it is created only on demand.
 #[derive(Clone, Debug)]
 struct RawFile {
     file: File,
@@ -34,7 +34,7 @@ struct RawFile {
 }
 
 impl Reply {
-    /// A reply that middleware gives in place of the handler's. It should fit the capability's output schema.
+    /// Creates a reply for middleware to return instead of the handler's. It should match the output schema.
     ///
     /// # Errors
     /// `internal` if the value cannot be written as JSON, for example because it holds a NaN.

@@ -1,4 +1,4 @@
-//! What generated code asks about a handler's result, and about the functions that its options name.
+//! Compile-time checks of a handler's result, and of the functions that its options name.
 
 use std::marker::PhantomData;
 
@@ -27,14 +27,15 @@ impl<E: Into<Error>> Failure for E {
 
 type Split<Returned, T> = fn(Returned) -> Result<T, Error>;
 
-/// Asks about `T`. An inherent item answers where its `impl` applies, and [`Otherwise`] for every other type.
+/// Selects an item by the type `T`. rustc uses an inherent item if its `impl` applies, and [`Otherwise`] if not.
 pub struct Ask<T>(PhantomData<T>);
 
 impl<T, E> Ask<Result<T, E>> {
-    /// Stands for what a success holds.
+    /// Marks the type of the `Ok` value.
     pub const SUCCESS: PhantomData<T> = PhantomData;
 
-    /// Tells success from failure. With no argument to blame, rustc points at the return type.
+    /// Returns the function that converts the error. It takes no argument, so rustc reports a bad error type at the
+    /// handler's return type.
     pub fn split() -> Split<Result<T, E>, T>
     where
         E: Failure,
@@ -48,14 +49,14 @@ impl<T: Cases> Ask<T> {
     pub const CASES: fn() -> Vec<Case> = T::cases;
 }
 
-/// The answers of [`Ask`] for a type that is no `Result`, or has no [`Cases`].
+/// The fallback items of [`Ask`], for a type that is not a `Result` or does not implement [`Cases`].
 pub trait Otherwise<T> {
-    /// The value itself.
+    /// Marks `T` itself as the success type.
     const SUCCESS: PhantomData<T> = PhantomData;
-    /// None.
+    /// The type has no cases.
     const CASES: fn() -> Vec<Case> = Vec::new;
 
-    /// It cannot fail.
+    /// Returns the function that wraps the value in `Ok`.
     fn split() -> Split<T, T> {
         Ok
     }
@@ -63,13 +64,13 @@ pub trait Otherwise<T> {
 
 impl<T> Otherwise<T> for Ask<T> {}
 
-/// Asks whether a function can render an output.
+/// Calls `render`. The bound checks that it accepts the output.
 pub fn rendered<'a, T: ?Sized>(render: impl FnOnce(&'a T) -> String, output: &'a T) -> String {
     render(output)
 }
 
-/// Asks whether a handler's future is `Send`.
-// So it is compiled beside its handler, and an edit to one handler does not recompile this module for all of them.
+/// Boxes a handler's future. The bound checks that it is `Send`.
+// Inlining compiles it with its handler, so editing one handler does not recompile this module for all of them.
 #[inline(always)]
 pub fn boxed<'a>(
     future: impl Future<Output = Result<Reply, Error>> + Send + 'a,
@@ -92,7 +93,7 @@ impl<F: FnOnce() -> C, C: IntoIterator<Item = Case>> GivesCases for F {
     }
 }
 
-/// Asks whether a function gives cases.
+/// Calls `function`. The bound checks that it returns cases.
 pub fn cases(function: impl GivesCases) -> Vec<Case> {
     function.give()
 }
@@ -112,7 +113,7 @@ impl<T: ?Sized + 'static, F: FnOnce(&T) -> bool> Predicate<T> for F {
     }
 }
 
-/// The verdict of `required_when`, if the fixture has the state that its predicate takes.
+/// Evaluates the predicate of `required_when`. Returns `None` if the fixture lacks the state that it takes.
 pub fn holds<T: ?Sized>(predicate: impl Predicate<T>, fixture: &States) -> Option<bool> {
     predicate.of(fixture)
 }
@@ -139,7 +140,7 @@ impl<T: ?Sized + State, F: Fn(&T, &str) -> Vec<String> + Send + Sync + 'static> 
     }
 }
 
-/// Asks whether a function can complete a field.
+/// Erases the type of a completion function. The bound checks its signature.
 pub fn completer<Takes: ?Sized>(function: impl Completes<Takes>) -> Completer {
     function.erased()
 }

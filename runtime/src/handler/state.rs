@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::sync::Arc;
 
-/// An `Arc<T>`, boxed once more so that `T` may be a trait object.
+/// An `Arc<T>` inside a second `Arc`, so that `T` can be a trait object.
 pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! `bench`: the benchmark matrix, listed or timed.
+//! `bench`: lists or times the benchmark targets.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -15,16 +15,16 @@ use crate::model::Error;
 use crate::targets::results::{Results, Timing};
 use crate::targets::{self, Coverage, Row};
 
-/// How often a target that seems to have regressed is measured again before that is believed.
+/// How many times a target that seems slower is measured again before it counts as a regression.
 const RETRIES: usize = 3;
 
 /// Time every case on every transport, against the fixture
 #[derive(Args)]
 struct BenchOptions {
-    /// Only the targets whose name, `<id>/<transport>/<case>`, holds this
+    /// Select only the targets whose name, `<id>/<transport>/<case>`, contains this text
     #[arg(id = "bench-filter", value_name = "FILTER")]
     filter: Option<String>,
-    /// Time nothing, and show what is covered
+    /// Show what is covered, without timing anything
     #[arg(long, conflicts_with_all = ["time", "baseline"])]
     list: bool,
     /// Exit 1 if a required target is missing
@@ -33,7 +33,7 @@ struct BenchOptions {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Print a Markdown table, as for a CI summary
+    /// Print a Markdown table, for example for a CI summary
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
     /// How long to measure each target
@@ -45,7 +45,7 @@ struct BenchOptions {
     /// How much slower than its baseline a target may be
     #[arg(long, value_name = "PERCENT", default_value_t = 40, requires = "baseline")]
     tolerance: u32,
-    /// Hold the targets that mostly wait to the baseline too
+    /// Also fail on regressions of targets that spend most of their time waiting
     #[arg(long, requires = "baseline")]
     gate_waiting: bool,
 }
@@ -100,7 +100,7 @@ fn list(mut rows: Vec<Row>, options: &BenchOptions) -> Result<bool, Error> {
 }
 
 fn time(definition: &AppDefinition, rows: &[Row], options: &BenchOptions) -> Result<bool, Error> {
-    // Windows counts CPU time in ticks of 15 ms, by which every quick target seems to wait.
+    // Windows counts CPU time in ticks of 15 ms, so every fast target would seem to be waiting.
     let gates_waiting = options.gate_waiting || cfg!(windows);
     let read = |path: &PathBuf| Baseline::read(path, f64::from(options.tolerance) / 100.0, gates_waiting);
     let baseline = options.baseline.as_ref().map(read).transpose()?;
@@ -125,8 +125,8 @@ fn time(definition: &AppDefinition, rows: &[Row], options: &BenchOptions) -> Res
         }
         for timing in &results.targets {
             if let BaselineVerdict::Regressed(ratio) = baseline.judge(timing) {
-                let (change, most) = (report::change(ratio), options.tolerance);
-                failures.push(format!("{} regressed by {change}, and `--tolerance` allows {most}%", timing.name));
+                let (change, tolerance) = (report::change(ratio), options.tolerance);
+                failures.push(format!("{} regressed by {change}, and `--tolerance` allows {tolerance}%", timing.name));
             }
         }
     }
@@ -134,7 +134,7 @@ fn time(definition: &AppDefinition, rows: &[Row], options: &BenchOptions) -> Res
     Ok(failures.is_empty())
 }
 
-/// The timings, and what went wrong with the targets that have none.
+/// Returns the timings, and the errors of the targets that could not be timed.
 fn measure(
     runner: &Runner,
     targets: &[Target],
@@ -146,7 +146,7 @@ fn measure(
         progress(&format!("[{}/{}] {}", at + 1, targets.len(), target.name));
         timed.push(runner.measure(target, time));
     }
-    // Each pass comes after the last, so that one busy spell of the machine does not cover them all.
+    // Retry in separate passes, so that one busy period on the machine does not affect all of a target's retries.
     for _ in 0..RETRIES {
         for (target, timing) in targets.iter().zip(&mut timed) {
             if timing.as_ref().is_ok_and(|timing| baseline.is_some_and(|baseline| baseline.has_regressed(timing))) {
@@ -164,7 +164,7 @@ fn measure(
     (timed.into_iter().flatten().collect(), failures)
 }
 
-/// A terminal shows the latest line only, and a log has them all.
+/// Prints a progress line. On a terminal, it replaces the previous line. In a log, every line is kept.
 fn progress(line: &str) {
     match std::io::stderr().is_terminal() {
         true => eprint!("\r\x1b[K{line}"),

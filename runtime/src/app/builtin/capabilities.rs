@@ -1,4 +1,4 @@
-//! `capabilities`: what exists, and where it is reachable.
+//! `capabilities`: lists the capabilities, and the surfaces that expose them.
 
 use std::process::ExitCode;
 
@@ -18,7 +18,7 @@ const ID: &str = "self.id";
 pub fn command(_: &ResolvedApp) -> Command {
     Command::new("capabilities")
         .about("List the capabilities, and where each is reachable")
-        .arg(Arg::new(ID).value_name("ID").help("Show this one in full"))
+        .arg(Arg::new(ID).value_name("ID").help("Show the details of this capability"))
         .arg(
             Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print JSON, with the schemas and the cases"),
         )
@@ -56,7 +56,7 @@ struct Listing<'a> {
     cases: Vec<CaseListing>,
 }
 
-/// Its name on each surface, as the attribute spells it.
+/// A capability's name on each surface, in the attribute's syntax.
 #[derive(Serialize)]
 struct Surfaces {
     mcp: Option<String>,
@@ -131,7 +131,8 @@ impl CaseListing {
     }
 }
 
-/// A terminal gets the summaries and a word for each surface. A pipe has room for the names there too.
+/// The table of all capabilities. A terminal shows only which surfaces each has. Piped output has no width limit, so it
+/// shows the name on each surface.
 fn overview(app: &ResolvedApp, screen: Screen) -> String {
     let names: &[_] = if screen.is_terminal() { &["on"] } else { &["mcp", "http", "cli"] };
     let mut table = Table::new([&["id", "kind"], names, &["summary"]].concat());

@@ -1,4 +1,4 @@
-//! `check`: every case on every surface.
+//! `check`: runs every case on every surface.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -19,6 +19,6 @@ pub fn command(_: &ResolvedApp) -> Command {
 
 pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let report = check::run(&app.definition).await?;
-    let _the_verdict_stands = writeln!(std::io::stdout(), "{report}");
+    let _ignored_write_error = writeln!(std::io::stdout(), "{report}");
     Ok(if report.passed(matches.get_flag(STRICT)) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -1,4 +1,4 @@
-//! `completions`: a script that completes commands, flags and enum values.
+//! `completions`: prints a script that completes subcommands, flags and enum values.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,7 +12,7 @@ use crate::model::Error;
 
 const SHELL: &str = "self.shell";
 
-/// The word that a shell completes after, whatever the app calls itself.
+/// The executable's name. A shell attaches completions to this name, which may differ from the app's name.
 fn executable() -> String {
     let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let name = if cfg!(windows) { path.file_stem() } else { path.file_name() };
@@ -24,15 +24,17 @@ pub fn command(_: &ResolvedApp) -> Command {
     Command::new("completions")
         .about("Print a completion script for a shell")
         .arg(Arg::new(SHELL).value_name("SHELL").required(true).value_parser(value_parser!(Shell)))
-        .after_help(format!("In bash or zsh, as it starts:\n  source <({name} completions SHELL)"))
+        .after_help(format!(
+            "For bash or zsh, add this to the shell's startup file:\n  source <({name} completions SHELL)"
+        ))
 }
 
 pub fn run(mut tree: Command, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let shell = *matches.get_one::<Shell>(SHELL).expect("clap requires it");
-    // The generator spells a dash in the name in two ways for bash, whose script then matches nothing.
+    // For bash, the generator writes a dash in the name in two different ways, and the script then matches nothing.
     let name = executable();
     let stand_in = if shell == Shell::Bash { name.replace('-', "_") } else { name.clone() };
-    // It also panics on a closed pipe, so it writes to memory.
+    // The generator panics on a closed pipe, so let it write to memory.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut tree, &stand_in, &mut script);
     let registered = |name: &str| format!("-o default {name}\n");

@@ -1,4 +1,4 @@
-//! `contract`: a snapshot of what callers depend on, or the changes since one.
+//! `contract`: prints a snapshot of what callers depend on, or the changes since an earlier snapshot.
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -18,10 +18,10 @@ struct Docs {
     /// What to write
     #[arg(long, value_enum, default_value = "markdown")]
     format: Format,
-    /// Write nothing, and exit 1 if a page is stale, missing or left over
+    /// Write nothing, and exit 1 if a page is out of date, missing or no longer needed
     #[arg(long)]
     check: bool,
-    /// The output of `bench --json`, whose timings the matrix page then shows
+    /// The output of `bench --json`, to show its timings on the benchmark matrix page
     #[arg(long, value_name = "FILE")]
     results: Option<PathBuf>,
 }
@@ -30,7 +30,7 @@ struct Docs {
 enum Format {
     /// An index, the benchmark matrix and a page for each capability
     Markdown,
-    /// Those as a site, with the Markdown and `llms.txt` beside it
+    /// The same pages as a website, plus the Markdown files and `llms.txt`
     Html,
 }
 

@@ -1,4 +1,4 @@
-//! `mcp`: MCP on stdin and stdout.
+//! `mcp`: serves MCP on stdin and stdout.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,7 +30,7 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
         app.registry().selected_by(&settings)?;
         return print_config(app, matches).map(|()| ExitCode::SUCCESS);
     }
-    // Before any state is built, since its builder may print.
+    // Claim stdio before any state is built, because a state's builder may print.
     let (input, output) = mcp::claim_stdio()?;
     logging::start(&settings);
     let dispatcher = app.start(settings, matches).await?;
@@ -42,14 +42,15 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
     mcp::serve_streams(McpHandler::new(dispatcher)?, Caller::LOCAL, input, output).await.map(|()| ExitCode::SUCCESS)
 }
 
-/// A client starts the command in a folder and an environment of its own choice.
+/// Prints the client configuration. Paths become absolute, because the client chooses the working directory and the
+/// environment.
 fn print_config(app: &ResolvedApp, matches: &ArgMatches) -> Result<(), Error> {
     let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     words.retain(|word| word.strip_prefix("--") != Some(PRINT_CONFIG));
     for argument in app.arguments().into_iter().chain(app.definition.settings.flags(Serving::Any)) {
         let id = argument.get_id().as_str();
         match (matches.value_source(id), argument.get_env()) {
-            // Its value may be a secret.
+            // Do not print the value, which may be a secret.
             (Some(ValueSource::EnvVariable), Some(variable)) => {
                 eprintln!("note: {} is set here; add it to `env` if the server needs it", variable.display());
             }

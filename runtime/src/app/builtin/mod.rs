@@ -1,4 +1,4 @@
-//! The commands that every app has.
+//! The built-in subcommands, which every app has.
 
 #[cfg(feature = "bench")]
 mod bench;
@@ -31,16 +31,16 @@ pub struct Builtin {
     pub run: for<'a> fn(BuiltinCall<'a>) -> LocalBoxFuture<'a, Result<ExitCode, Error>>,
 }
 
-/// What a built-in subcommand runs with.
+/// The arguments of a built-in subcommand's `run` function.
 pub struct BuiltinCall<'a> {
-    /// It has been validated.
+    /// The app, which is already validated.
     pub app: &'a ResolvedApp,
     pub matches: &'a ArgMatches,
     /// Builds the app's whole command line.
     pub tree: fn(&ResolvedApp) -> Command,
 }
 
-/// In the order of `--help`.
+/// The built-in subcommands, in the order that `--help` lists them.
 pub const ALL: &[Builtin] = &[
     #[cfg(feature = "http")]
     Builtin { name: "serve", command: serve::command, run: |it| Box::pin(serve::run(it.app, it.matches)) },

@@ -1,4 +1,4 @@
-//! `openapi`: the OpenAPI document of the routes.
+//! `openapi`: prints the OpenAPI document of the routes.
 
 use std::process::ExitCode;
 
@@ -9,8 +9,7 @@ use crate::model::Error;
 use crate::{cli, openapi};
 
 pub fn command(_: &ResolvedApp) -> Command {
-    let help =
-        "Show each route's scopes, as a server with authentication on does; implied by an app's own authenticator";
+    let help = "Show each route's scopes, as if authentication were on; always on if the app has its own authenticator";
     Command::new("openapi")
         .about("Print the OpenAPI 3.1 document of the routes")
         .arg(Arg::new("secured").long("secured").action(ArgAction::SetTrue).help(help))

@@ -1,4 +1,4 @@
-//! `serve`: routes, MCP and documents on one listener.
+//! `serve`: serves the routes, MCP and the documents on one listener.
 
 use std::process::ExitCode;
 
@@ -20,9 +20,9 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
     let mut settings = app.definition.settings.clone();
     settings.update(matches);
     logging::start(&settings);
-    let (bind, is_meant) = (settings.bind, settings.allow_unauthenticated);
+    let (bind, allow_unauthenticated) = (settings.bind, settings.allow_unauthenticated);
     let http_server = HttpServer::new(app.start(settings, matches).await?)?;
-    if !(bind.ip().to_canonical().is_loopback() || http_server.authenticates() || is_meant) {
+    if !(bind.ip().to_canonical().is_loopback() || http_server.authenticates() || allow_unauthenticated) {
         return Err(Error::invalid_input(format!(
             "anyone who can reach {bind} could call everything; \
              turn authentication on (`--tokens-file`), or pass `--allow-unauthenticated` if that is meant"
