@@ -7,7 +7,7 @@ API_CRATES=(onefold onefold_planner)
 document() {
     [ -x "$TOOLS/public-api/bin/cargo-public-api" ] ||
         cargo install --quiet --debug --locked --root "$TOOLS/public-api" cargo-public-api@0.52.0
-    # JSON output is unstable. Allowing it for rustdoc alone leaves the compiled dependencies usable.
+    # JSON output is unstable. It is enabled only for rustdoc, so that the dependencies need no rebuild.
     cat >"$SCRATCH/rustdoc" <<SCRIPT
 #!/usr/bin/env bash
 case " \$* " in *' --crate-name onefold '*) printf '%s\0' "\$@" >"$SCRATCH/arguments" ;; esac
@@ -18,8 +18,8 @@ SCRIPT
     RUSTDOC=$SCRATCH/rustdoc cargo doc --quiet --locked --workspace --all-features --no-deps --lib
 }
 
-# list_api CRATE JSON: one line for each public item and trait implementation.
-# Missing traits and the compiler's internal ones are left out, and so are the private modules of other crates.
+# list_api CRATE JSON: prints one line for each public item and trait implementation.
+# It leaves out negative impls, the compiler's internal traits, and the private module paths of other crates.
 list_api() {
     "$TOOLS/public-api/bin/cargo-public-api" --simplified --rustdoc-json "$2" |
         grep -vE '^impl(<.*>)? (!|core::marker::(Freeze|UnsafeUnpin|StructuralPartialEq) )' |
@@ -27,7 +27,7 @@ list_api() {
         LC_ALL=C sort -u
 }
 
-# breaks RELEASED NOW: prints what a program written against the first list could miss in the second.
+# breaks RELEASED NOW: prints the changes between two API lists that could break a program written for the first.
 breaks() {
     LC_ALL=C comm -23 "$1" "$2" | sed 's/^/removed or changed: /'
     # A new variant breaks a `match` on an exhaustive enum, and a new trait item breaks an `impl`.

@@ -1,7 +1,7 @@
 //! Emits a descriptor and a call shim.
 //!
-//! Each question about a type is asked once, in tokens that carry the span of that type, so that a type that fails it
-//! gives one error at the user's own code.
+//! Each trait bound on a type is stated once, with the span of that type. So a type that does not meet the bound gives
+//! one error, which points at the user's code.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -46,7 +46,7 @@ pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
 pub fn module(module: &Module) -> TokenStream {
     let declaration = declaration(&module.name, &module.docs, &module.options);
     let runtime = runtime(&module.options);
-    // With a name, so that rustc refuses a second declaration in the same module.
+    // The constant has a name, so that rustc rejects a second declaration in the same module.
     quote! {
         #[allow(dead_code)]
         const __ONEFOLD_MODULE_DECLARATION: () = {
@@ -75,7 +75,7 @@ fn declaration(name: &Ident, docs: &[Expr], options: &Options) -> TokenStream {
     })
 }
 
-/// The `Opt` variants that the runtime reads. No field is left to `..`, so a new option must be handled here.
+/// The `Opt` variants that the runtime reads. The pattern has no `..`, so a new option must be handled here.
 fn variants(options: &Options) -> Vec<TokenStream> {
     #[rustfmt::skip]
     let Options {
@@ -138,7 +138,7 @@ fn completion(field: &Ident, function: &syn::Path) -> TokenStream {
 /// What a handler's parameters expand to.
 #[derive(Default)]
 struct Parameters {
-    /// One for each field, which both of the lists below name.
+    /// One constant for each field. Both lists below refer to these constants.
     constants: TokenStream,
     described: Vec<TokenStream>,
     arguments: Vec<TokenStream>,
@@ -150,7 +150,7 @@ impl Parameters {
         for parameter in &handler.parameters {
             match parameter {
                 Parameter::State(ty) => {
-                    // Asked in the same item as the shim, so that rustc adds no second error about its future.
+                    // The bound is checked in the same item as the shim, so rustc adds no second error for its future.
                     let ty = with_lifetimes(ty, "'static");
                     all.described.push(quote!(__onefold::state::<#ty>()));
                     all.arguments.push(quote!(#call.state::<#ty>()?));
@@ -160,7 +160,7 @@ impl Parameters {
                     let value = quote_spanned!(own(&ty)=> __onefold::field::<#ty>(#name, &[#(#docs),*], #spread));
                     all.constants.extend(quote!(const #slot: __onefold::FieldSlot<#ty> = #value;));
                     all.described.push(quote!(#slot.described));
-                    // A `?` would compile a function for each type.
+                    // A `?` would instantiate a generic function for each type.
                     all.arguments.push(
                         quote_spanned!(Span::mixed_site()=> match #slot.parse(#call.arguments(), #index) {
                             ::core::result::Result::Ok(__value) => __value,
@@ -219,19 +219,20 @@ fn call() -> Ident {
     Ident::new("__call", Span::mixed_site())
 }
 
-/// A span at the user's tokens that is still the macro's own: errors point there, and lints and names stay apart.
+/// A span with the location of the user's tokens and the macro's hygiene. Errors point at the user's code, but lints
+/// and name resolution treat the tokens as generated.
 fn own(at: &impl Spanned) -> Span {
     Span::mixed_site().located_at(at.span())
 }
 
-/// The encoder of what a handler gives when it succeeds. Its two uses are the same to the span, so rustc reports a
-/// missing derive once.
+/// The encoder for a handler's success value. Its two uses have identical tokens and spans, so rustc reports a missing
+/// derive only once.
 fn encoder_of(returns: &Type) -> TokenStream {
     let success = spanning(returns, quote!(__onefold::Ask::<#returns>::), quote!(SUCCESS));
     spanning(returns, quote!(__onefold::encoder), quote!((#success)))
 }
 
-/// `head` and `tail`, placed so that together they cover the whole of `ty` in an error message.
+/// Joins `head` and `tail`, and sets their spans so that an error message underlines the whole of `ty`.
 fn spanning(ty: &Type, head: TokenStream, tail: TokenStream) -> TokenStream {
     let spans: Vec<_> = ty.to_token_stream().into_iter().map(|token| token.span()).collect();
     let place = |tokens: TokenStream, span: Option<&Span>| {
@@ -244,7 +245,7 @@ fn spanning(ty: &Type, head: TokenStream, tail: TokenStream) -> TokenStream {
     place(head, spans.first()).chain(place(tail, spans.last())).collect()
 }
 
-/// The type as it can be written outside its function.
+/// Replaces every lifetime except `'static`, so that the type can be written outside its function.
 fn with_lifetimes(ty: &Type, lifetime: &str) -> Type {
     struct Replace<'a>(&'a str);
     impl VisitMut for Replace<'_> {

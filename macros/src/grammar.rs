@@ -1,4 +1,4 @@
-//! The small languages inside the attribute's strings: routes, commands, names and durations.
+//! Parses the strings in the attribute: routes, subcommands, names and durations.
 
 use crate::mistakes::suggestion;
 
@@ -110,7 +110,7 @@ pub fn mcp_name(text: &str) -> Result<String, String> {
     valid.then(|| text.into()).ok_or_else(|| "MCP clients take names of 1 to 64 letters, digits, `_` and `-`".into())
 }
 
-/// The characters of RFC 6749's `scope-token`, which keeps a scope safe inside a challenge header.
+/// Allows only the characters of RFC 6749's `scope-token`, so that a scope is safe in a `WWW-Authenticate` header.
 pub fn scope(text: &str) -> Result<String, String> {
     let valid = !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic() && c != '"' && c != '\\');
     valid.then(|| text.into()).ok_or_else(|| "a scope is one word without quotes, as in `\"plan:write\"`".into())
@@ -124,13 +124,13 @@ pub fn resource(text: &str) -> Result<String, String> {
         return Err("a resource is a URI with a scheme, as in `\"plan://issue/{id}\"`".into());
     }
     let mut pieces = text.split('{');
-    let closed = |piece: &str| {
+    let has_valid_placeholder = |piece: &str| {
         piece.split_once('}').is_some_and(|(field, rest)| {
             let field = field.strip_prefix('+').unwrap_or(field);
             !field.is_empty() && field.chars().all(is_name_char) && !rest.contains('}')
         })
     };
-    let valid = pieces.next().is_some_and(|head| !head.contains('}')) && pieces.all(closed);
+    let valid = pieces.next().is_some_and(|head| !head.contains('}')) && pieces.all(has_valid_placeholder);
     valid.then(|| text.into()).ok_or_else(|| "a placeholder is `{field}`, or `{+field}` if it may hold slashes".into())
 }
 

@@ -1,4 +1,4 @@
-//! Parses the annotated function's signature. The body is never parsed, so a half-typed one passes through.
+//! Parses the annotated function's signature. The body is never parsed, so an incomplete one passes through unchanged.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -16,21 +16,21 @@ pub struct Handler {
     pub name: Ident,
     pub docs: Vec<Expr>,
     pub is_async: bool,
-    /// Whether it is deprecated, or allows what is. The shim then may use both without a warning.
+    /// Whether the function is deprecated or allows deprecated items. If so, the shim gets `#[allow(deprecated)]`.
     pub expects_deprecation: bool,
     pub parameters: Vec<Parameter>,
     pub returns: Type,
 }
 
 pub enum Parameter {
-    /// `&T`, holding `T`.
+    /// A `&T` parameter. The variant holds `T`.
     State(Type),
-    /// A by-value parameter. One named `input` is `spread`: if it is an object, its fields are the input's own.
+    /// A by-value parameter. `spread` is true if it is named `input`: an object's fields then become top-level fields.
     Field { name: String, docs: Vec<Expr>, ty: Type, spread: bool },
 }
 
 impl Handler {
-    /// The function to emit, and what its signature says.
+    /// Returns the function to emit, and its parsed signature.
     pub fn parse(item: TokenStream, mistakes: &mut Mistakes) -> (TokenStream, Option<Self>) {
         let parts = |input: ParseStream| {
             let attributes = Attribute::parse_outer(input)?;
@@ -85,14 +85,14 @@ impl Handler {
     }
 }
 
-/// An item whose signature does not parse, or that has none.
+/// Handles an item that is not a function, or whose signature does not parse.
 fn unreadable(item: TokenStream, mistakes: &mut Mistakes) -> TokenStream {
     let tokens: Vec<_> = item.clone().into_iter().collect();
     if !tokens.windows(2).any(|pair| matches!(pair, [TokenTree::Ident(word), TokenTree::Ident(_)] if word == "fn")) {
         mistakes.add(TokenStream::new(), "`#[capability]` goes on a free function, one for each capability");
         return item;
     }
-    // rustc reports the syntax error itself, in better words. Only if it finds none does it get to this one.
+    // rustc reports the syntax error itself, with a better message. This error appears only if rustc finds none.
     quote! {
         #item
         const _: () = {
@@ -147,7 +147,7 @@ fn parameter(typed: &PatType, earlier: &[Parameter], mistakes: &mut Mistakes) ->
     Some(Parameter::Field { name, docs: docs(&typed.attrs), ty: ty.clone(), spread })
 }
 
-/// What the writer of `&str` or `&[T]` most likely meant.
+/// The owned type to suggest instead of `&str` or `&[T]`.
 fn owned_form(ty: &Type) -> Option<String> {
     match ty {
         Type::Slice(slice) => {
@@ -158,7 +158,7 @@ fn owned_form(ty: &Type) -> Option<String> {
     }
 }
 
-/// Sees through parentheses, and the invisible group around a `$ty` of `macro_rules!`.
+/// Removes parentheses, and the invisible group that `macro_rules!` puts around a `$ty`.
 fn unwrapped(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => unwrapped(&group.elem),
@@ -180,7 +180,7 @@ fn is_any_of(attribute: &Attribute, names: &[&str]) -> bool {
     names.iter().any(|name| attribute.path().is_ident(name))
 }
 
-/// The first of each kind of trouble within a type.
+/// The first `impl Trait`, the first reference and the first `Self` in a type or a signature.
 #[derive(Default)]
 struct Inside<'a> {
     impl_trait: Option<&'a syn::TypeImplTrait>,

@@ -1,7 +1,8 @@
 //! The attribute and macros of Onefold. Depend on `onefold`, which re-exports and documents them.
 //!
-//! Nothing here knows a protocol. Each file is one stage: `parse` reads the `options`, `handler` reads the signature,
-//! `valid` checks one against the other, and `expand` emits a descriptor and a call shim beside the untouched function.
+//! This crate knows nothing about protocols. Each file is one stage. `parse` reads the `options`, `handler` reads the
+//! signature, and `valid` checks them against each other. `expand` then emits a descriptor and a call shim beside the
+//! unchanged function.
 
 mod expand;
 mod grammar;
@@ -37,7 +38,7 @@ pub fn module(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 fn expand_capability(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut mistakes = Mistakes::default();
     let options = Options::parse(options, Place::Capability, &mut mistakes);
-    // The function is emitted whatever else went wrong, so that its callers compile and editors keep completing.
+    // The function is emitted even after an error, so that its callers compile and editor completion keeps working.
     let (function, handler) = Handler::parse(item, &mut mistakes);
     let registration = handler.and_then(|handler| {
         valid::check(&options, &handler, &mut mistakes);

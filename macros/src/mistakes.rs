@@ -13,7 +13,7 @@ impl Mistakes {
         self.0.push(syn::Error::new_spanned(at, message));
     }
 
-    /// The value, or nothing once its error is noted.
+    /// Returns the value, or records the error and returns `None`.
     pub fn note<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.0.push(error)).ok()
     }
@@ -29,7 +29,7 @@ impl ToTokens for Mistakes {
     }
 }
 
-/// "did you mean" for a near miss, and otherwise the whole list.
+/// Suggests the closest name if one is similar enough, and otherwise lists all known names.
 pub fn suggestion(written: &str, known: &[&str]) -> String {
     let distance = |name: &str| strsim::damerau_levenshtein(&written.to_lowercase(), &name.to_lowercase());
     match known.iter().min_by_key(|name| distance(name)) {

@@ -19,7 +19,7 @@ pub struct Options {
     pub complete: Option<Written<Vec<(Ident, Path)>>>,
     pub render: Option<Path>,
     pub cases: Option<Path>,
-    /// The time as it was written, and in milliseconds.
+    /// The cache lifetime, as it was written and in milliseconds.
     pub cache: Option<Written<(String, u64)>>,
     /// In milliseconds.
     pub timeout: Option<u64>,
@@ -35,11 +35,11 @@ pub struct Options {
     pub benchmark: Option<Benchmark>,
     /// `crate = path`
     pub runtime: Option<Path>,
-    /// False if an option failed to parse, so that nothing is concluded from its absence.
+    /// False if an option failed to parse. A `None` then does not prove that the option was left out.
     pub all_parsed: bool,
 }
 
-/// An option's value, and its name in the source for an error to point at.
+/// An option's value, and its name in the source, which errors point at.
 #[derive(Clone)]
 pub struct Written<T> {
     pub name: Ident,

@@ -52,7 +52,7 @@ impl Options {
     pub fn parse(tokens: TokenStream, place: Place, mistakes: &mut Mistakes) -> Self {
         let (mut options, mut seen) = (Self { all_parsed: true, ..Self::default() }, Vec::new());
         let tokens: Vec<_> = tokens.into_iter().collect();
-        // Splitting first lets a mistake in one option leave the others readable.
+        // Split at the commas first, so that the other options are still parsed if one has a mistake.
         let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
         for tokens in tokens.split(is_comma).filter(|tokens| !tokens.is_empty()) {
             let mut updated = options.clone();
@@ -110,7 +110,7 @@ fn option(input: ParseStream, place: Place, options: &mut Options) -> Result<Ide
     Ok(name)
 }
 
-/// Reads one option's value. Whatever it does not expect is answered with the option's usage.
+/// Reads one option's value. On unexpected tokens, the error shows how to write the option.
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     input: ParseStream<'a>,

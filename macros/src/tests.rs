@@ -6,7 +6,7 @@ use quote::quote;
 
 use crate::{expand_capability, expand_module};
 
-/// The descriptor is an argument of `register!`, which the formatter would leave as one run of tokens.
+/// Formats an expansion. `register!` is turned into a function call, because the formatter skips a macro's arguments.
 fn formatted(expansion: TokenStream) -> String {
     prettyplease::unparse(&syn::parse_str(&expansion.to_string().replace("register !", "register")).unwrap())
 }

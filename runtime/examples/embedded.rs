@@ -1,4 +1,4 @@
-//! An app mounted in a program that has its own `main`: its router, its MCP handler and its commands.
+//! Mounts an app's router, MCP handler and subcommands in a program that has its own `main`.
 //!
 //! ```sh
 //! cargo run --example embedded -- web                   # /status is the program's own; /api/greet/Ada is the app's

@@ -1,4 +1,4 @@
-//! Where each caller's data lives, and how SQLite's failures reach them.
+//! Stores each caller's database, and converts SQLite's errors for the caller.
 
 use std::path::PathBuf;
 
@@ -31,7 +31,7 @@ impl Store {
         Ok(Self::Kept(std::path::absolute(data)?))
     }
 
-    /// What the cases run against: the local user has a table of planets.
+    /// The fixture for the cases. The local user has a table of planets.
     pub fn sample() -> Result<Self, Error> {
         let folder = TempDir::new()?;
         Connection::open(folder.path().join(LOCAL)).and_then(|db| db.execute_batch(SAMPLE)).map_err(explain)?;
@@ -46,11 +46,11 @@ impl Store {
     }
 }
 
-/// The file of whoever gave no token, which a token in the name `local` does not reach.
+/// The database of a caller without a token. A token for the name `local` gets a different file.
 const LOCAL: &str = "local.db";
 
-/// Escapes all but lower-case letters and digits, so no id names a path, and no two share a file even where the file
-/// system ignores case.
+/// The file name of a caller's database. Everything except lower-case letters and digits is escaped. So an id cannot be
+/// a path, and two ids never share a file, even on a case-insensitive file system.
 fn file_name(caller: &Caller) -> Result<String, Error> {
     if !caller.is_authenticated() {
         return Ok(LOCAL.into());
@@ -65,7 +65,7 @@ fn file_name(caller: &Caller) -> Result<String, Error> {
     }
 }
 
-/// The caller's database. A handler that takes this has no way to anyone else's.
+/// The caller's database. A handler that takes this cannot reach another caller's database.
 pub struct Database {
     path: PathBuf,
     call: Call,
@@ -76,11 +76,11 @@ impl Database {
         Ok(Self { path: call.state::<Store>()?.path(&file_name(call.caller())?), call })
     }
 
-    /// Opens a connection whose statements stop when the caller gives up or the deadline passes.
+    /// Opens a connection whose statements stop when the call is cancelled or times out.
     pub fn connect(&self) -> Result<Connection, Error> {
         let call = self.call.clone();
         let mut db = Connection::open(&self.path).map_err(explain)?;
-        // With a write-ahead log, queries go on while an import is written.
+        // With a write-ahead log, queries can run during an import.
         db.pragma_update(None, "journal_mode", "WAL").map_err(explain)?;
         db.set_limit(Limit::SQLITE_LIMIT_LENGTH, 1 << 20).map_err(explain)?;
         db.progress_handler(100, Some(move || call.is_cancelled())).map_err(explain)?;
@@ -92,12 +92,12 @@ impl Database {
     }
 }
 
-/// Writes a name so that SQLite reads it as a name, whatever it holds.
+/// Quotes a name, so that SQLite reads it as an identifier whatever characters it contains.
 pub fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-/// Tells the caller's mistakes, which they should read, from the server's, which go to the log.
+/// Converts a SQLite error. The caller's mistakes are reported to the caller, and server errors go to the log.
 pub fn explain(error: rusqlite::Error) -> Error {
     use rusqlite::Error::{Empty, InvalidParameterCount, MultipleStatement, SqlInputError};
 

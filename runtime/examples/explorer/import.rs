@@ -1,4 +1,4 @@
-//! Turning CSV into a new table, whole or not at all.
+//! Imports CSV into a new table, in one transaction.
 
 use std::io::Read;
 
@@ -20,7 +20,7 @@ struct Import {
     csv: String,
 }
 
-/// Create a table from CSV: all of its rows, or on a failure or a cancellation nothing.
+/// Create a table from CSV. If the call fails or is cancelled, nothing is changed.
 ///
 /// Commas, semicolons or tabs may separate the fields. A column of numbers becomes INTEGER or REAL, and any other TEXT.
 /// An empty field is NULL, and a blank line is skipped.
@@ -69,7 +69,8 @@ fn import(database: &Database, call: &Call, input: Import) -> Result<Table, Erro
     Ok(Table { name: input.table, rows: done as i64 })
 }
 
-/// Excel writes semicolons where the decimal mark is a comma, so take the header's first mark outside quotes.
+/// Returns the first delimiter in the header that is outside quotes. Excel writes semicolons in locales that have a
+/// decimal comma.
 fn delimiter_of(csv: &str) -> u8 {
     let unquoted = csv.split('"').step_by(2).flat_map(str::bytes);
     unquoted.take_while(|byte| *byte != b'\n').find(|byte| b",;\t".contains(byte)).unwrap_or(b',')
@@ -80,7 +81,7 @@ fn parse(csv: impl Read, delimiter: u8) -> csv::Result<Vec<StringRecord>> {
     csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).from_reader(csv).records().collect()
 }
 
-/// The reader lets an open quote swallow all that follows. Only then does one more line end change the last row.
+/// Detects an unclosed quote, which the CSV reader accepts. An extra newline changes the last row only in that case.
 fn ends_inside_quotes(last_row: &[u8], delimiter: u8) -> bool {
     parse(last_row, delimiter).ok() != parse(last_row.chain(&b"\n"[..]), delimiter).ok()
 }

@@ -1,4 +1,5 @@
-//! A SQLite explorer for agents and people: each caller has a database to load CSV into, look over and query.
+//! A SQLite explorer for agents and people. Each caller has a database, and can import CSV, list tables and run
+//! queries.
 //!
 //! ```sh
 //! cargo run --example explorer -- import planets planets.csv

@@ -1,4 +1,4 @@
-//! Running the caller's SQL, which may read and do nothing else.
+//! Runs the caller's SQL, which may only read.
 
 use onefold::serde_json::{Value, json};
 use onefold::{Case, Cases, Code, Cursor, Error, Page, capability};
@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::database::{Database, explain, read_only};
 
-/// A page ends early past this much JSON, so that wide rows cannot fill the memory or a model's context.
+/// A page ends early after this many bytes of JSON, so that wide rows cannot fill the memory or a model's context.
 const PAGE_BYTES: usize = 48 * 1024;
 
-/// The most text in one row. SQLite's own limit is on each value.
+/// The maximum size of one row. SQLite's own limit applies to each value.
 const ROW_BYTES: usize = 2 << 20;
 
 #[derive(Deserialize, JsonSchema)]
@@ -23,11 +23,11 @@ struct Query {
     /// A value for each `?` in the SQL, in order.
     #[serde(default)]
     params: Vec<Option<Param>>,
-    /// The most rows on a page.
+    /// The maximum number of rows on a page.
     #[serde(default = "default_limit")]
     #[schemars(range(min = 1, max = 1000))]
     limit: usize,
-    /// The `next_cursor` of the page before, with the same SQL and values.
+    /// The `next_cursor` of the previous page. Use the same SQL and values.
     cursor: Option<Cursor>,
 }
 
@@ -40,7 +40,7 @@ fn default_limit() -> usize {
 enum Param {
     Boolean(bool),
     Integer(i64),
-    // A longer number has lost digits. On the command line it is then taken as text, as the import takes it.
+    // A larger number may have lost digits. The command line then reads it as text, as the import does.
     Real(#[schemars(range(min = -1e15, max = 1e15))] f64),
     Text(String),
 }
@@ -107,7 +107,7 @@ fn query(database: &Database, input: Query) -> Result<Rows, Error> {
     Ok(Rows { columns, page: Page::new(items, next) })
 }
 
-/// SQLite asks this about each thing that a statement would do. `query_only` alone would let ATTACH read any file.
+/// SQLite calls this for each action of a statement. `query_only` alone would let ATTACH read any file.
 fn allow_reading(context: AuthContext) -> Authorization {
     match context.action {
         AuthAction::Select | AuthAction::Read { .. } | AuthAction::Function { .. } | AuthAction::Recursive => {

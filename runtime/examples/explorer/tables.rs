@@ -1,4 +1,4 @@
-//! Looking over the tables, and dropping one.
+//! Lists, describes and drops tables.
 
 use onefold::{Call, Case, Code, Error, capability, serde_json::json};
 use rusqlite::{Connection, Row};

@@ -1,4 +1,4 @@
-//! Holds a target's figures against those of an earlier run.
+//! Compares a target's timings with those of an earlier run.
 
 use std::path::Path;
 
@@ -7,17 +7,17 @@ use crate::targets::results::{Machine, Results, Timing};
 
 pub struct Baseline {
     pub results: Results,
-    /// How much slower a target may get, as a share of its earlier cost.
+    /// How much slower a target may get, as a fraction of its earlier cost.
     pub tolerance: f64,
     pub gates_waiting: bool,
 }
 
-/// Each holds the new cost as a multiple of the old.
+/// The result of a comparison. Each number is the new cost divided by the old cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BaselineVerdict {
     New,
     Holds(f64),
-    /// It mostly waits, so its time says more about the machine than about the code.
+    /// The target mostly waits, so its time depends more on the machine than on the code.
     NotGated(f64),
     Regressed(f64),
 }
@@ -35,10 +35,10 @@ impl Baseline {
         Ok(Self { results, tolerance, gates_waiting })
     }
 
-    /// A target that has only now begun to wait is gated: that is a regression like any other.
+    /// Compares a timing with the baseline. A target that waits now, but did not before, can still count as regressed.
     pub fn judge(&self, now: &Timing) -> BaselineVerdict {
         let Some(then) = self.results.get(&now.name) else { return BaselineVerdict::New };
-        // A faster processor does not shorten a wait, so the reference load says nothing about it.
+        // A faster CPU does not shorten a wait, so a waiting target is compared without the reference load.
         let ratio =
             if then.waits { now.median_ns as f64 / then.median_ns as f64 } else { now.relative / then.relative };
         match ratio <= 1.0 + self.tolerance {

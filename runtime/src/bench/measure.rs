@@ -1,7 +1,8 @@
-//! Turns rounds of calls, with a reference load between them, into a target's figures.
+//! Measures a target by alternating rounds of calls with a fixed reference load.
 //!
-//! Other programs disturb a time in two ways. They take the processor away, which counting CPU time leaves out; and
-//! they slow it down, which the reference load suffers too. Waiting counts only as far as every single run waits.
+//! Other programs affect a measurement in two ways. They take the CPU away, so we count CPU time, which excludes that.
+//! They also slow the CPU down, so we compare with the reference load, which slows down too. Only the shortest wait of
+//! all runs is counted as waiting time.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -12,34 +13,35 @@ use super::runner::{Run, Runner, Target};
 use crate::model::Error;
 use crate::targets::results::Timing;
 
-/// How many times a target and the reference load take turns, if its calls are short enough.
+/// How many times a target alternates with the reference load, if its calls are short enough.
 const ROUNDS: u32 = 40;
-const FEWEST_ROUNDS: usize = 5;
+const MIN_ROUNDS: usize = 5;
 
 struct Round {
     runs: Vec<Run>,
-    /// All of the reference load that followed them.
+    /// The total time of the reference load that followed these runs.
     reference: Run,
     repeats: u32,
 }
 
 impl Runner {
-    /// Takes about `time`, after a tenth of that to warm up.
+    /// Warms up for a tenth of `time`, and then measures for about `time`.
     pub fn measure(&self, target: &Target, time: Duration) -> Result<Timing, Error> {
         self.reset()?;
         self.run(target, 1, time / 10)?;
         let (mut rounds, started) = (Vec::new(), Instant::now());
-        while rounds.len() < FEWEST_ROUNDS || started.elapsed() < time {
+        while rounds.len() < MIN_ROUNDS || started.elapsed() < time {
             let runs = self.run(target, 1, time / (2 * ROUNDS))?;
             let cpu = runs.iter().map(|run| run.cpu).sum();
-            let (reference, repeats) = self.beside_handler(target, move || reference_load(cpu))?;
+            let (reference, repeats) = self.on_handler_thread(target, move || reference_load(cpu))?;
             rounds.push(Round { runs, reference, repeats });
         }
         Ok(timing(target, &rounds))
     }
 }
 
-/// Repeats a fixed mix of arithmetic, allocation and branching until it has had `cpu`. Changing it voids every baseline.
+/// Repeats a fixed mix of arithmetic, allocation and branching until it has used `cpu` of CPU time. Changing this
+/// function invalidates every baseline.
 fn reference_load(cpu: Duration) -> Result<(Run, u32), Error> {
     let (used, started, mut repeats) = (ThreadTime::try_now()?, Instant::now(), 0);
     while repeats < 4 || used.try_elapsed()? < cpu {
@@ -56,11 +58,11 @@ fn timing(target: &Target, rounds: &[Round]) -> Timing {
     let runs = || rounds.iter().flat_map(|round| &round.runs);
     let walls = Sorted::of(runs().map(|run| nanos(run.wall)));
     let reference = |part: fn(&Run) -> Duration| rounds.iter().map(|round| nanos(part(&round.reference))).sum::<f64>();
-    // How much longer than its CPU time a load takes here and now, although it never waits.
+    // The ratio of wall time to CPU time for a load that never waits. It shows how busy the machine is.
     let crowding = (reference(|run| run.wall) / reference(|run| run.cpu)).max(1.0);
     let waited = Sorted::of(runs().map(|run| (nanos(run.wall) - nanos(run.cpu) * crowding).max(0.0)));
     let relative = rounds.iter().map(|round| {
-        // A mean, since the kernel may book another thread's time to the run after the one that used it.
+        // Use the mean, because the kernel may charge another thread's CPU time to the next run.
         let cpu = round.runs.iter().map(|run| nanos(run.cpu)).sum::<f64>() / round.runs.len() as f64;
         (cpu + waited.at(0.0)) / (nanos(round.reference.cpu) / f64::from(round.repeats))
     });
@@ -81,7 +83,7 @@ fn timing(target: &Target, rounds: &[Round]) -> Timing {
     }
 }
 
-/// At least one, since a coarse clock may see nothing pass.
+/// Converts to nanoseconds. The result is at least one, because a coarse clock may measure zero.
 fn nanos(time: Duration) -> f64 {
     (time.as_nanos() as f64).max(1.0)
 }

@@ -1,7 +1,7 @@
 //! Timing of the benchmark targets.
 //!
-//! The `runner` makes single checked calls, and `measure` turns rounds of them into a target's figures. `baseline`
-//! holds those against an earlier run's, and `report` lays both out in a `table`.
+//! `runner` makes single calls and checks their results. `measure` computes a target's timings from rounds of calls.
+//! `baseline` compares the timings with an earlier run, and `report` prints both in a `table`.
 
 mod baseline;
 mod measure;

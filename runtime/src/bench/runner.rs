@@ -25,23 +25,23 @@ pub struct Target {
     pub case: Case,
 }
 
-/// What one call took.
+/// The time that one call took.
 #[derive(Clone, Copy)]
 pub struct Run {
     pub wall: Duration,
-    /// On all of the process's threads.
+    /// The CPU time of all threads in the process.
     pub cpu: Duration,
 }
 
-/// Client and server share the one worker of a runtime, since the time that it takes to wake another core is both
-/// larger and less steady than a call.
+/// Runs targets. The client and the server share one worker thread, because waking another core takes longer than a
+/// call, and that time varies more.
 pub struct Runner {
     harness: Arc<Mutex<Harness>>,
     runtime: Runtime,
 }
 
 impl Target {
-    /// Those of the rows that are covered.
+    /// Returns the targets of all covered rows.
     pub fn all(rows: &[Row]) -> Vec<Self> {
         let covered = rows.iter().filter(|row| row.state == Coverage::Covered);
         let of = |row: &Row, case: &Case| Self {
@@ -55,11 +55,11 @@ impl Target {
 }
 
 impl Runner {
-    /// It blocks, so it is neither made, used nor dropped in async code.
+    /// A runner blocks, so do not create, use or drop it in async code.
     pub fn new(definition: &AppDefinition) -> Result<Self, Error> {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let mut definition = definition.clone();
-        // A target that timed the cache would never notice its handler.
+        // With the cache on, a target would measure the cache instead of its handler.
         definition.settings.cache_size = 0;
         let harness = runtime.block_on(async { Harness::new(&definition, States::default()) });
         Ok(Self { harness: Arc::new(Mutex::new(harness)), runtime })
@@ -69,12 +69,12 @@ impl Runner {
         self.runtime.block_on(work)
     }
 
-    /// Clears away what an earlier target's command did to the fixture.
+    /// Rebuilds the fixture, to undo the changes of an earlier target's command.
     pub fn reset(&self) -> Result<(), Error> {
         self.block_on(async { self.harness.lock().await.refresh().await })
     }
 
-    /// Calls a target until it has had `count` runs and `time` has passed.
+    /// Calls a target at least `count` times, and until `time` has passed.
     pub fn run(&self, target: &Target, count: u64, time: Duration) -> Result<Vec<Run>, Error> {
         let (harness, target) = (self.harness.clone(), target.clone());
         let calls = self.runtime.spawn(async move {
@@ -87,8 +87,9 @@ impl Runner {
         self.finish(calls)
     }
 
-    /// Does work on the thread that runs a target's handler, since two cores of a shared machine may differ twofold.
-    pub fn beside_handler<T: Send + 'static>(
+    /// Runs `work` on the thread that runs the target's handler. On a shared machine, one core can be twice as fast as
+    /// another.
+    pub fn on_handler_thread<T: Send + 'static>(
         &self,
         target: &Target,
         work: impl FnOnce() -> Result<T, Error> + Send + 'static,

@@ -3,7 +3,7 @@
 use crate::cli::{self, Screen};
 
 pub struct ReportTable {
-    /// Each column's heading, and whether it holds figures, which stand to the right.
+    /// Each column's heading, and whether the column holds numbers, which are right-aligned.
     columns: Vec<(&'static str, bool)>,
     rows: Vec<Vec<String>>,
 }
@@ -27,15 +27,15 @@ impl ReportTable {
     fn markdown(&self) -> String {
         let headings: Vec<_> = self.columns.iter().map(|(heading, _)| heading.to_string()).collect();
         let line = |cells: &[String]| {
-            format!("| {} |\n", cells.iter().map(|cell| inert(cell)).collect::<Vec<_>>().join(" | "))
+            format!("| {} |\n", cells.iter().map(|cell| escape_markdown(cell)).collect::<Vec<_>>().join(" | "))
         };
         let rule: String = self.columns.iter().map(|(_, is_figure)| if *is_figure { "|--:" } else { "|---" }).collect();
         line(&headings) + &rule + "|\n" + &self.rows.iter().map(|cells| line(cells)).collect::<String>()
     }
 }
 
-/// The names of cases and the reasons of waivers are the app's own text.
-fn inert(cell: &str) -> String {
+/// Escapes a cell for Markdown. Case names and waiver reasons come from the app, and may contain any character.
+fn escape_markdown(cell: &str) -> String {
     let escape = |character: char| match character {
         '\\' | '|' | '`' | '*' | '_' | '~' | '[' | ']' | '<' | '>' | '&' | '$' => format!("\\{character}"),
         _ if character.is_control() => " ".into(),

@@ -1,4 +1,4 @@
-//! Binds fields to the arguments and flags of a command.
+//! Binds fields to the arguments and flags of a subcommand.
 
 use std::fmt;
 
@@ -8,16 +8,16 @@ use super::{Field, Fields, Form};
 use crate::model::Answers;
 use crate::schema::{Json, did_you_mean};
 
-/// A field named in brackets in `cli = ".."`.
+/// A positional argument: a field that is written in brackets in `cli = ".."`.
 #[derive(Clone, Copy, Debug)]
 pub struct Positional {
-    /// serde's name for it.
+    /// The field's name, as serde spells it.
     pub field: &'static str,
-    /// `<field>`, and not `[field]`.
+    /// True for `<field>`, and false for `[field]`.
     pub required: bool,
-    /// Followed by `...`.
+    /// Whether it is followed by `...`.
     pub repeated: bool,
-    /// `<@field>`: the argument names a file, whose text is the value.
+    /// True for `<@field>`: the argument is a path, and the file's text is the value.
     pub from_file: bool,
 }
 
@@ -27,20 +27,20 @@ pub struct CommandLine {
     pub positionals: &'static [Positional],
 }
 
-/// The flag of a field, less its dashes. `--help` is the one name that a field cannot take over.
+/// The name of a field's flag, without the leading dashes. `--help` is the only flag that a field cannot override.
 pub fn flag_name(field: &str) -> String {
     let name = field.to_kebab_case();
     if name == "help" { "input.help".into() } else { name }
 }
 
-/// One word for a POSIX shell.
+/// Quotes one word for a POSIX shell, if it needs quotes.
 pub fn shell_word(word: &str) -> String {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:=,+@%".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
 impl CommandLine {
-    /// With no words of its own, a command is its id's words in kebab case.
+    /// If `words` is empty, the subcommand is named after the parts of the id, in kebab case.
     pub fn new(id: &str, words: &[&str], positionals: &'static [Positional]) -> Self {
         let words = match words {
             [] => id.split('.').map(|word| word.replace('_', "-")).collect(),
@@ -54,26 +54,26 @@ impl CommandLine {
         fields.iter().filter(|field| self.positionals.iter().all(|positional| positional.field != field.name))
     }
 
-    /// The positionals that are written `<field>` for a field that the schema does not require.
+    /// The positional arguments that are written as `<field>` although the schema does not require the field.
     pub fn demanded<'a>(&self, fields: &'a Fields) -> impl Iterator<Item = &'a Positional> {
         self.positionals.iter().filter(|at| at.required && fields.get(at.field).is_some_and(|field| !field.required))
     }
 
-    /// A built-in flag such as `json`, which is `self.json` where a field has taken its name.
+    /// The name of a built-in flag such as `json`. It becomes `self.json` if a field has the same name.
     pub fn own_flag(&self, name: &str, fields: &Fields) -> String {
         let is_taken = self.flags(fields).any(|field| flag_name(&field.name) == name);
         if is_taken { format!("self.{name}") } else { name.into() }
     }
 
-    /// Adds what leaving a required field out says: that a switch is false, or a list empty.
-    pub fn fill_unsaid(&self, fields: &Fields, members: &mut Vec<(String, Json)>) {
+    /// Fills in the required fields that were omitted: a switch becomes false, and a list becomes empty.
+    pub fn fill_implied(&self, fields: &Fields, members: &mut Vec<(String, Json)>) {
         let is_missing = |field: &&Field| members.iter().all(|(name, _)| *name != field.name);
-        let unsaid =
-            fields.iter().filter(is_missing).filter_map(|field| Some((field.name.clone(), self.unsaid(field)?)));
-        members.extend(unsaid.collect::<Vec<_>>());
+        let implied =
+            fields.iter().filter(is_missing).filter_map(|field| Some((field.name.clone(), self.implied_value(field)?)));
+        members.extend(implied.collect::<Vec<_>>());
     }
 
-    fn unsaid(&self, field: &Field) -> Option<Json> {
+    fn implied_value(&self, field: &Field) -> Option<Json> {
         match field.form {
             _ if !field.required || self.positionals.iter().any(|at| at.required && at.field == field.name) => None,
             Form::Switch => Some(Json::Bool(false)),
@@ -114,13 +114,13 @@ impl CommandLine {
         positionals.chain(clashes).collect()
     }
 
-    /// The arguments that give an input, after the program's name: flags where they can say it, and else `--input`.
+    /// Converts an input to the arguments that follow the program's name. Uses `--input` if flags cannot express it.
     pub fn write(&self, fields: &Fields, input: &Json) -> Vec<String> {
         let whole = || with_value(&self.own_flag("input", fields), input.to_string());
         self.words.iter().cloned().chain(self.arguments(fields, input).unwrap_or_else(whole)).collect()
     }
 
-    /// As [`Self::write`], with answers to questions.
+    /// Like [`Self::write`], but also adds the answers to questions.
     pub fn write_with(&self, fields: &Fields, input: &Json, answers: &Answers) -> Vec<String> {
         let (mut arguments, flag) = (self.write(fields, input), self.own_flag("answer", fields));
         let end = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
@@ -134,14 +134,14 @@ impl CommandLine {
         let Json::Object(members) = input else { return None };
         let is_repeated =
             |(at, (name, _)): (usize, &(String, Json))| members[..at].iter().any(|(earlier, _)| earlier == name);
-        let would_be_filled = |field: &Field| input.get(&field.name).is_none() && self.unsaid(field).is_some();
+        let would_be_filled = |field: &Field| input.get(&field.name).is_none() && self.implied_value(field).is_some();
         if members.len() > fields.iter().len()
             || members.iter().enumerate().any(is_repeated)
             || fields.iter().any(would_be_filled)
         {
             return None;
         }
-        // An argument of a process ends at a NUL.
+        // A process argument cannot contain a NUL.
         let texts = |name: &str, value: &Json| {
             fields.write(name, value).filter(|texts| texts.iter().all(|text| !text.contains('\0')))
         };
@@ -157,7 +157,7 @@ impl CommandLine {
         let mut flags = Vec::new();
         for (name, value) in members.iter().filter(|(name, _)| self.positionals.iter().all(|at| at.field != name)) {
             let (field, flag) = (fields.get(name)?, flag_name(name));
-            if self.unsaid(field).as_ref() == Some(value) {
+            if self.implied_value(field).as_ref() == Some(value) {
                 continue;
             }
             for text in texts(name, value)? {
@@ -180,7 +180,7 @@ fn with_value(flag: &str, text: String) -> Vec<String> {
 }
 
 impl Positional {
-    /// What stands between its brackets.
+    /// The text between the brackets.
     pub fn name(&self) -> String {
         format!("{}{}", if self.from_file { "@" } else { "" }, self.field)
     }
@@ -193,7 +193,7 @@ impl fmt::Display for Positional {
     }
 }
 
-/// As the attribute spells it.
+/// Formats the subcommand as it is written in the attribute.
 impl fmt::Display for CommandLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.words.join(" "))?;

@@ -1,4 +1,4 @@
-//! The fields of an input, and how each is spelt where there is only text.
+//! The fields of an input, and how each is written as text in a path, a query string or a flag.
 
 use std::borrow::Cow;
 
@@ -7,38 +7,38 @@ use serde_json::Value;
 use crate::model::MAX_DEPTH;
 use crate::schema::{Exact, Json, Property, Types};
 
-/// The top-level fields of an input, over all the forms that it can take.
+/// The top-level fields of an input, from all of its variants.
 #[derive(Debug)]
 pub struct Fields {
     list: Vec<Field>,
-    /// Whether the input also takes fields that it does not name, as a map does.
+    /// Whether the input also accepts unknown fields, as a map does.
     pub open: bool,
 }
 
 #[derive(Debug)]
 pub struct Field {
-    /// serde's name for it.
+    /// The field's name, as serde spells it.
     pub name: String,
-    /// Refers to the definitions of the input's schema.
+    /// The field's schema. Its references point to the definitions in the input's schema.
     pub schema: Value,
     pub description: String,
     pub required: bool,
     pub form: Form,
     types: Types,
-    /// What one piece of its text can be: the field itself, or an item if it is a list.
+    /// The types of one text value: those of the field, or those of an item if the field is a list.
     piece: Types,
-    /// Whether the variants of the input give it different types, of which the tag picks one.
+    /// Whether the field's type differs between the input's variants, so that it depends on the tag.
     by_variant: bool,
 }
 
-/// How a field is spelt in a path, a query or a flag.
+/// How a field is written in a path, a query string or a flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// `true` or `false`; a bare flag is true.
+    /// `true` or `false`. A flag without a value is true.
     Switch,
-    /// A string or a number, as it is.
+    /// A string or a number, without quotes.
     Scalar,
-    /// Scalars, with the key or flag repeated for each.
+    /// A list of scalars. The key or flag is repeated for each item.
     List,
     /// Anything else, as JSON text.
     Json,
@@ -59,7 +59,7 @@ impl Fields {
         self.list.iter().find(|field| field.name == name)
     }
 
-    /// Members from `(name, text)` pairs, in which a name may repeat.
+    /// Builds an object's members from `(name, text)` pairs. A name may repeat.
     pub fn read(&self, pairs: impl IntoIterator<Item = (String, String)>) -> Vec<(String, Json)> {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_by(|a, b| a.0.cmp(&b.0));
@@ -76,7 +76,7 @@ impl Fields {
         members
     }
 
-    /// Adds the required lists that were given no item, which is the only way that text has of saying `[]`.
+    /// Adds `[]` for each required list that has no item. In text, an empty list is written by leaving it out.
     pub fn fill_empty_lists(&self, members: &mut Vec<(String, Json)>) {
         for field in self.iter().filter(|field| field.required && field.form == Form::List) {
             if !members.iter().any(|(name, _)| *name == field.name) {
@@ -85,7 +85,7 @@ impl Fields {
         }
     }
 
-    /// The texts that [`Self::read`] takes for this value of a member. `None` if there are none.
+    /// The inverse of [`Self::read`] for one member. Returns `None` if the value cannot be written as text.
     pub fn write(&self, name: &str, value: &Json) -> Option<Vec<String>> {
         match self.get(name) {
             Some(field) => field.write(value),
@@ -94,7 +94,7 @@ impl Fields {
     }
 }
 
-/// A value as it is typed.
+/// Formats a value as a user would type it: a string without quotes, and anything else as JSON.
 pub fn spelt(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
@@ -105,7 +105,7 @@ impl Field {
         let types = input.types(schema);
         let is_scalar = |types: Types| !types.has(Types::ARRAY | Types::OBJECT);
         let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
-        // Among strings alone, text has no way to say null.
+        // If the items are strings, text cannot express a null item.
         let is_spelt = |&items: &Types| is_scalar(items) && !(items.has(Types::NULL) && items.is_only(Types::STRING));
         let items = items.map(|items| input.types(items)).filter(is_spelt);
         let (form, piece) = match items {
@@ -122,11 +122,12 @@ impl Field {
         self.types.is_only(Types::STRING)
     }
 
-    /// The values that texts give: one, unless a field that takes one was given several, which the decoder refuses.
+    /// Converts a field's texts to one value. If a single-valued field is repeated, this returns several values, which
+    /// the decoder rejects.
     fn read(&self, texts: Vec<String>) -> Vec<Json> {
         let is_one_array = |texts: &[String]| matches!(texts, [only] if only.trim_start().starts_with('['));
         let as_list = match self.form {
-            // A lone `[1, 2]` can only mean the whole list, unless the items are strings.
+            // A single `[1, 2]` must be the whole list, unless the items can be strings.
             Form::List => self.piece.has(Types::STRING) || !is_one_array(&texts),
             _ => self.types.is_only(Types::ARRAY) && texts.len() > 1,
         };
@@ -157,7 +158,7 @@ impl Field {
     }
 }
 
-/// What is wrong with a placeholder of a path or a URI, if anything.
+/// Checks a placeholder in a path or a URI, and returns its problem if it has one.
 pub(super) fn placeholder_problem(name: &str, fields: &Fields) -> Option<String> {
     let names = || fields.iter().map(|field| field.name.as_str());
     match (fields.get(name), crate::schema::nearest(name, names())) {

@@ -1,6 +1,7 @@
-//! Which field is a path part, a query key, a body member or a flag: decided once, for surfaces and documents alike.
+//! Decides whether each field goes in the path, the query string, the body or a flag. The surfaces and the generated
+//! documents share this decision.
 //!
-//! Each form is read and written here, so that a test or an example sends just what the surface will understand.
+//! Each form is both read and written here, so that tests and examples send exactly what the surface accepts.
 
 mod command;
 mod field;

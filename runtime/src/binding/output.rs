@@ -1,7 +1,7 @@
 //! The kinds of output, and the form that each takes on the wire.
 //!
-//! A new kind must not become JSON by accident. So these enums cannot be compared with `==`, and every `match` on one
-//! lists all its variants: the compiler then shows each place that a new kind needs.
+//! A new kind must not be sent as JSON by accident. So these enums cannot be compared with `==`, and every `match`
+//! lists all variants. The compiler then shows each place that must handle a new kind.
 
 use schemars::{JsonSchema, SchemaGenerator};
 
@@ -27,7 +27,7 @@ pub enum OutputKind {
 /// How an HTTP response carries the output.
 #[derive(Clone, Copy, Debug)]
 pub enum HttpOutput {
-    /// With no body. If the route's status is not 204 or 205, the body is `null`.
+    /// No body. If the route's status is not 204 or 205, the body is `null`.
     Empty,
     Json,
     /// As the file's bytes, with the file's media type.
@@ -46,7 +46,7 @@ pub enum ToolOutput {
 }
 
 impl OutputKind {
-    /// `exact` is the schema that `output` gives.
+    /// Finds the kind of an output. `exact` is the schema that `output` generates.
     pub fn of(output: TypeSchema, exact: &Exact) -> Self {
         let name = exact.name().unwrap_or_default();
         match exact.types(&exact.root) {
@@ -96,8 +96,8 @@ impl HttpOutput {
 
 /// Whether the output is a `T`, perhaps behind a pointer or a transparent wrapper.
 ///
-/// schemars gives each Rust type one reference, by its `JsonSchema::schema_id`. An app's own type of the same name or
-/// shape gets another. The names are compared first only because that is quick.
+/// schemars gives each Rust type one reference, based on its `JsonSchema::schema_id`. An app's own type with the same
+/// name or shape gets a different reference. The names are compared first only because that is fast.
 fn is_type<T: JsonSchema>(output: TypeSchema, name: &str) -> bool {
     name == T::schema_name() && {
         let generator = &mut SchemaGenerator::default();

@@ -1,4 +1,4 @@
-//! Binds fields to the path, query and body of an HTTP request.
+//! Binds fields to the path, query string and body of an HTTP request.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use super::field::placeholder_problem;
 use crate::model::Error;
 use crate::schema::{Json, RawInput};
 
-/// All but RFC 3986's unreserved characters.
+/// The characters to percent-encode: all except the unreserved characters of RFC 3986.
 pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ pub enum Place {
 /// The request that carries an input.
 #[derive(Clone, Debug)]
 pub struct HttpCall {
-    /// The path and query, percent-encoded.
+    /// The path and query string, percent-encoded.
     pub target: String,
     pub body: Option<String>,
 }
@@ -60,7 +60,7 @@ impl Route {
         names.iter().enumerate().filter_map(problem).collect()
     }
 
-    /// The input of a request whose path matched this route.
+    /// Reads the input from a request whose path matched this route.
     pub fn read(
         &self,
         fields: &Fields,
@@ -96,7 +96,7 @@ impl Route {
             (segment, rest) = rest.split_once('/').filter(|_| !pattern.starts_with("{*")).unwrap_or((rest, ""));
             let Some(name) = placeholder(pattern) else { continue };
             let text = decoded(name, segment)?;
-            // Reading a record, changing it and putting it back repeats its id, which loses nothing.
+            // The body may repeat a value from the path, as when a client reads a record, edits it and puts it back.
             members
                 .retain(|(key, value)| key != name || fields.write(name, value).is_none_or(|texts| texts != [&*text]));
             if members.iter().any(|(key, _)| key == name) {
@@ -110,7 +110,7 @@ impl Route {
         Ok(RawInput::Fields(Json::Object(members)))
     }
 
-    /// The request for an input, or what keeps this route from carrying it.
+    /// Builds the request for an input, or explains why this route cannot carry it.
     pub fn write(&self, fields: &Fields, input: &Json) -> Result<HttpCall, String> {
         let texts = |name: &str, value: &Json| {
             fields.write(name, value).ok_or_else(|| format!("`{name}`: a path or a query has no way to say {value}"))
@@ -156,7 +156,7 @@ fn placeholder(segment: &str) -> Option<&str> {
     Some(segment.strip_prefix('{')?.strip_suffix('}')?.trim_start_matches('*'))
 }
 
-/// The `form_urlencoded` crate would turn bytes that are not UTF-8 into U+FFFD without a word.
+/// Parses a query string. The `form_urlencoded` crate would silently replace invalid UTF-8 with U+FFFD.
 fn query_pairs(query: &str) -> Result<Vec<(String, String)>, Error> {
     let pair = |pair: &str| {
         let pair = pair.replace('+', " ");

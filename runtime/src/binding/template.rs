@@ -28,7 +28,7 @@ impl Template {
         self.parts().1.map(|placeholder| placeholder.name)
     }
 
-    /// The same for two templates that would compete for a URI.
+    /// The template without its placeholder names. Two templates with the same outline would match the same URIs.
     pub fn outline(self) -> String {
         let (head, placeholders) = self.parts();
         placeholders.fold(head.into(), |outline, placeholder| outline + "{}" + placeholder.after)
@@ -55,7 +55,7 @@ impl Template {
         all.iter().enumerate().filter_map(problem).chain(unreachable).collect()
     }
 
-    /// The input that a URI gives, or `None` if it is not one of this template's.
+    /// Reads the input from a URI. Returns `None` if the URI does not match this template.
     pub fn read(self, uri: &str) -> Option<Result<RawInput, Error>> {
         let (head, placeholders) = self.parts();
         let (mut rest, mut found, mut placeholders) = (uri.strip_prefix(head)?, Vec::new(), placeholders.peekable());
@@ -72,7 +72,7 @@ impl Template {
             .then(|| found.into_iter().collect::<Result<_, _>>().map(|found| RawInput::Fields(Json::Object(found))))
     }
 
-    /// The URI for an input, if it gives every placeholder and nothing else.
+    /// Builds the URI for an input, if the input has a value for every placeholder and no other fields.
     pub fn write(self, fields: &Fields, input: &Json) -> Option<String> {
         let is_bound =
             |(name, value): &(String, Json)| *value == Json::Null || self.placeholders().any(|known| known == name);
@@ -83,7 +83,7 @@ impl Template {
             let text = utf8_percent_encode(&text, ESCAPED).to_string();
             Some(uri + &if holds_slashes { text.replace("%2F", "/") } else { text } + after)
         })?;
-        // A value may hold the very text that ends its placeholder, as `a.b` does in `{name}.{extension}`.
+        // Read the URI back, because a value may contain its own delimiter, as `a.b` does in `{name}.{extension}`.
         let RawInput::Fields(read) = self.read(&uri)?.ok()? else { return None };
         let is_kept = |name| {
             fields

@@ -12,7 +12,7 @@ use crate::schema::{Json, Validator};
 use crate::targets::Row;
 use crate::testing::{CallResult, Harness};
 
-/// `rows` are one capability's, with `direct` first.
+/// Runs the cases. All `rows` belong to one capability, and the `direct` row comes first.
 pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut CapabilityReport) -> Result<(), Error> {
     let (entry, mut names) = (&rows[0].entry, BTreeSet::new());
     let validator = Validator::new(&entry.shape().output);
@@ -25,8 +25,8 @@ pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut CapabilityRe
             continue;
         }
         let carrying = rows.iter().filter(|row| row.cases.iter().any(|carried| carried.name == case.name));
-        // `direct` also runs last. What differs between its two answers, such as a time or a new id, is not held
-        // against the surfaces between them.
+        // `direct` runs first and last. A value that differs between those two runs, such as a time or a new id, is
+        // ignored when the other surfaces are compared.
         let mut answers = Vec::new();
         for surface in carrying.map(|row| row.transport).chain([Surface::Direct]) {
             if entry.kind == Kind::Command || entry.cache.is_some() {
@@ -63,13 +63,13 @@ pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut CapabilityRe
     Ok(())
 }
 
-/// Holds an outcome against the case and the schema, and gives the part of it on which all surfaces must agree.
+/// Checks an outcome against the case and the schema. Returns the part that must be equal on all surfaces.
 fn judge(entry: &Entry, case: &Case, outcome: CallResult, validator: Option<&Validator>) -> Result<Value, String> {
     let json = match outcome {
         Ok(json) => json,
         Err(error) => {
             case.judge(Err(&error))?;
-            // A surface may keep a cause to itself, or add how to mend an input in its own terms.
+            // A surface may hide an error's cause, or add its own advice on how to fix the input.
             let is_reworded = matches!(error.code(), Code::Internal | Code::InvalidInput | Code::InputRequired);
             return Ok(if is_reworded { json!({ "error": error.code() }) } else { json!({ "error": error }) });
         }
@@ -89,7 +89,7 @@ fn judge(entry: &Entry, case: &Case, outcome: CallResult, validator: Option<&Val
     })
 }
 
-/// Where `answer` differs from what two runs of `direct` agree on.
+/// Finds a place where `answer` differs from a value that both `direct` runs agree on.
 fn difference(first: &Value, last: &Value, answer: &Value, path: &str) -> Option<String> {
     match (first, last, answer) {
         _ if answer == first || answer == last => None,
@@ -102,7 +102,7 @@ fn difference(first: &Value, last: &Value, answer: &Value, path: &str) -> Option
         (Value::Array(first), Value::Array(last), Value::Array(answer))
             if first.len() == last.len() && first.len() == answer.len() =>
         {
-            // A `HashSet` comes out in any order.
+            // Ignore the order, because a `HashSet` is serialized in any order.
             let count = |list: &[Value], item| list.iter().filter(|other| *other == item).count();
             let is_shuffled = first.iter().all(|item| count(first, item) == count(answer, item));
             let differs = |at: usize| difference(&first[at], &last[at], &answer[at], &format!("{path}[{at}]"));

@@ -1,4 +1,4 @@
-//! Looks for what makes a capability hard to use, or makes a client refuse its tool.
+//! Warns about things that make a capability hard to use, or make an MCP client reject its tool.
 
 use serde_json::Value;
 

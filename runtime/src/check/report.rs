@@ -1,24 +1,24 @@
-//! What `check` found, and how it is printed.
+//! The results of `check`, and how they are printed.
 
 use std::fmt;
 
 use crate::cli::{cut, safe_line};
 
-/// What `check` found, capability by capability.
+/// The results of `check`, with one report for each capability.
 pub struct CheckReport(pub(super) Vec<CapabilityReport>);
 
 #[derive(Default)]
 pub struct CapabilityReport {
     pub id: String,
     pub runs: usize,
-    /// The size of its entry in `tools/list`, which a model pays for in every conversation.
+    /// The size of the tool's entry in `tools/list`, which uses up a model's context in every conversation.
     pub tool_bytes: Option<usize>,
     pub failures: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl CheckReport {
-    /// A strict check also fails on a warning. A capability whose cases did not run has one.
+    /// Whether the check passed. A strict check also fails on warnings, such as the one for cases that did not run.
     pub fn passed(&self, is_strict: bool) -> bool {
         self.0.iter().all(|checked| checked.failures.is_empty() && (!is_strict || checked.warnings.is_empty()))
     }
@@ -52,7 +52,7 @@ impl fmt::Display for CheckReport {
     }
 }
 
-/// A finding quotes outputs, which may be long and may hold anything.
+/// Escapes and truncates a message. It may quote an output, which can be long and contain any character.
 fn printable(line: &str) -> String {
     cut(&safe_line(line), 600).into()
 }

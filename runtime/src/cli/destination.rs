@@ -1,17 +1,17 @@
-//! What `--output` names, for each kind of output.
+//! The meaning of `--output` for each kind of output.
 
 use crate::binding::OutputKind;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
-    /// The result is one file, and this is its path.
+    /// The result is one file, and `--output` is its path.
     File,
-    /// The result may hold files, and they are saved in this folder.
+    /// The result may contain files, and `--output` is the folder to save them in.
     Folder,
 }
 
 impl Destination {
-    /// `None` if the result is only printed, so that the subcommand has no `--output`.
+    /// Returns `None` if the result is only printed. The subcommand then has no `--output`.
     pub fn of(returns: OutputKind) -> Option<Self> {
         match returns {
             OutputKind::File => Some(Self::File),

@@ -1,19 +1,19 @@
-//! Words an error in terms of the flags that were typed.
+//! Rewrites error messages so that they refer to command-line arguments.
 
-use super::help::{outline, shouted};
+use super::help::{outline, usage_name};
 use crate::binding::{CommandLine, Positional, flag_name, shell_word};
 use crate::model::{Code, Error, Question};
 use crate::registry::Entry;
 use crate::schema::Exact;
 
-/// The error as someone who typed flags should read it.
+/// Replaces the field names in an error with the names of their flags and positional arguments.
 pub fn reword(error: Error, entry: &Entry, line: &CommandLine) -> Error {
     let problems = error.data().and_then(|data| data["problems"].as_array());
     let mut message = error.message().to_owned();
     for path in problems.into_iter().flatten().filter_map(|problem| problem["path"].as_str()) {
         let (name, within) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
         let argument = match line.positionals.iter().find(|at| at.field == name) {
-            Some(positional) => shouted(&Positional { repeated: false, required: true, ..*positional }),
+            Some(positional) => usage_name(&Positional { repeated: false, required: true, ..*positional }),
             None if entry.shape().fields.get(name).is_some() => format!("--{}", flag_name(name)),
             None => continue,
         };
@@ -30,18 +30,18 @@ pub fn reword(error: Error, entry: &Entry, line: &CommandLine) -> Error {
     Error::new(error.code(), message)
 }
 
-/// Adds to `input_required` the flags that would have answered it.
+/// Extends an `input_required` error with the `--answer` flags that would answer its questions.
 pub fn how_to_answer(error: Error, entry: &Entry, line: &CommandLine) -> Error {
     let flag = line.own_flag("answer", &entry.shape().fields);
-    let way = |question: Question| {
+    let answer_flag = |question: Question| {
         let schema = Exact::from_standalone(question.schema);
         let sketch = Some(outline(&schema.root, &schema, 1)).filter(|sketch| sketch != "…");
         format!("--{flag} {}", shell_word(&format!("{}={}", question.key, sketch.as_deref().unwrap_or("{}"))))
     };
-    let ways: Vec<_> = Question::pending(&error).into_iter().map(way).collect();
-    let message = format!("{error}; run this on a terminal, or add {}, where null declines", ways.join(" "));
+    let answer_flags: Vec<_> = Question::pending(&error).into_iter().map(answer_flag).collect();
+    let message = format!("{error}; run this on a terminal, or add {}, where null declines", answer_flags.join(" "));
     match error.data() {
-        Some(data) if !ways.is_empty() => Error::input_required(message).with_data(data),
+        Some(data) if !answer_flags.is_empty() => Error::input_required(message).with_data(data),
         _ => error,
     }
 }

@@ -10,10 +10,10 @@ use super::screen::Screen;
 use crate::binding::OutputKind;
 use crate::model::{Error, File};
 
-/// Refuses a call whose files would have nowhere to go, before it has changed anything.
-pub fn check(returns: OutputKind, given: &ParsedCommand, screen: Screen) -> Result<(), Error> {
-    match (given.output.as_deref(), Destination::of(returns)) {
-        (None, Some(Destination::File)) if screen.is_terminal() && !given.as_json => {
+/// Checks that the result's files can be written. This runs before the call, so that a failure changes nothing.
+pub fn check(returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<(), Error> {
+    match (parsed.output.as_deref(), Destination::of(returns)) {
+        (None, Some(Destination::File)) if screen.is_terminal() && !parsed.as_json => {
             Err(Error::invalid_input("the result is a file; add `--output FILE`, or send stdout to a file or a pipe"))
         }
         (None, _) | (_, None) => Ok(()),
@@ -22,10 +22,10 @@ pub fn check(returns: OutputKind, given: &ParsedCommand, screen: Screen) -> Resu
     }
 }
 
-/// Tries a path for writing, and leaves it as it was.
+/// Tests whether a path is writable, without changing it.
 fn probe(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
-        // Opening a named pipe would show its reader an early end.
+        // Opening and closing a named pipe would send its reader an early end of file.
         Ok(found) if !found.is_file() && !found.is_dir() => Ok(()),
         Ok(_) => OpenOptions::new().append(true).open(path).map(drop),
         Err(_) if path.is_symlink() => Ok(()),
@@ -34,10 +34,11 @@ fn probe(path: &Path) -> io::Result<()> {
 }
 
 pub fn save(path: &Path, file: &File) -> Result<(), Error> {
-    fs::write(path, file.bytes()).map_err(|cause| lost(path, &cause))
+    fs::write(path, file.bytes()).map_err(|cause| write_failed(path, &cause))
 }
 
-/// A directory for files whose names the result chooses. So none of them can leave it, or replace what is there.
+/// A directory for the files of a result. The result chooses their names, so `save` makes sure that no file is written
+/// outside the directory or replaces an existing file.
 pub struct Folder<'a> {
     path: &'a Path,
     next_number: usize,
@@ -58,7 +59,7 @@ impl<'a> Folder<'a> {
         loop {
             match fs::File::create_new(&path).and_then(|mut created| created.write_all(file.bytes())) {
                 Ok(()) => return Ok(path),
-                Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => return Err(lost(&path, &cause)),
+                Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => return Err(write_failed(&path, &cause)),
                 Err(_) => path = self.path.join(format!("{}-{name}", self.next_number)),
             }
             self.next_number += 1;
@@ -66,7 +67,7 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// The subtype, where it can serve as an extension, as `png` can.
+/// Chooses a file extension. It is the media subtype if that is suitable, as `png` is.
 fn extension(media_type: &str) -> &str {
     let subtype = media_type.split(['/', '+', ';']).nth(1).unwrap_or("");
     match subtype {
@@ -80,6 +81,6 @@ fn unwritable(path: &Path, cause: &io::Error) -> Error {
     Error::invalid_input(format!("`--output` cannot be `{}`: {cause}", path.display()))
 }
 
-fn lost(path: &Path, cause: &io::Error) -> Error {
+fn write_failed(path: &Path, cause: &io::Error) -> Error {
     Error::internal(format!("the call succeeded, and `{}` could not be written: {cause}", path.display()))
 }

@@ -1,6 +1,7 @@
 //! Declares the arguments of one capability.
 //!
-//! Clap only cuts the command line into pieces. The decoder judges them, so a command refuses what every surface does.
+//! Clap only splits the command line into values. The decoder validates them, so a subcommand rejects the same input as
+//! every other surface.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -43,14 +44,17 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
             .value_name("JSON")
             .hide(entry.shape().fields.iter().len() == 0 && !entry.shape().fields.open),
         flag(JSON, "Print the result, or the error, as JSON").action(ArgAction::SetTrue),
-        // Middleware may ask too, so the flag is there even where help has no reason to show it.
-        flag(ANSWER, "Answer a question up front; null declines it")
+        // Middleware can ask questions too, so the flag always exists. Help shows it only if the handler takes a
+        // `Call`.
+        flag(ANSWER, "Answer a question in advance; null declines it")
             .value_name("KEY=JSON")
             .action(ArgAction::Append)
             .hide(entry.needs().all(|state| state != States::CALL)),
     ];
     flags.extend(Destination::of(entry.shape().returns).map(|destination| match destination {
-        Destination::File => output("FILE", "Write the file here, and not to stdout").value_hint(ValueHint::FilePath),
+        Destination::File => {
+            output("FILE", "Write the file to this path instead of stdout").value_hint(ValueHint::FilePath)
+        }
         Destination::Folder => {
             output("DIR", "Save the result's files in this directory").value_hint(ValueHint::DirPath)
         }
@@ -74,8 +78,8 @@ pub fn argument_name(at: &Positional) -> String {
 fn flag(field: &Field, input: &Exact) -> Arg {
     let flag = argument(field, input).long(flag_name(&field.name)).value_name(value_name(field));
     let repeats = input.types(&field.schema).is_only(Types::ARRAY);
-    // Clap's own idea of a negative number leaves out `-.5` and `-1e-9`.
-    let is_number = input.types(piece(field, input)).without(Types::NUMBER | Types::NULL) == Types::NONE;
+    // Clap does not recognise `-.5` and `-1e-9` as negative numbers.
+    let is_number = input.types(value_schema(field, input)).without(Types::NUMBER | Types::NULL) == Types::NONE;
     match field.form {
         Form::Switch => {
             flag.num_args(0..=1).require_equals(true).default_missing_value("true").hide_possible_values(true)
@@ -85,7 +89,7 @@ fn flag(field: &Field, input: &Exact) -> Arg {
 }
 
 fn argument(field: &Field, input: &Exact) -> Arg {
-    let choices = input.choices(piece(field, input)).unwrap_or_default().into_iter().map(|choice| {
+    let choices = input.choices(value_schema(field, input)).unwrap_or_default().into_iter().map(|choice| {
         let about = choice.description.map(|about| prose::label(about).to_owned());
         let value = PossibleValue::new(spelt(choice.value));
         about.into_iter().fold(value, PossibleValue::help)
@@ -97,8 +101,8 @@ fn argument(field: &Field, input: &Exact) -> Arg {
     Arg::new(field_id(&field.name)).value_parser(SuggestedValues(offered)).allow_negative_numbers(true)
 }
 
-/// The schema of one value on the command line: the field's own, or an item's if the flag repeats.
-pub fn piece<'a>(field: &'a Field, input: &'a Exact) -> &'a Value {
+/// The schema of one value on the command line. This is the field's schema, or the item schema if the flag repeats.
+pub fn value_schema<'a>(field: &'a Field, input: &'a Exact) -> &'a Value {
     input.keyword(&field.schema, "items").filter(|_| field.form == Form::List).unwrap_or(&field.schema)
 }
 
@@ -110,7 +114,7 @@ pub fn value_name(field: &Field) -> String {
     }
 }
 
-/// Offers values to help and completion, and takes any: serde may know aliases that the schema does not.
+/// Lists values for help and completion, but accepts any value, because serde may know aliases that the schema lacks.
 #[derive(Clone)]
 struct SuggestedValues(Vec<PossibleValue>);
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::safe_line;
-use super::flags::{argument_name, piece, value_name};
+use super::flags::{argument_name, value_name, value_schema};
 use super::screen::Screen;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word, spelt};
@@ -14,12 +14,12 @@ use crate::model::{Case, Stability, prose};
 use crate::registry::Entry;
 use crate::schema::{Exact, Json, Types};
 
-/// An example that is longer than this teaches nothing.
+/// Help leaves out an example that has more bytes than this.
 const LONGEST_EXAMPLE: usize = 400;
-/// Where clap wraps help on a wide terminal, and in a pipe.
+/// The column at which clap wraps help, on a wide terminal and in a pipe.
 const HELP_WIDTH: usize = 100;
 
-/// Adds the text that only `--help` and completion read, and a command that simply runs does without.
+/// Adds the text that only `--help` and completion need. A normal run skips this work.
 pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program: &str) -> Command {
     let shape = entry.shape();
     command = command.mut_args(|argument| {
@@ -51,11 +51,11 @@ fn usage(entry: &Entry, line: &CommandLine, program: &str) -> String {
         .flags(&entry.shape().fields)
         .filter(|field| field.required && !matches!(field.form, Form::Switch | Form::List));
     let flags = flags.map(|field| format!(" --{} <{}>", flag_name(&field.name), value_name(field)));
-    let positionals = line.positionals.iter().map(|at| format!(" {}", shouted(at)));
+    let positionals = line.positionals.iter().map(|at| format!(" {}", usage_name(at)));
     format!("{program} {} [OPTIONS]{}", line.words.join(" "), flags.chain(positionals).collect::<String>())
 }
 
-pub fn shouted(positional: &Positional) -> String {
+pub fn usage_name(positional: &Positional) -> String {
     positional.to_string().replace(&positional.name(), &argument_name(positional))
 }
 
@@ -70,19 +70,19 @@ fn describe_field(argument: Arg, field: &Field, line: &CommandLine, input: &Exac
 }
 
 fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> String {
-    let piece = piece(field, input);
-    // schemars also states the limits of a number's type, which nobody needs to be told.
+    let schema = value_schema(field, input);
+    // schemars also states the limits of the number's Rust type, which are not worth showing.
     let is_obvious = |limit: &&Value| {
         [0, 255, 65_535, -128, 127, -32_768, 32_767].map(Value::from).contains(limit)
             || limit.as_f64().is_some_and(|n| n.abs() > 2e9)
     };
-    let limit = |keyword| input.keyword(piece, keyword).filter(|limit| !is_obvious(limit));
+    let limit = |keyword| input.keyword(schema, keyword).filter(|limit| !is_obvious(limit));
     let default = field.schema.get("default").filter(|default| {
         !(default.is_null() || **default == false || **default == "" || default.as_array().is_some_and(Vec::is_empty))
     });
     let outline = Some(outline(&field.schema, input, 2)).filter(|outline| field.form == Form::Json && outline != "…");
     let marks = [
-        // Clap shows every argument as optional, since `--input` can stand in for it.
+        // Clap shows every argument as optional, because `--input` can replace it.
         ("required", positional.is_some_and(|at| at.required)),
         ("a file, or - for stdin", positional.is_some_and(|at| at.from_file)),
         ("repeatable", field.form == Form::List && positional.is_none()),
@@ -95,7 +95,7 @@ fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> Strin
     notes.map(|note| format!(" [{note}]")).collect()
 }
 
-/// A sketch of the JSON that a schema takes.
+/// A short outline of the JSON that a schema accepts.
 pub fn outline(schema: &Value, input: &Exact, depth: usize) -> String {
     let (types, properties) = (input.types(schema), input.properties(schema));
     let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
@@ -115,7 +115,7 @@ fn example(case: &Case, entry: &Entry, line: &CommandLine, program: &str) -> Opt
     if words.concat().len() > LONGEST_EXAMPLE || words.iter().any(|word| safe_line(word) != **word) {
         return None;
     }
-    // Clap would wrap a long line where a shell takes it for the end of the command.
+    // Break long lines here. Clap would wrap them without a backslash, and a shell would end the command there.
     let room = Screen::stdout().width.unwrap_or(usize::MAX).min(HELP_WIDTH);
     let mut lines = vec![format!("  {program}")];
     for argument in words.chunk_by(|flag, value| flag.starts_with("--") && !value.starts_with("--")) {
@@ -126,11 +126,11 @@ fn example(case: &Case, entry: &Entry, line: &CommandLine, program: &str) -> Opt
         }
     }
     let text = lines.join(" \\\n");
-    // One that clap would still wrap is left out, since a line break within quotes changes the value.
+    // Leave the example out if clap would still wrap it, because a line break inside quotes changes the value.
     text.lines().all(|line| line.width() < room).then(|| format!("  # {}\n{text}", safe_line(&case.name)))
 }
 
-/// A flag with its value, as a shell takes them. JSON that is too long for a line gets several.
+/// Quotes a flag and its value for a shell. JSON that is too long for one line is split over several.
 fn spread_out(argument: &[String], entry: &Entry, room: usize) -> String {
     let plain = argument.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
     let [flag, text] = argument else { return plain };

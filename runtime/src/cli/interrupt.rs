@@ -1,11 +1,11 @@
-//! Ctrl-C: the first tells the call that is running, and any other ends the process.
+//! Handles Ctrl-C. The first one signals the running call to cancel, and any other ends the process.
 
 use std::io;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio_util::sync::CancellationToken;
 
-use super::screen::tell;
+use super::screen::write_stderr;
 use crate::model::Code;
 
 type Reaction = Box<dyn FnOnce() + Send>;
@@ -14,10 +14,10 @@ type Reaction = Box<dyn FnOnce() + Send>;
 pub struct Interrupt(Arc<Mutex<Option<Reaction>>>);
 
 impl Interrupt {
-    /// Takes over the signal before it returns, so that no call begins unguarded.
+    /// Installs the signal handler before it returns, so that no call starts without it.
     ///
-    /// A process cannot have the default back. So the listener stays, and with no call running it does as that would.
-    /// A later call shares it, for as long as its runtime lasts.
+    /// A process cannot restore the default handler. So the listener stays, and ends the process if no call is running.
+    /// Later calls share the listener for as long as its tokio runtime lives.
     pub fn listen() -> io::Result<Self> {
         static LISTENING: Mutex<Weak<Mutex<Option<Reaction>>>> = Mutex::new(Weak::new());
         let mut listening = LISTENING.lock().unwrap_or_else(PoisonError::into_inner);
@@ -36,7 +36,7 @@ impl Interrupt {
                 match listener.replace(None) {
                     Some(react) => react(),
                     None => {
-                        tell(if super::Screen::stderr().is_terminal() { "\n" } else { "" });
+                        write_stderr(if super::Screen::stderr().is_terminal() { "\n" } else { "" });
                         std::process::exit(Code::Cancelled.exit_code().into());
                     }
                 }
@@ -45,16 +45,16 @@ impl Interrupt {
         Ok(interrupt)
     }
 
-    /// Runs `work`, during which one Ctrl-C calls `notice` and cancels `token`.
+    /// Runs `work`. The first Ctrl-C during that time calls `on_interrupt` and cancels `token`.
     pub async fn during<T>(
         &self,
         token: &CancellationToken,
-        notice: impl FnOnce() + Send + 'static,
+        on_interrupt: impl FnOnce() + Send + 'static,
         work: impl Future<Output = T>,
     ) -> T {
         let token = token.clone();
         self.replace(Some(Box::new(move || {
-            notice();
+            on_interrupt();
             token.cancel();
         })));
         let result = work.await;

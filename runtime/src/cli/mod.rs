@@ -1,8 +1,8 @@
-//! The command line: arguments in, dispatcher, text out.
+//! The command-line surface: reads the arguments, calls the dispatcher and prints the result.
 //!
-//! `flags` declares a capability's arguments and `help` explains them. `given` reads what was typed, `session` makes
-//! the call, and `output` or `failure` shows how it ended. The built-in commands share the modules that
-//! are here with the feature off too.
+//! `flags` declares a capability's arguments, and `help` describes them. `parsed` reads what the user typed, `session`
+//! makes the call, and `output` or `failure` formats the result. The built-in subcommands use the modules that are
+//! compiled even without the `cli` feature.
 
 mod escape;
 mod readable;

@@ -1,4 +1,4 @@
-//! Turns a reply into the bytes of stdout.
+//! Converts a reply to the bytes that are written to stdout.
 
 use std::path::Path;
 
@@ -12,16 +12,16 @@ use crate::handler::Reply;
 use crate::model::{Content, Error, Message, Messages, Part, Role};
 use crate::schema::Json;
 
-/// Bounds the recursion of a layout. A result that nests deeper is printed as plain JSON.
-const DEEPEST: usize = 256;
+/// Limits recursion in the formatters. A result that is nested deeper is printed as plain JSON.
+const MAX_NESTING: usize = 256;
 
-/// Saves the reply's files if `--output` asks for that, and gives what is left to print.
-pub fn render(reply: &Reply, returns: OutputKind, given: &ParsedCommand, screen: Screen) -> Result<Vec<u8>, Error> {
-    let mut folder = given.output.as_deref().map(Folder::new);
+/// Saves the reply's files if `--output` is set, and returns what is left to print.
+pub fn render(reply: &Reply, returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<Vec<u8>, Error> {
+    let mut folder = parsed.output.as_deref().map(Folder::new);
     let text = match returns {
-        OutputKind::File => match (given.output.as_deref(), reply.file()?) {
+        OutputKind::File => match (parsed.output.as_deref(), reply.file()?) {
             (Some(path), file) => files::save(path, &file).map(|()| String::new())?,
-            (None, file) if !given.as_json => return Ok(file.into_bytes()),
+            (None, file) if !parsed.as_json => return Ok(file.into_bytes()),
             (None, _) => String::new(),
         },
         OutputKind::Content => {
@@ -35,7 +35,7 @@ pub fn render(reply: &Reply, returns: OutputKind, given: &ParsedCommand, screen:
             };
             reply.parse::<Messages>()?.0.iter().map(turn).collect::<Result<Vec<_>, Error>>()?.join("\n")
         }
-        OutputKind::Text | OutputKind::Object | OutputKind::Value if given.as_json || reply.text.is_some() => {
+        OutputKind::Text | OutputKind::Object | OutputKind::Value if parsed.as_json || reply.text.is_some() => {
             String::new()
         }
         OutputKind::Nothing => String::new(),
@@ -45,7 +45,7 @@ pub fn render(reply: &Reply, returns: OutputKind, given: &ParsedCommand, screen:
         }
     };
     Ok(match &reply.text {
-        _ if given.as_json => json(reply, screen),
+        _ if parsed.as_json => json(reply, screen),
         Some(rendered) => paragraph(rendered),
         None => text,
     }
@@ -53,7 +53,7 @@ pub fn render(reply: &Reply, returns: OutputKind, given: &ParsedCommand, screen:
 }
 
 fn tree(reply: &Reply) -> Option<Json> {
-    Json::parse(reply.json(), DEEPEST).ok()
+    Json::parse(reply.json(), MAX_NESTING).ok()
 }
 
 fn paragraph(text: &str) -> String {
@@ -67,17 +67,17 @@ fn part(part: &Part, folder: &mut Option<Folder>, screen: Screen) -> Result<Stri
     };
     let saved = folder.as_mut().map(|folder| folder.save(file)).transpose()?;
     let text = file.as_text().filter(|_| saved.is_none());
-    let fate = match saved.as_deref().map(Path::display) {
+    let save_note = match saved.as_deref().map(Path::display) {
         Some(path) => format!("; saved as {path}"),
         None if text.is_some() => String::new(),
         None => "; `--output DIR` saves it".into(),
     };
     let (name, size) = (file.name().or(file.uri()).unwrap_or("a file"), bytesize::ByteSize(file.bytes().len() as u64));
-    let label = format!("[{name}: {}, {size}{fate}]", file.media_type());
+    let label = format!("[{name}: {}, {size}{save_note}]", file.media_type());
     Ok(format!("{}\n{}", screen.paint(DIM, safe_line(&label)), paragraph(text.unwrap_or(""))))
 }
 
-/// One line for a program, and indented for a person.
+/// Formats the reply as JSON: indented on a terminal, and on one line otherwise.
 fn json(reply: &Reply, screen: Screen) -> String {
     let mut text = String::new();
     match screen.is_terminal().then(|| tree(reply)).flatten() {
@@ -87,7 +87,7 @@ fn json(reply: &Reply, screen: Screen) -> String {
     format!("{}\n", safe_json(&text))
 }
 
-/// serde_json's own pretty printer would round the integers that are wider than 64 bits.
+/// Pretty-prints JSON. serde_json's pretty printer would round integers that are wider than 64 bits.
 fn indent(value: &Json, depth: usize, text: &mut String) {
     let (brackets, inner): (_, Vec<_>) = match value {
         Json::Array(items) if !items.is_empty() => (['[', ']'], items.iter().map(|item| (None, item)).collect()),

@@ -1,4 +1,4 @@
-//! Reads what a command line gives: the input, the answers, and where the result should go.
+//! Reads the input, the answers and the output options from a command line.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -33,12 +33,13 @@ impl ParsedCommand {
             Some(text) if members.is_empty() => RawInput::Strict(text.into()),
             Some(text) => RawInput::Fields(overridden(Json::parse(text.as_bytes(), max_depth)?, members)),
             None => {
-                // The decoder misses the fields that the schema requires, together with all else that is wrong.
+                // The decoder reports missing fields that the schema requires, together with all other problems. So
+                // only the arguments that the command line alone requires are checked here.
                 if let Some(missing) = line.demanded(fields).find(|at| members.iter().all(|(name, _)| name != at.field))
                 {
                     return Err(Error::invalid_input(format!("the argument `{missing}` is missing")));
                 }
-                line.fill_unsaid(fields, &mut members);
+                line.fill_implied(fields, &mut members);
                 RawInput::Fields(Json::Object(members))
             }
         };
@@ -60,7 +61,7 @@ fn whole_input(source: &str) -> Result<String, Error> {
     }
 }
 
-/// The text of a file, or for `-` of stdin.
+/// Reads a file as text, or stdin if the path is `-`.
 fn text_of(path: &str) -> Result<String, Error> {
     let (place, bytes) = match path {
         "-" => {
@@ -70,7 +71,7 @@ fn text_of(path: &str) -> Result<String, Error> {
         _ => (format!("`{path}`"), std::fs::read(path)),
     };
     let bytes = bytes.map_err(|cause| Error::invalid_input(format!("cannot read the input from {place}: {cause}")))?;
-    // A byte order mark chooses UTF-8 or UTF-16, as Notepad and PowerShell write them.
+    // A byte order mark selects UTF-8 or UTF-16. Notepad and PowerShell write such files.
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into()),
         _ => Err(Error::invalid_input(format!(
@@ -79,7 +80,7 @@ fn text_of(path: &str) -> Result<String, Error> {
     }
 }
 
-/// Anything but an object is left for the decoder to refuse.
+/// Overrides the fields of `--input` with the flags. A value that is not an object is left for the decoder to reject.
 fn overridden(mut whole: Json, flags: Vec<(String, Json)>) -> Json {
     if let Json::Object(members) = &mut whole {
         members.retain(|(name, _)| flags.iter().all(|(flag, _)| flag != name));

@@ -1,11 +1,11 @@
-//! Puts a handler's question to the person at the terminal, a field at a time.
+//! Asks a handler's question on the terminal, one field at a time.
 
 use std::io::{self, BufRead, Write};
 
 use serde_json::{Map, Value};
 
 use super::escape::{safe, safe_line};
-use super::flags::piece;
+use super::flags::value_schema;
 use super::screen::{BOLD, Screen};
 use crate::binding::{Field, Fields, Form, spelt};
 use crate::model::{Answer, Question, prose};
@@ -18,7 +18,7 @@ pub struct Prompt<R, W> {
 }
 
 impl<R: BufRead, W: Write> Prompt<R, W> {
-    /// The end of input, which is Ctrl-D, declines.
+    /// Asks the question. End of input (Ctrl-D) declines it.
     pub fn ask(&mut self, question: &Question) -> io::Result<Answer<Value>> {
         let schema = Exact::from_standalone(question.schema.clone());
         let fields = Fields::of(&schema);
@@ -55,8 +55,9 @@ impl<R: BufRead, W: Write> Prompt<R, W> {
 }
 
 fn label(field: &Field, schema: &Exact) -> String {
-    let choices =
-        schema.choices(piece(field, schema)).map(|all| all.iter().map(|one| spelt(one.value)).collect::<Vec<_>>());
+    let choices = schema
+        .choices(value_schema(field, schema))
+        .map(|all| all.iter().map(|one| spelt(one.value)).collect::<Vec<_>>());
     let offer = if field.form == Form::Switch { Some("y/n".into()) } else { choices.map(|words| words.join("/")) };
     let unset = match field.schema.get("default").filter(|default| !default.is_null()) {
         Some(default) => Some(format!("default: {}", spelt(default))),
@@ -68,9 +69,9 @@ fn label(field: &Field, schema: &Exact) -> String {
     notes.fold(about.unwrap_or(&field.name).to_owned(), |label, note| format!("{label} [{note}]"))
 }
 
-/// The value that a line stands for, if any, or what is wrong with it.
+/// Parses and validates a typed line. Returns `None` if an optional field was left empty.
 fn read(typed: &str, field: &Field, schema: &Exact) -> Result<Option<Value>, String> {
-    let one = |text: &str| match schema.types(piece(field, schema)).is_only(Types::STRING) {
+    let one = |text: &str| match schema.types(value_schema(field, schema)).is_only(Types::STRING) {
         true => Value::from(text),
         false => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
     };

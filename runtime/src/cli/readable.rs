@@ -1,4 +1,4 @@
-//! Shows any JSON value to a person: an object as a record, and a list of objects as a table.
+//! Formats any JSON value as readable text: an object as a record, and a list of objects as a table.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -7,11 +7,11 @@ use super::screen::{BOLD, DIM, Screen};
 use super::table::Table;
 use crate::schema::Json;
 
-/// Objects with more keys than this between them are records, and not the rows of a table.
-const MOST_COLUMNS: usize = 24;
-/// A longer key sticks out, in place of pushing every value to the right.
+/// If a list's objects have more distinct keys than this, they are shown as records instead of a table.
+const MAX_COLUMNS: usize = 24;
+/// A key that is wider than this is ignored for alignment, so that it does not push every value to the right.
 const WIDEST_KEY: usize = 32;
-/// A longer list has a line for each item.
+/// A list that is wider than this gets one line for each item.
 const WIDEST_INLINE_LIST: usize = 60;
 
 pub fn readable(value: &Json, screen: Screen) -> String {
@@ -82,7 +82,7 @@ impl ReadableText {
     }
 }
 
-/// The items as a table, if all are objects that a row can show.
+/// Builds a table, if every item is an object that fits in a row.
 fn table(items: &[Json]) -> Option<Table> {
     let mut columns = Vec::new();
     for item in items {
@@ -93,7 +93,7 @@ fn table(items: &[Json]) -> Option<Table> {
             if !columns.contains(&key) {
                 columns.push(key);
             }
-            if columns.len() > MOST_COLUMNS || !(is_flat(value) || is_small_object(value)) {
+            if columns.len() > MAX_COLUMNS || !(is_flat(value) || is_small_object(value)) {
                 return None;
             }
         }
@@ -102,14 +102,14 @@ fn table(items: &[Json]) -> Option<Table> {
     Some(filled(Table::new(&columns), &items.iter().map(row).collect::<Vec<_>>()))
 }
 
-/// The items as a table with no header, if all are lists of equally many scalars.
+/// Builds a table without a header, if the items are lists of scalars and all have the same length.
 fn grid(items: &[Json]) -> Option<Table> {
     let rows = items.iter().map(|item| match item {
         Json::Array(cells) if is_flat(item) => Some(cells.iter().collect::<Vec<_>>()),
         _ => None,
     });
     let rows: Vec<_> = rows.collect::<Option<_>>()?;
-    let columns = Some(rows.first()?.len()).filter(|columns| (1..=MOST_COLUMNS).contains(columns))?;
+    let columns = Some(rows.first()?.len()).filter(|columns| (1..=MAX_COLUMNS).contains(columns))?;
     rows.iter().all(|row| row.len() == columns).then(|| filled(Table::headless(columns), &rows))
 }
 
@@ -124,7 +124,7 @@ fn filled(mut table: Table, rows: &[Vec<&Json>]) -> Table {
     table
 }
 
-/// The value as it stands beside its key, unless it needs lines of its own.
+/// The text to show beside a key, or `None` if the value needs lines of its own.
 fn inline(value: &Json) -> Option<String> {
     match value {
         Json::String(text) if text.contains('\n') => None,
@@ -157,7 +157,7 @@ fn is_scalar(value: &Json) -> bool {
     !matches!(value, Json::Array(_) | Json::Object(_))
 }
 
-/// A scalar, a list of them, or nothing.
+/// Whether the value is a scalar, a list of scalars, or empty.
 fn is_flat(value: &Json) -> bool {
     is_scalar(value) || is_empty(value) || matches!(value, Json::Array(items) if items.iter().all(is_scalar))
 }

@@ -1,4 +1,4 @@
-//! Writes to stdout and stderr, whether a person or a program is reading.
+//! Writes to stdout and stderr, which may be terminals, pipes or files.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -12,10 +12,10 @@ pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const RED: Style = AnsiColor::Red.on_default().bold();
 
-/// What is at the other end of a stream. The default is a pipe or a file.
+/// Describes what a stream is connected to. The default is a pipe or a file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Screen {
-    /// In columns. Only a terminal has one.
+    /// The width in columns, or `None` if this is not a terminal.
     pub width: Option<usize>,
     pub colour: bool,
 }
@@ -47,7 +47,7 @@ impl Screen {
     }
 }
 
-/// Writes to stdout. A reader that has seen enough and gone, as `head` does, is no failure.
+/// Writes to stdout. It is not an error if the reader has closed the pipe, as `head` does.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
@@ -58,15 +58,15 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     }
 }
 
-/// Writes to stderr. If that fails, there is nowhere left to say so.
-pub fn tell(text: &str) {
+/// Writes to stderr. A failure is ignored, because there is nowhere to report it.
+pub fn write_stderr(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// Prints a failure to stderr, as a sentence or as JSON.
 pub fn report(error: &Error, as_json: bool) {
     match serde_json::to_string(error) {
-        Ok(json) if as_json => tell(&format!("{}\n", safe_json(&json))),
-        _ => tell(&format!("{} {}\n", Screen::stderr().paint(RED, "error:"), safe(error.message()))),
+        Ok(json) if as_json => write_stderr(&format!("{}\n", safe_json(&json))),
+        _ => write_stderr(&format!("{} {}\n", Screen::stderr().paint(RED, "error:"), safe(error.message()))),
     }
 }

@@ -1,4 +1,4 @@
-//! Runs one capability for the person, or the script, that started the process.
+//! Runs one capability from the command line.
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -20,7 +20,7 @@ use crate::handler::{Origin, Reply};
 use crate::model::{Answer, Caller, Code, Error, Kind, Question, Surface};
 use crate::registry::Entry;
 
-/// `start` builds the state, and is awaited only once the arguments have been read.
+/// Runs the subcommand. `start` builds the state, and is awaited only after the arguments have been read.
 pub async fn run(
     entry: &Arc<Entry>,
     line: &CommandLine,
@@ -30,14 +30,14 @@ pub async fn run(
 ) -> ExitCode {
     let (shape, screen, cancel) = (entry.shape(), Screen::stdout(), CancellationToken::new());
     let ran = async {
-        let mut given = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
-        files::check(shape.returns, &given, screen)?;
+        let mut parsed = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
+        files::check(shape.returns, &parsed, screen)?;
         let session = Session { dispatcher: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
-        let reply = session.converse(&mut given).await?;
-        print(output::render(&reply, shape.returns, &given, screen)?)
+        let reply = session.call_with_prompts(&mut parsed).await?;
+        print(output::render(&reply, shape.returns, &parsed, screen)?)
     };
     let failed = ran.await.err().map(|error| failure::how_to_answer(error, entry, line));
-    // Even a command that went on to succeed was interrupted, and whatever was to follow it should not run.
+    // After Ctrl-C, the exit code is "cancelled" even if the call succeeded, so that a script does not continue.
     let code = if cancel.is_cancelled() { Some(Code::Cancelled) } else { failed.as_ref().map(Error::code) };
     match failed {
         Some(error) if matches.get_flag(JSON) => report(&error, true),
@@ -55,12 +55,12 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Calls again for as long as there are new questions and someone to answer them.
-    async fn converse(&self, given: &mut ParsedCommand) -> Result<Reply, Error> {
+    /// Repeats the call while it asks new questions and there is a terminal to answer them on.
+    async fn call_with_prompts(&self, parsed: &mut ParsedCommand) -> Result<Reply, Error> {
         loop {
-            let result = self.call(given).await;
+            let result = self.call(parsed).await;
             let mut questions = result.as_ref().err().map(Question::pending).unwrap_or_default();
-            questions.retain(|question| !given.answers.contains_key(&question.key));
+            questions.retain(|question| !parsed.answers.contains_key(&question.key));
             if questions.is_empty()
                 || self.cancel.is_cancelled()
                 || !io::stdin().is_terminal()
@@ -69,38 +69,38 @@ impl Session<'_> {
                 return result;
             }
             for question in questions {
-                given.answers.insert(question.key.clone(), ask(question).await?);
+                parsed.answers.insert(question.key.clone(), ask(question).await?);
             }
         }
     }
 
-    async fn call(&self, given: &ParsedCommand) -> Result<Reply, Error> {
-        let status = Arc::new(Status::new(given.as_json));
+    async fn call(&self, parsed: &ParsedCommand) -> Result<Reply, Error> {
+        let status = Arc::new(Status::new(parsed.as_json));
         let origin = Origin {
-            answers: given.answers.clone(),
+            answers: parsed.answers.clone(),
             observer: Some(status.clone()),
             ..Origin::local(Surface::Cli, Caller::LOCAL)
         };
         let request =
-            CallRequest { cancel: Some(self.cancel.clone()), ..CallRequest::new(given.input.clone(), origin) };
+            CallRequest { cancel: Some(self.cancel.clone()), ..CallRequest::new(parsed.input.clone(), origin) };
         let is_command = self.entry.kind == Kind::Command;
         let call = async {
             let result = self.dispatcher.call(self.entry, request).await;
             if is_command {
-                // One that is past its deadline still runs, and the end of the process would cut it in half.
+                // A command keeps running after its timeout. Wait for it, or the process would exit halfway through.
                 self.dispatcher.drained().await;
             }
             result
         };
-        let told = status.clone();
-        let notice = move || told.interrupted(is_command);
-        let result = self.interrupt.during(self.cancel, notice, call).await;
+        let shared_status = status.clone();
+        let on_interrupt = move || shared_status.interrupted(is_command);
+        let result = self.interrupt.during(self.cancel, on_interrupt, call).await;
         status.close();
         result
     }
 }
 
-/// Off the async workers, one of which has to hear Ctrl-C.
+/// Asks on the blocking pool, so that an async worker stays free to handle Ctrl-C.
 async fn ask(question: Question) -> Result<Answer<serde_json::Value>, Error> {
     let ask =
         move || Prompt { keyboard: io::stdin().lock(), display: io::stderr(), screen: Screen::stderr() }.ask(&question);

@@ -8,7 +8,7 @@ use tracing::Level;
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::{safe, safe_json, safe_line};
-use super::screen::{DIM, RED, Screen, tell};
+use super::screen::{DIM, RED, Screen, write_stderr};
 use super::table::cut;
 use crate::handler::{Observer, Progress};
 
@@ -26,8 +26,8 @@ pub struct Status {
 struct StatusLine {
     text: String,
     drawn_at: Option<Instant>,
-    /// A handler that outlives its call must not draw over what follows.
-    closed: bool,
+    /// Set when the call ends, so that a handler that is still running cannot draw over later output.
+    finished: bool,
 }
 
 impl Status {
@@ -35,10 +35,10 @@ impl Status {
         Self { screen: Screen::stderr(), as_json, line: Mutex::default() }
     }
 
-    /// Answers the first Ctrl-C.
+    /// Reacts to the first Ctrl-C.
     pub fn interrupted(&self, is_command: bool) {
         if self.screen.is_terminal() && self.line().text.is_empty() {
-            tell("\r  \r");
+            write_stderr("\r  \r");
         }
         if is_command {
             self.log(
@@ -51,14 +51,14 @@ impl Status {
     /// Prints a line above the bar.
     fn say(&self, text: &str) {
         let line = self.line();
-        tell(&format!("{}{text}\n{}", line.eraser(), line.text));
+        write_stderr(&format!("{}{text}\n{}", line.eraser(), line.text));
     }
 
-    /// Takes the bar away for good.
+    /// Erases the progress bar, and prevents it from being drawn again.
     pub fn close(&self) {
         let mut line = self.line();
-        tell(&line.eraser());
-        *line = StatusLine { closed: true, ..StatusLine::default() };
+        write_stderr(&line.eraser());
+        *line = StatusLine { finished: true, ..StatusLine::default() };
     }
 
     fn line(&self) -> MutexGuard<'_, StatusLine> {
@@ -67,7 +67,7 @@ impl Status {
 }
 
 impl StatusLine {
-    /// Spaces work on every terminal. The two extra cover an echoed `^C`.
+    /// Text that erases the line. Spaces work on every terminal, and two extra ones cover an echoed `^C`.
     fn eraser(&self) -> String {
         if self.text.is_empty() { String::new() } else { format!("\r{}\r", " ".repeat(self.text.width() + 2)) }
     }
@@ -77,12 +77,13 @@ impl Observer for Status {
     fn progress(&self, progress: Progress) {
         let Some(width) = self.screen.width else { return };
         let mut line = self.line();
-        if line.closed || line.drawn_at.is_some_and(|at| at.elapsed() < FRAME && Some(progress.done) != progress.total)
+        if line.finished
+            || line.drawn_at.is_some_and(|at| at.elapsed() < FRAME && Some(progress.done) != progress.total)
         {
             return;
         }
         let text = cut(&bar(&progress), width.saturating_sub(3)).into_owned();
-        tell(&format!("{}{text}", line.eraser()));
+        write_stderr(&format!("{}{text}", line.eraser()));
         (line.text, line.drawn_at) = (text, Some(Instant::now()));
     }
 

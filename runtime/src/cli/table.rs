@@ -8,16 +8,16 @@ use super::escape::safe_line;
 use super::screen::{BOLD, Screen};
 
 const GAP: usize = 2;
-/// A column cut to less than this says nothing.
-const NARROWEST: usize = 12;
-/// In a pipe nothing is cut, and one long cell must not pad every row to its own length.
+/// A column is never truncated to less than this width, because it would be unreadable.
+const MIN_COLUMN_WIDTH: usize = 12;
+/// Limits the padding in a pipe. Cells are not truncated there, so one long cell would otherwise widen every row.
 const WIDEST_PADDING: usize = 60;
 
 pub struct Table {
-    /// Any header, and then the rest.
+    /// The header, if there is one, followed by the other rows.
     rows: Vec<Vec<String>>,
     has_header: bool,
-    /// Whether a column is set to the right, as numbers are.
+    /// For each column, whether it is right-aligned, as numbers are.
     right: Vec<bool>,
 }
 
@@ -40,7 +40,7 @@ impl Table {
         self.rows.push(cells.into_iter().map(|cell| safe_line(cell.as_ref()).into()).collect());
     }
 
-    /// Whether cutting its long cells can bring it within the screen.
+    /// Whether the table fits on the screen once its long cells are truncated.
     pub fn fits(&self, screen: Screen) -> bool {
         screen.width.is_none_or(|width| span(self.widths(screen)) <= width)
     }
@@ -60,14 +60,14 @@ impl Table {
         })
     }
 
-    /// The widest columns give way first, and numbers never do.
+    /// The width of each column. The widest columns shrink first, and columns of numbers never shrink.
     fn widths(&self, screen: Screen) -> Vec<usize> {
         let needed = |column: usize| self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
         let needed: Vec<_> = (0..self.right.len()).map(needed).collect();
         let capped =
             |cap: usize| needed.iter().zip(&self.right).map(move |(&n, &right)| if right { n } else { n.min(cap) });
         let cap = screen.width.map_or(WIDEST_PADDING, |width| {
-            (NARROWEST..=width).rev().find(|&cap| span(capped(cap)) <= width).unwrap_or(NARROWEST)
+            (MIN_COLUMN_WIDTH..=width).rev().find(|&cap| span(capped(cap)) <= width).unwrap_or(MIN_COLUMN_WIDTH)
         });
         capped(cap).collect()
     }
@@ -77,7 +77,7 @@ fn span(widths: impl IntoIterator<Item = usize>) -> usize {
     widths.into_iter().map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
 }
 
-/// The text, or as much of it as fits before an ellipsis.
+/// Truncates text to `width` columns. Truncated text ends with an ellipsis.
 pub fn cut(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
         return text.into();
@@ -90,7 +90,7 @@ pub fn cut(text: &str, width: usize) -> Cow<'_, str> {
             used < width
         })
         .collect();
-    // A sequence can be wider than its characters are, as with a selector that asks for an emoji.
+    // A sequence can be wider than the sum of its characters, for example with an emoji variation selector.
     while start.width() >= width && start.pop().is_some() {}
     (start + "…").into()
 }

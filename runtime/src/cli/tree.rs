@@ -1,10 +1,10 @@
-//! Puts commands into one tree, under an app's own arguments.
+//! Builds the tree of subcommands, and adds the app's own arguments to it.
 
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 
 use crate::binding::flag_name;
 
-/// Adds `leaf` below `words`, making the groups that are missing. `describe` begins a new one.
+/// Adds `leaf` below `words`. Each missing group is created with `describe`.
 pub fn graft(parent: &mut Command, words: &[String], leaf: Command, describe: &dyn Fn(&str) -> Command) {
     let mut add = |child: Command| {
         let is_help = child.get_name() == "help";
@@ -22,22 +22,23 @@ pub fn graft(parent: &mut Command, words: &[String], leaf: Command, describe: &d
     }
 }
 
-/// A command that only holds others.
+/// Makes a subcommand that only contains other subcommands.
 pub fn group(command: Command) -> Command {
     command.subcommand_required(true).arg_required_else_help(true)
 }
 
-/// The words that were typed, and the matches of the last.
+/// Returns the names of the subcommands that were typed, and the matches of the last one.
 pub fn descend(matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
     let steps: Vec<_> = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()).collect();
     (steps.iter().map(|(word, _)| *word).collect(), steps.last().map_or(matches, |(_, inner)| inner))
 }
 
-/// Lets the app's arguments stand anywhere on a command line. Their values end up in the last word's matches.
+/// Allows the app's arguments anywhere on a command line. Their values end up in the last subcommand's matches.
 ///
-/// Clap's own globals allow no clash of names, so each command gets a copy, and only the last one's is global.
-/// Of two flags with one name, a field's wins over the app's, and the app's over a built-in one. The exceptions are
-/// the flags of `docs`, `bench` and their like, which build no state and so have no use for the app's.
+/// Clap's global arguments do not allow name clashes. So each subcommand gets a copy, and only a leaf's copy is global.
+/// If two flags have one name, the capability's field wins, then the app's argument, then the built-in flag. The
+/// exceptions are subcommands such as `docs` and `bench`. They build no state and do not need the app's arguments, so
+/// their own flags win.
 pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
     let is_leaf = !command.has_subcommands();
     let mut command = command.mut_subcommands(|inner| share(inner, app, groups));
@@ -54,11 +55,11 @@ pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
             argument = argument.help_heading("Global options");
         }
         if command.get_arguments().any(|own| is_field(own) && clash(own, &argument)) {
-            argument = step_aside(argument, "app");
+            argument = add_prefix(argument, "app");
         }
-        command = command.mut_args(|own| give_way(own, &argument)).arg(argument);
+        command = command.mut_args(|own| resolve_clash(own, &argument)).arg(argument);
     }
-    // Clap adds these two flags itself, and would have them clash.
+    // Clap adds `-h` and `-V` (`--version`) itself, and they would clash with the app's flags.
     if app.iter().any(|argument| argument.get_short() == Some('h')) {
         let help = Arg::new("help").long("help").action(ArgAction::Help).help("Print help");
         command = command.disable_help_flag(true).arg(help);
@@ -77,7 +78,7 @@ pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
     command
 }
 
-/// The id of a field's argument, which no argument of an app's can have by chance.
+/// The clap id of a field's argument. Its prefix prevents an accidental clash with one of the app's arguments.
 pub fn field_id(name: &str) -> String {
     format!("{FIELD}{name}")
 }
@@ -88,9 +89,9 @@ fn is_field(argument: &Arg) -> bool {
     argument.get_id().as_str().starts_with(FIELD)
 }
 
-fn give_way(own: Arg, to: &Arg) -> Arg {
+fn resolve_clash(own: Arg, to: &Arg) -> Arg {
     let own = if own.get_short().is_some() && own.get_short() == to.get_short() { own.short(None) } else { own };
-    if clash(&own, to) { step_aside(own, "self") } else { own }
+    if clash(&own, to) { add_prefix(own, "self") } else { own }
 }
 
 fn clash(a: &Arg, b: &Arg) -> bool {
@@ -100,8 +101,8 @@ fn clash(a: &Arg, b: &Arg) -> bool {
     names(a).any(|name| names(b).any(|other| other == name))
 }
 
-/// Moves a shadowed flag to `--<owner>.<name>`, which cannot be a field's flag.
-fn step_aside(argument: Arg, owner: &str) -> Arg {
+/// Renames a shadowed flag to `--<owner>.<name>`, which cannot be a field's flag.
+fn add_prefix(argument: Arg, owner: &str) -> Arg {
     let long = format!("{owner}.{}", argument.get_long().unwrap_or(argument.get_id().as_str()));
     argument.alias(None).long(long)
 }

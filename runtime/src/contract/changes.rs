@@ -1,4 +1,4 @@
-//! Judges each difference between two snapshots as breaking or compatible.
+//! Classifies each difference between two snapshots as breaking or compatible.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -11,7 +11,7 @@ use super::snapshot::{CapabilityContract, Command, Http, Returns, Snapshot, Spel
 use crate::model::Kind;
 use crate::schema::Exact;
 
-/// The breaking ones first.
+/// The changes between two snapshots, with the breaking ones first.
 pub struct Changes(Vec<ContractChange>);
 
 struct ContractChange {
@@ -106,7 +106,7 @@ impl ChangeFinder<'_> {
         self.schemas("output", [&old.output, &new.output], Effect::Widens);
     }
 
-    /// Clients decide by these whether to ask first, and whether to retry.
+    /// Compares the kind, hints and stability. Clients use kind and hints to decide whether to confirm or retry a call.
     fn conduct(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
         if old.kind != new.kind {
             self.say(breaking_if(new.kind == Kind::Command), format!("was a {}, and is now a {}", old.kind, new.kind));
@@ -199,7 +199,7 @@ fn route_of(promise: &CapabilityContract) -> Option<&String> {
     promise.http.as_ref().map(|http| &http.route)
 }
 
-/// Whether the router prefers `new` for some request that fits `old`, as it does a word to a placeholder.
+/// Whether the router prefers `new` for some request that matches `old`. A literal segment wins over a placeholder.
 fn shadows(new: &str, old: &str) -> bool {
     let breadth = |segment: &str| usize::from(segment.starts_with('{')) + usize::from(segment.starts_with("{*"));
     let (mut new, mut old, mut order) = (new.split('/'), old.split('/'), std::cmp::Ordering::Equal);

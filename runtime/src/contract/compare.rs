@@ -1,8 +1,8 @@
-//! Finds where a new schema admits less than an old one, and where it admits more.
+//! Finds where a new schema accepts fewer values than an old one, and where it accepts more.
 //!
-//! Each two schemas that describe the same place make a node, once, so that recursive types give a finite graph. A node
-//! narrows if one of its old forms is covered by no new form, and widens if the reverse holds. Those marks spread from
-//! the leaves until nothing changes, and only then are they put into words.
+//! Each pair of an old and a new schema for the same place becomes one node, so recursive types give a finite graph. A
+//! node narrows if no new form covers one of its old forms, and widens in the opposite case. These marks propagate up
+//! from the leaves until nothing changes. Only then are the messages written.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -13,7 +13,7 @@ use super::form::{AllOf, SchemaForm, forms};
 use super::pair::{Difference, Effect, Pair, cannot_judge};
 use crate::schema::{Exact, Json, Types, Validator};
 
-/// By the side whose forms have to be covered: the old, and then the new.
+/// The effect of a form that the other side does not cover. The index is the form's side: 0 is old, and 1 is new.
 const EFFECTS: [Effect; 2] = [Effect::Narrows, Effect::Widens];
 
 type PairKey = [Vec<*const Value>; 2];
@@ -21,20 +21,20 @@ type PairKey = [Vec<*const Value>; 2];
 struct Graph<'a> {
     exact: [&'a Exact; 2],
     ids: HashMap<PairKey, usize>,
-    /// By id. Those past the end of `nodes` are still to be compared.
+    /// The schema pairs, indexed by node id. Those past the end of `nodes` have not been compared yet.
     places: Vec<[AllOf<'a>; 2]>,
     nodes: Vec<Node<'a>>,
 }
 
 struct Node<'a> {
-    /// `None` if there are too many.
+    /// The old and the new forms, or `None` if there are too many.
     forms: Option<[Vec<SchemaForm<'a>>; 2]>,
     matches: Vec<Match>,
-    /// For each of [`EFFECTS`].
+    /// Whether the node has each of the [`EFFECTS`].
     differs: [bool; 2],
 }
 
-/// An old form and a new one that may stand for each other.
+/// An old form and a new form that may correspond to each other.
 struct Match {
     forms: [usize; 2],
     differences: Vec<Difference>,
@@ -52,7 +52,7 @@ pub fn compare(old: &Exact, new: &Exact) -> Vec<Difference> {
         return Vec::new();
     }
     let mut graph = Graph { exact: [old, new], ids: HashMap::new(), places: Vec::new(), nodes: Vec::new() };
-    // A recursive type is written out at the root and again as a definition, and should be reported once.
+    // A recursive type appears both at the root and as a definition, but should be reported only once.
     graph.id([old, new]
         .map(|exact| vec![exact.definitions.values().find(|named| **named == exact.root).unwrap_or(&exact.root)]));
     while let Some(schemas) = graph.places.get(graph.nodes.len()).cloned() {
@@ -101,7 +101,7 @@ impl<'a> Graph<'a> {
             if !two[0].types.has(two[1].types) || are_other_variants {
                 continue;
             }
-            // A listed value is covered by an open-ended form that admits it, and never the other way round.
+            // A form without a list of values can cover a listed value that it accepts. The reverse is never true.
             let listed = |side: usize, value, text: &str| {
                 admits(validators[1 - side].as_ref(), [&old, &new][1 - side], value).then(|| {
                     (vec![Difference { path: String::new(), text: text.into(), effect: EFFECTS[1 - side] }], Vec::new())
@@ -135,7 +135,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The forms of a side that the other side does not cover, each with the match that comes closest.
+    /// The forms of one side that the other side does not cover, each with its closest match.
     fn uncovered<'n>(&self, node: &'n Node<'a>, side: usize) -> Vec<(&'n SchemaForm<'a>, Option<&'n Match>)> {
         let Some(forms) = &node.forms else { return Vec::new() };
         let distance = |candidate: &Match, side: usize| {
@@ -153,7 +153,8 @@ impl<'a> Graph<'a> {
         for (at, form) in forms[side].iter().enumerate() {
             let found = closest(side, at);
             if found.is_none_or(|found| distance(found, side) > 0) {
-                // An object whose counterpart has a closer one is a variant that came or went, not one that changed.
+                // If an object's closest match is closer to another object, the variant was added or removed, not
+                // changed.
                 let is_mutual = |found: &&Match| {
                     closest(1 - side, found.forms[1 - side]).is_some_and(|back| back.forms == found.forms)
                 };
@@ -168,7 +169,7 @@ impl<'a> Graph<'a> {
         differs[side] || (edge.unjudged.is_some() && differs[1 - side])
     }
 
-    /// Goes breadth first, so that a type which is used in several places is reported at the nearest.
+    /// Describes the differences breadth first, so that a type with several uses is reported nearest to the root.
     fn explain(&self, side: usize) -> Vec<Difference> {
         let (mut found, mut pending, mut seen) = (Vec::new(), VecDeque::from([(String::new(), 0)]), HashSet::new());
         while let Some((path, id)) = pending.pop_front() {
@@ -201,7 +202,7 @@ impl<'a> Graph<'a> {
         found
     }
 
-    /// Speaks of the forms of a side that have no counterpart at all.
+    /// Describes the forms of one side that have no match at all.
     fn unmatched(&self, node: &Node<'a>, side: usize) -> Option<String> {
         let [gone, added] = [0, 1].map(|side| {
             let alone = self.uncovered(node, side).into_iter().filter(|(_, closest)| closest.is_none());
@@ -218,7 +219,8 @@ impl<'a> Graph<'a> {
     }
 }
 
-/// A format such as `uuid` is enforced by its Rust type, so the validator's word on it means nothing.
+/// Whether the schema is known to accept a value. A format such as `uuid` is enforced by its Rust type, so the
+/// validator cannot decide for such a string.
 fn admits(validator: Option<&Validator>, forms: &[SchemaForm], value: &Value) -> bool {
     let mut strings = forms.iter().filter(|form| form.types == Types::STRING);
     let has_format = strings.any(|form| form.keyword("format").chain(form.keyword("contentEncoding")).next().is_some());
@@ -227,7 +229,7 @@ fn admits(validator: Option<&Validator>, forms: &[SchemaForm], value: &Value) ->
     validator.zip(parsed).is_some_and(|(validator, value)| validator.problems(&value).is_empty())
 }
 
-/// The same for a type wherever it is referred to from.
+/// A key that identifies a type, and is the same for every reference to that type.
 fn defining_schemas(form: &SchemaForm) -> (Vec<*const Value>, bool) {
     let only_refers = |schema: &Value| {
         schema.as_object().is_some_and(|own| own.keys().all(|key| ["$ref", "anyOf", "default"].contains(&key.as_str())))

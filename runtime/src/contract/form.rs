@@ -1,18 +1,18 @@
-//! Multiplies a schema out into the forms that a value can take, each of one type and free of references and unions.
+//! Expands a schema into the forms that a value can take. Each form has one type, and no references or unions.
 
 use regex::Regex;
 use serde_json::Value;
 
 use crate::schema::{Exact, Types};
 
-/// Flattening several enums into one object multiplies their variants.
-const MOST_FORMS: usize = 4096;
-/// Guards against a definition that is made of itself with no object or array between.
-const MOST_HOPS: usize = 32;
-/// How far into two objects to look for what tells them apart.
+/// Limits the number of forms, because flattening several enums into one object multiplies their variants.
+const MAX_FORMS: usize = 4096;
+/// Stops the expansion of a definition that refers to itself with no object or array in between.
+const MAX_HOPS: usize = 32;
+/// How many levels deep to search two objects for a member that distinguishes them.
 const TAG_DEPTH: usize = 3;
 
-/// Schemas that all apply to one value. Anything fits an empty list.
+/// Schemas that all apply to one value. An empty list accepts any value.
 pub type AllOf<'a> = Vec<&'a Value>;
 
 #[derive(Clone)]
@@ -20,9 +20,10 @@ pub struct SchemaForm<'a> {
     pub types: Types,
     /// The one value that fits, if the form comes from `const` or `enum`.
     pub value: Option<&'a Value>,
-    /// Other branches of a union that may claim some of this form's values, which the decoder then refuses.
+    /// Other branches of a union that may also match some of this form's values. The decoder rejects such values.
     pub rivals: AllOf<'a>,
-    /// Like `rivals`, if this turns out to be a closed object: serde takes the first untagged variant that parses.
+    /// The earlier branches of an `anyOf`. They count as `rivals` if this form is an object that rejects unknown
+    /// fields, because serde takes the first untagged variant that parses.
     earlier: AllOf<'a>,
     parts: Vec<AppliedSchema<'a>>,
 }
@@ -35,7 +36,7 @@ struct AppliedSchema<'a> {
     scope: usize,
 }
 
-/// Which members of an object are meant.
+/// Selects members of an object.
 #[derive(Clone, Copy)]
 pub enum MemberSet<'a> {
     Name(&'a str),
@@ -43,12 +44,12 @@ pub enum MemberSet<'a> {
     Other,
 }
 
-/// The forms of all that fits `schemas`. `None` if there are too many to list.
+/// The forms of the values that match all `schemas`, or `None` if there are too many to list.
 pub fn forms<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<SchemaForm<'a>>> {
     let mut forms = with_all_rivals(exact, schemas)?;
     for form in &mut forms {
         let mut rivals = std::mem::take(&mut form.rivals);
-        if form.types == Types::OBJECT && form.is_closed() {
+        if form.types == Types::OBJECT && form.rejects_unknown_fields() {
             rivals.append(&mut form.earlier);
         }
         rivals.retain(|rival| !form.is_apart_from(exact, &[rival], TAG_DEPTH));
@@ -58,7 +59,7 @@ pub fn forms<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<SchemaFo
 }
 
 fn with_all_rivals<'a>(exact: &'a Exact, schemas: &[&'a Value]) -> Option<Vec<SchemaForm<'a>>> {
-    let all = |forms, schema: &&'a Value| product(forms, &expand(exact, schema, MOST_HOPS)?);
+    let all = |forms, schema: &&'a Value| product(forms, &expand(exact, schema, MAX_HOPS)?);
     let mixed = schemas.iter().try_fold(vec![SchemaForm::of(Types::ANY, Vec::new())], all)?;
     Some(mixed.iter().flat_map(SchemaForm::split).collect())
 }
@@ -103,8 +104,8 @@ fn product<'a>(forms: Vec<SchemaForm<'a>>, others: &[SchemaForm<'a>]) -> Option<
     };
     let pairs = forms.iter().flat_map(|form| others.iter().map(move |other| (form, other)));
     let possible = pairs.filter(|(form, other)| form.types.has(other.types));
-    let product: Vec<_> = possible.take(MOST_FORMS + 1).map(|(form, other)| both(form, other)).collect();
-    (product.len() <= MOST_FORMS).then_some(product)
+    let product: Vec<_> = possible.take(MAX_FORMS + 1).map(|(form, other)| both(form, other)).collect();
+    (product.len() <= MAX_FORMS).then_some(product)
 }
 
 impl<'a> SchemaForm<'a> {
@@ -157,27 +158,27 @@ impl<'a> SchemaForm<'a> {
         schemas
     }
 
-    pub fn is_closed(&self) -> bool {
+    pub fn rejects_unknown_fields(&self) -> bool {
         self.member(MemberSet::Other).iter().any(|schema| **schema == false)
     }
 
-    /// The item at an index, which is past every `prefixItems` if it is `usize::MAX`.
+    /// The schemas of the item at `index`. Use `usize::MAX` for the items after all `prefixItems`.
     pub fn item(&self, index: usize) -> AllOf<'a> {
         self.schemas().filter_map(|schema| schema["prefixItems"].get(index).or(schema.get("items"))).collect()
     }
 
-    /// The member that names a variant of an internally or adjacently tagged enum, and that name.
+    /// For an internally or adjacently tagged enum, returns the tag's key and the variant's name.
     pub fn tag(&self) -> Option<(&'a str, &'a str)> {
         self.required().find_map(|name| Some((name, self.member(MemberSet::Name(name)).first()?["const"].as_str()?)))
     }
 
-    /// What tells a variant from its siblings: its tag, or its only member.
+    /// The name that identifies a variant: its tag, or its only member.
     pub fn variant(&self) -> Option<&'a str> {
         let only = || self.required().last().filter(|only| self.keys("properties").all(|name| name == *only));
         self.tag().map(|(_, name)| name).or_else(only)
     }
 
-    /// Whether no value of this form can fit `others`, even if their objects took unknown members as serde's do.
+    /// Whether no value of this form can match `others`, even if their objects allowed unknown fields, as serde does.
     fn is_apart_from(&self, exact: &'a Exact, others: &[&'a Value], depth: usize) -> bool {
         let differ_in = |other: &Self, name| {
             let mut theirs = other.member(MemberSet::Name(name));
@@ -195,7 +196,7 @@ impl<'a> SchemaForm<'a> {
     }
 }
 
-/// What one schema's own keywords say of a member.
+/// The schemas that one schema's own keywords apply to a member.
 fn evaluating<'a>(schema: &'a Value, key: MemberSet) -> AllOf<'a> {
     let found: AllOf = match key {
         MemberSet::Name(name) => {

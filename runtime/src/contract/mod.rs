@@ -1,7 +1,7 @@
-//! What callers can depend on, and whether a change breaks them.
+//! Records what callers can depend on, and checks whether a change breaks them.
 //!
-//! A `snapshot` is plain data, and `changes` judges two of them. For their schemas it asks `compare`, which matches up
-//! the `form`s of the two sides and has `pair` say how each two differ.
+//! A `snapshot` is plain data, and `changes` compares two snapshots. It passes their schemas to `compare`, which
+//! matches each old `form` with a new one. `pair` then finds the differences between the two.
 
 mod changes;
 mod compare;

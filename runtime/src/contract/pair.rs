@@ -1,4 +1,4 @@
-//! What differs between an old form and a new one of the same type, and what is left to compare inside them.
+//! Compares an old and a new form of the same type, and lists the nested schemas that must be compared next.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::form::{AllOf, MemberSet, SchemaForm};
 use crate::schema::{Number, Types, each_subschema, number_range};
 
-/// The keywords that this module and `form` understand. A change to any other cannot be judged.
+/// The keywords that this module and `form` understand. The effect of a change to any other keyword is unknown.
 const JUDGED: [&str; 33] = [
     "$ref",
     "$anchor",
@@ -50,23 +50,23 @@ const JUDGED: [&str; 33] = [
 pub enum Effect {
     Narrows,
     Widens,
-    /// Or else there is no telling.
+    /// The change both narrows and widens, or its effect is unknown.
     Both,
 }
 
 #[derive(Clone, Debug)]
 pub struct Difference {
-    /// The way to the value, such as `.lines[].price`.
+    /// The path to the value, such as `.lines[].price`.
     pub path: String,
     pub text: String,
     pub effect: Effect,
 }
 
-/// Old and new schemas of something within the forms.
+/// The old and new schemas of a value that is nested in the two forms.
 pub struct NestedPair<'a> {
     pub step: String,
     pub schemas: [AllOf<'a>; 2],
-    /// What to say if they differ at all, where the effect of that is unknown.
+    /// The message to report for any difference. It is set if the effect of a difference is unknown.
     pub unjudged: Option<String>,
 }
 
@@ -100,7 +100,7 @@ impl<'a, 'f> Pair<'a, 'f> {
             Types::NULL | Types::BOOLEAN => {}
             _ => pair.numbers(),
         }
-        pair.the_rest();
+        pair.other_keywords();
         pair
     }
 
@@ -167,7 +167,7 @@ impl<'a, 'f> Pair<'a, 'f> {
         }
         let prefixes = self.forms.into_iter().flat_map(|form| form.keyword("prefixItems").filter_map(Value::as_array));
         let prefix = prefixes.map(Vec::len).max().unwrap_or(0);
-        // An item that only one side has room for is covered by the change of count.
+        // An item that only one side allows is already reported as a change in the number of items.
         let most = self.forms.into_iter().flat_map(|form| form.keyword("maxItems").filter_map(Value::as_u64)).min();
         for index in (0..=prefix).filter(|&index| most.is_none_or(|most| (index as u64) < most)) {
             match index < prefix {
@@ -188,7 +188,7 @@ impl<'a, 'f> Pair<'a, 'f> {
             self.note("", cannot_judge("the pattern of its keys"), Effect::Both);
         }
         old.union(&new).for_each(|pattern| self.within(".*", |form| form.member(MemberSet::Pattern(pattern))));
-        match self.forms.map(SchemaForm::is_closed) {
+        match self.forms.map(SchemaForm::rejects_unknown_fields) {
             [false, true] => self.note("", "may no longer have other keys", Effect::Narrows),
             [true, false] => self.note("", "may now have other keys", Effect::Widens),
             [true, true] => {}
@@ -205,7 +205,7 @@ impl<'a, 'f> Pair<'a, 'f> {
         let members = self.forms.map(|form| form.member(MemberSet::Name(name)));
         let added = if required[1] { "is a new required field" } else { "is a new optional field" };
         match declared {
-            // An open object could still hold it, but whoever sends or reads it is no longer understood.
+            // The object may still allow it as an unknown field, but callers that send or read it will break.
             [true, false] => return self.note(&path, "is gone", Effect::Both),
             [false, true] if members[0].iter().any(|schema| **schema == false) => {
                 return self.note(&path, added, if required[1] { Effect::Both } else { Effect::Widens });
@@ -236,7 +236,7 @@ impl<'a, 'f> Pair<'a, 'f> {
         }
     }
 
-    /// Each side has any number of bounds, and with each whether it is itself excluded.
+    /// Compares the tightest bound of each side. Each bound has a flag that is true if the bound is exclusive.
     fn bound(&mut self, what: &str, tighter: Ordering, bounds: [Vec<(Number, bool)>; 2]) {
         let beats = |a: (Number, bool), b: (Number, bool)| {
             a.0.partial_cmp(&b.0) == Some(tighter) || (a.0 == b.0 && a.1 && !b.1)
@@ -253,8 +253,8 @@ impl<'a, 'f> Pair<'a, 'f> {
         }
     }
 
-    /// All else has to stay the same, though references are still seen through.
-    fn the_rest(&mut self) {
+    /// Checks that all other keywords are unchanged. References inside them are followed.
+    fn other_keywords(&mut self) {
         let [old, new] = self.forms.map(|form| {
             let keywords = form.schemas().filter_map(Value::as_object).flatten();
             keywords.filter(|(keyword, _)| !JUDGED.contains(&keyword.as_str())).collect::<Vec<_>>()
@@ -283,7 +283,7 @@ fn numbers(form: &SchemaForm, keyword: &str) -> impl Iterator<Item = Number> {
     form.keyword(keyword).filter_map(Number::of)
 }
 
-/// A keyword's values with every schema in them blanked, and those schemas.
+/// Splits a keyword's values into plain data and subschemas.
 fn split_data_from_schemas<'a>(form: &SchemaForm<'a>, keyword: &str) -> (Vec<Value>, AllOf<'a>) {
     let (mut data, mut schemas) = (Vec::new(), Vec::new());
     for schema in form.schemas() {

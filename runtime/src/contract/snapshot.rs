@@ -17,11 +17,11 @@ const VERSION: u64 = 1;
 #[serde(deny_unknown_fields)]
 pub struct Snapshot {
     version: u64,
-    /// By id.
+    /// Keyed by id.
     pub(super) capabilities: BTreeMap<String, CapabilityContract>,
 }
 
-/// All that a caller of one capability can depend on.
+/// Everything that a caller of one capability can depend on.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CapabilityContract {
@@ -47,7 +47,7 @@ pub(super) struct CapabilityContract {
 pub(super) struct Http {
     pub route: String,
     pub status: u16,
-    /// The fields in the path or the query.
+    /// The fields in the path or the query string.
     pub parameters: Spellings,
 }
 
@@ -57,20 +57,20 @@ pub(super) struct Command {
     pub words: String,
     /// The positional fields, in order, with `@` before one that is read from a file.
     pub arguments: Vec<String>,
-    /// Those of them that must be typed although the schema does not require them.
+    /// The positional arguments that the command line requires although the schema does not.
     pub demanded: BTreeSet<String>,
     pub flags: Spellings,
 }
 
-/// How each field is written where there is only text.
+/// How each field is written as text in a path, a query string or a flag.
 pub(super) type Spellings = BTreeMap<String, String>;
 
-/// How the output travels, which its schema does not say.
+/// How the output is sent. Its schema does not show this.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Returns {
     Object,
-    /// Which a tool wraps as `{"result": ..}`.
+    /// Data that is not always an object. An MCP tool wraps it as `{"result": ..}`.
     Value,
     File,
     Content,
@@ -141,11 +141,11 @@ fn spelling(field: &Field) -> String {
     words.into()
 }
 
-/// A schema without what is only there to be read, so that editing a doc comment leaves the snapshot as it is.
+/// Removes the documentation from a schema, so that editing a doc comment does not change the snapshot.
 pub(super) fn without_prose(exact: &Exact, also_ignored: &[&str]) -> Value {
     fn strip(schema: &mut Value, also_ignored: &[&str]) {
         let prose = ["title", "description", "examples", "deprecated", "readOnly", "writeOnly", "$comment", "$schema"];
-        // That extension makes a client send a header. The others bind nobody.
+        // `x-mcp-header` makes a client send a header. Other extensions do not affect callers.
         let is_note = |keyword: &str| keyword.starts_with("x-") && keyword != "x-mcp-header";
         if let Value::Object(keywords) = schema {
             keywords.retain(|keyword, _| {

@@ -1,7 +1,7 @@
 //! The OpenAPI 3.1 document of an app's routes.
 //!
-//! utoipa builds the document. The schemas in it are schemars' own, which `schemas` carries past utoipa's narrower
-//! model of JSON Schema.
+//! utoipa builds the document, but the schemas come from schemars. utoipa supports only part of JSON Schema, so the
+//! `schemas` module passes them through unchanged.
 
 mod request;
 mod response;
@@ -59,7 +59,7 @@ fn operation(entry: &Entry, route: Route, schemas: &Schemas, secured: bool) -> O
     let cases = entry.cases();
     let request = OperationRequest::new(entry, route, &cases, schemas);
     let needs_token = secured && !entry.public;
-    // Tools group an operation under its first tag, and generators name a client's class after it.
+    // The module comes first: OpenAPI tools group operations by the first tag, and name client classes after it.
     let tags = [entry.module].into_iter().chain(entry.tags().filter(|tag| *tag != entry.module));
     let tags: Vec<_> = tags.filter(|tag| !tag.is_empty()).collect();
     let parameters = request.parameters();

@@ -1,4 +1,4 @@
-//! An operation's parameters and body, as `binding` places the fields of its input.
+//! An operation's parameters and body. `binding` decides where each input field goes.
 
 use serde_json::{Map, Value, json};
 use utoipa::openapi::example::{Example, ExampleBuilder};
@@ -24,7 +24,7 @@ pub(super) struct OperationRequest<'a> {
     route: Route,
     input: &'a Exact,
     schemas: &'a Schemas<'a>,
-    /// The cases that can be examples, which must fit their schema, with their inputs.
+    /// The cases that can be used as examples, with their inputs. An example must match its schema.
     examples: Vec<(&'a Case, Json)>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> OperationRequest<'a> {
     pub fn new(entry: &'a Entry, route: Route, cases: &'a [Case], schemas: &'a Schemas) -> Self {
         let (shape, depth) = (entry.shape(), 128);
         let example = |case: &'a Case| {
-            // What the decoder hands on has each alias under the name that the schema gives it.
+            // The decoder's output replaces each alias with the field's name in the schema.
             let arguments = shape.decoder.decode(RawInput::Strict(case.input.clone().into()), depth).ok()?;
             let input = Json::parse(arguments.whole(), depth).ok()?;
             route.write(&shape.fields, &input).is_ok().then_some((case, input))
@@ -48,7 +48,7 @@ impl<'a> OperationRequest<'a> {
         named.map(|field| self.parameter(field)).chain(others).chain(answers).collect()
     }
 
-    /// What the operation's description has to say, because parameters cannot.
+    /// A note for the operation's description, about a rule that parameters cannot express.
     pub fn caveat(&self) -> &'static str {
         let has_forms = IN_PLACE.iter().any(|keyword| self.input.keyword(&self.input.root, keyword).is_some());
         match has_forms && !self.route.has_body() {
@@ -59,7 +59,7 @@ impl<'a> OperationRequest<'a> {
 
     fn parameter(&self, field: &Field) -> Parameter {
         let in_path = self.route.place(&field.name) == Place::Path;
-        // A list with no key is the empty list.
+        // A list whose key is absent is read as empty.
         let may_be_empty =
             field.form == Form::List && self.input.keyword(&field.schema, "minItems").is_none_or(|least| least == 0);
         let is_deprecated = self.input.keyword(&field.schema, "deprecated").is_some_and(|flag| flag == true);
@@ -95,7 +95,7 @@ impl<'a> OperationRequest<'a> {
             .build()
     }
 
-    /// An exploded object is OpenAPI's way to say that a query takes keys of the caller's choosing.
+    /// Describes a query string that accepts arbitrary keys. OpenAPI expresses this as an exploded object.
     fn other_keys(&self) -> Parameter {
         let fields = &self.entry.shape().fields;
         let mut schema = json!({ "type": "object" });
@@ -137,7 +137,7 @@ impl<'a> OperationRequest<'a> {
         }
         let mut schema = self.input.root.clone();
         self.route.placeholders().for_each(|name| self.omit(name, &mut schema, 32));
-        // No body at all is read as `{}`.
+        // A missing body is read as `{}`.
         let validator = Validator::new(&Exact { root: schema.clone(), ..self.input.clone() });
         let is_optional = validator.is_ok_and(|validator| validator.problems(&Json::Object(Vec::new())).is_empty());
         let examples = self.examples(|_, input| {
@@ -147,7 +147,7 @@ impl<'a> OperationRequest<'a> {
         Some(RequestBodyBuilder::new().required(Some(required(!is_optional))).content(JSON, content.build()).build())
     }
 
-    /// Takes a member out of every form of an object, writing out the named types that have it.
+    /// Removes a member from every variant of an object. Named types that have the member are inlined first.
     fn omit(&self, name: &str, schema: &mut Value, hops: usize) {
         if hops == 0 || self.input.properties(schema).iter().all(|property| property.name != name) {
             return;
@@ -168,7 +168,7 @@ impl<'a> OperationRequest<'a> {
             names.retain(|required| required != name);
         }
         keywords.retain(|keyword, value| keyword != "examples" && (keyword != "required" || *value != json!([])));
-        // The member may be the tag that made the forms exclude each other.
+        // The member may be the tag that made the variants mutually exclusive, so `oneOf` becomes `anyOf`.
         if !keywords.contains_key("anyOf")
             && let Some(forms) = keywords.shift_remove("oneOf")
         {
@@ -205,7 +205,7 @@ fn required(is_required: bool) -> Required {
     if is_required { Required::True } else { Required::False }
 }
 
-/// A path or a query says "none" by leaving a key out, and has no null.
+/// Removes null from a schema. A path or a query string has no null, and leaves the key out instead.
 fn without_null(schema: &mut Value) {
     let Value::Object(keywords) = schema else { return };
     keywords.retain(|keyword, value| keyword != "default" || !value.is_null());
@@ -227,7 +227,7 @@ fn without_null(schema: &mut Value) {
     }
 }
 
-/// JSON text as a value, unless that would round one of its numbers.
+/// Converts JSON to a `Value`. Returns `None` if that would round one of its numbers.
 fn exactly(json: &Json) -> Option<Value> {
     serde_json::from_str(&json.to_string()).ok().filter(|value| json.equals(value))
 }

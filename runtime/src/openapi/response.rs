@@ -1,4 +1,4 @@
-//! An operation's answers: its output, and problem documents.
+//! An operation's responses: its output, and its problem documents.
 
 use serde_json::{Value, json};
 use utoipa::openapi::example::{Example, ExampleBuilder};
@@ -44,7 +44,8 @@ fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
     .build()
 }
 
-/// A case may expect only part of an output, which would not fit the schema as an example must.
+/// The expected outputs that can be examples. A case may expect only part of an output, which would not match the
+/// schema.
 fn whole_outputs<'a>(entry: &Entry, cases: &'a [Case]) -> Vec<(&'a str, Example)> {
     let Ok(validator) = Validator::new(&entry.shape().output) else { return Vec::new() };
     let example = |case: &'a Case| {

@@ -15,12 +15,12 @@ const COMPONENTS: &str = "#/components/schemas/";
 /// The name of the component that describes every failure.
 pub(super) const PROBLEM: &str = "ProblemDetails";
 
-/// The one key of an object that stands in for a schema until the document is JSON.
+/// The only key of a placeholder object, which holds a schema until the document has been converted to JSON.
 const VERBATIM: &str = "x-onefold-verbatim";
 
-/// A schema that utoipa will not look into. Its own type for one drops `const`, `prefixItems` and more.
+/// Wraps a schema so that utoipa leaves it unchanged. utoipa's schema type drops `const`, `prefixItems` and more.
 pub(super) fn verbatim(schema: Value) -> RefOr<Schema> {
-    // `true` is a schema too, but many tools take only objects.
+    // `true` is a valid schema, but many tools accept only objects.
     let schema = if schema == true { json!({}) } else { schema };
     ObjectBuilder::new()
         .schema_type(SchemaType::AnyValue)

@@ -1,6 +1,6 @@
-//! A case as a call on each surface, ready to copy, with the answer that the case expects.
+//! Writes a case as a call that is ready to copy, for each surface, with the result that the case expects.
 //!
-//! Nothing is run to make one: `binding` spells the input, and `check` is what holds the app to the answer.
+//! No call is run here. `binding` formats the input, and `check` verifies that the app returns the expected result.
 
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -23,12 +23,12 @@ pub(super) struct Example {
     pub call: String,
     /// A phrase such as `Answers 200`.
     pub outcome: String,
-    /// JSON that the answer holds, perhaps among other members.
+    /// JSON that the result contains. The result may have other members too.
     pub holds: Option<String>,
 }
 
 impl Example {
-    /// The sentence that stands between the call and what its answer holds.
+    /// The sentence that is shown between the call and its expected result.
     pub fn caption(&self) -> String {
         match &self.holds {
             Some(json) if json.contains('{') => format!("{}, with at least:", self.outcome),
@@ -38,7 +38,7 @@ impl Example {
     }
 }
 
-/// A case on each surface that can carry its input.
+/// Returns an example for each surface that can carry the case's input.
 pub(super) fn of(reference: &Reference, entry: &Entry, case: &Case) -> Vec<Example> {
     let Ok(input) = input_of(case) else { return Vec::new() };
     let call = Spelling { reference, entry, case, input };
@@ -111,9 +111,10 @@ impl Spelling<'_> {
     fn prompt(&self) -> Option<Example> {
         let name = self.entry.prompt.as_ref()?;
         // A prompt's arguments are all strings.
-        let given = self.input.members().iter().filter(|(_, value)| *value != Json::Null);
-        let arguments: Value =
-            given.map(|(key, value)| (key, value.as_str().map_or_else(|| value.to_string(), String::from))).collect();
+        let non_null = self.input.members().iter().filter(|(_, value)| *value != Json::Null);
+        let arguments: Value = non_null
+            .map(|(key, value)| (key, value.as_str().map_or_else(|| value.to_string(), String::from)))
+            .collect();
         Some(self.read(
             "MCP prompt",
             "prompts/get",
@@ -144,7 +145,7 @@ impl Spelling<'_> {
         let (command, fields) = (self.entry.command.as_ref()?, &self.entry.shape().fields);
         let own_flag = |name| format!("--{}", command.own_flag(name, fields));
         let mut words = command.write_with(fields, &self.input, &self.case.answers);
-        // Pasting a control character would do more than type it, and JSON has escapes for them.
+        // A terminal would interpret a pasted control character. Use `--input`, because JSON escapes such characters.
         if words.iter().any(|word| word.contains(char::is_control)) && self.case.answers.is_empty() {
             words = command.words.iter().cloned().chain([own_flag("input"), self.input.to_string()]).collect();
         }
@@ -155,7 +156,7 @@ impl Spelling<'_> {
         if holds.is_some() {
             words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), own_flag("json"));
         }
-        // The name of an app that is mounted in another program is several words.
+        // If the app is mounted in another program, its name has several words.
         let call = wrapped(self.reference.registry.info.name.split(' ').chain(words.iter().map(String::as_str)));
         Some(example(Surface::Cli, "Command", call, format!("Exits {exit}"), holds))
     }
@@ -167,7 +168,7 @@ impl Spelling<'_> {
         }
     }
 
-    /// The expected output, if MCP sends it as it is.
+    /// The expected output, if MCP sends it unchanged.
     fn data(&self) -> Option<Value> {
         self.output().filter(|_| Returned::by(self.entry) == Returned::Data)
     }
@@ -178,7 +179,7 @@ fn example(surface: Surface, label: &'static str, call: String, outcome: String,
     Example { surface, label, language, call, outcome, holds: holds.map(|json| pretty(&json.to_string())) }
 }
 
-/// A command on one line if it is short, and else with a line for each flag.
+/// Formats a shell command on one line if it is short, and otherwise with one line for each flag.
 fn wrapped<'a>(words: impl Iterator<Item = &'a str>) -> String {
     let words: Vec<_> = words.map(shell_word).collect();
     let is_long = words.join(" ").len() > 64;

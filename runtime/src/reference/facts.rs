@@ -1,4 +1,4 @@
-//! What a page says of a capability apart from its types and its examples.
+//! The information on a capability's page, other than its types and examples.
 
 use super::Reference;
 use crate::binding::{HttpOutput, OutputKind, Place, ToolOutput, flag_name};
@@ -7,7 +7,7 @@ use crate::model::{Code, Kind};
 use crate::registry::{Direction, Entry};
 use crate::targets::results::{Machine, Results};
 
-/// A heading with words as the attribute or a surface spells them. With no words, `otherwise` stands there.
+/// A label and its values, spelled as in the attribute or on a surface. `otherwise` is shown if there are no values.
 pub(super) struct Fact {
     pub label: &'static str,
     pub words: Vec<String>,
@@ -60,15 +60,16 @@ pub(super) fn policies(entry: &Entry) -> Vec<Fact> {
     ]
 }
 
-pub(super) const OF_FAILURES: &str = "These are the failures that its cases and its attribute show; a call may fail in other \
-                                      ways too. Scopes apply only on a server that has authentication on.";
+pub(super) const FAILURES_NOTE: &str = "These are the failures that its cases and its attribute show; a call may fail \
+                                        in other ways too. Scopes apply only on a server that has authentication on.";
 
-/// The failures that a page lists. Whether a server asks for tokens is not the page's to know, so it lists those too.
+/// The failures that a page lists. They include authentication errors, because a page cannot know whether the server
+/// requires tokens.
 pub(super) fn failures(entry: &Entry) -> Vec<Code> {
     entry.known_failures(&entry.cases(), !entry.public)
 }
 
-/// How the route and the command take a field of the input, where that is not by its name in JSON.
+/// How the route and the subcommand receive an input field. A field in the JSON body needs no entry.
 pub(super) fn bindings(entry: &Entry, field: &str) -> Vec<(&'static str, String)> {
     let in_route = entry.route.and_then(|route| match route.place(field) {
         Place::Path => Some(("in the path", String::new())),
@@ -102,7 +103,7 @@ impl Returned {
     }
 }
 
-/// A sentence on what the schema alone does not show. It is empty if there is nothing to add.
+/// A sentence about what the schema does not show. It is empty if there is nothing to add.
 pub(super) fn note(entry: &Entry, direction: Direction) -> &'static str {
     let (fields, returns) = (&entry.shape().fields, entry.shape().returns);
     let is_tool_data = entry.tool.is_some() && Returned::by(entry) == Returned::Data;
@@ -123,7 +124,7 @@ pub(super) fn waiver(entry: &Entry) -> Option<&'static str> {
     if let Benchmark::Waived(reason) = entry.benchmark { Some(reason) } else { None }
 }
 
-/// Where a run's times were taken, as a sentence.
+/// A sentence that describes the machine on which the times were measured.
 pub(super) fn machine(results: &Results) -> String {
     let Machine { os, arch, cpus, profile } = &results.machine;
     format!("Measured in a {profile} build, on {os} {arch} with {cpus} CPU{}.", if *cpus == 1 { "" } else { "s" })

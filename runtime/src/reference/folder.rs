@@ -1,7 +1,7 @@
-//! Writes a reference into a folder, or says how the folder differs from it.
+//! Writes a reference into a folder, or reports how the folder differs from it.
 //!
-//! Each file ends with a mark that holds its own name. Only a file with that mark is ever replaced or deleted, so
-//! other files are safe, and so is a page that someone copied to another name.
+//! Each generated file ends with a marker that contains its name. Only a file with a marker is replaced, and it is
+//! deleted only if the name matches too. So other files are safe, and so is a page that was copied to another name.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -29,11 +29,11 @@ enum FileProblem {
     LeftOver,
     /// A generated page under another name.
     Copied,
-    /// Someone else's file, where a page should be.
+    /// A file that `docs` did not write has the name of a page.
     InTheWay,
 }
 
-/// Brings the folder up to date. If someone else's file is in the way, it changes nothing.
+/// Updates the folder. Changes nothing if a page would overwrite a file that `docs` did not write.
 pub(crate) fn write(files: &Files, folder: &Path) -> Result<(), Error> {
     let differences = differences(files, folder)?;
     if let Some((name, _)) = differences.iter().find(|(_, difference)| *difference == FileProblem::InTheWay) {
@@ -56,7 +56,7 @@ pub(crate) fn write(files: &Files, folder: &Path) -> Result<(), Error> {
     })
 }
 
-/// A line for each file that is not as [`write`] would leave it.
+/// Returns one message for each file that differs from the reference.
 pub(crate) fn check(files: &Files, folder: &Path) -> Result<Vec<String>, Error> {
     let line = |(name, difference): (String, _)| {
         let what = match difference {
@@ -88,7 +88,7 @@ fn differences(files: &Files, folder: &Path) -> Result<Vec<(String, FileProblem)
             Ok(metadata) if metadata.is_file() => Some(fs::read(&path).map_err(failed("read", &path))?),
             Ok(_) => Some(b"a folder or a link".into()),
         };
-        // Git and editors on Windows change line endings and add a byte order mark, which changes no page.
+        // Git and editors on Windows may change line endings and add a byte order mark. Neither counts as a difference.
         let found =
             found.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         let difference = match (found, files.get(&name)) {

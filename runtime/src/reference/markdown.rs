@@ -123,7 +123,7 @@ fn capability(reference: &Reference, entry: &Entry) -> MarkdownPage {
     }
 
     page.heading(2, "Errors");
-    page.add(facts::OF_FAILURES);
+    page.add(facts::FAILURES_NOTE);
     let failures = facts::failures(entry).into_iter().map(|failure| {
         [
             code(failure.as_str()),
@@ -165,14 +165,14 @@ fn schema(page: &mut MarkdownPage, entry: &Entry, direction: Direction) {
     ));
 }
 
-/// The types of one schema, which link to each other under its `title`.
+/// The types of one schema. Their links to each other use anchors that start with `title`.
 struct TypeTables<'a> {
     exact: &'a Exact,
     title: &'static str,
 }
 
 impl TypeTables<'_> {
-    /// A named type, or else the root.
+    /// Describes a named type, or the root if `name` is `None`.
     fn describe(&self, page: &mut MarkdownPage, name: Option<&str>) {
         let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
         page.add(&text::markdown(&outline::docs(self.exact, name)));
@@ -190,7 +190,7 @@ impl TypeTables<'_> {
         page.table(["Property", "Type", "Required", "Description"], rows);
     }
 
-    /// What has no name has no table of its own, so its members follow it under a longer path.
+    /// Adds a row for each member. An unnamed type has no table of its own, so its members follow with a longer path.
     fn rows(&self, schema: &Value, path: &str, rows: &mut Vec<[String; 4]>) {
         for member in outline::members(self.exact, outline::innermost(schema)) {
             let (path, required) = match member.role {
@@ -217,7 +217,7 @@ impl TypeTables<'_> {
         let word = |word| match word {
             Word::Plain(word) => text::plain(&word),
             Word::Named(name) => {
-                // The anchor that GitHub and its like give the type's heading.
+                // The anchor that GitHub and similar sites generate for the type's heading.
                 let slug = name
                     .to_lowercase()
                     .replace(' ', "-")

@@ -1,6 +1,6 @@
 //! The reference: a page for each capability, as Markdown or as a site.
 //!
-//! `facts`, `outline` and `example` decide what a page says. `markdown` and `site` only lay it out, through `text`.
+//! `facts`, `outline` and `example` decide a page's content. `markdown` and `site` only lay it out, using `text`.
 
 mod example;
 mod facts;
@@ -21,12 +21,12 @@ impl Reference<'_> {
         marked(markdown::pages(self))
     }
 
-    /// The site, with the Markdown pages that its `llms.txt` leads to.
+    /// The site, and the Markdown pages that its `llms.txt` links to.
     pub fn html(&self) -> Files {
         marked(site::files(self).chain(markdown::pages(self)).chain([("llms.txt".into(), markdown::llms(self))]))
     }
 
-    /// What is served in place of a page that does not exist, or that the caller may not see.
+    /// The page that is served if the requested one does not exist, or the caller may not see it.
     #[cfg(feature = "http")]
     pub fn absent_page(&self) -> String {
         site::absent_page(self)

@@ -1,4 +1,4 @@
-//! A schema as a reader takes it in: a type in words, its limits, and its members.
+//! Describes a schema for a reader: its type in words, its limits and its members.
 
 use serde_json::Value;
 
@@ -66,7 +66,7 @@ pub(super) fn words(schema: &Value) -> Vec<Word> {
     if distinct.is_empty() { plain("any") } else { distinct.join(&plain(" or ")[..]) }
 }
 
-/// What a schema demands beyond its type, each as a phrase and a value: `at most`, `100`.
+/// A schema's constraints other than its type. Each is a phrase and a value, such as `at most` and `100`.
 pub(super) fn limits(schema: &Value) -> Vec<(&'static str, String)> {
     const PHRASES: [(&str, &str); 17] = [
         ("default", "default"),
@@ -101,7 +101,7 @@ pub(super) fn limits(schema: &Value) -> Vec<(&'static str, String)> {
     PHRASES.into_iter().filter_map(limit).chain(examples).collect()
 }
 
-/// What is left of a schema without the `Option`s, lists and maps around it.
+/// Returns the schema inside any `Option`s, lists and maps.
 pub(super) fn innermost(schema: &Value) -> &Value {
     let only_branch = || match branches(schema).filter(|branch| branch["type"] != "null").collect::<Vec<_>>()[..] {
         [only] if schema.get("properties").is_none() && schema.get("anyOf").is_some() => Some(only),
@@ -110,7 +110,7 @@ pub(super) fn innermost(schema: &Value) -> &Value {
     elements(schema).or_else(only_branch).map_or(schema, innermost)
 }
 
-/// The properties, items and variants that a schema itself writes out. An enum of plain values has none.
+/// The properties, items and variants that a schema defines inline. An enum of plain values has none.
 pub(super) fn members<'a>(exact: &'a Exact, schema: &'a Value) -> Vec<Member<'a>> {
     if exact.choices(schema).is_some() {
         return Vec::new();
@@ -142,7 +142,7 @@ pub(super) fn docs(exact: &Exact, name: Option<&str>) -> String {
     }
 }
 
-/// What serde calls a variant: its value, its tag or its one key.
+/// A variant's name in serde: its value, its tag or its only key.
 fn variant_name(variant: &Value) -> Option<String> {
     let properties = variant["properties"].as_object();
     let tag = properties.into_iter().flatten().find_map(|(_, property)| property["const"].as_str());

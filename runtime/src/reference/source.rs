@@ -1,4 +1,4 @@
-//! What a reference is made from.
+//! The inputs from which a reference is generated.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -7,19 +7,19 @@ use crate::registry::{Entry, Registry};
 use crate::targets::Row;
 use crate::targets::results::{Results, Timing};
 
-/// All that a reference is made from. The same of these give the same bytes.
+/// Everything that a reference is generated from. Equal inputs give byte-identical output.
 pub(crate) struct Reference<'a> {
     pub registry: &'a Registry,
-    /// In the registry's order. It may hold capabilities that the registry leaves out.
+    /// The rows, in the registry's order. They may include capabilities that the registry leaves out.
     pub matrix: &'a [Row],
     pub results: Option<&'a Results>,
-    /// Where the examples expect the server.
+    /// The server address that the examples use.
     pub address: SocketAddr,
-    /// The path under which the app is mounted there, or nothing.
+    /// The path prefix under which the app is mounted. It may be empty.
     pub prefix: &'a str,
-    /// Whether the app itself serves the site, whose pages can then call it.
+    /// Whether the app serves the site itself. If so, the pages can call the app.
     pub served: bool,
-    /// Whether that server asks for tokens.
+    /// Whether that server requires tokens.
     pub secured: bool,
 }
 

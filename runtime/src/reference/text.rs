@@ -1,4 +1,4 @@
-//! Keeps an app's own text as text, in Markdown and in HTML.
+//! Escapes and formats an app's own text for Markdown and HTML.
 
 use std::ops::Range;
 
@@ -14,15 +14,15 @@ fn parse(docs: &str) -> Parser<'_> {
     Parser::new_ext(docs, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
 }
 
-/// Whether a link leads somewhere, as opposed to running something.
+/// Whether a link only navigates. Other schemes, such as `javascript:`, could run code.
 fn is_safe(target: &str) -> bool {
     let scheme = target.split_once(':').map(|(scheme, _)| scheme).filter(|scheme| !scheme.contains(['/', '#', '?']));
     scheme.is_none_or(|scheme| ["http", "https", "mailto"].iter().any(|safe| scheme.eq_ignore_ascii_case(safe)))
 }
 
-/// A doc comment as HTML, with its headings below those of the page.
+/// Converts a doc comment to HTML. Its headings get a lower level than the page's headings.
 ///
-/// Tags in it are shown and not obeyed, and an image becomes a link, so that a page fetches nothing.
+/// HTML tags are shown as text, and an image becomes a link, so that the page fetches nothing.
 pub(super) fn html(docs: &str) -> String {
     let mut links = Vec::new();
     let events = parse(docs).filter_map(|event| {
@@ -47,7 +47,7 @@ pub(super) fn html(docs: &str) -> String {
     html
 }
 
-/// A doc comment as part of a Markdown page: as it was written, but for tags, unsafe links and the level of headings.
+/// Prepares a doc comment for a Markdown page. Tags and unsafe links are escaped, and headings are set to level 4.
 pub(super) fn markdown(docs: &str) -> String {
     let (mut text, mut copied) = (String::new(), 0);
     for (event, Range { start, end }) in parse(docs).into_offset_iter() {
@@ -59,7 +59,7 @@ pub(super) fn markdown(docs: &str) -> String {
                 (source.len(), plain(source))
             }
             Event::Start(Tag::Heading { level, .. }) if source.starts_with('#') => (level as usize, "####".into()),
-            // An open fence would take the rest of the page with it.
+            // An unclosed code fence would include the rest of the page.
             Event::End(TagEnd::CodeBlock) if end == docs.len() => {
                 let fence: String = source.chars().take_while(|c| matches!(c, '`' | '~')).collect();
                 let is_closed = source
@@ -77,19 +77,19 @@ pub(super) fn markdown(docs: &str) -> String {
     text + &docs[copied..]
 }
 
-/// Text that is not Markdown, as Markdown.
+/// Escapes plain text for Markdown.
 pub(super) fn plain(text: &str) -> String {
     let escaped = |c| ["\\`*_[]<>&~".contains(c).then_some('\\'), Some(c)];
     text.chars().flat_map(escaped).flatten().collect()
 }
 
-/// Markdown on one line of a table.
+/// Puts Markdown on one line, for a table cell.
 pub(super) fn cell(markdown: &str) -> String {
     let lines: Vec<_> = markdown.lines().filter(|line| !line.trim().is_empty()).collect();
     lines.join("<br>").replace('|', "\\|")
 }
 
-/// A doc comment for a table's cell or a list's item, where blocks of code have to become spans.
+/// Prepares a doc comment for a table cell or a list item, where code blocks must become inline code.
 pub(super) fn inline(docs: &str) -> String {
     let (mut text, mut copied) = (String::new(), 0);
     let mut events = parse(docs).into_offset_iter();
@@ -103,7 +103,7 @@ pub(super) fn inline(docs: &str) -> String {
             copied = range.end;
         }
     }
-    // With no blocks left to hide in, each line is read as a table's cell will be.
+    // The code blocks are gone, so each line is now escaped as inline text, which is how a table cell is parsed.
     let lines: Vec<_> =
         (text + &docs[copied..]).lines().map(|line| markdown(&format!(". {line}"))[2..].to_owned()).collect();
     lines.join("\n")
@@ -130,12 +130,12 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest + 1))
 }
 
-/// JSON text for reading: what is short stays on one line, and numbers keep their digits.
+/// Pretty-prints JSON. Short values stay on one line, and numbers keep all their digits.
 pub(super) fn pretty(json: &str) -> String {
     Json::parse(json.as_bytes(), MAX_DEPTH).map_or_else(|_| json.into(), |tree| laid_out(&tree, 0, 0))
 }
 
-/// `used` columns of the first line are taken already.
+/// Lays out one value. `used` is the number of columns that are already taken on the first line.
 fn laid_out(json: &Json, indent: usize, used: usize) -> String {
     let member = |(key, value): &(String, Json)| {
         let key = format!("{}: ", Json::String(key.clone()));
@@ -160,7 +160,7 @@ fn laid_out(json: &Json, indent: usize, used: usize) -> String {
 mod tests {
     use super::*;
 
-    /// What a Markdown viewer that obeys tags would make of a page.
+    /// Renders a page as a Markdown viewer that allows HTML tags would.
     fn viewed(page: &str) -> String {
         let mut html = String::new();
         pulldown_cmark::html::push_html(&mut html, parse(page));

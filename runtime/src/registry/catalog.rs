@@ -1,7 +1,7 @@
-//! Gives the named types of many capabilities one set of names.
+//! Gives each named type one name that is unique across all capabilities.
 //!
-//! Each schema is derived alone, so a name says nothing across two of them. Types are therefore told apart by their
-//! structure, and a name that several structures claim is qualified by where each is used.
+//! Each schema is derived separately, so one name can mean different types in two schemas. Types are therefore compared
+//! by structure. If different types have the same name, each name is qualified by where the type is used.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
@@ -37,7 +37,7 @@ impl Direction {
     }
 }
 
-/// A named type as one schema has it.
+/// A named type in one particular schema.
 #[derive(Clone, Copy)]
 pub(crate) struct Occurrence<'a> {
     pub entry: &'a Entry,
@@ -55,7 +55,7 @@ impl<'a> Occurrence<'a> {
         (&self.entry.id, self.direction, self.name)
     }
 
-    /// Its name, less the number that schemars gives the second type of that name in one schema.
+    /// The name without the number that schemars appends when one schema has two types of the same name.
     fn stem(self) -> &'a str {
         let stem = self.name.trim_end_matches(|c: char| c.is_ascii_digit());
         if self.direction.of(self.entry).definitions.contains_key(stem) { stem } else { self.name }
@@ -71,7 +71,7 @@ pub(crate) struct TypeCatalog<'a> {
 }
 
 impl<'a> TypeCatalog<'a> {
-    /// The types of these schemas. None gets a name that is `reserved`.
+    /// Collects the types of these schemas. No type gets a name that is in `reserved`.
     pub fn new(schemas: impl Iterator<Item = (&'a Entry, Direction)>, reserved: &[&str]) -> Self {
         let occurrences = schemas.flat_map(|(entry, direction)| {
             direction.of(entry).definitions.keys().map(move |name| Occurrence { entry, direction, name })
@@ -97,13 +97,14 @@ impl<'a> TypeCatalog<'a> {
         Self { names: names.collect(), types }
     }
 
-    /// The shared name of a type that one of the schemas defines.
+    /// Looks up the catalog's name for a type that one of the schemas defines.
     pub fn name(&self, entry: &Entry, direction: Direction, name: &str) -> Option<String> {
         self.names.get(&(entry.id(), direction, name)).cloned()
     }
 }
 
-/// Groups the occurrences that are one type: alike in name and keywords, and referring to what is one type in turn.
+/// Groups the occurrences by type. Two are the same type if they have the same name and keywords, and their references
+/// also point to the same types.
 fn by_structure<'a>(occurrences: &[Occurrence<'a>]) -> Vec<Vec<Occurrence<'a>>> {
     let positions: HashMap<_, _> = occurrences.iter().enumerate().map(|(at, found)| (found.key(), at)).collect();
     let outline = |occurrence: &Occurrence<'a>| {
@@ -115,7 +116,7 @@ fn by_structure<'a>(occurrences: &[Occurrence<'a>]) -> Vec<Vec<Occurrence<'a>>> 
     };
     let (outlines, references): (Vec<_>, Vec<_>) = occurrences.iter().map(outline).unzip();
     let mut groups = numbered(outlines);
-    // Splitting until nothing changes, as one minimises an automaton, needs no special case for recursive types.
+    // Split the groups until nothing changes, as in automaton minimisation. Recursive types need no special case.
     loop {
         let targets = |at: usize| references[at].iter().map(|&target| groups[target]).collect::<Vec<_>>();
         let finer = numbered((0..groups.len()).map(|at| (groups[at], targets(at))));
@@ -137,7 +138,7 @@ fn take_references(schema: &mut Value, names: &mut Vec<String>) {
     each_subschema_mut(schema, &mut |_, subschema| take_references(subschema, names));
 }
 
-/// A number for each key, the same for equal keys, counting up as they first appear.
+/// Numbers the keys in order of first appearance. Equal keys get the same number.
 fn numbered<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Vec<usize> {
     let mut numbers = HashMap::new();
     let number = |key| {
@@ -150,7 +151,7 @@ fn numbered<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Vec<usize> {
 /// Makes a name for a type from its occurrences.
 type Scheme<'a> = &'a dyn Fn(&[Occurrence]) -> String;
 
-/// Names for the types that claim one name, by the first scheme that tells them all apart.
+/// Renames the types that share one name, using the first scheme that gives each a unique name.
 fn qualified(name: &str, rivals: &[Vec<Occurrence>], taken: &HashSet<String>) -> Vec<String> {
     let module = |same: &[Occurrence]| shared(same.iter().map(|found| found.entry.module)).to_upper_camel_case();
     let direction = |same: &[Occurrence]| shared(same.iter().map(|found| found.direction.title()));
@@ -173,7 +174,7 @@ fn qualified(name: &str, rivals: &[Vec<Occurrence>], taken: &HashSet<String>) ->
     })
 }
 
-/// The word that all of these are, or else nothing.
+/// Returns the word if all `words` are equal, and the empty string otherwise.
 fn shared(mut words: impl Iterator<Item = &'static str>) -> &'static str {
     words.next().filter(|first| words.all(|word| word == *first)).unwrap_or_default()
 }

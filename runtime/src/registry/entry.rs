@@ -24,16 +24,16 @@ pub(crate) struct Entry {
     pub prompt: Option<String>,
     pub completers: Vec<(&'static str, Completer)>,
     pub benchmark: Benchmark,
-    /// As it was written, and as a time.
+    /// The cache lifetime, as it was written and as a duration.
     pub cache: Option<(&'static str, Duration)>,
     pub timeout: Option<Duration>,
     pub(super) status: Option<u16>,
-    // Built on first use, so that one command of a large app starts as fast as that of a small one.
+    // These are built on first use, so that a subcommand starts as fast in a large app as in a small one.
     description: OnceLock<String>,
     shape: OnceLock<Result<Shape, String>>,
 }
 
-/// The last value that the options give for a pattern.
+/// Returns the value of the last option that matches a pattern.
 macro_rules! option {
     ($options:expr, $pattern:pat => $value:expr) => {
         $options.clone().filter_map(|option| if let $pattern = *option { Some($value) } else { None }).next_back()
@@ -52,7 +52,7 @@ impl Entry {
             "" => function.name.into(),
             _ => format!("{module}.{}", function.name),
         });
-        let mcp_name = |given: Option<&str>| match (given, &info.tool_prefix) {
+        let mcp_name = |explicit: Option<&str>| match (explicit, &info.tool_prefix) {
             (Some(name), _) => name.into(),
             (None, Some(prefix)) => format!("{prefix}_{}", id.replace('.', "_")),
             (None, None) => id.replace('.', "_"),
@@ -103,7 +103,7 @@ impl Entry {
         prose::join(self.descriptor.declaration.docs)
     }
 
-    /// The doc comment as it goes on the wire.
+    /// The doc comment in the form that is sent to clients.
     pub fn description(&self) -> &str {
         self.description.get_or_init(|| prose::for_wire(&self.docs()))
     }
@@ -146,7 +146,8 @@ impl Entry {
         self.status.unwrap_or_else(|| self.shape().returns.http().default_status())
     }
 
-    /// The cases written for it. With none, a query that takes the empty input has `default`; a command has nothing.
+    /// The capability's cases. If it has none, a query that accepts the empty input gets one named `default`. A command
+    /// never gets a default case.
     pub fn cases(&self) -> Vec<Case> {
         let decoder = &self.shape().decoder;
         let mut cases = match self.descriptor.cases {
@@ -167,7 +168,7 @@ impl Entry {
         cases
     }
 
-    /// What the framework may refuse a call for, and what the cases show of the handler's own, by HTTP status.
+    /// The error codes that the framework may return and those that the cases expect, ordered by HTTP status.
     pub fn known_failures(&self, cases: &[Case], needs_token: bool) -> Vec<Code> {
         let is_known = |code: &Code| match code {
             Code::InvalidInput => true,

@@ -1,12 +1,12 @@
 //! The name and description of an app.
 
-/// What an app says of itself.
+/// An app's metadata.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Info {
     pub name: String,
     pub version: String,
     pub description: String,
-    /// How to use the app, for a model.
+    /// Instructions that explain to a model how to use the app.
     pub instructions: Option<String>,
     pub tool_prefix: Option<String>,
 }

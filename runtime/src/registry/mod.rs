@@ -22,12 +22,12 @@ use crate::schema::did_you_mean;
 
 pub(crate) struct Registry {
     pub info: Info,
-    /// By id.
+    /// Sorted by id.
     entries: Vec<Arc<Entry>>,
 }
 
 impl Registry {
-    /// Resolves names and checks them, which builds no schema. [`Problems`] has the other checks.
+    /// Resolves and checks the names, without building any schema. [`Problems`] has the other checks.
     pub fn new(info: Info, selections: &[Capabilities], problems: &mut Problems) -> Self {
         let mut descriptors = Vec::new();
         for selection in selections {
@@ -57,19 +57,19 @@ impl Registry {
             .map_err(|_| unknown("id", id, self.entries.iter().map(|entry| entry.id())))
     }
 
-    /// The docs of a `module!`, as a page shows them.
+    /// The docs of a `module!`, prepared for a reference page.
     pub fn module_docs(&self, module: &str) -> String {
         let declared: Option<&Declaration> =
             self.entries.iter().filter(|e| e.module == module).find_map(|e| e.declared_in);
         declared.map(|declaration| prose::for_page(&prose::join(declaration.docs))).unwrap_or_default()
     }
 
-    /// Only the entries that `keep` accepts. For all that is built on the result, the others do not exist.
+    /// Returns a registry with only the entries that `keep` accepts. Nothing that uses it can see the others.
     pub fn retaining(&self, keep: impl Fn(&Entry) -> bool) -> Self {
         Self { info: self.info.clone(), entries: self.entries.iter().filter(|entry| keep(entry)).cloned().collect() }
     }
 
-    /// What `--read-only`, `--tag`, `--module` and `--id` leave. A name that matches nothing is a mistake.
+    /// Applies the `--read-only`, `--tag`, `--module` and `--id` filters. A name that matches nothing is an error.
     pub fn selected_by(&self, settings: &Settings) -> Result<Self, Error> {
         type Names = fn(&Entry) -> Vec<&str>;
         let filters: [(_, _, Names); 3] = [

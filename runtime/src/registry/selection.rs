@@ -1,14 +1,15 @@
-//! Picks a package's or a module's capabilities out of all that were linked.
+//! Selects the capabilities of one package or module from all that were linked.
 
 use crate::handler::{CAPABILITIES, Declaration, Descriptor, MODULES};
 
-/// Some capabilities, for [`App::include`](crate::App::include). [`capabilities!`](crate::capabilities) makes one.
+/// A set of capabilities to pass to [`App::include`](crate::App::include). Create one with
+/// [`capabilities!`](crate::capabilities).
 #[derive(Clone, Copy, Debug)]
 pub struct Capabilities {
     package: &'static str,
-    /// Where the macro stands, and the path that it was given.
+    /// The module in which the macro was called, and the path that was passed to it.
     module: Option<(&'static str, &'static str)>,
-    /// False for the package that `app!()` takes without being asked.
+    /// False for the package that `app!()` includes by default.
     named: bool,
 }
 
@@ -18,7 +19,7 @@ impl Capabilities {
         Self { package, module, named: true }
     }
 
-    /// The same, where finding nothing is no mistake: a binary may consist of its libraries' capabilities alone.
+    /// Allows a package to have no capabilities, because a binary may take all of them from its libraries.
     pub(crate) fn if_any(self) -> Self {
         Self { named: self.module.is_some(), ..self }
     }
@@ -33,8 +34,8 @@ impl Capabilities {
         let written = written.replace(' ', "");
         let under =
             |root: &str| own().filter(|found| is_within(found.declaration.module_path, root)).collect::<Vec<_>>();
-        // A macro cannot follow a `use`, so a name that is not a child of this module is looked for in its ancestors,
-        // and then among the declared modules.
+        // A macro cannot follow a `use`. So a name that is not a child of this module is looked up in the module's
+        // ancestors, and then in the `module!` declarations.
         let ancestors = std::iter::successors(Some(here), |path| Some(path.rsplit_once("::")?.0));
         let declared = MODULES.iter().filter(|module| module.package == self.package && module.name == written);
         let roots =

@@ -1,4 +1,4 @@
-//! What a capability takes and gives.
+//! The input and output types of a capability.
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ pub(crate) struct Shape {
     pub fields: Fields,
     pub output: Exact,
     pub returns: OutputKind,
-    /// Whether the output's type has room for a NaN.
+    /// Whether the output can contain a float, and therefore a NaN.
     pub may_hold_floats: bool,
 }
 
@@ -23,7 +23,7 @@ impl Shape {
         });
         let decoder = Decoder::new(&by_value.collect::<Vec<_>>())?;
         let output = schema::output(descriptor.output);
-        let may_hold_floats = output.definitions.values().chain([&output.root]).any(has_room_for_floats);
+        let may_hold_floats = output.definitions.values().chain([&output.root]).any(allows_floats);
         let returns = OutputKind::of(descriptor.output, &output);
         Ok(Self { fields: Fields::of(&decoder.schema), decoder, returns, may_hold_floats, output })
     }
@@ -33,10 +33,10 @@ impl Shape {
     }
 }
 
-fn has_room_for_floats(schema: &Value) -> bool {
+fn allows_floats(schema: &Value) -> bool {
     let defers =
         ["$ref", "allOf", "anyOf", "oneOf", "enum", "const"].iter().any(|keyword| schema.get(keyword).is_some());
     let mut found = !defers && Types::declared(schema).has(Types::FRACTION);
-    each_subschema(schema, &mut |subschema| found = found || has_room_for_floats(subschema));
+    each_subschema(schema, &mut |subschema| found = found || allows_floats(subschema));
     found
 }

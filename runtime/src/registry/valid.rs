@@ -1,4 +1,4 @@
-//! Finds all that would otherwise fail at the first request.
+//! Finds, at startup, the problems that would otherwise appear at the first request.
 
 use std::collections::{BTreeSet, HashMap, hash_map};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use super::Entry;
 use crate::handler::StateKey;
 use crate::model::Error;
 
-/// What is wrong with an app, gathered so that one start reports it all.
+/// The problems of an app. They are collected so that one start reports all of them.
 #[derive(Clone, Default)]
 pub(crate) struct Problems(Vec<String>);
 
@@ -72,7 +72,8 @@ impl Problems {
         }
     }
 
-    /// Routes that differ only in a placeholder's name cannot be told apart, by a router or by OpenAPI.
+    /// Checks for conflicting routes. Neither a router nor OpenAPI can distinguish two paths that differ only in a
+    /// placeholder's name.
     pub fn check_routes(&mut self, entries: &[Arc<Entry>]) {
         let (mut router, mut paths) = (matchit::Router::new(), BTreeSet::new());
         for (entry, route) in entries.iter().filter_map(|entry| Some((entry, entry.route?))) {
@@ -97,8 +98,8 @@ impl Problems {
     pub fn check(&mut self, entry: &Entry, provides: impl Fn(StateKey) -> bool) {
         let completers = entry.completers.iter().filter_map(|(_, completer)| completer.needs);
         for state in entry.needs().chain(completers).filter(|&state| !provides(state)) {
-            let ways = "`.state(..)`, `.shared(..)`, `.state_with(..)` or `.per_call(..)`";
-            self.add(entry, format!("takes `&{state}`, which nobody provides; add {ways} to the app"));
+            let methods = "`.state(..)`, `.shared(..)`, `.state_with(..)` or `.per_call(..)`";
+            self.add(entry, format!("takes `&{state}`, which nobody provides; add {methods} to the app"));
         }
         let shape = match entry.try_shape() {
             Ok(shape) => shape,

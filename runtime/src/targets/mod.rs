@@ -1,4 +1,4 @@
-//! Which cases can run on which surfaces, and so what is covered.
+//! Decides which cases can run on which surfaces, and computes the coverage from that.
 
 pub(crate) mod results;
 
@@ -14,7 +14,7 @@ pub(crate) struct Row {
     pub entry: Arc<Entry>,
     pub transport: Surface,
     pub state: Coverage,
-    /// Those that this transport can carry, and the fixture can run.
+    /// The cases that this transport can carry and the fixture can run.
     pub cases: Vec<Case>,
 }
 
@@ -23,7 +23,7 @@ pub(crate) enum Coverage {
     Covered,
     Missing,
     Waived(&'static str),
-    /// The `required_when` predicate is false of the fixture.
+    /// The `required_when` predicate returns false for the fixture.
     Inapplicable,
 }
 
@@ -67,7 +67,7 @@ pub(crate) fn is_built(surface: Surface) -> bool {
     }
 }
 
-/// A path has no way to leave a field out, for one, so not every case is a request on every surface.
+/// Whether a surface can carry a case's input. For example, a path cannot leave out a field.
 pub(crate) fn carries(entry: &Entry, surface: Surface, case: &Case) -> bool {
     let (Ok(input), fields) = (input_of(case), &entry.shape().fields) else { return surface == Surface::Direct };
     let is_object = matches!(input, Json::Object(_));

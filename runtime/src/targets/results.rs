@@ -15,7 +15,7 @@ pub struct Results {
     pub targets: Vec<Timing>,
 }
 
-/// Where the times were taken.
+/// The machine on which the times were measured.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
     pub os: String,
@@ -36,7 +36,7 @@ impl Machine {
     }
 }
 
-/// What one target measured.
+/// The measurements of one target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timing {
     /// `<capability>/<transport>/<case>`
@@ -47,22 +47,22 @@ pub struct Timing {
     pub runs: u64,
     pub median_ns: u64,
     pub p99_ns: u64,
-    /// The interquartile range, as a share of the median.
+    /// The interquartile range, as a fraction of the median.
     pub spread: f64,
-    /// Calls a second, one after another.
+    /// Sequential calls per second.
     pub per_second: f64,
-    /// The median less that of the same case's `direct` target, if both ran.
+    /// This median minus the median of the same case's `direct` target, if both ran.
     pub over_direct_ns: Option<i64>,
-    /// The time as a multiple of the reference load's, timed between its runs. This is what a baseline compares.
+    /// The time divided by that of the reference load, which runs between the calls. A baseline compares this value.
     pub relative: f64,
-    /// Whether most of the time was spent off the processor, as on a disk or a timer.
+    /// Whether most of the time was spent waiting, for example for a disk or a timer.
     pub waits: bool,
 }
 
 impl Results {
     const VERSION: u64 = 1;
 
-    /// Fills in what each transport costs over `direct`.
+    /// Builds the results, and computes each transport's overhead compared with `direct`.
     pub fn new(app: &str, mut targets: Vec<Timing>) -> Self {
         let direct: Vec<_> = targets.iter().filter(|timing| timing.transport == Surface::Direct).cloned().collect();
         for timing in targets.iter_mut().filter(|timing| timing.transport != Surface::Direct) {
@@ -82,7 +82,7 @@ impl Results {
     }
 }
 
-/// A time to three figures, in the unit that suits it.
+/// Formats a time with three significant digits and a suitable unit.
 pub fn readable_time(nanos: u64) -> String {
     let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
     let Some((size, unit)) = units.into_iter().find(|(size, _)| nanos as f64 >= size * 0.9995) else {

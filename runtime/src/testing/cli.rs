@@ -24,10 +24,10 @@ pub async fn send(
     let matches =
         cli::command(entry, line).no_binary_name(true).try_get_matches_from([json].into_iter().chain(arguments))?;
     let run = async {
-        let given = ParsedCommand::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
-        let origin = Origin { answers: given.answers.clone(), ..Origin::local(Surface::Cli, caller) };
-        let reply = dispatcher.call(entry, CallRequest::new(given.input.clone(), origin)).await?;
-        let mut printed = cli::render(&reply, shape.returns, &given, Screen::default())?;
+        let parsed = ParsedCommand::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
+        let origin = Origin { answers: parsed.answers.clone(), ..Origin::local(Surface::Cli, caller) };
+        let reply = dispatcher.call(entry, CallRequest::new(parsed.input.clone(), origin)).await?;
+        let mut printed = cli::render(&reply, shape.returns, &parsed, Screen::default())?;
         printed.pop_if(|last| *last == b'\n');
         Ok(printed.into())
     };

@@ -17,22 +17,24 @@ use crate::registry::{Entry, Registry};
 
 type QueuedCall = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<CallResult, DriverError>>);
 
-/// Calls an app through its real surfaces: MCP's stdio framing over pipes, HTTP over a loopback socket, and a command
-/// from its arguments to its output. [`App::client`](crate::App::client) makes one.
+/// A test client that calls an app through its real surfaces. Create one with [`App::client`](crate::App::client).
 ///
-/// The app runs on a thread of its own, so the same calls work in a `#[test]` and in a `#[tokio::test]`. State lasts
-/// from one call to the next, on whichever surface. Calls run one at a time, those of its clones too.
+/// MCP calls use the stdio framing over pipes, and HTTP calls use a loopback socket. Command-line calls run in the same
+/// process, from parsing the arguments to rendering the output.
+///
+/// The app runs on its own thread, so the same calls work in a `#[test]` and in a `#[tokio::test]`. State is kept
+/// between calls and shared by all surfaces. Calls run one at a time, including those from clones of the client.
 #[derive(Clone)]
 pub struct Client {
     registry: Arc<Registry>,
     caller: Caller,
-    // Dropped in this order, so that the thread has no more to do when it is joined.
+    // `jobs` is dropped first, so that the thread's loop ends before the thread is joined.
     jobs: UnboundedSender<QueuedCall>,
     _thread: Arc<Joined>,
 }
 
 impl Client {
-    /// With no `states`, it runs on the fixture.
+    /// If `states` is `None`, the app runs on the fixture.
     pub(crate) fn new(definition: AppDefinition, states: Option<States>) -> Self {
         let (jobs, mut queue) = unbounded_channel::<QueuedCall>();
         let registry = definition.registry.clone();
@@ -55,27 +57,29 @@ impl Client {
         Self { registry, caller: Caller::LOCAL, jobs, _thread: Arc::new(Joined(Some(thread))) }
     }
 
-    /// A client of the same running app and state, whose calls are this caller's on every surface.
+    /// Returns a client for the same running app and state that makes its calls as `caller`, on every surface.
     ///
-    /// It sends no token. Scopes apply as they would once one was checked.
+    /// No token is sent. Scopes are checked as if the caller had sent a valid one.
     #[must_use]
     pub fn acting_as(&self, caller: Caller) -> Self {
         Self { caller, ..self.clone() }
     }
 
-    /// Calls the capability with this id. The output is bare on every surface, and `()` is the empty input.
+    /// Calls the capability with this id. Pass `()` for an empty input.
+    ///
+    /// Returns the handler's output as JSON, without any wrapper that the surface adds.
     ///
     /// # Errors
-    /// The error as that surface gave it.
+    /// Returns the error that the surface reported.
     ///
     /// # Panics
-    /// If there is no such capability on that surface, or the surface has no way to carry the input.
+    /// Panics if the surface has no such capability, or cannot carry the input.
     #[track_caller]
     pub fn call(&self, surface: Surface, id: &str, input: impl Serialize) -> Result<Value, Error> {
         self.call_case(surface, id, Case::new("call", input))
     }
 
-    /// As [`Self::call`], with a case's input and its answers to questions. Its expected outcome is not looked at.
+    /// Like [`Self::call`], but uses a case's input and its answers to questions. The expected outcome is ignored.
     ///
     /// # Errors
     /// As [`Self::call`].
@@ -100,7 +104,7 @@ impl Client {
     }
 }
 
-/// Waits until the state is dropped, so that a fixture can clean up after itself.
+/// Joins the app's thread on drop, so that the state is dropped and a fixture can clean up.
 struct Joined(Option<JoinHandle<()>>);
 
 impl Drop for Joined {

@@ -1,4 +1,4 @@
-//! Sends a case through a surface, and reads the answer back into the dispatcher's terms.
+//! Sends a case through a surface, and converts the response back to the dispatcher's result.
 
 use std::sync::Arc;
 
@@ -9,8 +9,7 @@ use crate::model::{Caller, Case, Error, Surface};
 use crate::registry::Entry;
 use crate::schema::RawInput;
 
-/// One dispatcher, with a client on each surface that has been used. No token is asked for, and no rate
-/// limit applies.
+/// One dispatcher, with a client for each surface that has been used. It needs no token and has no rate limit.
 pub(crate) struct Harness {
     dispatcher: Arc<Dispatcher>,
     caller: Caller,
@@ -27,7 +26,7 @@ impl Harness {
         Self::on(definition.dispatcher(states), Caller::LOCAL)
     }
 
-    /// A harness for someone else on the same dispatcher, which stops when either is dropped.
+    /// Returns a harness for another caller on the same dispatcher. Dropping either harness stops the dispatcher.
     pub fn acting_as(&self, caller: Caller) -> Self {
         Self::on(self.dispatcher.clone(), caller)
     }
@@ -43,7 +42,7 @@ impl Harness {
         }
     }
 
-    /// Puts a fresh fixture under the calls that follow. The connections stay open.
+    /// Builds a fresh fixture for the following calls. The connections stay open.
     pub async fn refresh(&self) -> Result<(), Error> {
         self.dispatcher.replace_states(self.dispatcher.hooks.fixture().await?);
         Ok(())
@@ -86,7 +85,7 @@ impl Harness {
 impl Drop for Harness {
     fn drop(&mut self) {
         self.dispatcher.stopping.cancel();
-        // The thread that reads MCP's pipe may outlive this, and must not keep the fixture from cleaning up.
+        // The thread that reads the MCP pipe may outlive the harness. Drop the state now, so the fixture can clean up.
         self.dispatcher.replace_states(States::default());
     }
 }

@@ -16,7 +16,7 @@ use crate::registry::Entry;
 use crate::targets;
 
 pub struct McpDriver {
-    /// Away while a request is on its way.
+    /// `None` while a request is in progress.
     pipes: Option<(PipeWriter, BufReader<PipeReader>)>,
     requests: u64,
 }
@@ -52,7 +52,7 @@ impl McpDriver {
         Ok(Self { pipes: Some((requests, BufReader::new(responses))), requests: 0 })
     }
 
-    /// Calls the capability as a tool if it is one, and else as its resource or its prompt.
+    /// Calls the capability as a tool if it is one, and otherwise as a resource or a prompt.
     pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<CallResult, DriverError> {
         let (input, output) = (targets::input_of(case)?, entry.shape().returns);
         let named = |name| format!(r#""name":{},"arguments":{input}"#, json!(name));

@@ -1,4 +1,4 @@
-//! Calls a capability through any real surface, for tests, `check` and `bench` alike.
+//! Calls a capability through any real surface. Tests, `check` and `bench` all use this.
 //!
 //! ```standalone_crate
 //! use onefold::{Code, Surface, capability, serde_json::json};

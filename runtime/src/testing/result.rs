@@ -6,10 +6,10 @@ use bytes::Bytes;
 
 use crate::model::Error;
 
-/// The output as bare JSON text, or the error, whichever surface gave it.
+/// The output as JSON text without any wrapper, or the error. It has the same form for every surface.
 pub(crate) type CallResult = Result<Bytes, Error>;
 
-/// Why there is no outcome: the surface cannot carry the case, or did not answer as it should.
+/// The reason why a call has no result: the surface cannot carry the case, or its response was not as expected.
 #[derive(Debug)]
 pub(crate) struct DriverError(pub String);
 

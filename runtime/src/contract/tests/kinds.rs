@@ -1,4 +1,4 @@
-//! Each kind of change, written as an app would make it, with all that `contract --against` says of it.
+//! Tests each kind of change, written as in a real app, against the full report of `contract --against`.
 
 #![allow(dead_code, unused_imports, unused_variables, reason = "only the signatures matter")]
 #![allow(unsafe_code, reason = "the lint sees linkme's sections only from within this crate")]
@@ -57,7 +57,7 @@ fn snapshot(capabilities: Capabilities) -> Snapshot {
     serde_json::from_value(serde_json::to_value(Snapshot::of(&registry)).unwrap()).unwrap()
 }
 
-/// A row is `name: [options] (parameters) -> output => the same after the change, [what is said]`.
+/// A row is `name: [options] (parameters) -> output => the same after the change, [expected report lines]`.
 macro_rules! kinds {
     ($($name:ident: $old:tt $before:tt $(-> $was:ty)? => $new:tt $after:tt $(-> $is:ty)?, $said:expr;)*) => {$(
         mod $name {

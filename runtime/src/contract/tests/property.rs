@@ -1,4 +1,4 @@
-//! A property test: after a change that is judged compatible, the real decoder still takes every input that it took.
+//! A property test: after a compatible change, the real decoder still accepts every input that it accepted before.
 
 use std::cell::RefCell;
 
@@ -14,11 +14,11 @@ const NAMES: [&str; 4] = ["a", "b", "c", "7"];
 const WORDS: [&str; 5] = ["", "x", "y", "xy", "a@b.c"];
 
 thread_local! {
-    /// The definitions `Root` and `Other`, for the function pointer that a parameter's schema has to be.
+    /// The definitions `Root` and `Other`. A parameter's schema is a function pointer, so it cannot capture them.
     static DEFINITIONS: RefCell<Map<String, Value>> = RefCell::default();
 }
 
-/// Takes its choices from a tape, so that changing a few of them gives a schema much like the last.
+/// A generator that reads its choices from a list, so that changing a few of them gives a similar schema.
 struct Tape<'a>(std::iter::Cycle<std::slice::Iter<'a, usize>>);
 
 impl Tape<'_> {
@@ -100,7 +100,7 @@ impl Tape<'_> {
         WORDS[1..2 + self.below(3)].iter().map(|tag| variant(self, tag)).collect()
     }
 
-    /// A value that follows the outline of a schema, and often fits it.
+    /// Generates a value that has the shape of a schema, and is often valid.
     fn value(&mut self, exact: &Exact, schema: &Value, depth: usize) -> Value {
         let schema = exact.target(schema).unwrap_or(schema);
         let listed = schema["enum"].as_array().cloned().or(schema.get("const").map(|value| vec![value.clone()]));

@@ -1,5 +1,5 @@
 // @ts-check
-// Works the form of a served page. Values stay JSON text throughout, since a JavaScript number would round a large one.
+// Runs the form on a served page. Values stay as JSON text, because a JavaScript number would round a large integer.
 "use strict";
 
 /** @typedef {HTMLTextAreaElement | HTMLSelectElement} Control */
@@ -18,7 +18,7 @@ function isJson(text) {
 }
 
 /**
- * What keeps a control's text from being sent, or else nothing. The server judges all the rest.
+ * Returns the reason why a control's text cannot be sent, or "". The server validates everything else.
  * @param {Control} control
  */
 function objection({ value, dataset }) {
@@ -30,7 +30,7 @@ function objection({ value, dataset }) {
 }
 
 /**
- * The request that a form's controls make.
+ * Builds the request from a form's controls.
  * @param {HTMLFormElement} form
  * @returns {[string, RequestInit]}
  */
@@ -105,7 +105,7 @@ function listing(json) {
 }
 
 /**
- * A response as a status, whether it is a failure, and its content.
+ * Converts a response to its status text, whether it failed, and its content.
  * @param {Response} response
  * @param {boolean} isTool
  * @returns {Promise<[string, boolean, Node[]]>}
@@ -124,7 +124,7 @@ async function answerOf(response, isTool) {
   const [type, body] = [response.headers.get("Content-Type") ?? "", await response.blob()];
   if (body.size === 0) return [status, !response.ok, []];
   if (/^text\/|json/.test(type)) return [status, !response.ok, [listing(await body.text())]];
-  // As plain bytes, a file cannot be opened as a page of this origin.
+  // Use a binary media type, so that the file cannot be opened as a page of this origin.
   const href = URL.createObjectURL(new Blob([body], { type: "application/octet-stream" }));
   const download = /filename="([^"]+)"/.exec(response.headers.get("Content-Disposition") ?? "")?.[1] ?? "output";
   const link = make("a", { href, download }, `Save ${download} (${type}, ${body.size} bytes)`);
@@ -148,7 +148,7 @@ async function send(form) {
   panel.scrollIntoView({ block: "nearest" });
 }
 
-// The listeners are the document's, because a token replaces the page's content.
+// The listeners are on the document, because entering a token replaces the page's content.
 
 /** @param {Event} event */
 function formOf({ target }) {

@@ -1,11 +1,11 @@
 // @ts-check
-// What the pages can do without: search, tabs, copying, and a token that loads more of the reference.
+// Optional features of the pages: search, tabs, copy buttons, and a token that loads more of the reference.
 "use strict";
 
 /** @typedef {{ id: string, page: string, summary: string, words: string }} Capability */
 
 /**
- * A new element. Its content is always text or other elements, never markup.
+ * Creates an element. Its content is always text or other elements, never markup.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
@@ -18,7 +18,7 @@ function make(tag, properties, ...content) {
 }
 
 /**
- * The element that the page is known to have.
+ * Finds an element that the page must have.
  * @template {Element} T
  * @param {string} selector
  * @param {new () => T} type
@@ -30,7 +30,8 @@ function one(selector, type, within = document) {
   return found;
 }
 
-// `/docs` is the index with a `<base>`. At `/docs/` links need none, and one to a heading stays on the page.
+// `/docs` serves the index with a `<base>`. Change the URL to `/docs/`, where links need no `<base>` and a link to a
+// heading stays on the page.
 const base = document.querySelector("base");
 if (base) {
   history.replaceState(null, "", base.href + location.hash);
@@ -50,15 +51,15 @@ const token = () => (tokenForm && sessionStorage.getItem(TOKEN_KEY)) || "";
 const credentials = () => (token() ? { Authorization: `Bearer ${token()}` } : {});
 
 /**
- * Shows a page as the token's holder may see it, and says whether the server took the token.
+ * Loads and shows a page using the token. Returns whether the server accepted the token.
  * @param {string} url
  */
 async function load(url) {
-  const notice = one("#token output", HTMLOutputElement);
+  const message = one("#token output", HTMLOutputElement);
   const response = await fetch(url, { headers: credentials() }).catch(() => null);
   if (!response?.headers.get("Content-Type")?.startsWith("text/html")) {
     const problem = await response?.json().catch(() => null);
-    notice.value = problem?.detail ?? "The server did not answer.";
+    message.value = problem?.detail ?? "The server did not answer.";
     return false;
   }
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -68,7 +69,7 @@ async function load(url) {
   for (const part of ["nav.side", "main"]) {
     one(part, HTMLElement).replaceChildren(...one(part, HTMLElement, page).childNodes);
   }
-  notice.value = "";
+  message.value = "";
   enhance();
   one("main", HTMLElement).focus({ preventScroll: true });
   const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
@@ -124,7 +125,7 @@ async function loadIndex() {
 }
 
 /**
- * The capabilities that have every word of the query, with those that have them in their id first.
+ * Returns the capabilities that match every search word. Those that match in their id come first.
  * @param {Capability[]} capabilities
  * @param {string} query
  */
@@ -195,7 +196,7 @@ document.addEventListener("keydown", (event) => {
 // Examples
 
 /**
- * Shows each case on the surface with this label, or on its first if it has none such.
+ * Shows the tab with this label in each case. A case without such a tab shows its first tab.
  * @param {string | null} label
  */
 function showSurface(label) {
@@ -212,7 +213,7 @@ function addCopyButton(holder) {
   const code = one("code", HTMLElement, holder);
   const button = make("button", { type: "button", className: "copy" }, "Copy");
   button.addEventListener("click", async () => {
-    // Plain HTTP beyond loopback has no clipboard, and selecting the text is the next best.
+    // The clipboard API is not available over plain HTTP, except on loopback. Select the text instead.
     const copied = await navigator.clipboard?.writeText(code.textContent ?? "").then(() => true, () => false);
     if (!copied) getSelection()?.selectAllChildren(code);
     button.textContent = copied ? "Copied" : "Selected";
@@ -242,7 +243,7 @@ function enhance() {
 }
 
 /**
- * A character of a URL, percent-encoded so that a shell sees nothing in it.
+ * Percent-encodes a character of a URL, so that a shell gives it no special meaning.
  * @param {string} character
  */
 const escaped = (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;

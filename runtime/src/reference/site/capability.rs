@@ -93,7 +93,7 @@ fn failures(entry: &Entry) -> Markup {
     html! {
         section {
             (parts::heading("errors", "Errors"))
-            p.faint { (facts::OF_FAILURES) }
+            p.faint { (facts::FAILURES_NOTE) }
             div.scrolls { table {
                 thead { tr { th { "Code" } th.number { "HTTP" } th.number { "Exit" } th { "Meaning" } } }
                 tbody {

@@ -1,13 +1,13 @@
-//! What all the pages of one site share.
+//! The data that all pages of a site share.
 
 use crate::reference::Reference;
 use crate::registry::{Direction, Entry, TypeCatalog};
 
-/// What every page is made with.
+/// The data that is needed to render any page.
 pub struct SiteContext<'a> {
     pub reference: &'a Reference<'a>,
     pub catalog: TypeCatalog<'a>,
-    /// As the navigation lists them: by module, and then by id.
+    /// The capabilities in navigation order: by module, and then by id.
     pub listed: Vec<&'a Entry>,
 }
 

@@ -1,4 +1,4 @@
-//! The form that calls a capability from its page: by its route if it has one, and else as an MCP tool.
+//! The form that calls a capability from its page. It uses the route if there is one, and otherwise the MCP tool.
 //!
 //! Each control says where its field goes and how its text is read, so `form.js` needs no schema.
 
@@ -80,7 +80,7 @@ fn control(entry: &Entry, field: &Field) -> Markup {
     };
     let words: String =
         outline::words(&field.schema).into_iter().map(|(Word::Plain(text) | Word::Named(text))| text).collect();
-    // Left empty, a required string is sent as the empty string, and a required list in a query as the empty list.
+    // An empty control sends `""` for a required string, and `[]` for a required list in a query string.
     let is_needed = place == Place::Path
         || (field.required && reads != "lines" && !(types.has(Types::STRING) && options.is_none()));
     html! {
@@ -111,7 +111,7 @@ fn extra(place: &str, title: &str, hint: &str) -> Markup {
     }
 }
 
-/// What a case would type into each control, by its place and field.
+/// The text that a case fills into each control, keyed by the control's field or place.
 fn preset(entry: &Entry, case: &Case) -> Option<Value> {
     let (fields, input) = (&entry.shape().fields, parsed(&case.input)?);
     let (mut values, mut others) = (serde_json::Map::new(), Vec::new());
@@ -127,7 +127,7 @@ fn preset(entry: &Entry, case: &Case) -> Option<Value> {
     Some(values.into())
 }
 
-/// The text of a control that gives a value, if there is one.
+/// The text to put in a control for this value, or `None` if the control cannot express it.
 fn typed(entry: &Entry, field: &Field, value: &Json) -> Option<String> {
     let in_body = entry.route.is_none_or(|route| route.place(&field.name) == Place::Body);
     if in_body && matches!(field.form, Form::List | Form::Json) && *value != Json::Null {

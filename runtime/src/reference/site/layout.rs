@@ -6,8 +6,8 @@ use super::{SiteContext, parts};
 use crate::reference::page_names::{INDEX, MATRIX, TYPES, page_name};
 use crate::reference::{example, facts};
 
-/// How many capabilities the navigation lists. All of them on every page would make a site grow as their square.
-const MOST_LISTED: usize = 60;
+/// The most capabilities that the navigation lists. Listing all on every page would make the site's size quadratic.
+const MAX_LISTED: usize = 60;
 
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\
                     %3Cpath d='M1 1h14v8l-6 6H1z' fill='%235145cd'/%3E%3Cpath d='M15 9H9v6z' fill='%23b4aefc'/%3E%3C/svg%3E";
@@ -55,8 +55,8 @@ pub(super) fn page(site: &SiteContext, name: &str, title: &str, position: usize,
 }
 
 fn navigation(site: &SiteContext, current: &str, position: usize) -> Markup {
-    let first = position.saturating_sub(MOST_LISTED / 2).min(site.listed.len().saturating_sub(MOST_LISTED));
-    let shown = &site.listed[first..site.listed.len().min(first + MOST_LISTED)];
+    let first = position.saturating_sub(MAX_LISTED / 2).min(site.listed.len().saturating_sub(MAX_LISTED));
+    let shown = &site.listed[first..site.listed.len().min(first + MAX_LISTED)];
     let here = |name: &str| (name == current).then_some("page");
     html! {
         ul.general {

@@ -96,7 +96,7 @@ fn row(timing: &Timing, scale: &Scale) -> Markup {
     }
 }
 
-/// The powers of ten, in nanoseconds, between which all times lie.
+/// A logarithmic scale. All times lie between 10^`low` and 10^`high` nanoseconds.
 struct Scale {
     low: u32,
     high: u32,
@@ -113,7 +113,7 @@ impl Scale {
         (self.low..=self.high).filter_map(|power| 10u64.checked_pow(power))
     }
 
-    /// A time's place across the chart, with room at each end for a label.
+    /// The horizontal position of a time in the chart, leaving room for a label at each end.
     fn at(&self, nanos: u64) -> String {
         let share = ((nanos.max(1) as f64).log10() - f64::from(self.low)) / f64::from(self.high - self.low);
         format!("{:.1}%", 6.0 + 88.0 * share)

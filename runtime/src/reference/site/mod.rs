@@ -1,6 +1,7 @@
-//! The reference as a site: flat, with relative links alone, so that it reads from a folder or under any path.
+//! The reference as a site. It has no subfolders and only relative links, so it works from a folder or under any path.
 //!
-//! Pages are whole without JavaScript. `site.js` adds search, tabs and copying, and works the form and the token field.
+//! The pages are complete without JavaScript. `site.js` adds search, tabs, copy buttons and the token field, and
+//! `form.js` runs the form.
 
 mod capability;
 mod context;
@@ -56,7 +57,7 @@ pub(super) fn absent_page(reference: &Reference) -> String {
     layout::page(&SiteContext::new(reference), "", "No such page", 0, &main)
 }
 
-/// A script and not JSON, because a page that is read from a folder may not fetch.
+/// Builds the search index. It is a script instead of JSON, because a page opened from a folder cannot use `fetch`.
 fn search_index(site: &SiteContext) -> String {
     let item = |entry: &&Entry| {
         let names = [

@@ -1,4 +1,4 @@
-//! The small pieces that several pages have.
+//! Small components that several pages use.
 
 use std::sync::LazyLock;
 
@@ -16,7 +16,7 @@ pub(super) fn href(entry: &Entry) -> String {
     page_name(entry) + ".html"
 }
 
-/// A doc comment. This is the one place where text enters a page past maud's escaping.
+/// Renders a doc comment. This is the only place where text bypasses maud's escaping.
 pub(super) fn prose(docs: &str) -> Markup {
     html! { @if !docs.is_empty() { div.prose { (PreEscaped(text::html(docs))) } } }
 }
@@ -47,7 +47,7 @@ pub(super) fn facts(facts: &[Fact]) -> Markup {
     }
 }
 
-/// JSON or a shell command, with its keys, strings, numbers and flags told apart.
+/// Renders JSON or a shell command, and highlights its keys, strings, numbers and flags.
 pub(super) fn listing(text: &str) -> Markup {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let (string, literal) = (r#""(?:[^"\\\n]|\\.)*""#, r"(?:true|false|null|-?[0-9][0-9.eE+-]*)");

@@ -1,4 +1,4 @@
-//! Types as nested lists that open in place, and the page that has them all.
+//! Renders types as nested, expandable lists, and builds the page that lists all types.
 
 use std::cell::{Cell, RefCell};
 
@@ -12,8 +12,8 @@ use crate::reference::page_names::TYPES;
 use crate::registry::{Direction, Entry};
 use crate::schema::{Exact, reference_name};
 
-/// After this many rows a schema's named types are only linked: written out, shared types multiply at each level.
-const MOST_ROWS: usize = 400;
+/// After this many rows, named types are linked instead of expanded. Shared types would multiply at each level.
+const MAX_ROWS: usize = 400;
 
 pub(super) fn page(site: &SiteContext) -> Markup {
     html! {
@@ -41,7 +41,7 @@ pub(super) fn page(site: &SiteContext) -> Markup {
 
 /// A capability's input or output.
 pub(super) fn of(site: &SiteContext, entry: &Entry, direction: Direction) -> (Markup, Markup) {
-    let tree = TypeTree::new(site, entry, direction, MOST_ROWS);
+    let tree = TypeTree::new(site, entry, direction, MAX_ROWS);
     let name = tree.exact.name();
     let label = html! { @if direction == Direction::Output || name.is_some() { (tree.type_of(&tree.exact.root)) } };
     (label, tree.whole(name.as_deref(), direction == Direction::Input))
@@ -53,7 +53,7 @@ struct TypeTree<'a> {
     direction: Direction,
     exact: &'a Exact,
     rows_left: Cell<usize>,
-    /// The named types that are being written out, none of which may be written inside itself.
+    /// The named types that are being expanded now. A type must not be expanded inside itself.
     within: RefCell<Vec<String>>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> TypeTree<'a> {
         Self { site, entry, direction, exact: direction.of(entry), rows_left: rows.into(), within: RefCell::default() }
     }
 
-    /// A named type, or else the root. `are_fields` says that its properties are those that surfaces bind.
+    /// Renders a named type, or the root if `name` is `None`. `are_fields` is true if its properties are input fields.
     fn whole(&self, name: Option<&str>, are_fields: bool) -> Markup {
         let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
         self.within.borrow_mut().extend(name.map(String::from));
@@ -76,7 +76,7 @@ impl<'a> TypeTree<'a> {
         }
     }
 
-    /// The members of a schema, through any names, with a label for the list.
+    /// Renders the members of a schema, following references. Also returns a label for the list.
     fn members(&self, schema: &Value, are_fields: bool) -> Option<(String, Markup)> {
         let schema = outline::innermost(schema);
         let name = reference_name(schema).filter(|name| self.may_open(name));
@@ -85,7 +85,7 @@ impl<'a> TypeTree<'a> {
         self.within.borrow_mut().extend(name);
         let list = match outline::members(self.exact, schema) {
             own if own.is_empty() => definition.and_then(|definition| self.members(definition, false)),
-            // A tagged variant that holds a named type has the tag, and that type's members too.
+            // A tagged variant that holds a named type has both the tag and that type's members.
             mut own => {
                 own.extend(definition.into_iter().flat_map(|definition| outline::members(self.exact, definition)));
                 Some(self.list(&own, are_fields))
@@ -135,7 +135,7 @@ impl<'a> TypeTree<'a> {
         }
     }
 
-    /// The docs of a member's named type, unless they are the member's own description already.
+    /// The docs of a member's named type, unless they are the same as the member's description.
     fn about(&self, member: &Member) -> String {
         let name = reference_name(outline::innermost(member.schema)).filter(|name| self.may_open(name));
         let docs = name.map(|name| outline::docs(self.exact, Some(&name)));
@@ -171,7 +171,7 @@ impl<'a> TypeTree<'a> {
                         Word::Plain(text) => (text),
                         Word::Named(name) => {
                             @let shared = self.site.catalog.name(self.entry, self.direction, &name).unwrap_or_default();
-                            // `Status2` is schemars' name for a second `Status`, and tells a reader nothing.
+                            // `Status2` is schemars' name for a second `Status`, and means nothing to a reader.
                             a href={ (TYPES) ".html#" (shared) } { (if shared.contains(&name) { &name } else { &shared }) }
                         },
                     }
