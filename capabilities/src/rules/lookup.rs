@@ -71,7 +71,7 @@ impl Plan {
 impl RecordKey {
     pub(crate) fn damaged_error(&self, error: &RecordError) -> PlanError {
         let data = json!({ "file": self.to_string(), "line": error.line, "cause": error.cause });
-        PlanError::refused("damaged_record", format!("mend {self} first, at {error}"), data)
+        PlanError::refused("damaged_record", format!("fix {self} first, at {error}"), data)
     }
 }
 

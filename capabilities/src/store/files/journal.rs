@@ -76,7 +76,7 @@ pub(super) fn recover(root: &Path) -> Result<()> {
         journal.undo(root)
     };
     undo().map_err(|error| {
-        PlanError::storage(format!("cannot undo the unfinished edit in {JOURNAL}: {error}; mend that and try again"))
+        PlanError::storage(format!("cannot undo the unfinished edit in {JOURNAL}: {error}; fix that and try again"))
     })
 }
 
