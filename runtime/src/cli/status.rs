@@ -43,7 +43,7 @@ impl Status {
         if is_command {
             self.log(
                 Level::WARN,
-                "the command is told to stop, and runs to its own end; press Ctrl-C again to cut it off",
+                "the command has been signalled to cancel, and runs to its own end; press Ctrl-C again to cut it off",
             );
         }
     }

@@ -78,7 +78,7 @@ pub fn all() -> Vec<Row> {
         ),
         calls(
             "large/command",
-            "A command among 500 capabilities, against 5",
+            "A subcommand among 500 capabilities, against 5",
             Command,
             Async,
             [500, 5].map(OnefoldOf),
