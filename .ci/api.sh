@@ -19,11 +19,13 @@ SCRIPT
 }
 
 # list_api CRATE JSON: prints one line for each public item and trait implementation.
-# It leaves out negative impls, the compiler's internal traits, and the private module paths of other crates.
+# It leaves out negative impls, the compiler's internal traits, the private module paths of other crates, and the
+# fields of a tuple struct if all are private.
 list_api() {
     "$TOOLS/public-api/bin/cargo-public-api" --simplified --rustdoc-json "$2" |
         grep -vE '^impl(<.*>)? (!|core::marker::(Freeze|UnsafeUnpin|StructuralPartialEq) )' |
         sed -E "s/\b$1::/crate::/g; s/\b(crate)::/\1:::/g; s/([^:a-z_0-9][a-z_0-9]+)(::[a-z_0-9]+)+::([A-Z])/\1::\3/g; s/:::/::/g" |
+        sed -E 's/^(.*pub struct [^(]*)\(_(, _)*\)/\1/' |
         LC_ALL=C sort -u
 }
 
