@@ -9,6 +9,8 @@ pub mod greet;
 pub mod guarded;
 #[cfg(doctest)]
 mod manual;
+pub mod measured;
+pub mod properties;
 pub mod protocol;
 pub mod shapes;
 pub mod timed;

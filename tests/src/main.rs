@@ -1,6 +1,16 @@
 //! Runs the test app that `TEST_APP` names, as its own `main` would.
 
+use std::alloc::System;
+
+use cap::Cap;
+
+/// Counts allocated bytes, for the app `measured`.
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
+
 fn main() -> std::process::ExitCode {
-    let name = std::env::var("TEST_APP").expect("TEST_APP names the app to run");
-    onefold_tests::app(&name).expect("TEST_APP is one of the test apps").run()
+    match std::env::var("TEST_APP").expect("TEST_APP names the app to run").as_str() {
+        "measured" => onefold_tests::measured::app(&HEAP).run(),
+        name => onefold_tests::app(name).expect("TEST_APP is one of the test apps").run(),
+    }
 }

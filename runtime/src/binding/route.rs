@@ -61,14 +61,7 @@ impl Route {
     }
 
     /// Reads the input from a request whose path matched this route.
-    pub fn read(
-        &self,
-        fields: &Fields,
-        path: &str,
-        query: &str,
-        body: Bytes,
-        max_depth: usize,
-    ) -> Result<RawInput, Error> {
+    pub fn read(&self, fields: &Fields, path: &str, query: &str, body: Bytes) -> Result<RawInput, Error> {
         let is_blank = body.trim_ascii().is_empty();
         if self.has_body() && !query.is_empty() {
             let name = query.split(['=', '&']).next().unwrap_or_default();
@@ -83,24 +76,14 @@ impl Route {
         if !is_blank && !self.path.contains('{') {
             return Ok(RawInput::Strict(body));
         }
-        let mut members = match is_blank {
-            true => fields.read(query_pairs(query)?),
-            false => match Json::parse(&body, max_depth)? {
-                Json::Object(members) => members,
-                _ => return Ok(RawInput::Strict(body)),
-            },
-        };
-        let mut rest = path;
-        for pattern in self.path.split('/') {
-            let segment;
-            (segment, rest) = rest.split_once('/').filter(|_| !pattern.starts_with("{*")).unwrap_or((rest, ""));
-            let Some(name) = placeholder(pattern) else { continue };
-            let text = decoded(name, segment)?;
-            // The body may repeat a value from the path, as when a client reads a record, edits it and puts it back.
-            members
-                .retain(|(key, value)| key != name || fields.write(name, value).is_none_or(|texts| texts != [&*text]));
+        if !is_blank {
+            return Ok(RawInput::WithPath(body, self.path_fields(path)?));
+        }
+        let mut members = fields.read(query_pairs(query)?);
+        for (name, text) in self.path_fields(path)? {
+            members.retain(|(key, value)| key != name || fields.write(name, value).is_none_or(|all| all != [&*text]));
             if members.iter().any(|(key, _)| key == name) {
-                return Err(Error::invalid_input(format!("`{name}`: the path gives it already, with another value")));
+                return Err(RawInput::conflict_with_path(name));
             }
             members.push((name.into(), Json::Text(text)));
         }
@@ -108,6 +91,17 @@ impl Route {
             fields.fill_empty_lists(&mut members);
         }
         Ok(RawInput::Fields(Json::Object(members)))
+    }
+
+    /// The name and the decoded text of each placeholder.
+    fn path_fields(&self, path: &str) -> Result<Vec<(&'static str, String)>, Error> {
+        let mut rest = path;
+        let field = |pattern: &'static str| {
+            let segment;
+            (segment, rest) = rest.split_once('/').filter(|_| !pattern.starts_with("{*")).unwrap_or((rest, ""));
+            placeholder(pattern).map(|name| Ok((name, decoded(name, segment)?)))
+        };
+        self.path.split('/').filter_map(field).collect()
     }
 
     /// Builds the request for an input, or explains why this route cannot carry it.

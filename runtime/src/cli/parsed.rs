@@ -8,7 +8,7 @@ use clap::ArgMatches;
 use super::flags::{ANSWER, INPUT, JSON, OUTPUT};
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Fields};
-use crate::model::{Answer, Answers, Error};
+use crate::model::{Answer, Answers, Error, JsonAnswer};
 use crate::schema::{Json, RawInput};
 
 pub struct ParsedCommand {
@@ -89,12 +89,12 @@ fn overridden(mut whole: Json, flags: Vec<(String, Json)>) -> Json {
     whole
 }
 
-fn answer(text: &str) -> Result<(String, Answer<serde_json::Value>), Error> {
+fn answer(text: &str) -> Result<(String, JsonAnswer), Error> {
     let wrong = |why: &str| {
         Error::invalid_input(format!("`--answer` takes KEY=JSON, as in 'confirm={{\"sure\":true}}'; {why}"))
     };
     let (key, json) = text.split_once('=').ok_or_else(|| wrong(&format!("`{text}` has no `=`")))?;
-    let value =
+    let value: serde_json::Value =
         serde_json::from_str(json).map_err(|cause| wrong(&format!("the answer to `{key}` is not JSON: {cause}")))?;
-    Ok((key.into(), Answer::up_front(value)))
+    Ok((key.into(), Answer::up_front(&value.to_string())))
 }

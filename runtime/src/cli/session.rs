@@ -69,7 +69,9 @@ impl Session<'_> {
                 return result;
             }
             for question in questions {
-                parsed.answers.insert(question.key.clone(), ask(question).await?);
+                parsed
+                    .answers
+                    .insert(question.key.clone(), ask(question).await?.map(|answer| answer.to_string().into()));
             }
         }
     }

@@ -67,7 +67,7 @@ impl Cache {
         &self,
         entry: &Entry,
         call: &Call,
-        app_key: Option<String>,
+        (app_key, input): (Option<String>, String),
         lifetime: Duration,
         run: impl Future<Output = Result<Reply, Error>>,
     ) -> Result<Reply, Error> {
@@ -76,7 +76,7 @@ impl Cache {
             generation: self.generations[entry.module].load(Ordering::Acquire),
             caller: call.caller().stable_form(),
             app_key,
-            input: entry.shape().decoder.normalized(&call.context().arguments)?,
+            input,
         };
         let cached =
             self.replies.try_get_with(key, async { run.await.map(|reply| (reply.compacted(), lifetime)) }).await;

@@ -4,16 +4,17 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use tokio::sync::OwnedSemaphorePermit;
 
+use super::Share;
 use super::cache::{Cache, Invalidation};
+use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::panics::{caught, on_blocking_pool};
 use crate::handler::{Call, Invocation, Reply, Shim, States};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
 
 /// A permit to run one call. There are `--max-calls` of them.
-pub type Slot = Arc<OwnedSemaphorePermit>;
+pub type Slot = Arc<Share>;
 pub type Middleware = Arc<dyn Fn(Call, Next) -> BoxFuture<'static, Result<Reply, Error>> + Send + Sync>;
 pub type CacheKeyFn = Arc<dyn Fn(&Call) -> String + Send + Sync>;
 
@@ -23,6 +24,7 @@ pub struct Chain {
     pub middleware: Vec<Middleware>,
     pub cache: Option<Cache>,
     pub cache_key: Option<CacheKeyFn>,
+    pub offload: Offload,
     pub states: States,
 }
 
@@ -57,8 +59,9 @@ impl Next {
                 // Answers to questions affect the result but are not in the key, so such calls skip the cache.
                 (Some(cache), Some((_, lifetime))) if call.context().origin.answers.is_empty() => {
                     let app_key = chain.cache_key.as_ref().map(|key| key(&call));
+                    let input = Box::pin(normalized_input(&chain, &entry, &call)).await?;
                     let run = invoke(&chain, &entry, call.clone(), slot, None);
-                    Box::pin(cache.through(&entry, &call, app_key, lifetime, run)).await
+                    Box::pin(cache.through(&entry, &call, (app_key, input), lifetime, run)).await
                 }
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
@@ -77,6 +80,18 @@ impl fmt::Debug for Next {
     }
 }
 
+async fn normalized_input(chain: &Chain, entry: &Arc<Entry>, call: &Call) -> Result<String, Error> {
+    let (entry, arguments) = (entry.clone(), call.context().arguments.clone());
+    let is_heavy = arguments.whole().len() > MAX_INLINE_WALK;
+    chain.offload.run_if(is_heavy, call.caller(), move || entry.shape().decoder.normalized(&arguments)).await
+}
+
+/// Whether a shim would take long to parse the call's input and answers.
+fn is_heavy(call: &Call) -> bool {
+    let answers = call.context().origin.answers.values().map(|answer| answer.to_up_front().len());
+    call.input().len() > MAX_INLINE_SCAN || answers.sum::<usize>() > MAX_INLINE_WALK
+}
+
 async fn invoke(
     chain: &Chain,
     entry: &Entry,
@@ -93,9 +108,13 @@ async fn invoke(
         _slot: slot,
     };
     match entry.descriptor.shim {
+        Shim::Async(shim) if is_heavy(&invocation.call) => {
+            let (caller, run) = (invocation.call.caller().clone(), async move { shim(&invocation).await });
+            Box::pin(chain.offload.start(&caller, Box::pin(run))).await
+        }
         Shim::Async(shim) => shim(&invocation).await,
-        Shim::Inline(shim) => shim(&invocation),
-        Shim::Blocking(shim) => {
+        Shim::Inline(shim) if !is_heavy(&invocation.call) => shim(&invocation),
+        Shim::Inline(shim) | Shim::Blocking(shim) => {
             on_blocking_pool(move || {
                 // Invalidate when the handler returns. Middleware may stop waiting long before that.
                 let _on_return = invalidation;

@@ -4,19 +4,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::cache::Cache;
 use super::chain::{Chain, Next, Slot};
+use super::lifetime::{Deadline, supervise};
 use super::metrics::Metrics;
 use super::observe::{CallRecord, reported};
+use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::panics::{caught, on_blocking_pool, panicked};
 use super::rate::RateLimiter;
-use super::{Hooks, lifetime};
+use super::{Hooks, Quota};
 use crate::handler::{Call, CallContext, Invocation, Origin, Reply, States};
-use crate::model::{Error, Settings, Surface};
+use crate::model::{Caller, Error, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
 
@@ -42,13 +43,15 @@ pub(crate) struct Dispatcher {
     /// This token is cancelled when the server starts to shut down, which ends its idle streams.
     pub stopping: CancellationToken,
     pub metrics: Metrics,
+    pub rate: Option<RateLimiter>,
+    pub offload: Offload,
     chain: RwLock<Arc<Chain>>,
-    slots: Arc<Semaphore>,
-    rate: Option<RateLimiter>,
+    slots: Arc<Quota>,
 }
 
 impl Dispatcher {
     pub fn new(registry: Arc<Registry>, settings: Settings, hooks: Arc<Hooks>, states: States) -> Arc<Self> {
+        let offload = Offload::new();
         Arc::new(Self {
             metrics: Metrics::new(&registry),
             stopping: CancellationToken::new(),
@@ -56,9 +59,11 @@ impl Dispatcher {
                 middleware: hooks.middleware.clone(),
                 cache: Cache::new(&registry, settings.cache_size),
                 cache_key: hooks.cache_key.clone(),
+                offload: offload.clone(),
                 states,
             })),
-            slots: Arc::new(Semaphore::new(settings.max_calls)),
+            offload,
+            slots: Quota::new(settings.max_calls),
             rate: settings.rate_limit.map(RateLimiter::new),
             registry,
             settings,
@@ -74,12 +79,22 @@ impl Dispatcher {
     ) -> impl Future<Output = Result<Reply, Error>> {
         let record = CallRecord::begin(&self.metrics, entry, &request.origin);
         async move {
-            let admitted = self.admit(entry, &request.origin).await;
+            let CallRequest { input, origin, cancel } = request;
             // The server's default timeout does not apply on the command line, where the user can press Ctrl-C.
-            let deadline = entry.timeout.or((request.origin.surface != Surface::Cli).then_some(self.settings.timeout));
-            let result = match admitted.and_then(|slot| self.prepare(entry, request.input, request.origin, slot)) {
-                Ok(next) => {
-                    pin!(lifetime::supervise(next, deadline, request.cancel)).instrument(record.span.clone()).await
+            let limit = entry.timeout.or((origin.surface != Surface::Cli).then_some(self.settings.timeout));
+            let mut deadline = Deadline::after(limit);
+            let slot = match self.admit(entry, &origin).await {
+                Ok(slot) => slot,
+                Err(refusal) => return record.end(Err(refusal)),
+            };
+            let decoded = match self.decode_in_place(entry, &input) {
+                Some(decoded) => decoded,
+                None => Box::pin(deadline.cover(self.decode_on_pool(entry, input, &origin.caller, &slot))).await,
+            };
+            let result = match decoded.map(|arguments| self.begin(entry, origin, arguments)) {
+                Ok((chain, call)) => {
+                    let next = Next::new(chain, entry.clone(), call, slot);
+                    pin!(supervise(next, deadline, cancel)).instrument(record.span.clone()).await
                 }
                 Err(refusal) => Err(refusal),
             };
@@ -87,11 +102,29 @@ impl Dispatcher {
         }
     }
 
-    fn prepare(&self, entry: &Arc<Entry>, input: RawInput, origin: Origin, slot: Slot) -> Result<Next, Error> {
-        let decode = || entry.shape().decoder.decode(input, self.settings.max_depth);
-        let arguments = catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(panicked)?;
-        let (chain, call) = self.begin(entry, origin, arguments);
-        Ok(Next::new(chain, entry.clone(), call, slot))
+    /// Returns `None` if decoding could take long.
+    fn decode_in_place(&self, entry: &Entry, input: &RawInput) -> Option<Result<Arguments, Error>> {
+        let decode = || match input.size() {
+            size if size <= MAX_INLINE_WALK => Some(entry.shape().decoder.decode(input, self.settings.max_depth)),
+            size if size <= MAX_INLINE_SCAN => entry.shape().decoder.scan(input, self.settings.max_depth).map(Ok),
+            _ => None,
+        };
+        catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|panic| Some(panicked(panic)))
+    }
+
+    async fn decode_on_pool(
+        &self,
+        entry: &Arc<Entry>,
+        input: RawInput,
+        caller: &Caller,
+        slot: &Slot,
+    ) -> Result<Arguments, Error> {
+        let (entry, slot, max_depth) = (entry.clone(), slot.clone(), self.settings.max_depth);
+        let decode = move || {
+            let _until_done = slot;
+            entry.shape().decoder.decode(&input, max_depth)
+        };
+        self.offload.run(caller, decode).await
     }
 
     /// Suggests values for a field. Scopes, the rate limit and `--max-calls` apply as for a call, but middleware does
@@ -119,17 +152,19 @@ impl Dispatcher {
 
     async fn admit(&self, entry: &Entry, origin: &Origin) -> Result<Slot, Error> {
         origin.caller.authorize(entry)?;
-        if let Some(rate) = &self.rate {
-            Box::pin(rate.admit(&origin.caller)).await?;
+        if let Some(rate) = self.rate.as_ref().filter(|_| !origin.is_counted) {
+            Box::pin(rate.count_call(&origin.caller)).await?;
         }
-        let slot = match self.slots.clone().try_acquire_owned() {
-            Err(_) if origin.waits_for_slot => Box::pin(self.slots.clone().acquire_owned()).await.ok(),
-            slot => slot.ok(),
+        let claim = self.slots.claim(&origin.caller, 1);
+        let slot = match self.slots.try_take(claim) {
+            None if origin.waits_for_slot => Some(Box::pin(self.slots.take(claim)).await),
+            slot => slot,
         };
         slot.map(Arc::new).ok_or_else(|| {
             let max_calls = self.settings.max_calls;
             Error::unavailable(format!(
-                "the server is running its most calls at once, {max_calls} (`--max-calls`); try again soon"
+                "the server is running all the calls that it can for this caller (`--max-calls` is {max_calls}); \
+                 try again soon"
             ))
             .with_reason("overloaded")
             .with_data(serde_json::json!({ "retry_after": 1 }))
@@ -150,11 +185,11 @@ impl Dispatcher {
     }
 
     pub fn calls_running(&self) -> usize {
-        self.settings.max_calls - self.slots.available_permits()
+        self.slots.used()
     }
 
     /// Waits for every handler to return, even those whose callers have disconnected. No call is admitted meanwhile.
     pub async fn drained(&self) {
-        let _all_slots = self.slots.acquire_many(self.settings.max_calls as u32).await;
+        self.slots.drained().await;
     }
 }

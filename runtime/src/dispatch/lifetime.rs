@@ -4,7 +4,7 @@
 
 use std::future::pending;
 use std::pin::pin;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -16,11 +16,28 @@ use super::observe::log_failure;
 use crate::handler::{Call, Reply};
 use crate::model::{Code, Error, Kind};
 
-pub async fn supervise(
-    next: Next,
-    deadline: Option<Duration>,
-    cancel: Option<CancellationToken>,
-) -> Result<Reply, Error> {
+/// The time that a call may take.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    limit: Option<Duration>,
+    spent: Duration,
+}
+
+impl Deadline {
+    pub fn after(limit: Option<Duration>) -> Self {
+        Self { limit, spent: Duration::ZERO }
+    }
+
+    /// Runs a step that comes before the handler, and leaves the handler the rest of the time.
+    pub async fn cover<T>(&mut self, step: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        let (started, Some(limit)) = (Instant::now(), self.limit) else { return step.await };
+        let result = tokio::time::timeout(limit, step).await;
+        self.spent = started.elapsed();
+        result.unwrap_or_else(|_| Err(timeout_error(limit, false)))
+    }
+}
+
+pub async fn supervise(next: Next, deadline: Deadline, cancel: Option<CancellationToken>) -> Result<Reply, Error> {
     let call = &next.call.clone();
     let is_command = call.capability().kind == Kind::Command;
     let mut running = Running { call, command: None, finished: false };
@@ -32,9 +49,10 @@ pub async fn supervise(
             call.cancel();
             if is_command { pending().await } else { Error::cancelled("the call was cancelled") }
         };
-        match deadline {
-            Some(deadline) => {
-                tokio::time::timeout(deadline, cancelled).await.unwrap_or_else(|_| timeout_error(deadline, is_command))
+        match deadline.limit {
+            Some(limit) => {
+                let in_time = tokio::time::timeout(limit.saturating_sub(deadline.spent), cancelled).await;
+                in_time.unwrap_or_else(|_| timeout_error(limit, is_command))
             }
             None => cancelled.await,
         }

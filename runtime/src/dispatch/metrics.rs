@@ -15,6 +15,13 @@ use crate::registry::{Entry, Registry};
 const BUCKETS: [u64; 11] =
     [100, 500, 1_000, 5_000, 25_000, 100_000, 250_000, 1_000_000, 5_000_000, 30_000_000, u64::MAX];
 
+/// The log belongs to the process, and not to one dispatcher.
+static DROPPED_LOG_LINES: AtomicU64 = AtomicU64::new(0);
+
+pub fn count_dropped_log_line() {
+    DROPPED_LOG_LINES.fetch_add(1, Relaxed);
+}
+
 pub struct Metrics {
     /// The key is the address of a capability's descriptor.
     calls: HashMap<usize, [OnceLock<Box<Series>>; Surface::ALL.len()], foldhash::fast::RandomState>,
@@ -85,7 +92,9 @@ impl Metrics {
             let _ = writeln!(refusals, r#"onefold_http_refusals_total{{code="{code}"}} {count}"#);
         }
         let gauge = family("calls_running", "gauge", "Handlers that are running now.");
-        format!("{calls}{times}{refusals}{gauge}onefold_calls_running {running}\n")
+        let mut log = family("log_lines_dropped_total", "counter", "Log lines that stderr did not take in time.");
+        let _ = writeln!(log, "onefold_log_lines_dropped_total {}", DROPPED_LOG_LINES.load(Relaxed));
+        format!("{calls}{times}{refusals}{log}{gauge}onefold_calls_running {running}\n")
     }
 }
 

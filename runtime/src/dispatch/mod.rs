@@ -12,7 +12,9 @@ mod hooks;
 mod lifetime;
 mod metrics;
 mod observe;
+mod offload;
 mod panics;
+mod quota;
 mod rate;
 
 pub use chain::Next;
@@ -21,5 +23,9 @@ pub(crate) use dispatcher::{CallRequest, Dispatcher};
 pub(crate) use hooks::Hooks;
 #[cfg(feature = "http")]
 pub(crate) use hooks::Routes;
+pub(crate) use metrics::count_dropped_log_line;
 pub(crate) use observe::reported;
+pub(crate) use offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK};
 pub(crate) use panics::caught;
+pub(crate) use quota::{Quota, Share};
+pub(crate) use rate::is_large;

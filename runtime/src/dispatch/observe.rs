@@ -8,8 +8,12 @@ use tracing::{Level, Span};
 
 use super::metrics::Metrics;
 use crate::handler::{Origin, Reply, RequestId};
+use crate::model::prose::cut;
 use crate::model::{Caller, Code, Error, Surface};
 use crate::registry::Entry;
+
+/// An error or a path can be as long as the request, so the log gets only this many of its characters.
+const MAX_LOGGED_CHARS: usize = 1000;
 
 /// Records a call from start to end, even if its future is dropped early.
 pub struct CallRecord<'a> {
@@ -71,7 +75,8 @@ impl<'a> CallRecord<'a> {
                     target: "onefold", parent: None, $level,
                     capability = self.entry.id(), surface = self.surface.as_str(), outcome, caller = self.caller.id(),
                     request_id = self.request_id.as_str(), trace_id = self.trace().map(|(trace, _)| trace),
-                    micros = took.as_micros() as u64, error = failure.map(Error::message), $message,
+                    micros = took.as_micros() as u64,
+                    error = failure.map(|error| cut(error.message(), MAX_LOGGED_CHARS)).as_deref(), $message,
                 )
             };
         }
@@ -119,7 +124,8 @@ pub fn reported(error: Error, request_id: &str, during: &str) -> Error {
 
 /// Logs a failure that has no [`CallRecord`], with the same field names as a call's log line.
 pub fn log_failure(error: &Error, request_id: &str, during: &str) {
-    let (outcome, message) = (error.code().as_str(), error.message());
+    let (during, message) = (&*cut(during, MAX_LOGGED_CHARS), &*cut(error.message(), MAX_LOGGED_CHARS));
+    let outcome = error.code().as_str();
     match error.code() {
         Code::Internal => {
             tracing::error!(target: "onefold", during, outcome, request_id, error = message, "call failed")

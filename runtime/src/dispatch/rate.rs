@@ -10,39 +10,61 @@ use crate::model::{Caller, Error, Rate};
 
 const MAX_CALLERS: u64 = 100_000;
 
-/// Uses the generic cell rate algorithm (GCRA). It stores one number per caller: the time at which that caller's
-/// allowance is full again.
+/// Enough for an MCP client to shake hands and fetch every list.
+const MIN_OTHER_REQUESTS: u32 = 8;
+
+/// Whether a message counts as a call, whatever it asks for. A large body also needs a share of `--max-buffered`.
+pub fn is_large(message_bytes: usize) -> bool {
+    message_bytes > 16 << 10
+}
+
+/// Uses the generic cell rate algorithm (GCRA). An allowance is one number: the time at which it is full again.
 pub struct RateLimiter {
     rate: Rate,
     epoch: Instant,
-    full_at: moka::future::Cache<String, Arc<AtomicU64>>,
+    allowances: moka::future::Cache<String, Arc<Allowances>>,
+}
+
+/// Small requests that are not calls have their own allowance, so that a handshake does not use up a client's calls.
+#[derive(Default)]
+struct Allowances {
+    calls: AtomicU64,
+    other_requests: AtomicU64,
 }
 
 impl RateLimiter {
-    pub fn new(rate: Rate) -> Self {
+    pub(super) fn new(rate: Rate) -> Self {
         let forget_after = rate.per.min(Duration::from_hours(24 * 365));
-        let full_at = moka::future::Cache::builder().max_capacity(MAX_CALLERS).time_to_idle(forget_after);
+        let allowances = moka::future::Cache::builder().max_capacity(MAX_CALLERS).time_to_idle(forget_after);
         Self {
             rate,
             epoch: Instant::now(),
-            full_at: full_at.eviction_policy(moka::policy::EvictionPolicy::lru()).build(),
+            allowances: allowances.eviction_policy(moka::policy::EvictionPolicy::lru()).build(),
         }
     }
 
-    /// Counts a call against the caller's limit. An unauthenticated caller is identified by its IP address.
-    pub async fn admit(&self, caller: &Caller) -> Result<(), Error> {
-        let key =
-            if caller.is_authenticated() { format!("id {}", caller.id()) } else { format!("at {:?}", caller.address) };
-        let full_at = self.full_at.get_with(key, async { Arc::default() }).await;
+    /// Counts a call, or a large message of any kind.
+    pub async fn count_call(&self, caller: &Caller) -> Result<(), Error> {
+        self.spend(&self.allowances(caller).await.calls, self.rate.calls, "calls")
+    }
+
+    pub async fn count_other_request(&self, caller: &Caller) -> Result<(), Error> {
+        let limit = self.rate.calls.max(MIN_OTHER_REQUESTS);
+        self.spend(&self.allowances(caller).await.other_requests, limit, "requests besides calls")
+    }
+
+    async fn allowances(&self, caller: &Caller) -> Arc<Allowances> {
+        self.allowances.get_with(format!("{:?}", caller.limit_key()), async { Arc::default() }).await
+    }
+
+    fn spend(&self, full_at: &AtomicU64, limit: u32, what: &str) -> Result<(), Error> {
         let nanos = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX / 4);
-        let (now, window, cost) =
-            (nanos(self.epoch.elapsed()), nanos(self.rate.per), nanos(self.rate.per / self.rate.calls));
+        let (now, window, cost) = (nanos(self.epoch.elapsed()), nanos(self.rate.per), nanos(self.rate.per / limit));
         let spend = |full_at: u64| Some(full_at.max(now) + cost).filter(|&next| next <= now + window);
         full_at.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).map(drop).map_err(|full_at| {
             let seconds = (full_at + cost - now - window).div_ceil(1_000_000_000);
-            let Rate { calls, per } = self.rate;
-            let per = humantime::format_duration(per);
-            Error::rate_limited(format!("more than {calls} calls in {per} (`--rate-limit`); try again in {seconds}s"))
+            let per = humantime::format_duration(self.rate.per);
+            Error::rate_limited(format!("more than {limit} {what} in {per} (`--rate-limit`); try again in {seconds}s"))
                 .with_data(json!({ "retry_after": seconds }))
         })
     }

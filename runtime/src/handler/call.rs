@@ -173,8 +173,8 @@ impl Call {
             return Err(Error::internal(format!("the answer to `{key}` must be a struct with named fields")));
         }
         match self.context().origin.answers.get(key) {
-            Some(Answer::Accepted(value)) => {
-                let decoded = decoder.decode(RawInput::Lenient(value.to_string().into()), MAX_DEPTH);
+            Some(Answer::Accepted(json)) => {
+                let decoded = decoder.decode(&RawInput::Lenient(json.to_string().into()), MAX_DEPTH);
                 let answer = decoded.and_then(|arguments| slot.parse(&arguments, 0));
                 answer.map(Answer::Accepted).map_err(|e| Error::invalid_input(format!("the answer to `{key}`: {e}")))
             }

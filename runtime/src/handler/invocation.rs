@@ -3,8 +3,6 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use tokio::sync::OwnedSemaphorePermit;
-
 use super::{Call, StateValues};
 use crate::model::Error;
 use crate::schema::Arguments;
@@ -16,7 +14,7 @@ pub struct Invocation {
     pub(crate) wants_text: bool,
     pub(crate) may_hold_floats: bool,
     /// This permit is held until the handler returns, which may be long after its caller has disconnected.
-    pub(crate) _slot: Arc<OwnedSemaphorePermit>,
+    pub(crate) _slot: Arc<dyn Send + Sync>,
 }
 
 impl Invocation {

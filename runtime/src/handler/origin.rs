@@ -21,6 +21,8 @@ pub(crate) struct Origin {
     pub observer: Option<Arc<dyn Observer>>,
     /// Whether the call waits if all `--max-calls` slots are taken. The surface must then limit how many calls wait.
     pub waits_for_slot: bool,
+    /// Whether the surface has already counted this call against the rate limit, as it does for a large message.
+    pub is_counted: bool,
 }
 
 impl Origin {
@@ -42,6 +44,7 @@ impl Origin {
             answers: Answers::new(),
             observer: None,
             waits_for_slot: false,
+            is_counted: false,
         }
     }
 }

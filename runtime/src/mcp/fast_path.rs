@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use rmcp::model::{ClientCapabilities, ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -20,11 +21,15 @@ use super::wire::{Object, envelope, present};
 use crate::model::Caller;
 use crate::registry::Entry;
 
+/// What a client says about itself is parsed into a tree. If there is more than this, it is left to the path that trims it.
+const MAX_CLIENT_BYTES: usize = 2048;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct FastMessage<'a> {
     jsonrpc: &'a str,
-    id: RequestId,
+    #[serde(borrow)]
+    id: &'a RawValue,
     method: &'a str,
     #[serde(borrow, default)]
     params: Object<FastParams<'a>>,
@@ -46,9 +51,9 @@ struct FastMeta<'a> {
     #[serde(borrow, rename = "io.modelcontextprotocol/protocolVersion", deserialize_with = "present")]
     version: Option<&'a str>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities", deserialize_with = "present")]
-    capabilities: Option<Box<ClientCapabilities>>,
+    capabilities: Option<&'a RawValue>,
     #[serde(rename = "io.modelcontextprotocol/clientInfo")]
-    _client: Value,
+    client: Option<&'a RawValue>,
 }
 
 /// A request that the fast path can answer.
@@ -70,12 +75,13 @@ impl FastRequest {
     pub fn read(message: &Bytes, server: &McpServer) -> Option<Self> {
         let text = str::from_utf8(message).ok().filter(|_| server.settings().short_lane)?;
         let Object(FastMessage { jsonrpc, id, method, params: Object(params) }) = serde_json::from_str(text).ok()?;
+        params._meta.0.client.map_or(Some(Value::Null), parsed_if_small)?;
         let modern = match params._meta.0 {
             FastMeta { version: None, capabilities: None, .. } => None,
             FastMeta { version: Some(version), capabilities, .. }
                 if version == ProtocolVersion::V_2026_07_28.as_str() =>
             {
-                Some(capabilities?)
+                Some(parsed_if_small(capabilities?)?)
             }
             _ => return None,
         };
@@ -89,13 +95,17 @@ impl FastRequest {
             ("2.0", "tools/list", None, None) => FastMethod::List,
             _ => return None,
         };
-        Some(Self { id, modern, method })
+        Some(Self { id: envelope::request_id(id)?, modern, method })
     }
+}
+
+fn parsed_if_small<T: DeserializeOwned>(value: &RawValue) -> Option<T> {
+    serde_json::from_str(Some(value.get()).filter(|json| json.len() <= MAX_CLIENT_BYTES)?).ok()
 }
 
 /// Runs the call and returns the complete JSON-RPC response.
 pub async fn call(
-    server: &McpServer,
+    server: &Arc<McpServer>,
     entry: &Arc<Entry>,
     arguments: Bytes,
     exchange: &mut Exchange<'_>,

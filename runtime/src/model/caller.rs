@@ -122,6 +122,16 @@ impl Caller {
         form.to_string()
     }
 
+    /// What limits are counted by: the name of an authenticated caller, and the address of any other.
+    pub(crate) fn limit_key(&self) -> (Option<&str>, Option<IpAddr>) {
+        if self.is_authenticated() { (Some(self.id()), None) } else { (None, self.address) }
+    }
+
+    /// Whether no other caller can be told apart from this one, as on stdio.
+    pub(crate) fn is_alone(&self) -> bool {
+        self.is_trusted() && self.address.is_none()
+    }
+
     pub(crate) fn may_call(&self, capability: &Capability) -> bool {
         capability.public || (!self.is_anonymous() && capability.scopes().all(|scope| self.has_scope(scope)))
     }

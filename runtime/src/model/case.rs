@@ -75,7 +75,7 @@ impl Case {
     #[must_use]
     #[track_caller]
     pub fn answering(mut self, key: impl Into<String>, answer: impl Serialize) -> Self {
-        self.answers.insert(key.into(), Answer::up_front(as_on_the_wire(&answer)));
+        self.answers.insert(key.into(), Answer::up_front(&as_on_the_wire(&answer).to_string()));
         self
     }
 
@@ -86,7 +86,7 @@ impl Case {
 
     /// The answers as `{"key": answer}`, if there are any.
     pub(crate) fn answers_up_front(&self) -> Option<Value> {
-        let answers = self.answers.iter().map(|(key, answer)| (key, answer.to_up_front().clone()));
+        let answers = self.answers.iter().map(|(key, answer)| (key, answer.to_up_front().parse::<Value>().ok()));
         (!self.answers.is_empty()).then(|| answers.collect())
     }
 

@@ -1,5 +1,6 @@
 //! Turns doc comments into the text that readers outside Rust should see.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{BrokenLink, CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag};
@@ -134,6 +135,11 @@ fn is_rust_path(target: &str) -> bool {
     let path = path.split_once('#').map_or(path, |(path, _)| path).replace("::", "_");
     path.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && path.chars().all(|c| c.is_alphanumeric() || "_@!()<>".contains(c))
+}
+
+/// Cuts a caller's text to `max_chars` characters and an ellipsis, for use in a message.
+pub fn cut(text: &str, max_chars: usize) -> Cow<'_, str> {
+    text.char_indices().nth(max_chars).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
 }
 
 #[cfg(test)]

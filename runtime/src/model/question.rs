@@ -1,12 +1,17 @@
 //! Questions that a handler asks the user, and their answers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Code, Error};
+use super::{Code, Error, each_member};
+
+/// How many answers one request may carry.
+const MAX_ANSWERS: usize = 1000;
 
 /// The user's response to a question. The variants are MCP's three actions, and no more will be added.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,29 +36,49 @@ impl<T> Answer<T> {
             _ => Err(Error::refused("the question was declined").with_reason("declined")),
         }
     }
+
+    pub(crate) fn map<'a, U>(&'a self, convert: impl FnOnce(&'a T) -> U) -> Answer<U> {
+        match self {
+            Self::Accepted(answer) => Answer::Accepted(convert(answer)),
+            Self::Declined => Answer::Declined,
+            Self::Dismissed => Answer::Dismissed,
+        }
+    }
 }
 
-impl Answer<Value> {
-    /// An answer that was sent before its question was asked. `null` declines the question.
-    pub(crate) fn up_front(value: Value) -> Self {
-        if value.is_null() { Self::Declined } else { Self::Accepted(value) }
+/// An answer that stays JSON text until a handler asks for it.
+pub(crate) type JsonAnswer = Answer<Arc<str>>;
+
+impl JsonAnswer {
+    /// An answer that is sent before its question is asked. `null` declines.
+    pub(crate) fn up_front(json: &str) -> Self {
+        if json == "null" { Self::Declined } else { Self::Accepted(json.into()) }
     }
 
     /// The inverse of [`Self::up_front`].
-    pub(crate) fn to_up_front(&self) -> &Value {
-        match self {
-            Self::Accepted(value) => value,
-            _ => &Value::Null,
-        }
+    pub(crate) fn to_up_front(&self) -> &str {
+        if let Self::Accepted(json) = self { json } else { "null" }
     }
 
-    /// Parses `{"key": answer, ..}`. `place` names the source of the text, for the error message.
+    /// Reads `{"key": answer, ..}`. `place` says where the text came from, for error messages.
     pub(crate) fn all_up_front(json: &[u8], place: &str) -> Result<Answers, Error> {
-        let answers: BTreeMap<String, Value> = serde_json::from_slice(json).map_err(|cause| {
-            Error::invalid_input(format!("{place} must be a JSON object of answers by key: {cause}"))
-        })?;
-        Ok(answers.into_iter().map(|(key, value)| (key, Self::up_front(value))).collect())
+        read_answers(json, place, |_, answer| Ok(Self::up_front(answer.get())))
     }
+}
+
+/// Reads a JSON object whose members `convert` turns into answers.
+pub(crate) fn read_answers(
+    json: &[u8],
+    place: &str,
+    convert: impl Fn(&str, &RawValue) -> Result<JsonAnswer, Error>,
+) -> Result<Answers, Error> {
+    let mut members = Vec::new();
+    each_member(json, |key, value| members.extend((members.len() <= MAX_ANSWERS).then(|| (key.to_owned(), value))))
+        .map_err(|cause| Error::invalid_input(format!("{place} must be a JSON object of answers by key: {cause}")))?;
+    if members.len() > MAX_ANSWERS {
+        return Err(Error::invalid_input(format!("{place} has more than {MAX_ANSWERS} answers")));
+    }
+    members.into_iter().map(|(key, value)| convert(&key, value).map(|answer| (key, answer))).collect()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -66,7 +91,7 @@ pub(crate) struct Confirmation {
 pub(crate) const ANSWERS_META: &str = "dev.onefold/answers";
 
 /// Answers by the key of their question.
-pub(crate) type Answers = BTreeMap<String, Answer<Value>>;
+pub(crate) type Answers = BTreeMap<String, JsonAnswer>;
 
 /// A question that has no answer yet. It travels to the surface as the `data` of an `input_required` error.
 #[derive(Clone, Debug, Serialize, Deserialize)]

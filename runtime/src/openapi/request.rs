@@ -33,7 +33,7 @@ impl<'a> OperationRequest<'a> {
         let (shape, depth) = (entry.shape(), 128);
         let example = |case: &'a Case| {
             // The decoder's output replaces each alias with the field's name in the schema.
-            let arguments = shape.decoder.decode(RawInput::Strict(case.input.clone().into()), depth).ok()?;
+            let arguments = shape.decoder.decode(&RawInput::Strict(case.input.clone().into()), depth).ok()?;
             let input = Json::parse(arguments.whole(), depth).ok()?;
             route.write(&shape.fields, &input).is_ok().then_some((case, input))
         };

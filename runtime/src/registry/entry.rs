@@ -161,7 +161,7 @@ impl Entry {
         }
         let has_placeholder = self.route.is_some_and(|route| route.placeholders().next().is_some())
             || self.resource.is_some_and(|template| !template.is_plain());
-        let takes_nothing = || -> Result<_, Error> { decoder.decode(RawInput::Strict("{}".into()), 1) };
+        let takes_nothing = || -> Result<_, Error> { decoder.decode(&RawInput::Strict("{}".into()), 1) };
         if cases.is_empty() && self.kind == Kind::Query && !has_placeholder && takes_nothing().is_ok() {
             cases.push(Case::new("default", json!({})));
         }

@@ -5,7 +5,7 @@ use http::HeaderName;
 use http::request::Parts;
 
 use crate::binding::Route;
-use crate::dispatch::CallRequest;
+use crate::dispatch::{CallRequest, is_large};
 use crate::handler::{Origin, RequestId, header};
 use crate::model::{Answer, Caller, Error, Surface};
 use crate::registry::Entry;
@@ -21,11 +21,12 @@ pub fn read(
     body: Bytes,
     caller: Caller,
     id: RequestId,
-    max_depth: usize,
 ) -> Result<CallRequest, Error> {
     let (path, query) = (parts.uri.path(), parts.uri.query().unwrap_or_default());
-    let input = route.read(&entry.shape().fields, path, query, body, max_depth)?;
+    let is_counted = is_large(body.len());
+    let input = route.read(&entry.shape().fields, path, query, body)?;
     let mut origin = Origin::remote(Surface::Http, caller, std::mem::take(&mut parts.headers), id);
+    origin.is_counted = is_counted;
     if let Some(answers) = header(&origin.headers, &ANSWERS) {
         origin.answers = Answer::all_up_front(answers.as_bytes(), "the header `Onefold-Answers`")?;
     }

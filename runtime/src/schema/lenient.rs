@@ -1,82 +1,98 @@
 //! Converts a string to the type that the schema expects, if no information is lost.
 
-use super::json::{Json, Repair};
-use super::report::{Report, Unknown, UnknownName};
+use std::mem;
+
+use super::document::{Document, Node, UNTYPED};
+use super::findings::Findings;
+use super::rewrite::{Style, rewritten, unedited};
 use super::rules::RuleId;
 use super::walk::{Evaluated, Walk};
 use super::{Types, problem};
 
 /// Limits how deeply JSON can nest inside strings. Each level is walked once per union branch that reaches it.
-const MAX_QUOTE_DEPTH: u8 = 2;
+const MAX_QUOTINGS: u8 = 2;
 
 impl<'a> Walk<'a> {
     /// Checks one value. A string is first converted to the type that the schema expects, if that is allowed.
-    pub fn read(&mut self, id: RuleId, value: &'a Json, report: &mut Report) {
+    pub fn read(&mut self, id: RuleId, value: Node<'a>) {
         let types = self.rules[id].types;
-        let text = match value {
-            Json::Text(text) if !types.is_only(Types::STRING) => text,
-            Json::String(text) if self.lenient && !types.is_only(Types::STRING) => text,
-            _ => return self.visit(id, value, report, &mut Evaluated::default()),
-        };
-        self.work += text.len();
-        let as_string = types.has(Types::STRING).then(|| self.trial(id, value).0);
-        // If both readings are valid, a JSON string stays a string, but a flag's `7` becomes a number.
-        if as_string.as_ref().is_none_or(|string| string.count > 0 || matches!(value, Json::Text(_)))
-            && let Some(decoded) = self.decoded(id, text, value)
-            && as_string.as_ref().is_none_or(|string| decoded.count == 0 || string.count > 0)
-        {
-            return report.absorb(decoded);
+        let may_convert = (self.lenient || value.is_untyped()) && !types.is_only(Types::STRING);
+        if let Some(text) = may_convert.then(|| value.as_str()).flatten() {
+            self.work += text.len();
+            let fits_as_string = types.has(Types::STRING) && self.fits(id, value);
+            // If both readings are valid, a JSON string stays a string, but a flag's `7` becomes a number.
+            if (!fits_as_string || value.is_untyped())
+                && let Some(inner) = self.converted(types, &text, value)
+                && (!fits_as_string || self.walk_within(value).fits(id, inner.root()))
+            {
+                return self.visit_within(id, value, inner.root());
+            }
         }
-        let as_string = as_string.unwrap_or_else(|| self.trial(id, value).0);
-        report.absorb(as_string);
+        self.visit(id, value, &mut Evaluated::default());
     }
 
-    /// Parses a string as JSON, and checks the result.
-    fn decoded(&self, id: RuleId, text: &str, string: &Json) -> Option<Report> {
-        let (types, is_text) = (self.rules[id].types, matches!(string, Json::Text(_)));
-        let value = match Json::parse(text.as_bytes(), self.max_depth.saturating_sub(self.steps.len())) {
-            Ok(value) if types.has(value.types()) => value,
+    /// The value of one of the `types` that a string's text stands for.
+    fn converted<'t>(&self, types: Types, text: &'t str, string: Node) -> Option<Document<'t>> {
+        let is_untyped = string.is_untyped();
+        let inner = match Document::parse(text.as_bytes(), self.depth_left()) {
+            Ok(inner) if types.has(inner.root().types()) => inner,
             // A single `key=value` in a query string also counts as a list with one item.
-            _ if is_text && types.is_only(Types::ARRAY) && self.steps.len() < self.max_depth => {
-                Json::Array(vec![string.clone()])
+            _ if is_untyped && types.is_only(Types::ARRAY) && self.depth_left() > 0 => {
+                Document::well_formed(format!("[{}]", string.literal()))
             }
             Ok(_) => return None,
             Err(_) if types.has(Types::STRING) => return None,
-            Err(_) if text.is_empty() => Json::Null,
+            Err(_) if text.is_empty() => Document::well_formed("null"),
             // People also type `007`, `+5` and `.5`.
-            Err(_) if is_text => {
+            Err(_) if is_untyped => {
                 let float = || text.parse::<f64>().ok().filter(|float| float.is_finite()).map(|f| format!("{f:?}"));
-                Json::Number(text.parse::<i128>().map(|integer| integer.to_string()).ok().or_else(float)?)
+                Document::well_formed(text.parse::<i128>().map(|integer| integer.to_string()).ok().or_else(float)?)
             }
             Err(_) => return None,
         };
-        let is_too_deep = self.quote_depth >= MAX_QUOTE_DEPTH && matches!(value, Json::Object(_) | Json::Array(_));
-        if !types.has(value.types()) || (!is_text && (value.as_str().is_some() || is_too_deep)) {
-            return None;
+        let found = inner.root().types();
+        let is_too_quoted = found == Types::STRING || (self.quotings >= MAX_QUOTINGS && inner.root().is_container());
+        (types.has(found) && (is_untyped || !is_too_quoted)).then_some(inner)
+    }
+
+    fn depth_left(&self) -> usize {
+        self.max_depth.saturating_sub(self.steps.len())
+    }
+
+    /// A walk for the document inside a string.
+    fn walk_within(&self, string: Node) -> Self {
+        Self {
+            quotings: self.quotings + u8::from(!string.is_untyped()),
+            gives_reasons: self.gives_reasons,
+            ..Self::new(self.rules, self.lenient, self.depth_left(), self.aliases)
         }
-        let mut inner =
-            Walk::new(self.rules, self.lenient, self.max_depth.saturating_sub(self.steps.len()), self.aliases);
-        inner.start = problem::path(&self.start, &self.steps);
-        inner.quote_depth = self.quote_depth + u8::from(!is_text);
-        let mut report = Report::default();
-        inner.visit(id, &value, &mut report, &mut Evaluated::default());
-        if report.unknown_names.is_empty() {
-            report.repairs = vec![(string.address(), Repair::Replace(value.repaired(&report.repairs)))];
+    }
+
+    fn visit_within(&mut self, id: RuleId, string: Node, value: Node) {
+        let lend = |outer: &mut Findings| Findings { problems: mem::take(&mut outer.problems), ..Findings::default() };
+        let findings = self.findings.as_mut().map(lend);
+        let outer_path = &|| problem::path(&(self.outer_path)(), &self.steps);
+        let mut inner = Walk { findings, outer_path, ..self.walk_within(string) };
+        inner.visit(id, value, &mut Evaluated::default());
+        let Walk { mut tally, findings, .. } = inner;
+        tally.repairs = 1;
+        self.tally += tally;
+        let (Some(outer), Some(mut inner)) = (&mut self.findings, findings) else { return };
+        outer.problems = inner.problems;
+        if inner.unknown_names.is_empty() && inner.expansions.len() == 0 {
+            outer.repairs.add(string.address, &rewritten(value, &inner.repairs.all(), Style::Plain));
         } else {
-            // The search for aliases works on the tree, so the decoded value must be put into the tree first.
-            report.unknown_names =
-                vec![UnknownName { what: Unknown::Within(value.to_string()), value: string.address() }];
-            report.repairs.clear();
+            // The search for aliases works on the outer document, so the value must become a part of it first.
+            drop((inner.repairs, inner.unknown_keys));
+            outer.expansions.add(string.address, &rewritten(value, &unedited, Style::Marked));
         }
-        Some(report)
     }
 
     /// Whether the value means "not set". For an omitted field, models send null and forms send the empty string.
-    pub fn means_unset(&self, types: Types, value: &Json) -> bool {
-        match value {
-            Json::Null => self.lenient && !types.has(Types::NULL),
-            Json::String(text) => self.lenient && text.is_empty() && !types.has(Types::STRING),
-            Json::Text(text) => text.is_empty() && !types.has(Types::STRING),
+    pub fn means_unset(&self, types: Types, value: Node) -> bool {
+        match value.literal().trim_start_matches(UNTYPED) {
+            "null" => self.lenient && !types.has(Types::NULL),
+            r#""""# => (self.lenient || value.is_untyped()) && !types.has(Types::STRING),
             _ => false,
         }
     }

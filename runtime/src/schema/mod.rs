@@ -2,34 +2,43 @@
 //!
 //! `derive` gets a capability's [`Exact`] schemas from schemars, and `rules` compiles them. The [`Decoder`] first
 //! checks the bytes with `scan`. Valid input needs only that scan and the parse into its Rust types. Other input is
-//! parsed into a `json` tree, where `walk` finds every problem and repair, with help from `lenient`, `union` and
-//! `alias`.
+//! read in place as a `document`, where `walk` finds every problem and repair, with help from `object`, `lenient`,
+//! `union` and `alias`. Then `rewrite` makes the repairs.
 
 mod alias;
+mod arguments;
 mod decoder;
 mod derive;
+mod document;
 mod exact;
+mod findings;
 mod finite;
 mod format;
+mod input;
 mod json;
 mod lenient;
 mod number;
+mod object;
 #[cfg(feature = "mcp")]
 pub mod portable;
 mod problem;
 mod refusal;
-mod report;
+mod rewrite;
 mod rules;
 mod scan;
+mod syntax;
 mod types;
 mod union;
+mod verdicts;
 mod walk;
 
-pub use decoder::{Arguments, Decoder, RawInput, Validator};
+pub use arguments::Arguments;
+pub use decoder::{Decoder, Validator};
 pub use derive::{Parameter, TypeSchema, output};
 pub use exact::{Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
 pub use finite::first_non_finite;
 pub use format::range as number_range;
+pub use input::RawInput;
 pub use json::Json;
 pub use number::Number;
 pub use problem::{did_you_mean, nearest};

@@ -1,13 +1,15 @@
 //! Says what is wrong with an input, and where.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Json;
-use super::json::quoted;
-use crate::model::Error;
+use super::Types;
+use super::document::Node;
+use super::rewrite::quoted;
+use crate::model::{Error, prose};
 
 /// Problems beyond this number are counted but not described.
 pub const MAX_PROBLEMS: usize = 50;
@@ -25,16 +27,15 @@ impl fmt::Display for Problem {
     }
 }
 
-#[derive(Clone, Copy)]
 pub enum Step<'a> {
-    Key(&'a str),
+    Key(Cow<'a, str>),
     Index(usize),
 }
 
 pub fn path(start: &str, steps: &[Step]) -> String {
     let is_plain = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-$@".contains(c));
     steps.iter().fold(start.to_owned(), |mut path, step| {
-        let _ = match *step {
+        let _ = match step {
             Step::Key(key) if !is_plain(key) => write!(path, "[{}]", quoted(&shortened(key))),
             Step::Key(key) if path.is_empty() => write!(path, "{}", shortened(key)),
             Step::Key(key) => write!(path, ".{}", shortened(key)),
@@ -73,25 +74,24 @@ pub fn unknown_field(written: &str, known: &[&str]) -> String {
     }
 }
 
-pub fn not_among(values: &[&Value], found: &Json) -> String {
+pub fn not_among(values: &[&Value], found: Node) -> String {
     let list = values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
     let one_of = if values.len() > 1 { "one of " } else { "" };
-    let near = found.as_str().and_then(|text| nearest(text, values.iter().filter_map(|value| value.as_str())));
+    let near = found.as_str().and_then(|text| nearest(&text, values.iter().filter_map(|value| value.as_str())));
     let hint = near.map(|word| format!("; did you mean {}?", quoted(word))).unwrap_or_default();
     format!("expected {one_of}{list}, got {}{hint}", shown(found))
 }
 
 /// A short form of a value, for use in a message.
-pub fn shown(value: &Json) -> String {
-    match value {
-        Json::String(text) | Json::Text(text) => quoted(&shortened(text)),
-        Json::Number(literal) => shortened(literal),
-        Json::Array(_) => "an array".into(),
-        Json::Object(_) => "an object".into(),
-        other => other.to_string(),
+pub fn shown(value: Node) -> String {
+    match value.types() {
+        Types::STRING => quoted(&shortened(&value.name())),
+        Types::ARRAY => "an array".into(),
+        Types::OBJECT => "an object".into(),
+        _ => shortened(value.literal()),
     }
 }
 
-fn shortened(text: &str) -> String {
-    text.char_indices().nth(64).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+pub fn shortened(text: &str) -> String {
+    prose::cut(text, 64).into()
 }

@@ -40,13 +40,16 @@ fn steps_at_end(text: &str) -> Vec<Step<'_>> {
             (None, ']' | '}', _) => drop(steps.pop()),
             (None, ',', Some(Some(Step::Index(index)))) => *index += 1,
             (None, ',', Some(step)) => *step = None,
-            (None, ':', Some(step)) => *step = Some(Step::Key(string)),
+            (None, ':', Some(step)) => *step = Some(Step::Key(string.into())),
             _ => {}
         }
     }
     // The text may end in a key, if a map's key type rejected that key.
     if let Some(step @ None) = steps.last_mut() {
-        *step = opened.map(|start| &text[start..]).or(text.ends_with('"').then_some(string)).map(Step::Key);
+        *step = opened
+            .map(|start| &text[start..])
+            .or(text.ends_with('"').then_some(string))
+            .map(|key| Step::Key(key.into()));
     }
     steps.into_iter().flatten().collect()
 }

@@ -126,6 +126,11 @@ impl std::ops::Index<RuleId> for Rules {
 }
 
 impl Rule {
+    /// Whether the rule checks a value by itself, and passes it to no part or branch.
+    pub fn stands_alone(&self) -> bool {
+        self.all_of.is_empty() && self.unions.is_empty()
+    }
+
     fn of(types: Types) -> Self {
         let (number, text, array, object, all_of, unions, conditions) = Default::default();
         Self {
@@ -141,6 +146,13 @@ impl Rule {
             conditions,
             has_only_unions: false,
         }
+    }
+}
+
+impl ObjectRule {
+    /// The position of a name in `properties`.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.properties.iter().position(|(known, _)| known == name)
     }
 }
 

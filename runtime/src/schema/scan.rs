@@ -123,7 +123,7 @@ impl<'de> Visitor<'de> for Scan<'_> {
         require(patterns.is_empty() && names.is_none() && dependent.is_empty())?;
         let (mut seen, mut others, mut required_seen) = (0u128, None::<HashSet<u64>>, 0);
         while let Some(key) = access.next_key::<&str>()? {
-            let rule = match properties.iter().position(|(name, _)| name == key) {
+            let rule = match object.position(key) {
                 Some(index) => {
                     require(seen & (1 << index) == 0)?;
                     seen |= 1 << index;

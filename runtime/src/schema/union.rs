@@ -1,95 +1,76 @@
 //! Chooses the union branch that a value matches, or that the caller most likely intended.
 
 use std::cmp::Reverse;
+use std::mem;
 
 use serde_json::Value;
 
-use super::json::Json;
-use super::problem::{self, shown};
-use super::report::Report;
+use super::Types;
+use super::document::Node;
+use super::findings::Findings;
+use super::problem::{self, Problem, shown};
 use super::rules::{Rule, RuleId, Union};
+use super::verdicts::Verdict;
 use super::walk::{Evaluated, Walk};
 
-type Attempt<'a> = (Report, Evaluated<'a>);
-
-/// An attempt that takes less work than this is not cached. Caching all would use many times the input's size.
-const MIN_WORK_TO_CACHE: usize = 256;
-
 impl<'a> Walk<'a> {
-    pub fn union(
-        &mut self,
-        id: RuleId,
-        union: &Union,
-        value: &'a Json,
-        report: &mut Report,
-        outer: &mut Evaluated<'a>,
-    ) {
-        let rules = self.rules;
-        let typed: Vec<_> = union.branches.iter().copied().filter(|&id| rules[id].types.has(value.types())).collect();
+    pub fn union(&mut self, id: RuleId, union: &Union, value: Node<'a>, outer: &mut Evaluated<'a>) {
+        let (rules, types) = (self.rules, value.types());
+        let typed: Vec<_> = union.branches.iter().copied().filter(|&id| rules[id].types.has(types)).collect();
         // This handles the unit variants of an enum that also has variants with data.
-        if let Some(values) = typed.iter().map(|&id| rules[id].values.as_ref()).collect::<Option<Vec<_>>>()
-            && !values.iter().copied().flatten().any(|known| value.equals(known))
-        {
-            return self.unknown_value(id, &values.into_iter().flatten().collect::<Vec<_>>(), value, report);
+        let listed = || typed.iter().flat_map(|&id| rules[id].values.iter().flatten());
+        if typed.iter().all(|&id| rules[id].values.is_some()) && !value.is_among(listed()) {
+            return self.unknown_variant(id, listed(), value);
         }
         let candidates: Vec<_> = typed.iter().copied().filter(|&id| self.has_tags_of(&rules[id], value)).collect();
-        if let [only] = candidates[..] {
-            return self.visit(only, value, report, outer);
+        if let Some(only) = self.selected(&candidates, value) {
+            return self.visit(only, value, outer);
         }
-        // In an externally tagged enum, the key selects the variant. The other variants are needed only for errors.
-        let has_keys = |&id: &RuleId| rules[id].object.required.iter().all(|key| value.get(key).is_some());
-        let mut possible = candidates.iter().copied().filter(has_keys);
-        if let (Json::Object(_), Some(only), None) = (value, possible.next(), possible.next())
-            && let attempt @ (Report { count: 0, .. }, _) = self.attempt(only, value)
-        {
-            return adopt(attempt, report, outer);
-        }
-        let mut attempts: Vec<_> = candidates.iter().map(|&id| self.attempt(id, value)).collect();
-        let fitting = (0..attempts.len()).filter(|&index| attempts[index].0.count == 0);
-        let chosen = fitting
-            .clone()
-            .min_by_key(|&index| (Reverse(attempts[index].1.members.len()), attempts[index].0.repairs.len()));
-        let Some(chosen) = chosen.or_else(|| self.closest(&attempts)) else {
-            outer.members.extend(0..value.members().len());
-            return self.mismatch(&typed, value, attempts, report);
+        let verdicts: Vec<_> = candidates.iter().map(|&id| self.verdict(id, value)).collect();
+        let fitting = (0..verdicts.len()).filter(|&at| verdicts[at].tally.problems == 0);
+        let best =
+            fitting.clone().min_by_key(|&at| (Reverse(verdicts[at].members.count()), verdicts[at].tally.repairs));
+        let Some(chosen) = best.or_else(|| closest(&verdicts)) else {
+            (0..value.members().count()).for_each(|index| _ = outer.members.insert(index));
+            return self.mismatch(&typed, &candidates, value);
         };
-        if union.exactly_one && fitting.filter(|&index| attempts[index].0.repairs.is_empty()).count() > 1 {
-            self.problem(report, None, || "fits more than one of its forms; give the fields of exactly one".into());
+        if union.exactly_one && fitting.filter(|&at| verdicts[at].tally.repairs == 0).count() > 1 {
+            self.problem(None, || "fits more than one of its forms; give the fields of exactly one".into());
         }
-        if let Some(dropped) =
-            attempts[..chosen].iter().find_map(|earlier| dropped_by(earlier, &attempts[chosen], value))
-        {
-            self.problem(report, None, || {
-                format!(
-                    "an earlier variant of this untagged enum would take the value and drop `{dropped}`; \
-                     the app must put its larger variants first, or add `deny_unknown_fields`"
-                )
-            });
+        for earlier in 0..best.unwrap_or(0) {
+            if self.report_lost_member((candidates[earlier], &verdicts[earlier]), &verdicts[chosen], value) {
+                break;
+            }
         }
-        adopt(attempts.swap_remove(chosen), report, outer);
+        if self.findings.is_some() {
+            return self.visit(candidates[chosen], value, outer);
+        }
+        self.tally += verdicts[chosen].tally;
+        outer.members.extend(&verdicts[chosen].members);
     }
 
-    fn attempt(&mut self, id: RuleId, value: &'a Json) -> Attempt<'a> {
-        if let Some(known) = self.tried.get(&(id, value.address())) {
-            return known.clone();
+    /// The only branch that is left, or the one that the value's keys select, as in an externally tagged enum.
+    fn selected(&self, candidates: &[RuleId], value: Node) -> Option<RuleId> {
+        let required = |id: RuleId| &self.rules[id].object.required;
+        let mut possible = candidates.iter().filter(|&&id| required(id).iter().all(|key| value.get(key).is_some()));
+        match candidates {
+            [only] => Some(*only),
+            _ if value.types() != Types::OBJECT => None,
+            _ => possible.next().copied().filter(|&id| !required(id).is_empty() && possible.next().is_none()),
+        }
+    }
+
+    fn verdict(&mut self, id: RuleId, value: Node<'a>) -> Verdict {
+        if let Some(stored) = self.verdicts.get((id, value.address)) {
+            self.work += 1;
+            return stored.clone();
         }
         let before = self.work;
-        let attempt = self.trial(id, value);
-        if self.work - before >= MIN_WORK_TO_CACHE {
-            self.tried.insert((id, value.address()), attempt.clone());
+        let verdict = self.trial(id, value);
+        if self.verdicts.insert((id, value.address), verdict.clone(), self.work - before) {
+            self.work = before + 1;
         }
-        attempt
-    }
-
-    /// The branch that recognises the most members, and then has the fewest problems. Returns `None` on a tie.
-    fn closest(&self, attempts: &[Attempt]) -> Option<usize> {
-        let score = |(report, evaluated): &Attempt| {
-            let unknown = report.unknown_names.iter().filter(|name| name.is_key()).count();
-            (evaluated.members.len().saturating_sub(unknown), Reverse(report.count))
-        };
-        let best = attempts.iter().map(score).max()?;
-        let mut leaders = (0..attempts.len()).filter(|&index| score(&attempts[index]) == best);
-        leaders.next().filter(|_| leaders.next().is_none())
+        verdict
     }
 
     /// The required members that allow only one string, such as a variant's tag.
@@ -101,40 +82,69 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn has_tags_of(&self, rule: &'a Rule, value: &Json) -> bool {
-        let has = |(name, tag)| value.get(name).is_some_and(|found| found.equals(tag));
-        !matches!(value, Json::Object(_)) || self.tags(rule).all(has)
+    fn has_tags_of(&self, rule: &'a Rule, value: Node) -> bool {
+        let has = |(name, tag)| value.get(name).is_some_and(|found| found.is_among([tag]));
+        value.types() != Types::OBJECT || self.tags(rule).all(has)
     }
 
-    fn mismatch(&self, branches: &[RuleId], value: &Json, attempts: Vec<Attempt>, report: &mut Report) {
-        let tags: Vec<_> = branches.iter().flat_map(|&id| self.tags(&self.rules[id])).collect();
-        if let Some(&(name, _)) = tags.first().filter(|_| attempts.is_empty()) {
-            let values: Vec<_> = tags.iter().filter(|tag| tag.0 == name).map(|tag| tag.1).collect();
-            return self.problem(report, Some(name), || match value.get(name) {
-                Some(found) => problem::not_among(&values, found),
-                None => format!("missing; expected one of {}", values.iter().copied().cloned().collect::<Value>()),
+    fn mismatch(&mut self, typed: &[RuleId], candidates: &[RuleId], value: Node<'a>) {
+        let tags: Vec<_> = typed.iter().flat_map(|&id| self.tags(&self.rules[id])).collect();
+        if let Some(&(name, _)) = tags.first().filter(|_| candidates.is_empty()) {
+            let words: Vec<_> = tags.iter().filter(|tag| tag.0 == name).map(|tag| tag.1).collect();
+            return self.reject(value, Some(name), || match value.get(name) {
+                Some(found) => problem::not_among(&words, found),
+                None => format!("missing; expected one of {}", words.iter().copied().cloned().collect::<Value>()),
             });
         }
-        self.problem(report, None, || {
-            let reasons = attempts.iter().filter_map(|(report, _)| report.problems.last());
-            let reasons = reasons.map(ToString::to_string).collect::<Vec<_>>().join(", or ");
-            format!("{} fits none of its forms ({})", shown(value), reasons.chars().take(600).collect::<String>())
+        let reasons = candidates.iter().filter_map(|&id| Some(self.problems_of(id, value).pop()?.to_string()));
+        let reasons: String = reasons.collect::<Vec<_>>().join(", or ").chars().take(600).collect();
+        self.reject(value, None, || match reasons.is_empty() {
+            true => format!("{} fits none of its forms", shown(value)),
+            false => format!("{} fits none of its forms ({reasons})", shown(value)),
         });
     }
-}
 
-fn adopt<'a>((found, evaluated): Attempt<'a>, report: &mut Report, outer: &mut Evaluated<'a>) {
-    report.absorb(found);
-    outer.members.extend(evaluated.members);
-    outer.known.extend(evaluated.known);
-}
-
-/// Finds a member of the `chosen` branch that would be lost because serde picks the `earlier` branch and ignores it.
-fn dropped_by((earlier, known): &Attempt, (chosen, wanted): &Attempt, value: &Json) -> Option<String> {
-    if chosen.count > 0 || earlier.count > earlier.droppable {
-        return None;
+    /// Reports a member that would be lost because serde picks the `earlier` branch, which ignores it. Returns whether
+    /// there is one.
+    fn report_lost_member(&mut self, (id, earlier): (RuleId, &Verdict), chosen: &Verdict, value: Node<'a>) -> bool {
+        if earlier.tally.problems > earlier.tally.droppable {
+            return false;
+        }
+        // A flattened variant allows unknown members, so it reports no problem for them.
+        let is_ignored = |index: usize| chosen.members.contains(index) && !earlier.members.contains(index);
+        let ignored = value.members().enumerate().find(|(index, _)| is_ignored(*index));
+        if earlier.tally.problems == 0 && ignored.is_none() {
+            return false;
+        }
+        let unknown = self.problems_of(id, value).into_iter().next().map(|problem| problem.path);
+        self.problem(None, || {
+            let lost = unknown.or_else(|| ignored.map(|(_, (key, _))| problem::shortened(&key.name())));
+            format!(
+                "an earlier variant of this untagged enum would take the value and drop {}; \
+                 the app must put its larger variants first, or add `deny_unknown_fields`",
+                lost.map_or("a field".into(), |path| format!("`{path}`"))
+            )
+        });
+        true
     }
-    // A flattened variant allows unknown members, so it reports no problem for them.
-    let unknown = || wanted.members.difference(&known.members).min().map(|&index| value.members()[index].0.clone());
-    earlier.problems.first().map(|problem| problem.path.clone()).or_else(unknown)
+
+    /// Describes the problems of a branch that was not chosen, if a message can use them.
+    fn problems_of(&mut self, id: RuleId, value: Node<'a>) -> Vec<Problem> {
+        if !(self.describes() && mem::take(&mut self.gives_reasons)) {
+            return Vec::new();
+        }
+        let (_, findings) = self.aside(id, value, Some(Findings::default()));
+        self.gives_reasons = true;
+        findings.unwrap_or_default().problems
+    }
+}
+
+/// The branch that recognises the most members, and then has the fewest problems. Returns `None` on a tie.
+fn closest(verdicts: &[Verdict]) -> Option<usize> {
+    let score = |Verdict { tally, members }: &Verdict| {
+        (members.count().saturating_sub(tally.unknown_keys), Reverse(tally.problems))
+    };
+    let best = verdicts.iter().map(score).max()?;
+    let mut leaders = (0..verdicts.len()).filter(|&at| score(&verdicts[at]) == best);
+    leaders.next().filter(|_| leaders.next().is_none())
 }

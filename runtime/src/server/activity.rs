@@ -28,6 +28,11 @@ impl Activity {
         Busy(self.clone())
     }
 
+    /// The number of busy periods so far, or `None` during one.
+    pub fn finished(&self) -> Option<u64> {
+        Some(self.ended.load(Relaxed)).filter(|&ended| ended == self.begun.load(Relaxed))
+    }
+
     pub async fn idle_for(&self, limit: Duration) {
         let (mut ended, mut idle_checks) = (0, 0);
         while idle_checks < CHECKS {

@@ -1,7 +1,8 @@
-//! Reads a request's body, within the limits on its type, size and time.
+//! Reads a request's body, within the limits on its type, size and time, and on the size of all bodies together.
 
 use std::fmt::Display;
 use std::pin::pin;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use bytesize::ByteSize;
@@ -12,63 +13,124 @@ use http::request::Parts;
 use http_body_util::BodyExt;
 use hyper::body::Body;
 
+use crate::dispatch::{Dispatcher, Quota, Share, is_large};
 use crate::handler::header;
-use crate::model::{Error, Settings};
+use crate::model::{Caller, Error, Settings};
 
 /// A request body: either hyper's own type or axum's boxed wrapper.
 pub trait Incoming: Body<Data = Bytes, Error: Display> + Unpin {}
 
 impl<B: Body<Data = Bytes, Error: Display> + Unpin> Incoming for B {}
 
-pub async fn read(parts: &Parts, body: &mut impl Incoming, settings: &Settings) -> Result<Bytes, Error> {
-    let media_type = header(&parts.headers, &CONTENT_TYPE);
-    if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
-        return Ok(Bytes::new());
-    }
-    // Requiring JSON prevents CSRF: a page on another site can send a form or plain text without a preflight, but not
-    // JSON.
-    let not_json = || Error::unsupported_media_type("send the body as JSON, with `Content-Type: application/json`");
-    if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
-        return Err(not_json());
-    }
-    if header(&parts.headers, &CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
-        return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
-    }
-    let mut whole = pin!(collect(body, settings.max_body));
-    // Most bodies arrive together with their headers, so they need no timer.
-    let bytes = match whole.as_mut().now_or_never() {
-        Some(bytes) => bytes?,
-        None => Box::pin(tokio::time::timeout(settings.body_timeout, whole))
-            .await
-            .map_err(|_| timeout_error(settings))??,
-    };
-    if media_type.is_none() && !bytes.is_empty() {
-        return Err(not_json());
-    }
-    // Files saved on Windows may start with a byte order mark. RFC 8259 allows a parser to ignore it.
-    Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
+pub struct BodyReader {
+    dispatcher: Arc<Dispatcher>,
+    buffered: Arc<Quota>,
 }
 
-/// A body that arrives in one frame is not copied.
-async fn collect(body: &mut impl Incoming, max_bytes: usize) -> Result<Bytes, Error> {
-    let mut whole = Vec::new();
-    let fits = |size: u64| match size <= max_bytes as u64 {
-        true => Ok(()),
-        false => {
-            Err(Error::too_large(format!("the body is larger than {} (`--max-body`)", ByteSize(max_bytes as u64))))
-        }
-    };
-    fits(body.size_hint().lower())?;
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|cause| Error::invalid_input(format!("the body broke off: {cause}")))?;
-        let piece = frame.into_data().unwrap_or_default();
-        fits((whole.len() + piece.len()) as u64)?;
-        if whole.is_empty() && body.is_end_stream() {
-            return Ok(piece);
-        }
-        whole.extend_from_slice(&piece);
+/// A body that counts against `--max-buffered` until the last slice of it is dropped.
+struct CountedBody {
+    bytes: Bytes,
+    _share: Share,
+}
+
+impl AsRef<[u8]> for CountedBody {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
     }
-    Ok(whole.into())
+}
+
+impl BodyReader {
+    pub fn new(dispatcher: Arc<Dispatcher>) -> Self {
+        let Settings { max_buffered, max_body, .. } = dispatcher.settings;
+        Self { buffered: Quota::new(max_buffered.max(max_body)), dispatcher }
+    }
+
+    pub async fn read(&self, parts: &Parts, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
+        let media_type = header(&parts.headers, &CONTENT_TYPE);
+        if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
+            return Ok(Bytes::new());
+        }
+        // Requiring JSON prevents CSRF: a page on another site can send a form or plain text without a preflight, but not
+        // JSON.
+        let not_json = || Error::unsupported_media_type("send the body as JSON, with `Content-Type: application/json`");
+        if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
+            return Err(not_json());
+        }
+        if header(&parts.headers, &CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+            return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
+        }
+        let (settings, mut has_waited) = (&self.dispatcher.settings, false);
+        let in_time = {
+            let mut whole = pin!(self.collect(body, caller, &mut has_waited));
+            // Most bodies arrive with their headers, and need no timer.
+            match whole.as_mut().now_or_never() {
+                Some(bytes) => Ok(bytes),
+                None => Box::pin(tokio::time::timeout(settings.body_timeout, whole)).await,
+            }
+        };
+        let bytes =
+            in_time.map_err(|_| if has_waited { no_room_error(settings) } else { timeout_error(settings) })??;
+        if media_type.is_none() && !bytes.is_empty() {
+            return Err(not_json());
+        }
+        // Files saved on Windows may start with a byte order mark. RFC 8259 allows a parser to ignore it.
+        Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
+    }
+
+    /// A body that arrives in one piece is not copied.
+    async fn collect(&self, body: &mut impl Incoming, caller: &Caller, has_waited: &mut bool) -> Result<Bytes, Error> {
+        let max_body = self.dispatcher.settings.max_body;
+        let checked = |size: u64| {
+            let too_large = || format!("the body is larger than {} (`--max-body`)", ByteSize(max_body as u64));
+            usize::try_from(size).ok().filter(|&size| size <= max_body).ok_or_else(|| Error::too_large(too_large()))
+        };
+        let (declared, is_exact) = (checked(body.size_hint().lower())?, body.size_hint().exact().is_some());
+        let (mut whole, mut only_piece, mut share) = (Vec::new(), None, None);
+        loop {
+            if share.is_none() && is_large(declared.max(whole.len())) {
+                let amount = if is_exact { declared } else { max_body };
+                share = Some(Box::pin(self.make_room(amount, caller, has_waited)).await?);
+            }
+            let Some(frame) = body.frame().await else { break };
+            let frame = frame.map_err(|cause| Error::invalid_input(format!("the body broke off: {cause}")))?;
+            let piece = frame.into_data().unwrap_or_default();
+            checked((whole.len() + piece.len()) as u64)?;
+            if whole.is_empty() && is_exact && body.is_end_stream() {
+                only_piece = Some(piece);
+                break;
+            }
+            let _or_grow_as_it_arrives = whole.try_reserve_exact(declared.saturating_sub(whole.len()));
+            whole.extend_from_slice(&piece);
+        }
+        let bytes = only_piece.unwrap_or_else(|| whole.into_boxed_slice().into());
+        let Some(mut share) = share else { return Ok(bytes) };
+        share.resize(bytes.len());
+        Ok(Bytes::from_owner(CountedBody { bytes, _share: share }))
+    }
+
+    /// Reserves the whole body at once. If bodies took room piece by piece, they could all wait for each other.
+    async fn make_room(&self, amount: usize, caller: &Caller, has_waited: &mut bool) -> Result<Share, Error> {
+        if let Some(rate) = &self.dispatcher.rate {
+            rate.count_call(caller).await?;
+        }
+        // This leaves room for any body from another caller, and for smaller ones from this caller. Behind a proxy,
+        // those are other clients too.
+        let claim =
+            self.buffered.claim(caller, amount).leaving(amount.saturating_add(self.dispatcher.settings.max_body));
+        if let Some(share) = self.buffered.try_take(claim) {
+            return Ok(share);
+        }
+        *has_waited = true;
+        Ok(self.buffered.take(claim).await)
+    }
+}
+
+fn no_room_error(Settings { max_buffered, body_timeout, .. }: &Settings) -> Error {
+    let (limit, timeout) = (ByteSize(*max_buffered as u64), humantime::format_duration(*body_timeout));
+    Error::unavailable(format!(
+        "other bodies filled the {limit} of `--max-buffered`, so this one was not read within {timeout}; try again soon"
+    ))
+    .with_reason("overloaded")
 }
 
 fn timeout_error(settings: &Settings) -> Error {

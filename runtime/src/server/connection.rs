@@ -2,22 +2,26 @@
 
 use std::net::SocketAddr;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use axum::extract::ConnectInfo;
 use futures_util::TryFutureExt;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
 use super::activity::Activity;
 use super::paths::Paths;
 use super::socket::Socket;
+use super::unparsed;
 use crate::dispatch::Dispatcher;
 
 /// How long a closing connection continues to read and discard input.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// The least that hyper allows for its buffers. It is also how much it reads at once, at first.
+const MIN_BUFFER_BYTES: usize = 8 << 10;
 
 enum ConnectionEnd {
     Orderly,
@@ -30,20 +34,18 @@ pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Ar
     // Without `TCP_NODELAY`, each event of a stream waits until the previous one is acknowledged.
     let _best_effort = stream.set_nodelay(true);
     let settings = &dispatcher.settings;
-    let wants_peer = settings.rate_limit.is_some() || matches!(*paths, Paths::Layered(_));
-    let activity = Arc::new(Activity::default());
-    let service = hyper::service::service_fn(|mut request: http::Request<_>| {
-        if wants_peer {
-            request.extensions_mut().insert(ConnectInfo(peer));
-        }
+    let (activity, unparsed) = (Arc::new(Activity::default()), OnceLock::new());
+    let service = hyper::service::service_fn(|request| {
         let busy = activity.begin();
-        paths.answer(request).map_ok(|response| response.map(|body| busy.until_sent(body)))
+        paths.answer(request, peer).map_ok(|response| response.map(|body| busy.until_sent(body)))
     });
     // Watch in a separate task, so that the timer is not polled for every request.
     let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher.clone()));
     let end = {
-        let socket = TokioIo::new(Socket::new(&mut stream, &activity, settings.send_timeout));
-        let mut connection = pin!(http1::Builder::new().header_read_timeout(None).serve_connection(socket, service));
+        let socket = TokioIo::new(Socket::new(&mut stream, &activity, settings.send_timeout, &unparsed));
+        let mut builder = http1::Builder::new();
+        builder.max_header_size(settings.max_header_size).max_buf_size(settings.max_header_size.max(MIN_BUFFER_BYTES));
+        let mut connection = pin!(builder.header_read_timeout(None).serve_connection(socket, service));
         let end = tokio::select! {
             biased;
             served = connection.as_mut() => served.map_or(ConnectionEnd::Broken, |()| ConnectionEnd::Orderly),
@@ -59,7 +61,14 @@ pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Ar
         }
         end
     };
-    if let ConnectionEnd::Orderly = end {
+    if let Some(&status) = unparsed.get() {
+        let refuse = async {
+            stream.write_all(&unparsed::response(status, &dispatcher).await).await?;
+            stream.shutdown().await
+        };
+        let _either_way = Box::pin(tokio::time::timeout(LINGER, refuse)).await;
+    }
+    if matches!(end, ConnectionEnd::Orderly) || unparsed.get().is_some() {
         // Closing with unread input resets the connection. A client that is still sending would then never see its 413.
         let _either_way = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
     }

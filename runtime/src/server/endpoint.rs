@@ -1,10 +1,11 @@
 //! Defines what each path serves, and the steps that every request goes through.
 
 use std::convert::Infallible;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use axum::extract::Request;
+use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
 use futures_util::future::BoxFuture;
 use http::header::ALLOW;
@@ -12,7 +13,7 @@ use http::request::Parts;
 use http::{HeaderValue, Method};
 
 use super::body::Incoming;
-use super::{HttpServer, auth, body};
+use super::{HttpServer, auth};
 use crate::binding::Route;
 use crate::dispatch::reported;
 use crate::handler::RequestId;
@@ -71,11 +72,15 @@ impl Endpoint {
     }
 
     // This is not an `async fn`, because that future would store the request twice, and hyper moves it several times.
-    pub fn answer(self, request: http::Request<impl Incoming>) -> impl Future<Output = Result<Response, Infallible>> {
+    pub fn answer(
+        self,
+        request: http::Request<impl Incoming>,
+        peer: Option<IpAddr>,
+    ) -> impl Future<Output = Result<Response, Infallible>> {
         let (mut parts, mut body) = request.into_parts();
         async move {
             let ((server, resource), id) = (&*self.0, RequestId::of(&parts.headers));
-            let result = server.handle_request(resource, &mut parts, &mut body, &id).await;
+            let result = server.handle_request(resource, &mut parts, &mut body, peer, &id).await;
             let mut response = result.unwrap_or_else(|refusal| server.refuse(refusal, resource, &parts, &id));
             response.headers_mut().insert(RequestId::HEADER, id.into_header());
             Ok(response)
@@ -91,9 +96,9 @@ impl HttpServer {
         resource: &Resource,
         parts: &mut Parts,
         body: &mut impl Incoming,
+        peer: Option<IpAddr>,
         id: &RequestId,
     ) -> Result<Response, Error> {
-        let (dispatcher, settings) = (&self.dispatcher, &self.dispatcher.settings);
         self.host_origin.check(parts)?;
         let method = if parts.method == Method::HEAD { Method::GET } else { parts.method.clone() };
         let wrong_method =
@@ -102,20 +107,20 @@ impl HttpServer {
             Resource::Routes(by_method) => {
                 let (route, entry) =
                     by_method.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
-                let caller = self.caller(parts).await?;
+                let caller = self.caller(parts, peer).await?;
                 // The dispatcher checks this too. Checking here avoids reading the body of an unauthorized request.
                 caller.authorize(entry)?;
-                let body = body::read(parts, body, settings).await?;
-                let request = routes::read(entry, *route, parts, body, caller, id.clone(), settings.max_depth)?;
-                match dispatcher.call(entry, request).await {
+                let body = self.bodies.read(parts, body, &caller).await?;
+                let request = routes::read(entry, *route, parts, body, caller, id.clone())?;
+                match self.dispatcher.call(entry, request).await {
                     Ok(reply) => routes::response(entry, reply)?,
                     Err(failure) => self.problem(&failure),
                 }
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
-                let caller = self.caller_for_listing(parts).await?;
-                let body = body::read(parts, body, settings).await?;
+                let caller = self.caller_for_listing(parts, peer).await?;
+                let body = self.bodies.read(parts, body, &caller).await?;
                 self.mcp.answer(parts, body, caller, id.clone()).await?
             }
             Resource::Missing => {
@@ -125,15 +130,15 @@ impl HttpServer {
             Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),
             Resource::Metadata(document) => with_type("application/json", document.clone()),
             Resource::OpenApi => {
-                let caller = self.caller_for_listing(parts).await?;
+                let caller = self.caller_for_listing(parts, peer).await?;
                 Box::pin(self.documents.openapi(parts, &caller)).await?
             }
             #[cfg(feature = "docs")]
             Resource::Reference => {
-                let caller = self.caller(parts).await?;
+                let caller = self.caller(parts, peer).await?;
                 Box::pin(self.documents.reference(parts, &caller, self.auth.as_ref())).await?
             }
-            Resource::Metrics => self.metrics(&self.caller(parts).await?)?,
+            Resource::Metrics => self.metrics(&self.caller(parts, peer).await?)?,
         };
         Ok(response)
     }
@@ -176,6 +181,7 @@ impl tower::Service<Request> for Endpoint {
     }
 
     fn call(&mut self, request: Request) -> Self::Future {
-        Box::pin(self.clone().answer(request))
+        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        Box::pin(self.clone().answer(request, peer))
     }
 }

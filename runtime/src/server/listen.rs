@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-use super::HttpServer;
 use super::connection::serve_connection;
 use super::paths::Paths;
+use super::{HttpServer, open_files};
 use crate::dispatch::Routes;
 
 pub async fn listen(
@@ -19,6 +19,7 @@ pub async fn listen(
 ) {
     let paths = Arc::new(Paths::of(&server, app_routes));
     let (dispatcher, settings) = (&server.dispatcher, &server.dispatcher.settings);
+    open_files::make_room_for(settings.max_connections);
     let permits = Arc::new(Semaphore::new(settings.max_connections));
     let accept = async {
         while let Ok(permit) = permits.clone().acquire_owned().await {

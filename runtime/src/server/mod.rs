@@ -12,9 +12,11 @@ mod documents;
 mod endpoint;
 mod host_origin;
 mod listen;
+mod open_files;
 mod paths;
 mod shared;
 mod socket;
+mod unparsed;
 
 pub use listen::listen;
 pub use paths::router;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::Request;
+use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
 use futures_util::future::Either;
 use hyper::body::Incoming;
@@ -45,13 +46,20 @@ impl Paths {
         Self::Bare(table, missing)
     }
 
-    pub fn answer(&self, request: Request<Incoming>) -> impl Future<Output = Result<Response, Infallible>> + use<> {
+    pub fn answer(
+        &self,
+        mut request: Request<Incoming>,
+        peer: SocketAddr,
+    ) -> impl Future<Output = Result<Response, Infallible>> + use<> {
         match self {
             Self::Bare(table, missing) => {
                 let endpoint = table.at(request.uri().path()).map_or(missing, |found| found.value).clone();
-                Either::Left(endpoint.answer(request))
+                Either::Left(endpoint.answer(request, Some(peer.ip())))
             }
-            Self::Layered(router) => Either::Right(router.clone().call(request.map(Body::new))),
+            Self::Layered(router) => {
+                request.extensions_mut().insert(ConnectInfo(peer));
+                Either::Right(router.clone().call(request.map(Body::new)))
+            }
         }
     }
 }

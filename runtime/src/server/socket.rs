@@ -2,10 +2,11 @@
 
 use std::io::{ErrorKind, IoSlice, Result};
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use http::StatusCode;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep};
@@ -22,11 +23,29 @@ pub struct Socket<'a> {
     /// Set while a write waits for the client to read. It marks the connection as busy and holds the send timeout.
     blocked: Option<(Busy, Pin<Box<Sleep>>)>,
     joined: Vec<u8>,
+    /// [`Activity::finished`] when everything had last been written.
+    flushed_at: Option<u64>,
+    /// hyper answers a request that it cannot parse by itself, with no body. That response is not sent. Its status is
+    /// put here, so that the connection can send one that says why.
+    unparsed: &'a OnceLock<StatusCode>,
 }
 
 impl<'a> Socket<'a> {
-    pub fn new(stream: &'a mut TcpStream, activity: &'a Arc<Activity>, send_timeout: Duration) -> Self {
-        Self { stream: Pin::new(stream), activity, send_timeout, blocked: None, joined: Vec::new() }
+    pub fn new(
+        stream: &'a mut TcpStream,
+        activity: &'a Arc<Activity>,
+        send_timeout: Duration,
+        unparsed: &'a OnceLock<StatusCode>,
+    ) -> Self {
+        Self {
+            stream: Pin::new(stream),
+            activity,
+            send_timeout,
+            blocked: None,
+            joined: Vec::new(),
+            flushed_at: Some(0),
+            unparsed,
+        }
     }
 }
 
@@ -38,7 +57,14 @@ impl AsyncRead for Socket<'_> {
 
 impl AsyncWrite for Socket<'_> {
     fn poll_write_vectored(self: Pin<&mut Self>, cx: &mut Context<'_>, pieces: &[IoSlice<'_>]) -> Poll<Result<usize>> {
-        let Self { stream, activity, send_timeout, blocked, joined } = self.get_mut();
+        let Self { stream, activity, send_timeout, blocked, joined, flushed_at, unparsed } = self.get_mut();
+        // No request has begun since the last response was written, so this one is hyper's own.
+        if flushed_at.is_some_and(|finished| activity.finished() == Some(finished))
+            && let Some(status) = pieces.first().and_then(|head| StatusCode::from_bytes(head.get(9..12)?).ok())
+        {
+            unparsed.get_or_init(|| status);
+            return Poll::Ready(Ok(pieces.iter().map(|piece| piece.len()).sum()));
+        }
         let written = if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= MAX_JOINED_BYTES {
             joined.clear();
             pieces.iter().for_each(|piece| joined.extend_from_slice(piece));
@@ -63,10 +89,11 @@ impl AsyncWrite for Socket<'_> {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
+        self.flushed_at = self.activity.finished();
         self.stream.as_mut().poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
-        self.stream.as_mut().poll_shutdown(cx)
+        if self.unparsed.get().is_some() { Poll::Ready(Ok(())) } else { self.stream.as_mut().poll_shutdown(cx) }
     }
 }

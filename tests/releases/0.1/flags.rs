@@ -84,7 +84,8 @@ struct Running(Child);
 impl Running {
     fn address(&mut self) -> String {
         let mut log = BufReader::new(self.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
-        log.find_map(|line| Some(line.strip_prefix("listening on http://")?.into())).expect("the server listens")
+        let address = |line: String| Some(line.split_once("listening on http://")?.1.split('"').next()?.into());
+        log.find_map(address).expect("the server listens")
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs a test app as a real process.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -46,17 +46,31 @@ impl Server {
 
     /// Starts a command whose last subcommand is `serve`.
     pub fn of(command: &mut Command) -> Self {
-        let mut child = command.args(["--bind", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let first = lines.next().unwrap_or_default();
-        let Some(address) = first.strip_prefix("listening on http://") else {
-            let _ = (child.kill(), child.wait());
-            panic!("the server did not start: {first}\n{}", lines.collect::<Vec<_>>().join("\n"));
-        };
-        let log = Arc::new(Mutex::new(String::new()));
-        let written = log.clone();
+        let (server, log) = Self::with_unread_log(command);
+        let (written, lines) = (server.log.clone(), log.lines().map_while(Result::ok));
         std::thread::spawn(move || lines.for_each(|line| written.lock().unwrap().push_str(&(line + "\n"))));
-        Self { child, address: address.into(), log }
+        server
+    }
+
+    /// Also returns the server's stderr, of which only the first line has been read.
+    pub fn with_unread_log(command: &mut Command) -> (Self, BufReader<ChildStderr>) {
+        let mut child = command.args(["--bind", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let (mut log, mut first) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+        log.read_line(&mut first).unwrap();
+        let message = first.parse::<Value>().map_or(first.trim().into(), |line| line["message"].clone());
+        let Some(address) = message.as_str().unwrap().strip_prefix("listening on http://") else {
+            let _ = (child.kill(), child.wait());
+            panic!("the server did not start: {first}{}", std::io::read_to_string(log).unwrap());
+        };
+        (Self::listening(child, address), log)
+    }
+
+    pub fn listening(child: Child, address: &str) -> Self {
+        Self { child, address: address.into(), log: Arc::default() }
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Sends `"METHOD /path"`. A body is JSON, unless the headers say otherwise.

@@ -5,10 +5,12 @@ use std::process::Command;
 use onefold::clap;
 
 #[test]
-fn the_program_of_0_1_runs() {
-    let output = Command::new(env!("CARGO_BIN_EXE_release-0-1")).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert!(output.stdout.ends_with(b"release 0.1 holds\n"));
+fn the_program_of_each_release_runs() {
+    for (release, program) in [("0.1", env!("CARGO_BIN_EXE_release-0-1")), ("0.2", env!("CARGO_BIN_EXE_release-0-2"))] {
+        let output = Command::new(program).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(output.stdout.ends_with(format!("release {release} holds\n").as_bytes()));
+    }
 }
 
 #[test]

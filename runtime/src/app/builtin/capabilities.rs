@@ -121,12 +121,13 @@ impl Surfaces {
 
 impl CaseListing {
     fn of(case: Case) -> Result<Self, Error> {
+        let answers = serde_json::from_value(case.answers_up_front().unwrap_or_else(|| Map::new().into()))?;
         let expected = match case.expected {
             Expected::Success => ExpectedOutcome::Success { returns: None },
             Expected::Returns(part) => ExpectedOutcome::Success { returns: Some(part) },
             Expected::Fails(code) => ExpectedOutcome::Failure { code },
         };
-        let answers = case.answers.iter().map(|(key, answer)| (key.clone(), answer.to_up_front().clone())).collect();
+
         Ok(Self { name: case.name, input: RawValue::from_string(case.input)?, answers, expected })
     }
 }

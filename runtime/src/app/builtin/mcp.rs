@@ -7,8 +7,9 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::json;
 
+use crate::app::logging::Log;
 use crate::app::resolved::ResolvedApp;
-use crate::app::{logging, signal};
+use crate::app::signal;
 use crate::cli;
 use crate::mcp::{self, McpHandler};
 use crate::model::{Caller, Error, Serving};
@@ -32,7 +33,7 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
     }
     // Claim stdio before any state is built, because a state's builder may print.
     let (input, output) = mcp::claim_stdio()?;
-    logging::start(&settings);
+    let _log = Log::start(&settings)?;
     let dispatcher = app.start(settings, matches).await?;
     let (stop, stopping) = (signal::stop()?, dispatcher.stopping.clone());
     tokio::spawn(async move {

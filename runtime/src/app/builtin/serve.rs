@@ -5,8 +5,9 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Command};
 use tokio::net::TcpListener;
 
+use crate::app::logging::Log;
 use crate::app::resolved::ResolvedApp;
-use crate::app::{logging, signal};
+use crate::app::signal;
 use crate::model::{Error, Serving};
 use crate::server::{self, HttpServer};
 
@@ -19,7 +20,7 @@ pub fn command(app: &ResolvedApp) -> Command {
 pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let mut settings = app.definition.settings.clone();
     settings.update(matches);
-    logging::start(&settings);
+    let log = Log::start(&settings)?;
     let (bind, allow_unauthenticated) = (settings.bind, settings.allow_unauthenticated);
     let http_server = HttpServer::new(app.start(settings, matches).await?)?;
     if !(bind.ip().to_canonical().is_loopback() || http_server.authenticates() || allow_unauthenticated) {
@@ -32,7 +33,7 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
     let listener =
         listener.map_err(|cause| Error::unavailable(format!("cannot listen on {bind} (`--bind`): {cause}")))?;
     let stop = signal::stop()?;
-    eprintln!("listening on http://{}", listener.local_addr()?);
+    log.announce(&format!("listening on http://{}", listener.local_addr()?));
     server::listen(listener, http_server, &app.definition.hooks.routes, stop).await;
     Ok(ExitCode::SUCCESS)
 }

@@ -177,7 +177,7 @@ fn a_compatible_change_refuses_no_input_that_was_valid() {
         for _ in 0..100 {
             let input = tape.value(&was, &was.root, 5).to_string();
             let [before, after] =
-                [&old, &new].map(|decoder| decoder.decode(RawInput::Strict(input.clone().into()), 32));
+                [&old, &new].map(|decoder| decoder.decode(&RawInput::Strict(input.clone().into()), 32));
             valid += usize::from(before.is_ok());
             assert!(before.is_err() || after.is_ok(), "{input} fits {}\nbut not {}\n{after:?}", schemas[0], schemas[1]);
         }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use rmcp::model::{ClientCapabilities, ClientResult, InputRequest, InputRequiredResult, InputResponses, ServerRequest};
+use rmcp::model::{ClientCapabilities, ClientResult, InputRequest, InputRequiredResult, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 
 use super::{Reports, form};
-use crate::dispatch::{CallRequest, reported};
+use crate::dispatch::{CallRequest, MAX_INLINE_WALK, reported};
 use crate::handler::{Origin, Reply};
 use crate::mcp::output::{ToolResult, rpc_error};
 use crate::mcp::server::{McpServer, SignedCall, ToolTarget};
-use crate::model::{ANSWERS_META, Answer, Error, Question};
+use crate::model::{ANSWERS_META, Error, Question};
 use crate::registry::Entry;
 use crate::schema::RawInput;
 
@@ -27,7 +27,7 @@ pub struct Exchange<'a> {
     pub peer: Option<&'a Peer<RoleServer>>,
     pub reports: Option<Arc<Reports>>,
     pub request_state: Option<String>,
-    pub input_responses: Option<InputResponses>,
+    pub input_responses: Option<Bytes>,
 }
 
 /// How a question can reach the user.
@@ -64,22 +64,27 @@ impl<'a> Exchange<'a> {
     /// Calls the named tool, which may be a built-in search tool.
     pub async fn call_tool(
         &mut self,
-        server: &McpServer,
+        server: &Arc<McpServer>,
         name: &str,
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
         let caller = &self.origin.caller;
-        match server.resolve(name, arguments, caller) {
+        let is_heavy = server.search.is_some() && arguments.len() > MAX_INLINE_WALK;
+        let resolve = {
+            let (server, name, caller) = (server.clone(), name.to_owned(), caller.clone());
+            move || server.resolve(&name, arguments, &caller).transpose()
+        };
+        match server.dispatcher.offload.run_if(is_heavy, caller, resolve).await.transpose() {
             None => Err(rpc_error(&server.catalog.unknown_tool(name, caller))),
             Some(Err(error)) => Ok(ToolResult::failed(&error)),
             Some(Ok(ToolTarget::Answered(result))) => Ok(ToolResult::object(&result)),
-            Some(Ok(ToolTarget::Capability(entry, arguments))) => self.run_tool(server, entry, arguments).await,
+            Some(Ok(ToolTarget::Capability(entry, arguments))) => self.run_tool(server, &entry, arguments).await,
         }
     }
 
     pub async fn run_tool(
         &mut self,
-        server: &McpServer,
+        server: &Arc<McpServer>,
         entry: &Arc<Entry>,
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
@@ -93,8 +98,15 @@ impl<'a> Exchange<'a> {
     }
 
     /// Returns `Err` only if the request itself is invalid. A failed call returns [`CallEnd::Failed`].
-    pub async fn run(&mut self, server: &McpServer, entry: &Arc<Entry>, input: RawInput) -> Result<CallEnd, ErrorData> {
-        self.take_answers(server, entry, &input).map_err(|error| rpc_error(&error))?;
+    pub async fn run(
+        &mut self,
+        server: &Arc<McpServer>,
+        entry: &Arc<Entry>,
+        input: RawInput,
+    ) -> Result<CallEnd, ErrorData> {
+        if self.input_responses.is_some() || self.request_state.is_some() {
+            Box::pin(self.take_answers(server, entry, &input)).await.map_err(|error| rpc_error(&error))?;
+        }
         let mut rounds = 0;
         loop {
             let error = match self.dispatch(server, entry, input.clone()).await {
@@ -105,7 +117,9 @@ impl<'a> Exchange<'a> {
             rounds += 1;
             let asked = match (self.asking, self.peer) {
                 _ if questions.is_empty() || rounds > MAX_ROUNDS => Err(error),
-                (Asking::ByResult, _) => self.asking_result(server, entry, &input, &questions).map(Some),
+                (Asking::ByResult, _) => {
+                    Box::pin(self.asking_result(server, entry, &input, &questions)).await.map(Some)
+                }
                 (Asking::ByRequest, Some(peer)) => Box::pin(self.ask(server, peer, &questions)).await.map(|()| None),
                 _ => Err(cannot_ask_error(&error)),
             };
@@ -131,30 +145,34 @@ impl<'a> Exchange<'a> {
     }
 
     /// An answer from an earlier round wins over a new one, because later questions may depend on it.
-    fn take_answers(&mut self, server: &McpServer, entry: &Entry, input: &RawInput) -> Result<(), Error> {
-        for (key, response) in self.input_responses.take().into_iter().flatten() {
-            let response = serde_json::from_value(response).map_err(|cause| {
-                Error::invalid_input(format!("`inputResponses.{key}` is not the result of an elicitation: {cause}"))
-            })?;
-            self.origin.answers.insert(key, form::answer(response));
+    async fn take_answers(&mut self, server: &McpServer, entry: &Arc<Entry>, input: &RawInput) -> Result<(), Error> {
+        if let Some(responses) = self.input_responses.take() {
+            self.origin.answers.extend(form::answers(&responses)?);
         }
         if let Some(state) = &self.request_state {
-            let earlier = server.signer.verify(state, &SignedCall { caller: &self.origin.caller, entry, input })?;
+            let earlier = server.signer.verify(state, &self.signed_call(server, entry, input).await?)?;
             self.origin.answers.extend(earlier);
         }
         Ok(())
     }
 
-    fn asking_result(
+    async fn signed_call(&self, server: &McpServer, entry: &Arc<Entry>, input: &RawInput) -> Result<SignedCall, Error> {
+        let (is_heavy, max_depth) = (input.size() > MAX_INLINE_WALK, server.settings().max_depth);
+        let (caller, entry, input) = (self.origin.caller.clone(), entry.clone(), input.clone());
+        let hash = move || Ok(SignedCall::of(&caller, &entry, &input, max_depth));
+        server.dispatcher.offload.run_if(is_heavy, &self.origin.caller, hash).await
+    }
+
+    async fn asking_result(
         &self,
         server: &McpServer,
-        entry: &Entry,
+        entry: &Arc<Entry>,
         input: &RawInput,
         questions: &[Question],
     ) -> Result<InputRequiredResult, Error> {
         let request = |question: &Question| Ok((question.key.clone(), InputRequest::Elicitation(self.form(question)?)));
         let requests = questions.iter().map(request).collect::<Result<_, Error>>()?;
-        let state = server.signer.sign(&self.origin.answers, &SignedCall { caller: &self.origin.caller, entry, input });
+        let state = server.signer.sign(&self.origin.answers, &self.signed_call(server, entry, input).await?);
         Ok(InputRequiredResult::new(Some(requests), Some(state)))
     }
 
@@ -163,7 +181,7 @@ impl<'a> Exchange<'a> {
             let request = ServerRequest::ElicitRequest(self.form(question)?);
             let options = PeerRequestOptions::with_timeout(server.dispatcher.settings.question_timeout);
             let asked = async { peer.send_request_with_option(request, options).await?.await_response().await };
-            let answer: Answer<_> = match server.closing.run_until_cancelled(asked).await {
+            let answer = match server.closing.run_until_cancelled(asked).await {
                 Some(Ok(ClientResult::ElicitResult(response))) => form::answer(response),
                 _ => return Err(Question::required(&questions[at..]).with_reason("unanswered")),
             };

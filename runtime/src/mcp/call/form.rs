@@ -1,9 +1,13 @@
 //! Converts a question to an elicitation form, and the client's response to an answer.
 
 use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::model::{Answer, Error, Question};
+use crate::mcp::wire::{Object, verbatim};
+use crate::model::prose::cut;
+use crate::model::{Answer, Answers, Error, JsonAnswer, Question, read_answers};
 use crate::schema::{Choice, Exact, Types};
 
 pub fn request(question: &Question) -> Result<ElicitRequest, Error> {
@@ -21,9 +25,34 @@ pub fn request(question: &Question) -> Result<ElicitRequest, Error> {
     }))
 }
 
-pub fn answer(response: ElicitResult) -> Answer<Value> {
-    match response.action {
-        ElicitationAction::Accept => Answer::Accepted(response.content.unwrap_or_else(|| json!({}))),
+pub fn answer(response: ElicitResult) -> JsonAnswer {
+    answer_of(&response.action, response.content.map(verbatim::text_of).as_deref())
+}
+
+/// Reads the `inputResponses` of a request.
+pub fn answers(responses: &[u8]) -> Result<Answers, Error> {
+    #[derive(Deserialize)]
+    struct RawResponse<'a> {
+        action: ElicitationAction,
+        #[serde(borrow)]
+        content: Option<&'a RawValue>,
+    }
+
+    read_answers(responses, "`inputResponses`", |key, response| {
+        let Object(RawResponse { action, content }) = serde_json::from_str(response.get()).map_err(|cause| {
+            let (key, cause) = (cut(key, 64), cause.to_string());
+            Error::invalid_input(format!(
+                "`inputResponses.{key}` is not the result of an elicitation: {}",
+                cut(&cause, 300)
+            ))
+        })?;
+        Ok(answer_of(&action, content.map(RawValue::get)))
+    })
+}
+
+fn answer_of(action: &ElicitationAction, content: Option<&str>) -> JsonAnswer {
+    match action {
+        ElicitationAction::Accept => Answer::Accepted(content.unwrap_or("{}").into()),
         ElicitationAction::Decline => Answer::Declined,
         _ => Answer::Dismissed,
     }

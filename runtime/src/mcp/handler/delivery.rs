@@ -9,10 +9,11 @@ use rmcp::RoleServer;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use rmcp::service::RequestContext;
 use serde_json::Value;
-use tokio::sync::OwnedSemaphorePermit;
 
+use crate::dispatch::Share;
 use crate::handler::Origin;
 use crate::mcp::output::{StructuredResult, error_result};
+use crate::mcp::server::{McpServer, Payload, TrimmedMessage, WatchList};
 use crate::mcp::wire::verbatim;
 use crate::model::Error;
 
@@ -24,12 +25,21 @@ pub type RmcpContext = RequestContext<RoleServer>;
 #[derive(Clone)]
 pub struct Delivery {
     pub origin: Origin,
-    pub arguments: Bytes,
+    pub payload: Payload,
+    /// What a `subscriptions/listen` watches.
+    pub watched: Option<Arc<WatchList>>,
     /// The session permit that an `initialize` request over HTTP has acquired.
-    pub permit: Option<Arc<OwnedSemaphorePermit>>,
+    pub permit: Option<Arc<Share>>,
 }
 
 impl Delivery {
+    /// Fails if the message would open a subscription, and there is no room for it.
+    pub fn new(server: &McpServer, origin: Origin, message: TrimmedMessage) -> Result<Self, Error> {
+        let TrimmedMessage { method, text, payload, uris, .. } = message;
+        let watch = || WatchList::new(server, &origin.caller, uris, text.len()).map(Arc::new);
+        Ok(Self { watched: (method == "subscriptions/listen").then(watch).transpose()?, origin, payload, permit: None })
+    }
+
     pub fn of(context: &RmcpContext) -> Option<&Self> {
         context.extensions.get().or_else(|| context.extensions.get::<Parts>()?.extensions.get())
     }
@@ -37,7 +47,7 @@ impl Delivery {
 
 pub fn arguments(parsed: Option<JsonObject>, context: &RmcpContext) -> Result<Bytes, Error> {
     match (Delivery::of(context), Value::Object(parsed.unwrap_or_default())) {
-        (Some(delivery), _) => Ok(delivery.arguments.clone()),
+        (Some(delivery), _) => Ok(delivery.payload.arguments.clone()),
         (None, parsed) if may_be_rounded(&parsed) => Err(Error::invalid_input(
             "an argument is a number past 64 bits, which this transport may have rounded; give it as a string",
         )),

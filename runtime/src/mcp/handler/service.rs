@@ -3,18 +3,18 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use bytes::Bytes;
 use http::HeaderValue;
 use http::request::Parts;
 use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
-use serde_json::Value;
-use tokio::sync::OwnedSemaphorePermit;
+use serde_json::{Value, json};
 use tokio_util::sync::DropGuard;
 
 use super::delivery::{Delivery, RmcpContext, SESSION, arguments, structured};
 use super::subscriptions::Subscriptions;
-use crate::dispatch::{Dispatcher, reported};
+use crate::dispatch::{Dispatcher, Share, reported};
 use crate::handler::{self, Origin};
 use crate::mcp::call::{Asking, CallEnd, Exchange, LogLevel, Reports};
 use crate::mcp::output::{ToolResult, content, resource_error, rpc_error};
@@ -37,7 +37,7 @@ pub struct McpHandler {
     /// The log level that a client of the older protocol has set on this connection.
     log_level: Mutex<Option<LogLevel>>,
     subscriptions: Subscriptions,
-    session: OnceLock<(DropGuard, Option<Arc<OwnedSemaphorePermit>>)>,
+    session: OnceLock<(DropGuard, Option<Arc<Share>>)>,
 }
 
 impl Clone for McpHandler {
@@ -92,8 +92,15 @@ impl McpHandler {
         input_responses: Option<InputResponses>,
     ) -> Result<Exchange<'a>, ErrorData> {
         let mut origin = self.origin(context);
-        if let Some(answers) = context.meta.get(ANSWERS_META) {
-            let answers = Answer::all_up_front(answers.to_string().as_bytes(), &format!("`_meta[\"{ANSWERS_META}\"]`"));
+        let (answers, input_responses) = match Delivery::of(context) {
+            Some(Delivery { payload, .. }) => (payload.answers.clone(), payload.input_responses.clone()),
+            None => {
+                let text = |value: &Value| Bytes::from(value.to_string());
+                (context.meta.get(ANSWERS_META).map(text), input_responses.map(|responses| text(&json!(responses))))
+            }
+        };
+        if let Some(answers) = answers {
+            let answers = Answer::all_up_front(&answers, &format!("`_meta[\"{ANSWERS_META}\"]`"));
             origin.answers = answers.map_err(|error| rpc_error(&error))?;
         }
         let is_modern = context.protocol_version().is_some_and(|version| !version.has_initialize());
@@ -303,8 +310,8 @@ impl ServerHandler for McpHandler {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        self.subscriptions.listen(&subscription, &self.caller(subscription.request_context())).await;
-        Ok(())
+        let caller = self.caller(subscription.request_context());
+        self.subscriptions.listen(&subscription, &caller).await.map_err(|error| rpc_error(&error))
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: RmcpContext) -> Result<(), ErrorData> {

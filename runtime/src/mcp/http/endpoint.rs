@@ -1,32 +1,32 @@
 //! Answers `/mcp`, after the server has checked the Host and Origin and identified the caller.
 
 use std::convert::Infallible;
+use std::future::ready;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, Full};
-use rmcp::model::ProtocolVersion;
+use rmcp::model::{ProtocolVersion, ServerJsonRpcMessage};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
-use serde_json::Value;
 
+use super::access::authorize;
 use super::sessions::Sessions;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, is_large};
 use crate::handler::{Origin, RequestId};
 use crate::mcp::call::{Asking, Exchange};
 use crate::mcp::fast_path::{self, FastMethod, FastRequest};
 use crate::mcp::handler::{Delivery, McpHandler, SESSION};
-use crate::mcp::server::{McpServer, ToolTarget};
-use crate::mcp::wire::envelope::Envelope;
+use crate::mcp::server::{McpServer, Payload, TrimmedMessage};
 use crate::mcp::wire::verbatim;
-use crate::model::{Caller, Code, Error, Surface};
+use crate::model::{Caller, Error, Surface};
 
 const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
@@ -51,6 +51,8 @@ impl HttpEndpoint {
             .disable_allowed_origins();
         let mut manager = LocalSessionManager::default();
         manager.session_config.keep_alive = Some(settings.session_timeout);
+        // rmcp would keep every response for a minute, with no limit on their number or size.
+        manager.session_config.completed_cache_ttl = Duration::ZERO;
         Ok(Self {
             rmcp: StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(manager), config),
             sessions: settings.sessions.then(|| Sessions::new(settings.max_sessions)),
@@ -67,11 +69,21 @@ impl HttpEndpoint {
         caller: Caller,
         request_id: RequestId,
     ) -> Result<Response, Error> {
-        let request = FastRequest::read(&body, &self.server).filter(|request| self.headers_match(parts, request));
-        let Some(FastRequest { id, modern, method }) = request else {
+        let request = match body.len() {
+            ..=MAX_INLINE_SCAN => FastRequest::read(&body, &self.server),
+            _ => {
+                let (body, server) = (body.clone(), self.server.clone());
+                Box::pin(self.server.dispatcher.offload.run(&caller, move || Ok(FastRequest::read(&body, &server))))
+                    .await?
+            }
+        };
+        let is_counted = is_large(body.len());
+        let Some(FastRequest { id, modern, method }) = request.filter(|request| self.headers_match(parts, request))
+        else {
             return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
         };
         let FastMethod::Call(entry, arguments) = method else {
+            self.count_other_request(&caller, &body).await?;
             let pieces = fast_path::list(&self.server, &caller, &id, modern.is_some());
             let length = pieces.iter().map(Bytes::len).sum::<usize>();
             let mut response = json(StatusCode::OK, Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>))));
@@ -79,12 +91,23 @@ impl HttpEndpoint {
             return Ok(response);
         };
         caller.authorize(&entry)?;
-        let origin = Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id);
+        let origin = Origin {
+            is_counted,
+            ..Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id)
+        };
         let exchange = &mut Exchange::new(origin, Asking::of(true, modern.as_deref()), None, None);
         Ok(json(
             StatusCode::OK,
             fast_path::call(&self.server, &entry, arguments, exchange, &id, modern.is_some()).await.into(),
         ))
+    }
+
+    /// A large body has been counted already, before it was read.
+    async fn count_other_request(&self, caller: &Caller, body: &[u8]) -> Result<(), Error> {
+        match self.server.dispatcher.rate.as_ref().filter(|_| !is_large(body.len())) {
+            Some(rate) => Box::pin(rate.count_other_request(caller)).await,
+            None => Ok(()),
+        }
     }
 
     /// Returns true only if rmcp would certainly accept these headers for this request.
@@ -115,6 +138,22 @@ impl HttpEndpoint {
             && !headers.contains_key(SESSION)
     }
 
+    /// The outer error is for HTTP to answer, and the inner one is a JSON-RPC response.
+    async fn read_authorized(
+        &self,
+        body: &Bytes,
+        caller: &Caller,
+    ) -> Result<Result<TrimmedMessage, Box<ServerJsonRpcMessage>>, Error> {
+        let read = {
+            let (body, server, caller) = (body.clone(), self.server.clone(), caller.clone());
+            move || {
+                let message = TrimmedMessage::read(&body, &server);
+                message.iter().try_for_each(|message| authorize(&server, message, &caller)).map(|()| message)
+            }
+        };
+        self.server.dispatcher.offload.run_if(body.len() > MAX_INLINE_WALK, caller, read).await
+    }
+
     async fn through_rmcp(
         &self,
         mut parts: Parts,
@@ -122,21 +161,29 @@ impl HttpEndpoint {
         caller: Caller,
         request_id: RequestId,
     ) -> Result<Response, Error> {
-        let (mut arguments, mut message, mut permit) = (Bytes::new(), Bytes::new(), None);
         if let Some(sessions) = &self.sessions {
             parts.headers.get(SESSION).map_or(Ok(()), |id| sessions.check(id, &caller))?;
         }
-        if parts.method == Method::POST {
-            let envelope = match Envelope::read(&body) {
-                Ok(envelope) => envelope,
+        let mut origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
+        origin.is_counted = is_large(body.len());
+        let (text, delivery) = if parts.method == Method::POST {
+            let message = match self.read_authorized(&body, &caller).await? {
+                Ok(message) => message,
                 Err(refusal) => return Ok(json(StatusCode::BAD_REQUEST, serde_json::to_vec(&refusal)?.into())),
             };
-            (arguments, message) = envelope.split(&body, |tool| self.server.has_header_params(tool));
-            self.authorize(&envelope, &message, &arguments, &caller)?;
-            let opens_session = envelope.method == "initialize" && !parts.headers.contains_key(SESSION);
-            permit = self.sessions.as_ref().filter(|_| opens_session).map(Sessions::take_permit).transpose()?;
-        }
-        let origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
+            if message.is_other_request {
+                self.count_other_request(&caller, &body).await?;
+            }
+            let opens_session = message.method == "initialize" && !parts.headers.contains_key(SESSION);
+            let permit = self.sessions.as_ref().filter(|_| opens_session).map(|sessions| sessions.take_permit(&caller));
+            (
+                message.text.clone(),
+                Delivery { permit: permit.transpose()?, ..Delivery::new(&self.server, origin, message)? },
+            )
+        } else {
+            (Bytes::new(), Delivery { origin, payload: Payload::default(), watched: None, permit: None })
+        };
+        let (permit, is_subscription) = (delivery.permit.clone(), delivery.watched.is_some());
         // The server has already checked these two headers. Replace them with values that always pass rmcp's checks,
         // which cannot be turned off.
         parts.headers.insert(HOST, HeaderValue::from_static("localhost"));
@@ -145,10 +192,9 @@ impl HttpEndpoint {
         if self.sessions.is_none() {
             parts.headers.remove(SESSION);
         }
-        parts.extensions.insert(Delivery { origin, arguments, permit: permit.clone() });
+        parts.extensions.insert(delivery);
         let method = parts.method.clone();
-        let (mut head, body) =
-            self.rmcp.handle(http::Request::from_parts(parts, Full::new(message))).await.into_parts();
+        let (mut head, body) = self.rmcp.handle(http::Request::from_parts(parts, Full::new(text))).await.into_parts();
         if let (Some(sessions), Some(permit), Some(id)) = (&self.sessions, &permit, head.headers.get(SESSION)) {
             sessions.opened(id.clone(), &caller, permit);
         }
@@ -164,48 +210,14 @@ impl HttpEndpoint {
             return Ok(Response::from_parts(head, unwrapped(whole.to_bytes()).into()));
         }
         // rmcp writes each event as one frame.
-        let events = body.into_data_stream().map(move |event| event.map(unwrapped));
+        let is_wanted = move |event: &Bytes| !(is_subscription && verbatim::acknowledges_placeholder(event));
+        let events = body.into_data_stream().try_filter(move |event| ready(is_wanted(event))).map_ok(unwrapped);
         // A GET stream carries only change notifications, so it can safely end when the server stops.
         let body = match method == Method::GET {
             true => Body::from_stream(events.take_until(self.server.closing.clone().cancelled_owned())),
             false => Body::from_stream(events),
         };
         Ok(Response::from_parts(head, body))
-    }
-
-    /// MCP requires status 401 or 403 for a call that is not allowed. rmcp cannot send those, so the check is made
-    /// here. The dispatcher and the handler check again, so a message that is misread here still cannot bypass
-    /// authorization.
-    fn authorize(&self, envelope: &Envelope, message: &[u8], arguments: &Bytes, caller: &Caller) -> Result<(), Error> {
-        if caller.is_trusted() {
-            return Ok(());
-        }
-        let (catalog, name) = (&self.server.catalog, envelope.name().unwrap_or_default());
-        let params = || serde_json::from_slice::<Value>(message).unwrap_or_default()["params"].clone();
-        let at = |uri: &Value| catalog.resource(uri.as_str()?).ok().map(|(entry, _)| entry);
-        let named = match &*envelope.method {
-            "tools/call" => match self.server.resolve(&name, arguments.clone(), caller) {
-                Some(Ok(ToolTarget::Capability(entry, _))) => vec![entry],
-                Some(Err(error)) if matches!(error.code(), Code::Unauthenticated | Code::Forbidden) => {
-                    return Err(error);
-                }
-                _ => Vec::new(),
-            },
-            "prompts/get" => catalog.prompt(&name, caller).into_iter().collect(),
-            "resources/read" | "resources/subscribe" => at(&params()["uri"]).into_iter().collect(),
-            "completion/complete" => {
-                let reference = Deserialize::deserialize(&params()["ref"]);
-                reference.iter().flat_map(|reference| catalog.referred_to(reference, caller)).collect()
-            }
-            "subscriptions/listen" => params()["notifications"]["resourceSubscriptions"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(at)
-                .collect(),
-            _ => Vec::new(),
-        };
-        named.into_iter().try_for_each(|entry| caller.authorize(entry))
     }
 }
 

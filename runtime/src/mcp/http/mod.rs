@@ -1,5 +1,6 @@
 //! MCP over Streamable HTTP.
 
+mod access;
 mod endpoint;
 mod sessions;
 

@@ -4,30 +4,31 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use http::HeaderValue;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::dispatch::{Quota, Share};
 use crate::mcp::server::principal;
 use crate::model::{Caller, Error};
 
 /// A session's handler holds the permit, so the permit is released no matter how the session ends.
-type SessionPermit = OwnedSemaphorePermit;
+type SessionPermit = Share;
 
 pub struct Sessions {
     max_sessions: usize,
-    permits: Arc<Semaphore>,
+    permits: Arc<Quota>,
     owners: Mutex<HashMap<HeaderValue, (String, Weak<SessionPermit>)>>,
 }
 
 impl Sessions {
     pub fn new(max_sessions: usize) -> Self {
-        Self { max_sessions, permits: Arc::new(Semaphore::new(max_sessions)), owners: Mutex::default() }
+        Self { max_sessions, permits: Quota::new(max_sessions), owners: Mutex::default() }
     }
 
-    pub fn take_permit(&self) -> Result<Arc<SessionPermit>, Error> {
-        self.permits.clone().try_acquire_owned().map(Arc::new).map_err(|_| {
+    pub fn take_permit(&self, caller: &Caller) -> Result<Arc<SessionPermit>, Error> {
+        self.permits.try_take(self.permits.claim(caller, 1)).map(Arc::new).ok_or_else(|| {
             let max_sessions = self.max_sessions;
             Error::unavailable(format!(
-                "the server has its most sessions, {max_sessions} (`--max-sessions`); try again later"
+                "the server has all the sessions that it can for this caller (`--max-sessions` is {max_sessions}); \
+                 try again later"
             ))
             .with_reason("too_many_sessions")
             .with_data(serde_json::json!({ "retry_after": 10 }))

@@ -4,6 +4,7 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorCode};
 use serde_json::json;
 
+use crate::model::prose::cut;
 use crate::model::{Code, Error};
 
 /// An error result has only text, because clients validate `structuredContent` against the output schema even on
@@ -26,7 +27,7 @@ pub fn rpc_error(error: &Error) -> ErrorData {
 /// rmcp converts `RESOURCE_NOT_FOUND` to the code that the client's protocol version uses.
 pub fn resource_error(error: &Error, uri: &str) -> ErrorData {
     let mut data = json!(error);
-    data["uri"] = uri.into();
+    data["uri"] = cut(uri, 4096).into();
     let code = if error.code() == Code::NotFound { ErrorCode::RESOURCE_NOT_FOUND } else { rpc_error(error).code };
     ErrorData::new(code, error.message().to_owned(), Some(data))
 }

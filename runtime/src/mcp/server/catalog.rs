@@ -11,6 +11,7 @@ use crate::binding::Template;
 use crate::binding::{Form, spelt};
 use crate::dispatch::Dispatcher;
 use crate::mcp::output::content;
+use crate::model::prose::cut;
 use crate::model::{Caller, Error, Settings};
 use crate::registry::Entry;
 use crate::schema::{RawInput, did_you_mean};
@@ -101,7 +102,7 @@ impl McpCatalog {
     /// Returns the capability that matches a URI, and the input that was parsed from the URI.
     pub fn resource(&self, uri: &str) -> Result<(&Arc<Entry>, Result<RawInput, Error>), Error> {
         let found = self.by_precedence.iter().find_map(|(template, entry)| Some((entry, template.read(uri)?)));
-        found.ok_or_else(|| Error::not_found(format!("there is no resource at `{uri}`")))
+        found.ok_or_else(|| Error::not_found(format!("there is no resource at `{}`", cut(uri, 256))))
     }
 
     /// Returns the capability that a completion request refers to.
@@ -124,7 +125,7 @@ pub fn visible<'a, T>(list: &'a [Listed<T>], caller: &Caller) -> impl Iterator<I
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    Error::not_found(format!("there is no {what} named `{name}`{}", did_you_mean(name, known)))
+    Error::not_found(format!("there is no {what} named `{}`{}", cut(name, 256), did_you_mean(name, known)))
 }
 
 /// Returns one page of a list, and the cursor of the next page. A cursor is an offset into the list, so it is valid on

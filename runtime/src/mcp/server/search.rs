@@ -66,9 +66,9 @@ enum SearchAction {
 }
 
 /// What a `tools/call` refers to.
-pub enum ToolTarget<'a> {
+pub enum ToolTarget {
     /// A capability to call, and its arguments.
-    Capability(&'a Arc<Entry>, Bytes),
+    Capability(Arc<Entry>, Bytes),
     /// The result of a built-in search tool, which needs no further call.
     Answered(Value),
 }
@@ -121,14 +121,14 @@ impl ToolSearch {
             .collect()
     }
 
-    pub fn resolve<'a>(
+    pub fn resolve(
         &self,
         search_tool: &SearchTool,
         arguments: Bytes,
-        catalog: &'a McpCatalog,
+        catalog: &McpCatalog,
         caller: &Caller,
         settings: &Settings,
-    ) -> Result<ToolTarget<'a>, Error> {
+    ) -> Result<ToolTarget, Error> {
         match search_tool.action {
             SearchAction::Find => {
                 Ok(ToolTarget::Answered(self.find(search_tool.read(arguments, settings)?, catalog, caller)))
@@ -147,18 +147,16 @@ impl ToolSearch {
                 let is_clean =
                     |relay: &RelayedCall| relay.arguments.as_ref().is_none_or(|json| json.get().starts_with('{'));
                 let clean = serde_json::from_slice(&arguments).ok().map(|Object(relay)| relay).filter(is_clean);
-                let RelayedCall { name, arguments } =
+                let RelayedCall { name, arguments: inner } =
                     clean.map_or_else(|| search_tool.read(arguments, settings), Ok)?;
+                let relayed = inner.map_or("{}".into(), |json| Box::<str>::from(json).into_string().into());
                 let tool = catalog.tool(&name).ok_or_else(|| catalog.unknown_tool(&name, caller))?;
                 caller.authorize(&tool.entry)?;
                 if search_tool.action == SearchAction::Query && tool.entry.kind != Kind::Query {
                     let message = format!("`{name}` is not read-only; call it with `{}`", self.relay_tool_name(tool));
                     return Err(Error::refused(message).with_reason("not_read_only"));
                 }
-                Ok(ToolTarget::Capability(
-                    &tool.entry,
-                    arguments.map_or("{}".into(), |json| json.get().to_owned().into()),
-                ))
+                Ok(ToolTarget::Capability(tool.entry.clone(), relayed))
             }
         }
     }
@@ -187,6 +185,11 @@ impl ToolSearch {
 }
 
 impl SearchTool {
+    /// Whether this tool calls another.
+    pub fn is_relay(&self) -> bool {
+        matches!(self.action, SearchAction::Query | SearchAction::Command)
+    }
+
     fn new<T: DeserializeOwned + JsonSchema>(
         action: SearchAction,
         name: String,
@@ -202,7 +205,7 @@ impl SearchTool {
 
     fn read<T: DeserializeOwned + JsonSchema>(&self, arguments: Bytes, settings: &Settings) -> Result<T, Error> {
         // The target tool's arguments are nested one level deeper, so allow one more level.
-        let arguments = self.decoder.decode(RawInput::Lenient(arguments), settings.max_depth + 1)?;
+        let arguments = self.decoder.decode(&RawInput::Lenient(arguments), settings.max_depth + 1)?;
         FieldSlot::<T>::WHOLE.parse(&arguments, 0)
     }
 }

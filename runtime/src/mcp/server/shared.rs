@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::catalog::{McpCatalog, PublishedTool, page, visible};
 use super::search::{ToolSearch, ToolTarget};
 use super::signing::StateSigner;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, Quota};
 use crate::model::{Caller, Error, Settings};
 
 /// How long a client may cache a list. A list never changes while the process runs, but a new deployment may change it.
@@ -21,6 +21,7 @@ pub struct McpServer {
     pub catalog: McpCatalog,
     pub search: Option<ToolSearch>,
     pub signer: StateSigner,
+    pub subscriptions: Arc<Quota>,
     /// The first page of the tool list as JSON, for the older and the newer protocol. Only trusted callers use this
     /// cache.
     pub prepared_lists: [OnceLock<Bytes>; 2],
@@ -37,6 +38,7 @@ impl McpServer {
             catalog: McpCatalog::new(&dispatcher),
             search: dispatcher.settings.tool_search.then(|| ToolSearch::new(&dispatcher)).transpose()?,
             signer: StateSigner::new(&dispatcher.settings)?,
+            subscriptions: Quota::new(dispatcher.settings.max_subscriptions),
             prepared_lists: Default::default(),
             closing: dispatcher.stopping.child_token(),
             requires_credentials: dispatcher.hooks.authenticator.is_some() || dispatcher.settings.expects_tokens(),
@@ -54,9 +56,12 @@ impl McpServer {
         search_tool.or_else(|| Some(self.catalog.tool(name)?.published(self.settings())))
     }
 
-    /// Whether clients repeat some of a tool's arguments as `Mcp-Param-*` headers.
-    pub fn has_header_params(&self, tool: &str) -> bool {
-        self.published(tool).is_some_and(|tool| tool.has_header_params)
+    /// Whether a `tools/call` of this name goes to the dispatcher.
+    pub fn calls_capability(&self, tool: &str) -> bool {
+        match self.search.as_ref().and_then(|search| search.tool(tool)) {
+            Some(search_tool) => search_tool.is_relay(),
+            None => self.catalog.tool(tool).is_some(),
+        }
     }
 
     pub fn list_tools(
@@ -73,12 +78,12 @@ impl McpServer {
     }
 
     /// Returns `None` if there is no such tool.
-    pub fn resolve(&self, name: &str, arguments: Bytes, caller: &Caller) -> Option<Result<ToolTarget<'_>, Error>> {
+    pub fn resolve(&self, name: &str, arguments: Bytes, caller: &Caller) -> Option<Result<ToolTarget, Error>> {
         match self.search.as_ref().and_then(|search| Some((search, search.tool(name)?))) {
             Some((search, search_tool)) => {
                 Some(search.resolve(search_tool, arguments, &self.catalog, caller, self.settings()))
             }
-            None => self.catalog.tool(name).map(|tool| Ok(ToolTarget::Capability(&tool.entry, arguments))),
+            None => self.catalog.tool(name).map(|tool| Ok(ToolTarget::Capability(tool.entry.clone(), arguments))),
         }
     }
 }

@@ -1,14 +1,16 @@
 //! Signs the answers collected so far. The client holds them between the rounds of a call and sends them back.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rmcp::model::{RequestStateCodec, SealOptions};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::mcp::wire::without_bom;
-use crate::model::{Answers, Caller, Error, Settings};
+use crate::model::{Answer, Answers, Caller, Error, Settings};
 use crate::registry::Entry;
-use crate::schema::{Json, RawInput};
+use crate::schema::RawInput;
 
 /// There is no flag for the key itself, because other users can read a process's arguments.
 const KEY_VARIABLE: &str = "ONEFOLD_STATE_KEY";
@@ -16,14 +18,18 @@ const KEY_VARIABLE: &str = "ONEFOLD_STATE_KEY";
 pub struct StateSigner {
     codec: RequestStateCodec,
     lifetime: Duration,
-    max_depth: usize,
 }
 
-/// The call that signed state belongs to.
-pub struct SignedCall<'a> {
-    pub caller: &'a Caller,
-    pub entry: &'a Entry,
-    pub input: &'a RawInput,
+/// A hash of the call that signed state belongs to. It stays the same if a client writes the same arguments differently.
+pub struct SignedCall([u8; 32]);
+
+impl SignedCall {
+    pub fn of(caller: &Caller, entry: &Entry, input: &RawInput, max_depth: usize) -> Self {
+        let mut hash = Sha256::new_with_prefix(json!([principal(caller), entry.id()]).to_string());
+        // Input that is not JSON is rejected later, by the decoder.
+        let _not_json = input.write_canonical(max_depth, &mut |piece| hash.update(piece));
+        Self(hash.finalize().into())
+    }
 }
 
 impl StateSigner {
@@ -44,31 +50,21 @@ impl StateSigner {
         let codec = RequestStateCodec::try_new(key).map_err(|_| {
             Error::invalid_input(format!("{source} holds fewer than 32 bytes; make a key with `openssl rand -hex 32`"))
         })?;
-        Ok(Self { codec, lifetime: settings.question_timeout, max_depth: settings.max_depth })
+        Ok(Self { codec, lifetime: settings.question_timeout })
     }
 
     pub fn sign(&self, answers: &Answers, call: &SignedCall) -> String {
-        let identity = self.identify(call);
-        let options = SealOptions::new().associated_data(identity.as_bytes()).ttl(self.lifetime);
+        let answers: BTreeMap<_, _> = answers.iter().map(|(key, answer)| (key, answer.map(|json| &**json))).collect();
+        let options = SealOptions::new().associated_data(&call.0).ttl(self.lifetime);
         self.codec.seal_with(json!(answers).to_string().as_bytes(), &options)
     }
 
     pub fn verify(&self, state: &str, call: &SignedCall) -> Result<Answers, Error> {
-        self.codec.open_json_with(state, self.identify(call).as_bytes()).map_err(|_| {
+        let answers: BTreeMap<String, Answer<String>> = self.codec.open_json_with(state, &call.0).map_err(|_| {
             let causes = "has expired, was changed, or belongs to another call or to a server with another key";
             Error::invalid_input(format!("`requestState` {causes}; call again without it")).with_reason("invalid_state")
-        })
-    }
-
-    /// Returns a string that identifies the call. It stays the same if the client formats the same arguments
-    /// differently.
-    fn identify(&self, SignedCall { caller, entry, input }: &SignedCall) -> String {
-        let mut arguments = match input {
-            RawInput::Strict(json) | RawInput::Lenient(json) => Json::parse(json, self.max_depth).unwrap_or(Json::Null),
-            RawInput::Fields(fields) => fields.clone(),
-        };
-        arguments.normalize();
-        json!([principal(caller), entry.id(), arguments.to_string()]).to_string()
+        })?;
+        Ok(answers.into_iter().map(|(key, answer)| (key, answer.map(|json| json.as_str().into()))).collect())
     }
 }
 

@@ -2,10 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use bytes::Bytes;
 use rmcp::model::RequestId;
 
 use crate::mcp::wire::envelope::MessageHead;
 use crate::mcp::wire::without_bom;
+
+/// After a long line, the buffer shrinks to this size.
+const MAX_KEPT_BYTES: usize = 256 << 10;
 
 pub struct Lines<R> {
     input: BufReader<R>,
@@ -13,8 +17,8 @@ pub struct Lines<R> {
     max_bytes: usize,
 }
 
-pub enum InputLine<'a> {
-    Whole(&'a [u8]),
+pub enum InputLine {
+    Whole(Bytes),
     /// The line is over the limit. If it is a request, this holds its id.
     TooLong(Option<RequestId>),
 }
@@ -29,7 +33,7 @@ impl<R: Read> Lines<R> {
         self.input.buffer().contains(&b'\n')
     }
 
-    pub fn next(&mut self) -> io::Result<Option<InputLine<'_>>> {
+    pub fn next(&mut self) -> io::Result<Option<InputLine>> {
         self.line.clear();
         let with_ending = (self.max_bytes as u64).saturating_add(2);
         if self.input.by_ref().take(with_ending).read_until(b'\n', &mut self.line)? == 0 {
@@ -37,7 +41,10 @@ impl<R: Read> Lines<R> {
         }
         let ended = self.line.ends_with(b"\n") || (self.line.len() as u64) < with_ending;
         if ended && self.line.trim_ascii_end().len() <= self.max_bytes {
-            return Ok(Some(InputLine::Whole(without_bom(&self.line).trim_ascii())));
+            let message = Bytes::copy_from_slice(without_bom(&self.line).trim_ascii());
+            self.line.clear();
+            self.line.shrink_to(MAX_KEPT_BYTES);
+            return Ok(Some(InputLine::Whole(message)));
         }
         // Search the rest of the line for the id. Some clients write it last, and keep waiting if the error has no id.
         let mut rest = RestOfLine { input: &mut self.input, ended };

@@ -41,6 +41,10 @@ impl Responder {
         }
     }
 
+    pub fn is_half_full(&self) -> bool {
+        self.free_permits.available_permits() < self.permits as usize / 2
+    }
+
     pub fn refuse(&self, refusal: &ServerJsonRpcMessage) {
         self.outbox.add(&[serde_json::json!(refusal).to_string()]);
     }
@@ -62,6 +66,7 @@ impl Transport<RoleServer> for RmcpTransport {
                 self.responder.respond(&response.id, &verbatim::unwrap(&line).unwrap_or(line))
             }
             JsonRpcMessage::Error(rmcp::model::JsonRpcError { id: Some(id), .. }) => self.responder.respond(id, &line),
+            JsonRpcMessage::Notification(_) if verbatim::acknowledges_placeholder(&line) => {}
             _ => self.responder.outbox.send(&line),
         }
         let responder = self.responder.clone();

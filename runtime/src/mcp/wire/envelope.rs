@@ -1,19 +1,23 @@
-//! Parses just enough of a message to extract its arguments, before rmcp can round or drop any of them.
+//! Checks that a message is one JSON-RPC object, and finds what it asks for.
 
 use std::borrow::Cow;
 use std::fmt;
 
 use bytes::Bytes;
 use rmcp::ErrorData;
-use rmcp::model::{JsonObject, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{RequestId, ServerJsonRpcMessage};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::{Object, present};
 
 #[derive(Deserialize)]
 pub struct Envelope<'a> {
+    #[serde(skip)]
+    pub text: &'a str,
+    id: Option<IgnoredAny>,
+    /// Empty for a response.
     #[serde(borrow, default)]
     pub method: Cow<'a, str>,
     #[serde(borrow)]
@@ -22,34 +26,28 @@ pub struct Envelope<'a> {
 
 #[derive(Deserialize)]
 struct Params<'a> {
-    #[serde(borrow, default, deserialize_with = "present")]
-    arguments: Option<&'a RawValue>,
+    /// This is here so that a second `arguments` is rejected.
+    #[serde(rename = "arguments")]
+    _arguments: Option<IgnoredAny>,
+    #[serde(borrow)]
     name: Option<&'a RawValue>,
 }
 
 impl<'a> Envelope<'a> {
     pub fn read(message: &'a [u8]) -> Result<Self, Box<ServerJsonRpcMessage>> {
         let text = str::from_utf8(message).map_err(|cause| not_json(&cause))?;
-        serde_json::from_str(text).map(|Object(envelope)| envelope).map_err(|cause| refusal(message, &cause))
+        serde_json::from_str(text)
+            .map(|Object(envelope)| Self { text, ..envelope })
+            .map_err(|cause| refusal(message, &cause))
     }
 
     /// The name of the tool or prompt.
     pub fn name(&self) -> Option<String> {
-        parsed(self.params.as_ref()?.0.name?)
+        serde_json::from_str(self.params.as_ref()?.0.name.filter(|name| name.get().starts_with('"'))?.get()).ok()
     }
 
-    /// Returns the arguments, and the message to pass to rmcp. In that message, `{}` normally replaces the arguments.
-    pub fn split(&self, message: &Bytes, has_header_params: impl FnOnce(&str) -> bool) -> (Bytes, Bytes) {
-        let raw = self.params.as_ref().and_then(|params| params.0.arguments);
-        let Some(raw) = raw.filter(|_| matches!(&*self.method, "tools/call" | "prompts/get")) else {
-            return (arguments(None, message), message.clone());
-        };
-        // rmcp compares this tool's arguments with the `Mcp-Param-*` headers, so they must stay in the message.
-        if self.name().is_some_and(|name| has_header_params(&name)) && parsed::<JsonObject>(raw).is_some() {
-            return (arguments(Some(raw), message), message.clone());
-        }
-        let start = raw.get().as_ptr().addr() - message.as_ptr().addr();
-        (arguments(Some(raw), message), [&message[..start], b"{}", &message[start + raw.get().len()..]].concat().into())
+    pub fn is_request(&self) -> bool {
+        self.id.is_some() && !self.method.is_empty()
     }
 }
 
@@ -59,8 +57,9 @@ pub fn arguments(raw: Option<&RawValue>, message: &Bytes) -> Bytes {
     non_null.map_or(Bytes::from_static(b"{}"), |json| message.slice_ref(json.as_bytes()))
 }
 
-fn parsed<T: DeserializeOwned>(raw: &RawValue) -> Option<T> {
-    serde_json::from_str(raw.get()).ok()
+/// rmcp would build a tree of an id that is an object or an array, only to reject it.
+pub fn request_id(id: &RawValue) -> Option<RequestId> {
+    serde_json::from_str(Some(id.get()).filter(|id| !id.starts_with(['{', '[']))?).ok()
 }
 
 /// The members of a message that show whether it needs a response.
@@ -82,7 +81,7 @@ impl MessageHead {
 
     /// Returns the id only for a request. A response has an id too, but that id belongs to a request from the server.
     pub fn request_id(self) -> Option<RequestId> {
-        parsed(&self.method.and(self.id)?)
+        request_id(&self.method.and(self.id)?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 
 pub fn without_bom(text: &[u8]) -> &[u8] {
@@ -31,11 +31,16 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
                 f.write_str("an object")
             }
 
+            /// serde's own error would quote the whole string.
+            fn visit_str<E: de::Error>(self, _: &str) -> Result<T, E> {
+                Err(E::invalid_type(Unexpected::Other("string"), &self))
+            }
+
             fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<T, A::Error> {
                 T::deserialize(MapAccessDeserializer::new(members))
             }
         }
 
-        deserializer.deserialize_map(Members(PhantomData)).map(Self)
+        deserializer.deserialize_any(Members(PhantomData)).map(Self)
     }
 }

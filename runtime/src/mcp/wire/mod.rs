@@ -2,6 +2,7 @@
 
 pub mod envelope;
 mod json;
+pub mod trim;
 pub mod verbatim;
 
 pub use json::{Object, present, without_bom};

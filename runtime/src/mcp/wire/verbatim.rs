@@ -1,6 +1,6 @@
-//! Passes a structured result through rmcp as text, so that its numbers are not rounded.
+//! Passes values through rmcp as text, so that their numbers are not rounded and no tree is built for them.
 //!
-//! `delivery` wraps the JSON text in an object with a marker key. The transport then unwraps it in rmcp's output.
+//! The JSON text is wrapped in an object with a marker key. The transport unwraps a result in rmcp's output.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
@@ -12,6 +12,28 @@ static MARK: LazyLock<String> = LazyLock::new(|| format!("verbatim-{:x}", Random
 
 pub fn wrap(json: String) -> Value {
     Value::Object(Map::from_iter([(MARK.clone(), json.into())]))
+}
+
+/// The JSON text of a value that may be wrapped.
+pub fn text_of(mut value: Value) -> String {
+    match value.get_mut(&*MARK).map(Value::take) {
+        Some(Value::String(json)) => json,
+        _ => value.to_string(),
+    }
+}
+
+/// Stands for the URIs of a `subscriptions/listen`. rmcp would keep five copies of them while the stream is open.
+pub fn placeholder_uris() -> String {
+    format!(r#"["{}"]"#, *MARK)
+}
+
+pub fn is_placeholder(uris: &[String]) -> bool {
+    uris == std::slice::from_ref(&*MARK)
+}
+
+/// Whether this is rmcp's acknowledgment of the placeholder. The transport drops it, and the handler sends the real one.
+pub fn acknowledges_placeholder(message: &[u8]) -> bool {
+    str::from_utf8(message).is_ok_and(|message| message.contains(&placeholder_uris()))
 }
 
 /// Returns the message with its result unwrapped, or `None` if it has no wrapped result.

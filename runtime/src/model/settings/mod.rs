@@ -118,6 +118,8 @@ settings! {
     "Limits" for Any {
         /// The largest request: an HTTP body, or a line on stdio.
         max_body: usize = 4 << 20, SIZE;
+        /// The maximum size of all requests in memory together. Past it, requests wait their turn.
+        max_buffered: usize = 64 << 20, SIZE;
         /// How deep the objects and arrays of an input may nest, up to 512.
         max_depth: usize = 128, DEPTH;
         /// How many calls may run at once.
@@ -134,6 +136,8 @@ settings! {
     "Limits" for Http {
         /// How many connections may be open; more wait in the listener's backlog.
         max_connections: usize = 10_000, COUNT;
+        /// The maximum size of a request's path and headers together.
+        max_header_size: usize = 408 << 10, SIZE;
         /// How long a client may take to send its headers, or stay idle.
         header_timeout: Duration = Duration::from_secs(30), TIMEOUT;
         /// How long a client may take to send its body.
@@ -154,6 +158,9 @@ settings! {
         /// How many tools, resources or prompts one page of a list holds.
         #[cfg(feature = "mcp")]
         page_size: usize = 1000, COUNT;
+        /// How many subscriptions may be open. One counts once for each 8 KiB that it holds.
+        #[cfg(feature = "mcp")]
+        max_subscriptions: usize = 5000, COUNT;
         /// How long the user may take to answer a question.
         #[cfg(feature = "mcp")]
         question_timeout: Duration = Duration::from_secs(600), TIMEOUT;

@@ -15,18 +15,18 @@ use serde_json::{Value, json};
 use crate::process::{Response, Server, eventually};
 
 /// Sends an MCP request over HTTP, as a client of 2025-11-25 does.
-fn mcp(server: &Server, headers: &[(&str, &str)], method: &str, params: Value) -> Response {
+pub fn mcp(server: &Server, headers: &[(&str, &str)], method: &str, params: Value) -> Response {
     let own = [("accept", "application/json, text/event-stream"), ("mcp-protocol-version", "2025-11-25")];
     let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
     server.send("POST /mcp", &[&own, headers].concat(), message.to_string())
 }
 
 /// Sends a request and leaves its answer unread.
-fn begin(server: &Server, line: &str, body: &str) -> TcpStream {
+pub fn begin(server: &Server, line: &str, body: &str) -> TcpStream {
     begin_with(server, line, "accept: */*", body)
 }
 
-fn begin_with(server: &Server, line: &str, headers: &str, body: &str) -> TcpStream {
+pub fn begin_with(server: &Server, line: &str, headers: &str, body: &str) -> TcpStream {
     let mut stream = TcpStream::connect(&server.address).unwrap();
     let headers =
         format!("{headers}\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
@@ -52,13 +52,13 @@ fn listen(server: &Server) -> TcpStream {
     stream
 }
 
-fn rest_of(stream: TcpStream) -> String {
+pub fn rest_of(stream: TcpStream) -> String {
     stream.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
     std::io::read_to_string(stream).unwrap()
 }
 
 #[track_caller]
-fn logs(server: &Server, text: &str) {
+pub fn logs(server: &Server, text: &str) {
     eventually(&format!("the log has {text:?}"), || server.log().contains(text));
 }
 

@@ -1,0 +1,79 @@
+//! An input as it comes from a surface, before it is decoded.
+
+use bytes::Bytes;
+
+use super::document::{Document, UNTYPED};
+use super::rewrite::{Style, quoted, unedited, write};
+use super::{Json, Types};
+use crate::model::Error;
+
+#[derive(Clone, Debug)]
+pub enum RawInput {
+    /// JSON text that must match the schema as it is: an HTTP body, or `--input`.
+    Strict(Bytes),
+    /// JSON text from a model. A string may hold a value of another type, and null may mean "not set".
+    Lenient(Bytes),
+    /// A tree that is read strictly, except for its [`Json::Text`] values from a path, a query string or a flag.
+    Fields(Json),
+    /// An HTTP body, and the names and texts of the fields that its path adds to it.
+    WithPath(Bytes, Vec<(&'static str, String)>),
+}
+
+impl RawInput {
+    /// Roughly its size in bytes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Strict(json) | Self::Lenient(json) => json.len(),
+            Self::Fields(tree) => size_of_tree(tree),
+            Self::WithPath(body, path) => body.len() + path.iter().map(|(_, text)| text.len()).sum::<usize>(),
+        }
+    }
+
+    /// The error for a field that has one value in the path and another elsewhere.
+    pub fn conflict_with_path(name: &str) -> Error {
+        Error::invalid_input(format!("`{name}`: the path gives it already, with another value"))
+    }
+
+    /// Passes `out` a text that is the same for all inputs with equal values.
+    pub fn write_canonical(&self, max_depth: usize, out: &mut dyn FnMut(&str)) -> Result<(), Error> {
+        self.document(max_depth).map(|document| write(document.root(), &unedited, Style::Canonical, out))
+    }
+
+    pub(super) fn document(&self, max_depth: usize) -> Result<Document<'_>, Error> {
+        match self {
+            Self::Strict(json) | Self::Lenient(json) => Document::parse(json, max_depth),
+            Self::Fields(tree) => Ok(tree.document()),
+            Self::WithPath(body, path) => with_path(Document::parse(body, max_depth)?, path),
+        }
+    }
+}
+
+fn size_of_tree(tree: &Json) -> usize {
+    match tree {
+        Json::Array(items) => items.iter().map(|item| 2 + size_of_tree(item)).sum(),
+        Json::Object(members) => members.iter().map(|(key, value)| 4 + key.len() + size_of_tree(value)).sum(),
+        scalar => 2 + scalar.as_str().map_or(0, str::len),
+    }
+}
+
+/// A body that is not an object is left for the decoder to reject.
+fn with_path<'a>(body: Document<'a>, path: &[(&str, String)]) -> Result<Document<'a>, Error> {
+    if body.root().types() != Types::OBJECT {
+        return Ok(body);
+    }
+    let fields: Vec<_> =
+        path.iter().map(|(name, text)| format!("{}:{UNTYPED}{}", quoted(name), quoted(text))).collect();
+    let end = fields.join(",") + "}";
+    let mut merged = String::with_capacity(body.root().literal().len() + end.len());
+    merged.push('{');
+    for (key, value) in body.root().members() {
+        let name = key.name();
+        match path.iter().find(|(field, _)| *field == name) {
+            None => merged.extend([key.literal(), ":", value.literal(), ","]),
+            // A client that reads a record, changes it and puts it back repeats its id. That loses nothing.
+            Some((_, text)) if value.literal() == text || value.as_str().as_deref() == Some(text) => {}
+            Some(_) => return Err(RawInput::conflict_with_path(&name)),
+        }
+    }
+    Ok(Document::well_formed(merged + &end))
+}
