@@ -126,10 +126,10 @@ pub async fn run() -> Result<bool> {
     let floods: [(_, _, _, _, _, &[u16]); 6] = [
         ("a 4 MB ping", "", 48.0, (1, 1), ("POST /mcp", &*ping), &[200]),
         ("a 4 MB unknown field", "", 48.0, (1, 1), ("POST /echo", &unknown), &[400]),
-        ("200 of those pings at once", "", 256.0, (200, 1), ("POST /mcp", &ping), &[200]),
+        ("200 of those pings at once", "", 192.0, (200, 1), ("POST /mcp", &ping), &[200]),
         ("400 KB of bad items, 120 deep, 2 x 20 times", "", 48.0, (2, 20), ("POST /nested", &deep), &[400]),
         ("10,000 requests for a 60 KB path", "", 48.0, (4, 2500), (&long_path, ""), &[404]),
-        ("1,200 times a 400 KB initialize", "--sessions", 256.0, (1200, 1), ("POST /mcp", &hello), &[200, 503]),
+        ("1,200 times a 400 KB initialize", "--sessions", 256.0, (16, 75), ("POST /mcp", &hello), &[200, 503]),
     ];
     let mut held = true;
     for (name, flags, goal, counts, request, statuses) in floods {

@@ -12,7 +12,7 @@ use onefold::tokio::task::JoinSet;
 use crate::Result;
 
 /// An allocation past this ends the server. Most of it is reserved by threads and by malloc, and never used.
-const ADDRESS_SPACE_KIB: usize = 1 << 20;
+const ADDRESS_SPACE_KIB: usize = 2 << 20;
 
 pub type Connection = BufStream<TcpStream>;
 

@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Command};
+use tokio::runtime::{Builder, Runtime};
 
 use super::resolved::{ResolvedApp, usage_error};
 use super::{App, builtin, commands};
 use crate::cli;
-use crate::model::Error;
+use crate::model::{Error, Settings};
 
 impl App {
     /// Runs the subcommand that the process's arguments name, on a new Tokio runtime.
@@ -18,7 +19,7 @@ impl App {
             Ok(matches) => matches,
             Err(exit) => return exit,
         };
-        let runtime = match tokio::runtime::Runtime::new() {
+        let runtime = match runtime(&app, &matches) {
             Ok(runtime) => runtime,
             Err(cause) => return fail(&cause.into(), false),
         };
@@ -56,6 +57,16 @@ impl App {
     pub async fn run_matches(self, matches: &ArgMatches) -> ExitCode {
         run(&ResolvedApp::new(self), matches).await
     }
+}
+
+/// Decoding is recursive. Tokio's default stack is enough for the default `max_depth`, even in a debug build.
+fn runtime(app: &ResolvedApp, matches: &ArgMatches) -> std::io::Result<Runtime> {
+    let (mut settings, mut builder) = (app.definition.settings.clone(), Builder::new_multi_thread());
+    settings.update(cli::tree::descend(matches).1);
+    if settings.max_depth > Settings::default().max_depth {
+        builder.thread_stack_size(8 << 20);
+    }
+    builder.enable_all().build()
 }
 
 /// First tries only the subcommands that the arguments name. The others are needed only for help and usage errors.

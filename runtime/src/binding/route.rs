@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use super::Fields;
 use super::field::placeholder_problem;
 use crate::model::Error;
-use crate::schema::{Json, RawInput};
+use crate::schema::{Json, PathField, RawInput};
 
 /// The characters to percent-encode: all except the unreserved characters of RFC 3986.
 pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -76,12 +76,19 @@ impl Route {
         if !is_blank && !self.path.contains('{') {
             return Ok(RawInput::Strict(body));
         }
+        let is_written_as = |name, value: &Json, text: &str| fields.write(name, value).is_some_and(|all| all == [text]);
         if !is_blank {
-            return Ok(RawInput::WithPath(body, self.path_fields(path)?));
+            let field = |(name, text): (_, String)| {
+                let readings = [Some(Json::String(text.clone())), Json::parse(text.as_bytes(), 0).ok()];
+                let repeats =
+                    readings.into_iter().flatten().filter(|value| is_written_as(name, value, &text)).collect();
+                PathField { name, text, repeats }
+            };
+            return Ok(RawInput::WithPath(body, self.path_fields(path)?.into_iter().map(field).collect()));
         }
         let mut members = fields.read(query_pairs(query)?);
         for (name, text) in self.path_fields(path)? {
-            members.retain(|(key, value)| key != name || fields.write(name, value).is_none_or(|all| all != [&*text]));
+            members.retain(|(key, value)| key != name || !is_written_as(name, value, &text));
             if members.iter().any(|(key, _)| key == name) {
                 return Err(RawInput::conflict_with_path(name));
             }

@@ -51,7 +51,7 @@ pub(crate) struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(registry: Arc<Registry>, settings: Settings, hooks: Arc<Hooks>, states: States) -> Arc<Self> {
-        let offload = Offload::new();
+        let offload = Offload::new(settings.timeout);
         Arc::new(Self {
             metrics: Metrics::new(&registry),
             stopping: CancellationToken::new(),

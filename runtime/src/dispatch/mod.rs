@@ -4,6 +4,7 @@
 //! authorize -> limit -> decode and validate -> middleware -> cache -> handler -> encode
 //! ```
 
+mod buffered;
 mod cache;
 mod chain;
 mod definition;
@@ -17,6 +18,7 @@ mod panics;
 mod quota;
 mod rate;
 
+pub(crate) use buffered::{buffer_quota, holding};
 pub use chain::Next;
 pub(crate) use definition::AppDefinition;
 pub(crate) use dispatcher::{CallRequest, Dispatcher};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
@@ -18,26 +19,33 @@ pub const MAX_INLINE_WALK: usize = 4 << 10;
 pub struct Offload {
     /// About one per core. With more threads than that, the async threads would get too little CPU time.
     threads: Arc<Quota>,
+    timeout: Duration,
 }
 
 impl Offload {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(timeout: Duration) -> Self {
         let cores = tokio::runtime::Handle::try_current().map_or(1, |runtime| runtime.metrics().num_workers());
         // The quota keeps the extra one for a second caller.
-        Self { threads: Quota::new(cores.max(2) + 1) }
+        Self { threads: Quota::new(cores.max(2) + 1), timeout }
     }
 
-    /// Runs `work` on the blocking pool if it is heavy, and otherwise in place.
+    /// Runs `work` on the blocking pool and within `--timeout` if it is heavy, and otherwise in place.
     pub async fn run_if<T: Send + 'static>(
         &self,
         is_heavy: bool,
         caller: &Caller,
         work: impl FnOnce() -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        if is_heavy { Box::pin(self.run(caller, work)).await } else { work() }
+        if !is_heavy {
+            return work();
+        }
+        Box::pin(tokio::time::timeout(self.timeout, self.run(caller, work))).await.unwrap_or_else(|_| {
+            let limit = humantime::format_duration(self.timeout);
+            Err(Error::timeout(format!("reading the request passed its deadline of {limit}")))
+        })
     }
 
-    pub async fn run<T: Send + 'static>(
+    pub(super) async fn run<T: Send + 'static>(
         &self,
         caller: &Caller,
         work: impl FnOnce() -> Result<T, Error> + Send + 'static,

@@ -61,6 +61,11 @@ impl Quota {
         Claim { caller: self.hasher.hash_one(caller.limit_key()), amount: amount.min(self.total), spare }
     }
 
+    /// A claim that leaves `spare` units for others, or half of the quota if that is less.
+    pub fn claim_leaving(&self, caller: &Caller, amount: usize, spare: usize) -> Claim {
+        Claim { spare: Some(spare.min(self.total / 2)), ..self.claim(caller, amount) }
+    }
+
     pub fn try_take(self: &Arc<Self>, claim: Claim) -> Option<Share> {
         let mut accounts = self.accounts();
         (accounts.draining == 0 && accounts.grant(claim, self.total)).then(|| Share { quota: self.clone(), claim })
@@ -163,13 +168,6 @@ impl Accounts {
         }
         self.waiting = passed_over;
         granted
-    }
-}
-
-impl Claim {
-    /// The same claim, but it leaves at least `spare` units for others.
-    pub fn leaving(self, spare: usize) -> Self {
-        Self { spare: Some(spare), ..self }
     }
 }
 

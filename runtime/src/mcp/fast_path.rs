@@ -21,7 +21,7 @@ use super::wire::{Object, envelope, present};
 use crate::model::Caller;
 use crate::registry::Entry;
 
-/// What a client says about itself is parsed into a tree. If there is more than this, it is left to the path that trims it.
+/// A longer id, or a longer description of the client, is left to the path that trims and counts it.
 const MAX_CLIENT_BYTES: usize = 2048;
 
 #[derive(Deserialize)]
@@ -95,7 +95,7 @@ impl FastRequest {
             ("2.0", "tools/list", None, None) => FastMethod::List,
             _ => return None,
         };
-        Some(Self { id: envelope::request_id(id)?, modern, method })
+        Some(Self { id: envelope::request_id(id).filter(|_| id.get().len() <= MAX_CLIENT_BYTES)?, modern, method })
     }
 }
 

@@ -6,6 +6,8 @@
 //! A probe leaves out the unknown members that it does not ask about. serde builds a tree of all that a flattened or
 //! tagged type is given, and they could be most of the input.
 
+use std::cell::LazyCell;
+
 use super::document::{Address, Document, Node};
 use super::findings::{Findings, NameKind, UnknownName};
 use super::rewrite::{Edit, Edits, REMOVED, Style, quoted, rewritten, unedited};
@@ -23,38 +25,27 @@ pub struct Learned {
     pub variants: Vec<(RuleId, String)>,
 }
 
-/// Finds the aliases among the unknown names. If the input has a duplicate field, this fails with that field's name,
-/// because every probe would report it.
-pub fn learn(input: Node, mut findings: Findings, max_depth: usize, errors: SerdeErrors) -> Result<Learned, String> {
+/// Finds aliases among the unknown names. One that is missed, because serde stops at a required field that is still
+/// under its alias, is found in a later round.
+pub fn learn(input: Node, mut findings: Findings, max_depth: usize, errors: SerdeErrors) -> Learned {
     findings.unknown_keys.sort_unstable();
-    findings.unknown_keys.shrink_to_fit();
-    let (names, keys, repairs) = (&findings.unknown_names, &findings.unknown_keys, findings.repairs.all());
-    let mut prober = Prober { input, repairs: &repairs, keys, fields: vec![None; names.len()], max_depth, errors };
-    let (mut variants, mut failed, mut known_errors) = (Vec::new(), 0, None);
-    for (position, UnknownName { kind, rule, name, address }) in names.iter().enumerate() {
-        if failed == MAX_FAILED_PROBES {
-            break;
-        }
-        let node = input.sibling(*address);
+    let (keys, repairs) = (&findings.unknown_keys, findings.repairs.all());
+    let prober = Prober { input, repairs: &repairs, keys, max_depth, errors };
+    let without_unknown_members = LazyCell::new(|| prober.errors_with(None, None));
+    let (mut learned, mut failed) = (Learned { edits: findings.expansions, variants: Vec::new() }, 0);
+    for (position, UnknownName { kind, rule, name, address }) in (0..).zip(findings.unknown_names) {
+        let node = input.sibling(address);
         match kind {
-            NameKind::Variant if prober.is_variant(name, node) => variants.push((*rule, name.clone())),
-            NameKind::Variant => failed += 1,
-            NameKind::Key => {
-                let before = known_errors.get_or_insert_with(|| prober.errors_with(None, None));
-                duplicate(before).map_or(Ok(()), Err)?;
-                prober.fields[position] = prober.field(node, before);
-                match prober.fields[position] {
-                    Some(_) => known_errors = None,
-                    None => failed += 1,
-                }
+            _ if failed == MAX_FAILED_PROBES => break,
+            NameKind::Variant if prober.is_variant(&name, node) => learned.variants.push((rule, name)),
+            NameKind::Key if let Some(field) = prober.field(node, &without_unknown_members) => {
+                let (field, uses) = (quoted(&field), keys.iter().filter(|key| key.1 == Some(position)));
+                uses.for_each(|&(key, _)| learned.edits.add(key as usize, &field));
             }
+            _ => failed += 1,
         }
     }
-    let mut edits = findings.expansions;
-    for &(key, position) in keys {
-        prober.field_of(position).into_iter().for_each(|field| edits.add(key as usize, &quoted(field)));
-    }
-    Ok(Learned { edits, variants })
+    learned
 }
 
 struct Prober<'a, 't> {
@@ -62,8 +53,6 @@ struct Prober<'a, 't> {
     repairs: Edit<'a, 't>,
     /// [`Findings::unknown_keys`], sorted.
     keys: &'a [(u32, Option<u8>)],
-    /// For each unknown name, the field that it has been found to be an alias of.
-    fields: Vec<Option<String>>,
     max_depth: usize,
     errors: SerdeErrors<'a>,
 }
@@ -77,7 +66,8 @@ impl Prober<'_, '_> {
         };
         let with_null = twice("null");
         let is_ignored = |error: &String| before.contains(error) || error.starts_with("unknown field");
-        if with_null.iter().all(is_ignored) {
+        // A duplicate that is there already would be the answer to every probe.
+        if with_null.iter().all(is_ignored) || duplicate(before).is_some() {
             return None;
         }
         // serde parses the first copy of a field before it sees the duplicate, so that copy must have the right type.
@@ -101,19 +91,15 @@ impl Prober<'_, '_> {
         })
     }
 
-    /// Returns serde's errors for the input with one node replaced. Of the unknown members, the input has only the
-    /// known aliases and the one whose key is `kept`.
+    /// Returns serde's errors for the input with one node replaced. Of the unknown members, the input has only the one
+    /// whose key is `kept`.
     fn errors_with(&self, kept: Option<Address>, replaced: Option<(Address, &str)>) -> Vec<String> {
         let edit = |address| match (replaced, self.keys.binary_search_by_key(&address, |key| key.0 as usize)) {
             (Some((at, text)), _) if at == address => Some(text),
-            (_, Ok(found)) if kept != Some(address) && self.field_of(self.keys[found].1).is_none() => Some(REMOVED),
+            (_, Ok(_)) if kept != Some(address) => Some(REMOVED),
             _ => (self.repairs)(address),
         };
         (self.errors)(rewritten(self.input, &edit, Style::Plain))
-    }
-
-    fn field_of(&self, position: Option<u8>) -> Option<&str> {
-        self.fields[usize::from(position?)].as_deref()
     }
 }
 

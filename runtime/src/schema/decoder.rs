@@ -12,8 +12,8 @@ use super::walk::{VariantAliases, Walk};
 use super::{Arguments, Exact, Json, RawInput, alias, scan};
 use crate::model::{Error, MAX_DEPTH};
 
-/// The value under an alias may contain more aliases, so each round resolves one level.
-const MAX_ALIAS_ROUNDS: usize = 16;
+/// One alias can hide another, so they are found in rounds.
+const MAX_ALIAS_ROUNDS: usize = 64;
 
 pub struct Decoder {
     pub schema: Exact,
@@ -59,8 +59,7 @@ impl Decoder {
             }
             rounds += 1;
             let refusal = problem::invalid(&findings.problems, count);
-            let mut learned = alias::learn(document.root(), findings, max_depth, &|text| self.serde_errors(text))
-                .map_err(|path| problem::invalid(&[Problem { path, message: "given more than once".into() }], 1))?;
+            let mut learned = alias::learn(document.root(), findings, max_depth, &|text| self.serde_errors(text));
             if rounds > MAX_ALIAS_ROUNDS || (learned.edits.len() == 0 && learned.variants.is_empty()) {
                 return Err(refusal);
             }

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use super::document::Address;
 use super::problem::Problem;
-use super::rewrite::Edits;
+use super::rewrite::{Edits, push_sparingly};
 use super::rules::RuleId;
 
 /// Any further names are found in a later round, if the first ones turn out to be aliases.
@@ -71,7 +71,7 @@ impl Findings {
             names.push(UnknownName { kind, rule, name: name.into(), address });
         }
         if let (NameKind::Key, Ok(address)) = (kind, address.try_into()) {
-            self.unknown_keys.push((address, position.map(|position| position as u8)));
+            push_sparingly(&mut self.unknown_keys, (address, position.map(|position| position as u8)));
         }
     }
 }

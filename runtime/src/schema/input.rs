@@ -15,8 +15,17 @@ pub enum RawInput {
     Lenient(Bytes),
     /// A tree that is read strictly, except for its [`Json::Text`] values from a path, a query string or a flag.
     Fields(Json),
-    /// An HTTP body, and the names and texts of the fields that its path adds to it.
-    WithPath(Bytes, Vec<(&'static str, String)>),
+    /// An HTTP body, and the fields that its path adds to it.
+    WithPath(Bytes, Vec<PathField>),
+}
+
+#[derive(Clone, Debug)]
+pub struct PathField {
+    pub name: &'static str,
+    pub text: String,
+    /// The values that this text stands for. A client that reads a record, changes it and puts it back repeats its id
+    /// in the body, which loses nothing.
+    pub repeats: Vec<Json>,
 }
 
 impl RawInput {
@@ -25,7 +34,7 @@ impl RawInput {
         match self {
             Self::Strict(json) | Self::Lenient(json) => json.len(),
             Self::Fields(tree) => size_of_tree(tree),
-            Self::WithPath(body, path) => body.len() + path.iter().map(|(_, text)| text.len()).sum::<usize>(),
+            Self::WithPath(body, path) => body.len() + path.iter().map(|field| field.text.len()).sum::<usize>(),
         }
     }
 
@@ -57,21 +66,20 @@ fn size_of_tree(tree: &Json) -> usize {
 }
 
 /// A body that is not an object is left for the decoder to reject.
-fn with_path<'a>(body: Document<'a>, path: &[(&str, String)]) -> Result<Document<'a>, Error> {
+fn with_path<'a>(body: Document<'a>, path: &[PathField]) -> Result<Document<'a>, Error> {
     if body.root().types() != Types::OBJECT {
         return Ok(body);
     }
     let fields: Vec<_> =
-        path.iter().map(|(name, text)| format!("{}:{UNTYPED}{}", quoted(name), quoted(text))).collect();
+        path.iter().map(|PathField { name, text, .. }| format!("{}:{UNTYPED}{}", quoted(name), quoted(text))).collect();
     let end = fields.join(",") + "}";
     let mut merged = String::with_capacity(body.root().literal().len() + end.len());
     merged.push('{');
     for (key, value) in body.root().members() {
         let name = key.name();
-        match path.iter().find(|(field, _)| *field == name) {
+        match path.iter().find(|field| field.name == name) {
             None => merged.extend([key.literal(), ":", value.literal(), ","]),
-            // A client that reads a record, changes it and puts it back repeats its id. That loses nothing.
-            Some((_, text)) if value.literal() == text || value.as_str().as_deref() == Some(text) => {}
+            Some(field) if !value.is_container() && field.repeats.contains(&Json::of(value)) => {}
             Some(_) => return Err(RawInput::conflict_with_path(&name)),
         }
     }

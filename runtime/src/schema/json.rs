@@ -29,7 +29,7 @@ impl Json {
         Document::parse(bytes, max_depth).map(|document| Self::of(document.root()))
     }
 
-    fn of(value: Node) -> Self {
+    pub(super) fn of(value: Node) -> Self {
         match value.types() {
             Types::NULL => Self::Null,
             Types::BOOLEAN => Self::Bool(value.literal() == "true"),

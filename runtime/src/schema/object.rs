@@ -32,6 +32,8 @@ impl<'a> Walk<'a> {
             // Where other rules check this object too, the innermost one reports a duplicate.
             if rules[id].stands_alone() && !is_new.unwrap_or_else(|| others.insert(self.hasher.hash_one(&name))) {
                 self.problem(Some(&name), || "given more than once".into());
+                // The input is rejected anyway. This keeps the repeats out of the search for aliases.
+                self.findings.iter_mut().for_each(|findings| findings.repairs.add(key.address, REMOVED));
             }
             let is_optional = position.is_some() && object.required.iter().all(|required| *required != name);
             let property = position.map(|position| object.properties[position].1);

@@ -1,11 +1,15 @@
 //! Writes a document out again as compact JSON, with edits or in a normal form.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::Types;
 use super::document::{Address, Document, Node, UNTYPED};
 use super::number::Number;
 
 /// As the edit of a key, this removes the whole member.
 pub const REMOVED: &str = "";
+/// As the edit of a number, this writes it as plain digits.
+pub const AS_DIGITS: &str = "#";
 
 /// The JSON texts that replace some of a document's values and keys.
 ///
@@ -26,12 +30,12 @@ impl Edits {
         let last = self.list.last().map(|&(_, offset)| offset as usize);
         let repeated = last.filter(|&last| self.texts[last..].strip_suffix('\n') == Some(text));
         match (address.try_into(), repeated.unwrap_or(self.texts.len()).try_into()) {
-            (Ok(address), Ok(offset)) => self.list.push((address, offset)),
+            (Ok(address), Ok(offset)) => push_sparingly(&mut self.list, (address, offset)),
             _ => self.has_overflowed = true,
         }
         if repeated.is_none() {
-            self.texts.reserve(text.len() + 1);
-            self.texts.extend([text, "\n"]);
+            append_sparingly(&mut self.texts, text);
+            append_sparingly(&mut self.texts, "\n");
         }
     }
 
@@ -62,7 +66,7 @@ pub enum Style {
     Plain,
     /// Also keeps the [`UNTYPED`] marks, for text that will be checked again.
     Marked,
-    /// Sorts members by key.
+    /// Sorts members by a hash of their keys.
     Sorted,
     /// Sorts members and respells numbers, so that equal values have equal text.
     Canonical,
@@ -77,19 +81,29 @@ pub fn unedited<'a>(_: Address) -> Option<&'a str> {
 
 pub fn rewritten(value: Node, edit: Edit, style: Style) -> String {
     let mut text = String::with_capacity(value.literal().len().min(1 << 16));
-    write(value, edit, style, &mut |piece| {
-        // Doubling would waste as much as the text itself takes.
-        if text.capacity() - text.len() < piece.len() {
-            text.reserve_exact(piece.len() + text.len() / 4);
-        }
-        text.push_str(piece);
-    });
+    write(value, edit, style, &mut |piece| append_sparingly(&mut text, piece));
     text
+}
+
+/// Grows by a quarter. Doubling could waste as much as the contents take.
+pub fn push_sparingly<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == list.capacity() {
+        list.reserve_exact(4 + list.len() / 4);
+    }
+    list.push(item);
+}
+
+fn append_sparingly(text: &mut String, piece: &str) {
+    if text.capacity() - text.len() < piece.len() {
+        text.reserve_exact(piece.len() + 16 + text.len() / 4);
+    }
+    text.push_str(piece);
 }
 
 /// Passes the text to `out` in pieces.
 pub fn write(value: Node, edit: Edit, style: Style, out: &mut dyn FnMut(&str)) {
     match (edit(value.address), value.types()) {
+        (Some(AS_DIGITS), _) => out(&Number::parse(value.literal()).to_string()),
         (Some(text), _) if style == Style::Canonical => {
             write(Document::well_formed(text).root(), &unedited, style, out);
         }
@@ -103,9 +117,12 @@ pub fn write(value: Node, edit: Edit, style: Style, out: &mut dyn FnMut(&str)) {
             out("]");
         }
         (None, Types::OBJECT) if matches!(style, Style::Sorted | Style::Canonical) => {
-            let mut keys: Vec<_> = value.members().map(|(key, _)| key.address).collect();
-            keys.sort_unstable_by_key(|&key| (value.sibling(key).name(), key));
-            write_members(keys.into_iter().map(|key| value.sibling(key).member()), edit, style, out);
+            // Comparing the keys themselves could read a long one once for each of the others.
+            let hasher = BuildHasherDefault::<DefaultHasher>::new();
+            let mut keys = Vec::with_capacity(value.members().count());
+            keys.extend(value.members().map(|(key, _)| (hasher.hash_one(key.name()), key.address)));
+            keys.sort_unstable();
+            write_members(keys.into_iter().map(|(_, key)| value.sibling(key).member()), edit, style, out);
         }
         (None, Types::OBJECT) => write_members(value.members(), edit, style, out),
         (None, Types::STRING) => {

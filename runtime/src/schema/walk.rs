@@ -15,7 +15,7 @@ use super::document::Node;
 use super::findings::{Findings, MAX_ALIAS_BYTES, NameKind, Positions, Tally};
 use super::number::Number;
 use super::problem::{self, MAX_PROBLEMS, Problem, Step, shown};
-use super::rewrite::{Style, unedited, write};
+use super::rewrite::{AS_DIGITS, Style, unedited, write};
 use super::rules::{Rule, RuleId, Rules, When};
 use super::verdicts::{Verdict, Verdicts};
 
@@ -141,11 +141,13 @@ impl<'a> Walk<'a> {
     fn number(&mut self, rule: &Rule, value: Node) {
         let literal = value.literal();
         let number = Number::parse(literal);
-        self.expect(value, rule.number.check(number));
+        let checked = rule.number.check(number);
         let is_plain = !literal.contains(['.', 'e', 'E']);
-        if number.is_integer() && !rule.types.has(Types::FRACTION) && (!is_plain || literal == "-0") {
-            self.repair(value, &number.to_string());
+        if checked.is_ok() && number.is_integer() && !rule.types.has(Types::FRACTION) && (!is_plain || literal == "-0")
+        {
+            self.repair(value, AS_DIGITS);
         }
+        self.expect(value, checked);
         let fits_64_bits = literal.parse::<i64>().is_ok() || literal.parse::<u64>().is_ok();
         if rule.types == Types::ANY && is_plain && !fits_64_bits {
             self.problem(None, || "an integer past 64 bits would be rounded here; send it as a string".into());

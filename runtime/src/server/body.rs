@@ -13,7 +13,7 @@ use http::request::Parts;
 use http_body_util::BodyExt;
 use hyper::body::Body;
 
-use crate::dispatch::{Dispatcher, Quota, Share, is_large};
+use crate::dispatch::{Dispatcher, Quota, Share, buffer_quota, holding, is_large};
 use crate::handler::header;
 use crate::model::{Caller, Error, Settings};
 
@@ -27,22 +27,9 @@ pub struct BodyReader {
     buffered: Arc<Quota>,
 }
 
-/// A body that counts against `--max-buffered` until the last slice of it is dropped.
-struct CountedBody {
-    bytes: Bytes,
-    _share: Share,
-}
-
-impl AsRef<[u8]> for CountedBody {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
 impl BodyReader {
     pub fn new(dispatcher: Arc<Dispatcher>) -> Self {
-        let Settings { max_buffered, max_body, .. } = dispatcher.settings;
-        Self { buffered: Quota::new(max_buffered.max(max_body)), dispatcher }
+        Self { buffered: buffer_quota(&dispatcher.settings), dispatcher }
     }
 
     pub async fn read(&self, parts: &Parts, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
@@ -105,7 +92,7 @@ impl BodyReader {
         let bytes = only_piece.unwrap_or_else(|| whole.into_boxed_slice().into());
         let Some(mut share) = share else { return Ok(bytes) };
         share.resize(bytes.len());
-        Ok(Bytes::from_owner(CountedBody { bytes, _share: share }))
+        Ok(holding(bytes, share))
     }
 
     /// Reserves the whole body at once. If bodies took room piece by piece, they could all wait for each other.
@@ -116,7 +103,7 @@ impl BodyReader {
         // This leaves room for any body from another caller, and for smaller ones from this caller. Behind a proxy,
         // those are other clients too.
         let claim =
-            self.buffered.claim(caller, amount).leaving(amount.saturating_add(self.dispatcher.settings.max_body));
+            self.buffered.claim_leaving(caller, amount, amount.saturating_add(self.dispatcher.settings.max_body));
         if let Some(share) = self.buffered.try_take(claim) {
             return Ok(share);
         }
@@ -125,10 +112,10 @@ impl BodyReader {
     }
 }
 
-fn no_room_error(Settings { max_buffered, body_timeout, .. }: &Settings) -> Error {
-    let (limit, timeout) = (ByteSize(*max_buffered as u64), humantime::format_duration(*body_timeout));
+fn no_room_error(settings: &Settings) -> Error {
+    let timeout = humantime::format_duration(settings.body_timeout);
     Error::unavailable(format!(
-        "other bodies filled the {limit} of `--max-buffered`, so this one was not read within {timeout}; try again soon"
+        "other bodies filled `--max-buffered`, so this one was not read within {timeout}; try again soon"
     ))
     .with_reason("overloaded")
 }

@@ -1,13 +1,13 @@
 //! A connection's stream, as hyper reads and writes it.
 
 use std::io::{ErrorKind, IoSlice, Result};
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use http::StatusCode;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep};
 
@@ -15,6 +15,9 @@ use super::activity::{Activity, Busy};
 
 /// Up to this size, copying a response's head and body into one buffer is faster than a vectored write.
 const MAX_JOINED_BYTES: usize = 4096;
+
+/// hyper doubles its buffer whenever a read fills it, and an idle connection keeps that buffer. This stops it at 128 KiB.
+const MAX_READ_BYTES: u64 = (128 << 10) - 1;
 
 pub struct Socket<'a> {
     stream: Pin<&'a mut TcpStream>,
@@ -51,7 +54,7 @@ impl<'a> Socket<'a> {
 
 impl AsyncRead for Socket<'_> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
-        self.stream.as_mut().poll_read(cx, buffer)
+        pin!(self.stream.as_mut().take(MAX_READ_BYTES)).poll_read(cx, buffer)
     }
 }
 

@@ -181,6 +181,22 @@ fn mcp_reads_what_models_send_and_a_json_body_does_not() {
     }
 }
 
+#[test]
+fn a_body_may_repeat_a_field_of_the_path_only_with_the_same_value() {
+    let server = crate::process::Server::start("shapes", &[]);
+    for (path, title, status) in [
+        ("7", r#""7""#, 200),
+        ("%22a%22", r#""\"a\"""#, 200),
+        ("7", "7", 400),
+        ("null", "null", 400),
+        ("%22a%22", r#""a""#, 400),
+    ] {
+        let response =
+            server.send(&format!("PUT /drawings/{path}"), &[], format!(r#"{{"title":{title},"type":"dot"}}"#));
+        assert_eq!(response.status, status, "{path} {title}");
+    }
+}
+
 mod lossy {
     use std::sync::atomic::{AtomicUsize, Ordering};
 

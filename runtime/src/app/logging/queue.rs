@@ -17,14 +17,14 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct LogQueue {
     pub format: LogFormat,
-    lines: mpsc::Sender<String>,
+    lines: mpsc::Sender<Box<str>>,
     /// Includes the line that is being written.
     queued_bytes: Arc<AtomicUsize>,
 }
 
 impl LogQueue {
     pub fn start(format: LogFormat) -> io::Result<Arc<Self>> {
-        let ((lines, queued), queued_bytes) = (mpsc::channel::<String>(), Arc::new(AtomicUsize::new(0)));
+        let ((lines, queued), queued_bytes) = (mpsc::channel::<Box<str>>(), Arc::new(AtomicUsize::new(0)));
         let queue = Self { format, lines, queued_bytes: queued_bytes.clone() };
         std::thread::Builder::new().name("log".into()).spawn(move || {
             for line in queued {
@@ -36,7 +36,7 @@ impl LogQueue {
     }
 
     pub fn push(&self, event: &str) {
-        let line = line::fit_for_log(event, self.format);
+        let line = line::fit_for_log(event, self.format).into_boxed_str();
         let add = |queued: usize| Some(queued + line.len()).filter(|&queued| queued <= MAX_QUEUED_BYTES);
         let has_room = self.queued_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok();
         if !has_room || self.lines.send(line).is_err() {

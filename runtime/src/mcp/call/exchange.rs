@@ -11,7 +11,7 @@ use super::{Reports, form};
 use crate::dispatch::{CallRequest, MAX_INLINE_WALK, reported};
 use crate::handler::{Origin, Reply};
 use crate::mcp::output::{ToolResult, rpc_error};
-use crate::mcp::server::{McpServer, SignedCall, ToolTarget};
+use crate::mcp::server::{McpServer, SignedCall, ToolTarget, reserve};
 use crate::model::{ANSWERS_META, Error, Question};
 use crate::registry::Entry;
 use crate::schema::RawInput;
@@ -120,7 +120,9 @@ impl<'a> Exchange<'a> {
                 (Asking::ByResult, _) => {
                     Box::pin(self.asking_result(server, entry, &input, &questions)).await.map(Some)
                 }
-                (Asking::ByRequest, Some(peer)) => Box::pin(self.ask(server, peer, &questions)).await.map(|()| None),
+                (Asking::ByRequest, Some(peer)) => {
+                    Box::pin(self.ask(server, peer, &questions, input.size())).await.map(|()| None)
+                }
                 _ => Err(cannot_ask_error(&error)),
             };
             match asked {
@@ -176,7 +178,17 @@ impl<'a> Exchange<'a> {
         Ok(InputRequiredResult::new(Some(requests), Some(state)))
     }
 
-    async fn ask(&mut self, server: &McpServer, peer: &Peer<RoleServer>, questions: &[Question]) -> Result<(), Error> {
+    async fn ask(
+        &mut self,
+        server: &McpServer,
+        peer: &Peer<RoleServer>,
+        questions: &[Question],
+        input_bytes: usize,
+    ) -> Result<(), Error> {
+        // While the call waits it has no slot, and in a session it may have no connection either.
+        let header_bytes: usize =
+            self.origin.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
+        let _waiting = reserve(server, &self.origin.caller, header_bytes + input_bytes)?;
         for (at, question) in questions.iter().enumerate() {
             let request = ServerRequest::ElicitRequest(self.form(question)?);
             let options = PeerRequestOptions::with_timeout(server.dispatcher.settings.question_timeout);

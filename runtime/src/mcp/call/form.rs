@@ -33,20 +33,22 @@ pub fn answer(response: ElicitResult) -> JsonAnswer {
 pub fn answers(responses: &[u8]) -> Result<Answers, Error> {
     #[derive(Deserialize)]
     struct RawResponse<'a> {
-        action: ElicitationAction,
+        #[serde(borrow)]
+        action: &'a RawValue,
         #[serde(borrow)]
         content: Option<&'a RawValue>,
     }
 
     read_answers(responses, "`inputResponses`", |key, response| {
-        let Object(RawResponse { action, content }) = serde_json::from_str(response.get()).map_err(|cause| {
-            let (key, cause) = (cut(key, 64), cause.to_string());
-            Error::invalid_input(format!(
-                "`inputResponses.{key}` is not the result of an elicitation: {}",
-                cut(&cause, 300)
-            ))
-        })?;
-        Ok(answer_of(&action, content.map(RawValue::get)))
+        let read = || {
+            let Object(RawResponse { action, content }) = serde_json::from_str(response.get())?;
+            // serde's error would quote all of a long action.
+            Ok(answer_of(&serde_json::from_str(&cut(action.get(), 64))?, content.map(RawValue::get)))
+        };
+        read().map_err(|cause: serde_json::Error| {
+            let key = cut(key, 64);
+            Error::invalid_input(format!("`inputResponses.{key}` is not the result of an elicitation: {cause}"))
+        })
     })
 }
 

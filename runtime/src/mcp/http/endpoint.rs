@@ -19,7 +19,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 
 use super::access::authorize;
 use super::sessions::Sessions;
-use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, is_large};
+use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, holding, is_large};
 use crate::handler::{Origin, RequestId};
 use crate::mcp::call::{Asking, Exchange};
 use crate::mcp::fast_path::{self, FastMethod, FastRequest};
@@ -73,8 +73,10 @@ impl HttpEndpoint {
             ..=MAX_INLINE_SCAN => FastRequest::read(&body, &self.server),
             _ => {
                 let (body, server) = (body.clone(), self.server.clone());
-                Box::pin(self.server.dispatcher.offload.run(&caller, move || Ok(FastRequest::read(&body, &server))))
-                    .await?
+                Box::pin(
+                    self.server.dispatcher.offload.run_if(true, &caller, move || Ok(FastRequest::read(&body, &server))),
+                )
+                .await?
             }
         };
         let is_counted = is_large(body.len());
@@ -184,6 +186,8 @@ impl HttpEndpoint {
             (Bytes::new(), Delivery { origin, payload: Payload::default(), watched: None, permit: None })
         };
         let (permit, is_subscription) = (delivery.permit.clone(), delivery.watched.is_some());
+        // A response repeats the request's id or URI. If that is long, the body stays counted until the response is sent.
+        let counted = Some(body).filter(|_| is_large(text.len()) && !is_subscription).unwrap_or_default();
         // The server has already checked these two headers. Replace them with values that always pass rmcp's checks,
         // which cannot be turned off.
         parts.headers.insert(HOST, HeaderValue::from_static("localhost"));
@@ -204,7 +208,8 @@ impl HttpEndpoint {
             head.status = StatusCode::NO_CONTENT;
         }
 
-        let unwrapped = |message: Bytes| verbatim::unwrap(&message).map_or(message, Bytes::from);
+        let unwrapped =
+            move |message: Bytes| holding(verbatim::unwrap(&message).map_or(message, Bytes::from), counted.clone());
         if head.headers.get(CONTENT_TYPE).is_none_or(|media_type| media_type != "text/event-stream") {
             let Ok(whole) = body.collect().await;
             return Ok(Response::from_parts(head, unwrapped(whole.to_bytes()).into()));

@@ -36,7 +36,8 @@ impl TrimmedMessage {
         let envelope = Envelope::read(message)?;
         let (method, name) = (&*envelope.method, cut(&envelope.name().unwrap_or_default(), 256).into_owned());
         let tool = server.published(&name).filter(|tool| method == "tools/call" && tool.has_header_params);
-        let (text, detached) = trim(envelope.text, tool.map(|tool| &*tool.tool.input_schema));
+        let (text, detached) = trim(envelope.text, tool.map(|tool| &*tool.tool.input_schema))
+            .map_err(|cause| envelope::not_json(&cause))?;
         let takes_input = matches!(method, "tools/call" | "prompts/get" | "resources/read");
         let slice = |part: &RawValue| message.slice_ref(part.get().as_bytes());
         let payload = takes_input.then(|| Payload {

@@ -12,4 +12,4 @@ pub use message::{Payload, TrimmedMessage};
 pub use search::ToolTarget;
 pub use shared::{LIST_TTL_MS, McpServer, list_scope};
 pub use signing::{SignedCall, principal};
-pub use watch_list::{MAX_WATCHED, WatchList, may_watch};
+pub use watch_list::{MAX_WATCHED, WatchList, may_watch, reserve};

@@ -22,8 +22,7 @@ impl WatchList {
     /// Keeps the URIs that the caller may watch. `other_bytes` is what else the subscription holds.
     pub fn new(server: &McpServer, caller: &Caller, mut uris: Vec<String>, other_bytes: usize) -> Result<Self, Error> {
         uris.retain(|uri| may_watch(server, uri, caller).is_ok());
-        let claim = server.subscriptions.claim(caller, weight(&uris, other_bytes));
-        Ok(Self { uris, share: server.subscriptions.try_take(claim).ok_or_else(|| too_many(server))? })
+        Ok(Self { share: reserve(server, caller, bytes_of(&uris) + other_bytes)?, uris })
     }
 
     pub fn add(&mut self, server: &McpServer, uri: &str) -> Result<(), Error> {
@@ -33,13 +32,13 @@ impl WatchList {
         if self.uris.len() == MAX_WATCHED {
             return Err(Error::too_large(format!("a client may watch {MAX_WATCHED} resources; unsubscribe from one")));
         }
-        let has_room = self.share.resize(weight(&self.uris, uri.len()));
+        let has_room = self.share.resize(weight(bytes_of(&self.uris) + uri.len()));
         has_room.then(|| self.uris.push(uri.into())).ok_or_else(|| too_many(server))
     }
 
     pub fn remove(&mut self, uri: &str) {
         self.uris.retain(|watched| watched != uri);
-        self.share.resize(weight(&self.uris, 0));
+        self.share.resize(weight(bytes_of(&self.uris)));
     }
 }
 
@@ -50,16 +49,24 @@ pub fn may_watch(server: &McpServer, uri: &str, caller: &Caller) -> Result<(), E
     caller.authorize(server.catalog.resource(uri)?.0)
 }
 
-fn weight(uris: &[String], other_bytes: usize) -> usize {
-    let bytes: usize = uris.iter().map(|uri| size_of::<String>() + uri.len()).sum();
-    (bytes + other_bytes).div_ceil(BYTES_PER_SUBSCRIPTION).max(1)
+/// Makes room for something that waits a long time and holds `bytes`: a subscription, or a call that has asked a question.
+pub fn reserve(server: &McpServer, caller: &Caller, bytes: usize) -> Result<Share, Error> {
+    server.subscriptions.try_take(server.subscriptions.claim(caller, weight(bytes))).ok_or_else(|| too_many(server))
+}
+
+fn bytes_of(uris: &[String]) -> usize {
+    uris.iter().map(|uri| size_of::<String>() + uri.len()).sum()
+}
+
+fn weight(bytes: usize) -> usize {
+    bytes.div_ceil(BYTES_PER_SUBSCRIPTION).max(1)
 }
 
 fn too_many(server: &McpServer) -> Error {
     let limit = server.settings().max_subscriptions;
     Error::unavailable(format!(
-        "the server has all the subscriptions that it can for this caller (`--max-subscriptions` is {limit}); \
-         close one, or try again later"
+        "the server has all the subscriptions and open questions that it can for this caller \
+         (`--max-subscriptions` is {limit}); close one, or try again later"
     ))
     .with_reason("too_many_subscriptions")
     .with_data(json!({ "retry_after": 10 }))

@@ -8,12 +8,12 @@ use futures_util::FutureExt;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, JsonRpcMessage, RequestId};
 use rmcp::{ErrorData, Peer, RoleServer};
 use tokio::runtime::Handle;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::lines::{InputLine, Lines};
 use super::transport::{Responder, Unanswered};
-use crate::dispatch::is_large;
+use crate::dispatch::{Quota, holding, is_large};
 use crate::handler::Origin;
 use crate::mcp::call::{Asking, Exchange, Reports};
 use crate::mcp::fast_path::{self, FastMethod, FastRequest};
@@ -30,6 +30,7 @@ pub struct Connection {
     pub peer: Peer<RoleServer>,
     pub responder: Arc<Responder>,
     pub to_rmcp: mpsc::Sender<ClientJsonRpcMessage>,
+    pub buffered: Arc<Quota>,
     pub runtime: Handle,
 }
 
@@ -46,6 +47,7 @@ impl Connection {
                 None => return Ok(()),
                 Some(_) if server.closing.is_cancelled() => return Ok(()),
                 Some(InputLine::Whole(message)) if message.is_empty() => {}
+                Some(InputLine::Whole(message)) if is_large(message.len()) => self.receive_large(message),
                 Some(InputLine::Whole(message)) => self.receive(&message),
                 Some(InputLine::TooLong(id)) => {
                     let limit = bytesize::ByteSize(max_bytes as u64);
@@ -65,19 +67,31 @@ impl Connection {
         self.runtime.block_on(future)
     }
 
-    fn receive(self: &Arc<Self>, message: &Bytes) {
-        let (server, is_counted) = (&self.handler.server, is_large(message.len()));
-        if let Some(rate) = server.dispatcher.rate.as_ref().filter(|_| is_counted)
+    /// Counts the message against the rate limit and `--max-buffered`, and stops reading input until there is room.
+    fn receive_large(self: &Arc<Self>, message: Bytes) {
+        let request_id = || MessageHead::of(&*message).and_then(MessageHead::request_id);
+        if let Some(rate) = &self.handler.server.dispatcher.rate
             && let Err(error) = self.wait(rate.count_call(&self.caller))
         {
             // Only a request can be answered. Anything else is dropped.
-            let id = MessageHead::of(&**message).and_then(MessageHead::request_id);
-            return id.into_iter().for_each(|id| self.refuse(&error, id));
+            return request_id().into_iter().for_each(|id| self.refuse(&error, id));
         }
+        let claim = self.buffered.claim(&self.caller, message.len());
+        // A response never waits, since the calls that hold the room may be waiting for it.
+        let share =
+            self.buffered.try_take(claim).or_else(|| request_id().map(|_| self.wait(self.buffered.take(claim))));
+        self.receive(&holding(message, share));
+    }
+
+    fn receive(self: &Arc<Self>, message: &Bytes) {
+        let (server, is_counted) = (&self.handler.server, is_large(message.len()));
         let Some(FastRequest { id, modern, method }) = FastRequest::read(message, server) else {
             return self.hand_to_rmcp(message);
         };
-        let Some(permits) = self.admit(&id, message, matches!(method, FastMethod::List)) else { return };
+        if !self.admits(&id, message, matches!(method, FastMethod::List)) {
+            return;
+        }
+        let Some(permit) = self.permit(&self.responder.requests) else { return };
         let FastMethod::Call(entry, arguments) = method else {
             return self.responder.outbox.add(&fast_path::list(server, &self.caller, &id, modern.is_some()));
         };
@@ -91,9 +105,10 @@ impl Connection {
             return self.responder.outbox.add(&[response]);
         }
         let (responder, cancel) = (self.responder.clone(), CancellationToken::new());
-        responder
-            .unanswered()
-            .insert(id.clone(), Unanswered { _permits: permits, _running: Some(cancel.clone().drop_guard()) });
+        responder.unanswered().insert(
+            id.clone(),
+            Unanswered { _permit: permit, _message: Bytes::new(), _running: Some(cancel.clone().drop_guard()) },
+        );
         self.runtime.spawn(async move {
             if let Some(response) = cancel.run_until_cancelled(call).await {
                 responder.respond(&id, &response);
@@ -129,19 +144,21 @@ impl Connection {
         };
         match &mut message {
             ClientJsonRpcMessage::Request(request) => {
-                let Some(permits) = self.admit(&request.id, original, trimmed.is_other_request) else { return };
+                if !self.admits(&request.id, original, trimmed.is_other_request) {
+                    return;
+                }
                 let delivery = match Delivery::new(server, self.origin(is_large(original.len())), trimmed) {
                     Ok(delivery) => delivery,
                     Err(error) => return self.refuse(&error, request.id.clone()),
                 };
-                // A subscription keeps its permits. If subscriptions had them all, no cancellation could be read.
-                if delivery.watched.is_some() && self.responder.is_half_full() {
-                    let error = Error::unavailable("too many requests are open on this connection; cancel some");
-                    return self.refuse(&error.with_reason("too_many_subscriptions"), request.id.clone());
-                }
+                let (permits, _message) = match delivery.watched {
+                    Some(_) => (&self.responder.subscriptions, Bytes::new()),
+                    None => (&self.responder.requests, original.clone()),
+                };
+                let Some(_permit) = self.permit(permits) else { return };
                 self.responder
                     .unanswered()
-                    .insert(request.id.clone(), Unanswered { _permits: permits, _running: None });
+                    .insert(request.id.clone(), Unanswered { _permit, _message, _running: None });
                 request.request.extensions_mut().insert(delivery);
             }
             ClientJsonRpcMessage::Notification(notification) => {
@@ -156,30 +173,24 @@ impl Connection {
         let _rmcp_may_have_ended = self.wait(self.to_rmcp.send(message));
     }
 
-    /// Acquires permits for a request, and blocks the reader while too many requests are unanswered. Rejects an id that
-    /// is still in use.
-    fn admit(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> Option<OwnedSemaphorePermit> {
-        let dispatcher = &self.handler.server.dispatcher;
-        if let Some(rate) = dispatcher.rate.as_ref().filter(|_| is_other_request && !is_large(message.len()))
-            && let Err(error) = self.wait(rate.count_other_request(&self.caller))
-        {
-            self.refuse(&error, id.clone());
-            return None;
-        }
-        if self.responder.unanswered().contains_key(id) {
-            let error = ErrorData::invalid_request(
-                format!("a request with the id `{id}` is still running; use a new id"),
-                None,
-            );
-            self.responder.refuse(&JsonRpcMessage::error(error, Some(id.clone())));
-            return None;
-        }
-        // All permits together stand for `--max-buffered` bytes.
-        let bytes_per_permit = (dispatcher.settings.max_buffered / self.responder.permits as usize).max(1);
-        let permits =
-            u32::try_from(message.len() / bytes_per_permit + 1).unwrap_or(u32::MAX).min(self.responder.permits / 2);
-        let free = || self.responder.free_permits.clone();
-        free().try_acquire_many_owned(permits).ok().or_else(|| self.wait(free().acquire_many_owned(permits)).ok())
+    /// Answers the request with an error if it is over the rate limit, or if its id is in use.
+    fn admits(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> bool {
+        let rate =
+            self.handler.server.dispatcher.rate.as_ref().filter(|_| is_other_request && !is_large(message.len()));
+        let error = match rate.map(|rate| self.wait(rate.count_other_request(&self.caller))) {
+            Some(Err(error)) => rpc_error(&error),
+            _ if self.responder.unanswered().contains_key(id) => {
+                ErrorData::invalid_request(format!("a request with the id `{id}` is still running; use a new id"), None)
+            }
+            _ => return true,
+        };
+        self.responder.refuse(&JsonRpcMessage::error(error, Some(id.clone())));
+        false
+    }
+
+    /// Stops reading input while too many requests are unanswered.
+    fn permit(&self, permits: &Arc<Semaphore>) -> Option<OwnedSemaphorePermit> {
+        permits.clone().try_acquire_owned().ok().or_else(|| self.wait(permits.clone().acquire_owned()).ok())
     }
 
     fn refuse(&self, error: &Error, id: RequestId) {

@@ -9,6 +9,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::connection::Connection;
 use super::transport::{Responder, RmcpTransport};
+use crate::dispatch::buffer_quota;
 use crate::mcp::handler::McpHandler;
 use crate::model::{Caller, Error};
 
@@ -24,10 +25,10 @@ pub(crate) async fn serve_streams(
     output: impl Write + Send + 'static,
 ) -> Result<(), Error> {
     let (dispatcher, handler) = (handler.server.dispatcher.clone(), Arc::new(handler));
-    let permits = dispatcher.settings.max_calls as u32 + READ_AHEAD;
+    let permits = [dispatcher.settings.max_calls as u32 + READ_AHEAD, dispatcher.settings.max_subscriptions as u32];
+    let [requests, subscriptions] = permits.map(|permits| Arc::new(Semaphore::new(permits as usize)));
     let (outbox, unanswered) = Default::default();
-    let responder =
-        Arc::new(Responder { outbox, unanswered, permits, free_permits: Arc::new(Semaphore::new(permits as usize)) });
+    let responder = Arc::new(Responder { outbox, unanswered, requests, subscriptions });
     let (to_rmcp, messages) = mpsc::channel(64);
     let service =
         rmcp::service::serve_directly(handler.clone(), RmcpTransport { responder: responder.clone(), messages }, None);
@@ -38,6 +39,7 @@ pub(crate) async fn serve_streams(
         peer,
         responder: responder.clone(),
         to_rmcp,
+        buffered: buffer_quota(&dispatcher.settings),
         runtime: Handle::current(),
     });
     let _ends_the_writer = CloseOnDrop(responder.clone());
@@ -48,7 +50,8 @@ pub(crate) async fn serve_streams(
     let answered = async {
         let read = dispatcher.stopping.run_until_cancelled(read).await;
         closing.cancel();
-        let _all_answered = responder.free_permits.acquire_many(permits).await;
+        let _all_answered = responder.requests.acquire_many(permits[0]).await;
+        let _all_ended = responder.subscriptions.acquire_many(permits[1]).await;
         responder.outbox.close();
         read.unwrap_or(Ok(()))
     };

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use bytes::Bytes;
 use foldhash::HashMap;
 use futures_util::FutureExt;
 use rmcp::RoleServer;
@@ -18,12 +19,16 @@ use crate::mcp::wire::verbatim;
 pub struct Responder {
     pub outbox: Outbox,
     pub unanswered: Mutex<HashMap<RequestId, Unanswered>>,
-    pub permits: u32,
-    pub free_permits: Arc<Semaphore>,
+    /// One permit for each unanswered request.
+    pub requests: Arc<Semaphore>,
+    /// Subscriptions have their own permits. If they took all of the others, no cancellation could be read.
+    pub subscriptions: Arc<Semaphore>,
 }
 
 pub struct Unanswered {
-    pub _permits: OwnedSemaphorePermit,
+    pub _permit: OwnedSemaphorePermit,
+    /// Keeps a large message counted while rmcp has its own copy. A call on the fast path holds the message itself.
+    pub _message: Bytes,
     /// Cancels a fast path call when it is dropped. rmcp cancels the calls that it runs itself.
     pub _running: Option<DropGuard>,
 }
@@ -39,10 +44,6 @@ impl Responder {
         if request.is_some() {
             self.outbox.send(response);
         }
-    }
-
-    pub fn is_half_full(&self) -> bool {
-        self.free_permits.available_permits() < self.permits as usize / 2
     }
 
     pub fn refuse(&self, refusal: &ServerJsonRpcMessage) {

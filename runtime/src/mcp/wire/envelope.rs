@@ -95,7 +95,7 @@ pub fn refusal(message: &[u8], cause: &serde_json::Error) -> Box<ServerJsonRpcMe
     Box::new(ServerJsonRpcMessage::error(error, id))
 }
 
-fn not_json(cause: &dyn fmt::Display) -> Box<ServerJsonRpcMessage> {
+pub fn not_json(cause: &dyn fmt::Display) -> Box<ServerJsonRpcMessage> {
     Box::new(ServerJsonRpcMessage::error(
         ErrorData::parse_error(format!("the message is not JSON: {cause}"), None),
         None,

@@ -15,6 +15,7 @@ use crate::model::{ANSWERS_META, each_member};
 
 /// No method, tool, version or level has a longer name, so cutting one changes only how an error quotes it.
 const MAX_NAME_CHARS: usize = 256;
+const MAX_TOKEN_BYTES: usize = 4096;
 
 /// How much of a value is kept. Where a rule does not fit the value, an object or an array is emptied. So rmcp still
 /// rejects a value of the wrong type.
@@ -23,6 +24,8 @@ enum Keep<'a> {
     Scalar,
     /// A scalar, cut if it is a long string.
     Name,
+    /// A scalar, or null if it is long. A server need not report progress, and each report would repeat its token.
+    ProgressToken,
     Members(&'a [(&'a str, Keep<'a>)]),
     /// The properties of this schema that rmcp compares with the `Mcp-Param-*` headers.
     HeaderParams(&'a JsonObject),
@@ -74,7 +77,7 @@ const META: Keep = Keep::Members(&[
     ("io.modelcontextprotocol/clientCapabilities", CAPABILITIES),
     ("io.modelcontextprotocol/clientInfo", CLIENT),
     ("io.modelcontextprotocol/logLevel", Keep::Name),
-    ("progressToken", Keep::Scalar),
+    ("progressToken", Keep::ProgressToken),
     ("traceparent", Keep::Name),
     (ANSWERS_META, Keep::Detached(DetachedPart::Answers)),
 ]);
@@ -102,16 +105,18 @@ pub struct Detached<'a> {
 }
 
 /// `message` is a JSON object. `header_params` is the input schema of the tool that it calls, if that has any.
-pub fn trim<'a>(message: &'a str, header_params: Option<&JsonObject>) -> (String, Detached<'a>) {
-    let mut trimmer = Trimmer { header_params, text: String::new(), detached: Detached::default() };
+pub fn trim<'a>(message: &'a str, header_params: Option<&JsonObject>) -> serde_json::Result<(String, Detached<'a>)> {
+    let mut trimmer = Trimmer { header_params, text: String::new(), detached: Detached::default(), error: None };
     trimmer.object(message, MESSAGE);
-    (trimmer.text, trimmer.detached)
+    trimmer.error.map_or(Ok((trimmer.text, trimmer.detached)), Err)
 }
 
 struct Trimmer<'a, 's> {
     header_params: Option<&'s JsonObject>,
     text: String,
     detached: Detached<'a>,
+    /// A key can still have a bad escape, since the first pass only skipped over it.
+    error: Option<serde_json::Error>,
 }
 
 impl<'a> Trimmer<'a, '_> {
@@ -121,9 +126,12 @@ impl<'a> Trimmer<'a, '_> {
             (Keep::Detached(part), _) => return self.detach(part, value),
             (Keep::Members(_) | Keep::HeaderParams(_), b'{') => return self.object(json, keep),
             (Keep::Verbatim, _) if json != "null" => verbatim::wrap(json.into()).to_string().into(),
+            // serde would take an empty array for a struct.
+            (Keep::Members(_), b'[') => "0".into(),
             (_, b'{') => "{}".into(),
             (_, b'[') => "[]".into(),
-            (Keep::Scalar, _) => json.into(),
+            (Keep::ProgressToken, _) if json.len() > MAX_TOKEN_BYTES => "null".into(),
+            (Keep::Scalar | Keep::ProgressToken, _) => json.into(),
             (_, b'"') if json.len() > MAX_NAME_CHARS => {
                 let name: String = serde_json::from_str(json).unwrap_or_default();
                 Value::from(cut(&name, MAX_NAME_CHARS)).to_string().into()
@@ -138,7 +146,7 @@ impl<'a> Trimmer<'a, '_> {
     fn object(&mut self, json: &'a str, keep: Keep) {
         let mut written = Vec::<String>::new();
         self.text.push('{');
-        let _already_parsed = each_member(json.as_bytes(), |key, value| {
+        let read = each_member(json.as_bytes(), |key, value| {
             // One repeat is enough for rmcp to reject a duplicate.
             let Some(keep) = keep.member(key).filter(|_| written.iter().filter(|it| *it == key).count() < 2) else {
                 return;
@@ -147,6 +155,7 @@ impl<'a> Trimmer<'a, '_> {
             written.push(key.into());
             self.value(value, keep);
         });
+        self.error = self.error.take().or(read.err());
         self.text.push('}');
     }
 

@@ -2,14 +2,17 @@
 
 use std::io::Write;
 use std::net::TcpStream;
+use std::process::Stdio;
 use std::thread::JoinHandle;
 
 use serde_json::{Value, json};
 
 use super::{ADA, BOB, junk, rpc, usage, with_two_callers};
-use crate::mcp::wire::{ACCEPT, Process, Stream, legacy, messages, modern, open_session, post};
+use crate::mcp::wire::{
+    ACCEPT, Lines, Process, Stream, failure, legacy, messages, modern, notification, open_session, post, tool,
+};
 use crate::process::{Server, eventually, test_app};
-use crate::production::rest_of;
+use crate::production::{begin, begin_with, logs, rest_of};
 
 const BODY: usize = 1 << 20;
 
@@ -59,15 +62,64 @@ fn unfinished_bodies_share_max_buffered_and_leave_room_for_others() {
 }
 
 #[test]
-fn a_body_that_never_gets_its_turn_is_told_to_try_again() {
+fn a_body_that_never_gets_its_turn_gets_503() {
     let server =
         with_two_callers("guarded", &["--max-body", "1MiB", "--max-buffered", "1MiB", "--body-timeout", "500ms"]);
-    let body = format!("{}{{}}", " ".repeat(100_000));
-    let _running = crate::production::begin_with(&server, "POST /held/command", "authorization: Bearer one", &body);
-    crate::production::logs(&server, "command began");
+    let body = format!("{}{{}}", " ".repeat(900_000));
+    let _running = begin_with(&server, "POST /held/command", "authorization: Bearer one", &body);
+    logs(&server, "command began");
     let refused = server.send("POST /notes", &[ADA], &body);
     assert!(refused.status == 503 && refused.text().contains("`--max-buffered`"), "{}", refused.text());
     assert_eq!(refused.header("retry-after"), "1");
+}
+
+#[test]
+fn a_high_max_body_does_not_make_a_caller_s_bodies_take_turns() {
+    let (server, body) = (Server::start("guarded", &["--max-body", "1GiB"]), format!("{:20000}", "{}"));
+    let _running = [(); 3].map(|()| begin(&server, "POST /held/command", &body));
+    eventually("all three run", || server.log().matches("command began").count() == 3);
+}
+
+#[test]
+fn a_response_that_repeats_a_long_id_counts_until_it_is_sent() {
+    let server = Server::start("measured", &["--max-body", "32MiB", "--body-timeout", "5s"]);
+    // Too large for the kernel's buffers.
+    let ping = json!({ "jsonrpc": "2.0", "id": "i".repeat(24 << 20), "method": "ping" }).to_string();
+    let unread = begin_with(&server, "POST /mcp", "accept: application/json, text/event-stream", &ping);
+    unread.peek(&mut [0]).unwrap();
+    let mut second = TcpStream::connect(&server.address).unwrap();
+    write!(second, "POST /mcp HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n", ping.len())
+        .unwrap();
+    assert!(rest_of(second).starts_with("HTTP/1.1 503"));
+}
+
+#[test]
+fn on_stdio_a_cancelled_command_counts_until_it_ends() {
+    let mut command = test_app("guarded");
+    let mut process =
+        Process::of(command.args(["mcp", "--max-body", "100kB", "--max-buffered", "0"]).stderr(Stdio::piped()));
+    let events = Lines::of(process.child.stderr.take().unwrap());
+    for id in 1..=3 {
+        let call = modern(id, "tools/call", tool("held_command", json!({ "millis": 300 })));
+        process.send(call.to_string().replacen('{', &format!("{{{}", " ".repeat(80_000)), 1));
+        process.send(notification("cancelled", json!({ "requestId": id })));
+    }
+    let events = std::iter::from_fn(|| events.line()).filter(|line| line.ends_with("began") || line.ends_with("ended"));
+    assert_eq!(
+        events.take(3).collect::<Vec<_>>(),
+        ["began", "began", "ended"].map(|it| format!("event: command {it}"))
+    );
+}
+
+#[test]
+fn calls_that_wait_for_an_answer_are_limited() {
+    let server = Server::start("measured", &["--sessions", "--max-subscriptions", "4"]);
+    let session = open_session(&server, &[]);
+    let ask =
+        |id| Stream::open(&server, &[("mcp-session-id", &session)], &legacy(id, "tools/call", tool("ask", json!({}))));
+    let first_events = [1, 2, 3, 4].map(|id| ask(id).events.event().unwrap());
+    assert!(first_events[..3].iter().all(|event| event["method"] == "elicitation/create"));
+    assert_eq!(failure(&first_events[3])["reason"], "too_many_subscriptions");
 }
 
 #[test]
@@ -137,9 +189,9 @@ fn subscriptions_are_limited_by_number_and_size_and_one_caller_cannot_take_all()
 
 #[test]
 fn on_stdio_subscriptions_are_limited_and_never_stop_the_input() {
-    for (flags, limit) in [(["--max-subscriptions", "3"], 3), (["--max-calls", "2"], 257)] {
+    for (flags, limit) in [(["--max-subscriptions", "3"], 3), (["--max-calls", "2"], 5000)] {
         let mut process = Process::of(test_app("measured").arg("mcp").args(flags));
-        let mut responses = (1..).map(|id| process.exchange(listen(id, 1, 20))).enumerate();
+        let mut responses = (10_000..).map(|id| process.exchange(listen(id, 1, 20))).enumerate();
         let (opened, refusal) = responses.find(|(_, response)| response["error"].is_object()).unwrap();
         assert_eq!((opened, &refusal["error"]["data"]["reason"]), (limit, &json!("too_many_subscriptions")));
         assert_eq!(process.call("take", json!({}))["result"]["isError"], false);

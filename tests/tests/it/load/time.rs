@@ -33,6 +33,33 @@ fn the_cost_of_bad_items_grows_with_their_size_and_not_with_their_depth() {
     }
 }
 
+#[test]
+fn a_long_key_is_not_read_once_for_each_other_key() {
+    let (server, long_key) = (Server::start("measured", &[]), r"\n".repeat(20_000));
+    for position in [0, 1000, 1750] {
+        let key = |n| if n == position { format!(r#""{n:04}{long_key}":0"#) } else { format!(r#""{n:04}":0"#) };
+        let members: Vec<_> = (0..2000).map(|n| key(if n == position { n } else { n * 7 % 2000 })).collect();
+        let call =
+            rpc("tools/call", &format!(r#"{{"name":"ask","requestState":"x","arguments":{{{}}}}}"#, members.join(",")));
+        let before = usage(&server).total;
+        assert!(server.send("POST /mcp", &[ACCEPT], &call).text().contains("invalid_state"));
+        assert!(usage(&server).total - before < 30 * call.len());
+    }
+}
+
+#[test]
+fn the_deepest_input_that_can_be_allowed_fits_on_the_stack() {
+    let server = Server::start("measured", &["--max-depth", "512"]);
+    for (field, open, close, levels) in [("nested", r#"{"next":"#, "}", 509), ("either", r#"{"n":["#, "]}", 255)] {
+        let body =
+            |leaf| format!(r#"{{"\u0061ny":0,"{field}":{}{leaf}{}}}"#, open.repeat(levels), close.repeat(levels));
+        assert_eq!(
+            ["{}", r#"{"unknown":1}"#].map(|leaf| server.send("POST /take", &[], body(leaf)).status),
+            [200, 400]
+        );
+    }
+}
+
 /// The first is valid, and gets stuck in the handler's own parse. The second gets stuck in the search for aliases.
 fn stuck_inputs() -> [serde_json::Value; 2] {
     [json!({ "value": 1, "padding": "p".repeat(300_000) }), json!({ "value": 1, "unknown": "p".repeat(5000) })]
@@ -54,6 +81,9 @@ fn decoding_holds_up_no_other_request_and_the_deadline_covers_it() {
         assert_eq!(server.post("/stuck", input.clone()).json()["code"], "timeout");
         let call = rpc("tools/call", &json!({ "name": "stuck", "arguments": input }).to_string());
         assert!(server.send("POST /mcp", &[ACCEPT], call).text().contains("passed its deadline of 100ms"));
+        // This caller's threads are both stuck now, so it only waits.
+        let call = rpc("ping", &json!({ "padding": "p".repeat(300_000) }).to_string());
+        assert_eq!(server.send("POST /mcp", &[ACCEPT], call).json()["code"], "timeout");
     }
 }
 

@@ -229,3 +229,9 @@ fn print_config_gives_a_command_that_works_from_any_folder() {
     let tools = names(&list["result"]["tools"]);
     assert!(tools.contains(&"add") && !tools.contains(&"note"), "{tools:?}");
 }
+
+#[test]
+fn a_bad_escape_in_a_key_is_an_error_and_does_not_hide_the_members_after_it() {
+    let call = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"add","_meta":{"\ud800":1}}}"#;
+    assert_eq!(Process::start(&[]).exchange(call)["error"]["code"], -32700);
+}
