@@ -79,22 +79,25 @@ impl Dispatcher {
     ) -> impl Future<Output = Result<Reply, Error>> {
         let record = CallRecord::begin(&self.metrics, entry, &request.origin);
         async move {
-            let CallRequest { input, origin, cancel } = request;
             // The server's default timeout does not apply on the command line, where the user can press Ctrl-C.
-            let limit = entry.timeout.or((origin.surface != Surface::Cli).then_some(self.settings.timeout));
+            let limit = entry.timeout.or((request.origin.surface != Surface::Cli).then_some(self.settings.timeout));
             let mut deadline = Deadline::after(limit);
-            let slot = match self.admit(entry, &origin).await {
+            let slot = match self.admit(entry, &request.origin).await {
                 Ok(slot) => slot,
                 Err(refusal) => return record.end(Err(refusal)),
             };
-            let decoded = match self.decode_in_place(entry, &input) {
+            let decoded = match self.decode_in_place(entry, &request.input) {
                 Some(decoded) => decoded,
-                None => Box::pin(deadline.cover(self.decode_on_pool(entry, input, &origin.caller, &slot))).await,
+                None => {
+                    Box::pin(deadline.cover(self.decode_on_pool(entry, request.input, &request.origin.caller, &slot)))
+                        .await
+                }
             };
-            let result = match decoded.map(|arguments| self.begin(entry, origin, arguments)) {
-                Ok((chain, call)) => {
+            let result = match decoded {
+                Ok(arguments) => {
+                    let (chain, call) = self.begin(entry, request.origin, arguments);
                     let next = Next::new(chain, entry.clone(), call, slot);
-                    pin!(supervise(next, deadline, cancel)).instrument(record.span.clone()).await
+                    pin!(supervise(next, deadline, request.cancel)).instrument(record.span.clone()).await
                 }
                 Err(refusal) => Err(refusal),
             };

@@ -1,6 +1,7 @@
 //! A limit that callers share, and that no single caller can use up.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -28,6 +29,7 @@ pub struct Quota {
 #[derive(Default)]
 struct Accounts {
     used: usize,
+    /// What each caller holds through claims that leave something spare.
     held: HashMap<CallerKey, usize>,
     /// Each caller's waiting claims, with the caller whose turn is next at the front.
     waiting: VecDeque<(CallerKey, VecDeque<Waiter>)>,
@@ -100,9 +102,12 @@ impl Quota {
         }
     }
 
-    fn release(self: &Arc<Self>, caller: CallerKey, amount: usize) {
+    fn release(self: &Arc<Self>, claim: Claim) {
         let mut accounts = self.accounts();
-        accounts.release(caller, amount);
+        accounts.release(claim);
+        if accounts.waiting.is_empty() && accounts.draining == 0 {
+            return;
+        }
         let granted = accounts.grant_waiting(self.total);
         if accounts.used == 0 && accounts.draining > 0 {
             self.emptied.notify_waiters();
@@ -121,20 +126,26 @@ impl Quota {
 
 impl Accounts {
     fn grant(&mut self, Claim { caller, amount, spare }: Claim, total: usize) -> bool {
-        let held = self.held.get(&caller).copied().unwrap_or(0);
-        let spare = spare.filter(|_| held > 0).map_or(0, |spare| spare.max(held / HELD_PER_UNIT_LEFT));
-        let fits = amount.saturating_add(spare) <= total - self.used;
-        if fits {
-            self.used += amount;
-            self.held.insert(caller, held + amount);
+        let free = total - self.used;
+        match spare.map(|spare| (spare, self.held.entry(caller))) {
+            _ if amount > free => return false,
+            Some((spare, Entry::Occupied(held))) if free - amount < spare.max(held.get() / HELD_PER_UNIT_LEFT) => {
+                return false;
+            }
+            Some((_, held)) => *held.or_default() += amount,
+            None => {}
         }
-        fits
+        self.used += amount;
+        true
     }
 
-    fn release(&mut self, caller: CallerKey, amount: usize) {
+    fn release(&mut self, Claim { caller, amount, spare }: Claim) {
         self.used -= amount;
-        if let Some(held) = self.held.remove(&caller).filter(|held| *held > amount) {
-            self.held.insert(caller, held - amount);
+        if let Some(Entry::Occupied(mut held)) = spare.map(|_| self.held.entry(caller)) {
+            *held.get_mut() -= amount;
+            if *held.get() == 0 {
+                held.remove();
+            }
         }
     }
 
@@ -176,7 +187,7 @@ impl Share {
     pub fn resize(&mut self, amount: usize) -> bool {
         let (quota, amount) = (&self.quota, amount.min(self.quota.total));
         match amount.checked_sub(self.claim.amount) {
-            None => quota.release(self.claim.caller, self.claim.amount - amount),
+            None => quota.release(Claim { amount: self.claim.amount - amount, ..self.claim }),
             Some(0) => {}
             Some(more) if quota.accounts().grant(Claim { amount: more, ..self.claim }, quota.total) => {}
             Some(_) => return false,
@@ -188,7 +199,7 @@ impl Share {
 
 impl Drop for Share {
     fn drop(&mut self) {
-        self.quota.release(self.claim.caller, self.claim.amount);
+        self.quota.release(self.claim);
     }
 }
 

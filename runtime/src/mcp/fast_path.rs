@@ -8,21 +8,21 @@ use std::io::Write;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use rmcp::model::{ClientCapabilities, ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult};
-use serde::de::DeserializeOwned;
+use rmcp::model::{ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
-use super::call::Exchange;
+use super::call::{Asking, Exchange};
 use super::output::{StructuredResult, ToolResult};
 use super::server::{LIST_TTL_MS, McpServer, list_scope};
 use super::wire::{Object, envelope, present};
 use crate::model::Caller;
 use crate::registry::Entry;
 
-/// A longer id, or a longer description of the client, is left to the path that trims and counts it.
-const MAX_CLIENT_BYTES: usize = 2048;
+/// A longer id is left to the path that counts the response against `--max-buffered`.
+const MAX_ID_BYTES: usize = 2048;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,17 +51,36 @@ struct FastMeta<'a> {
     #[serde(borrow, rename = "io.modelcontextprotocol/protocolVersion", deserialize_with = "present")]
     version: Option<&'a str>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities", deserialize_with = "present")]
-    capabilities: Option<&'a RawValue>,
+    capabilities: Option<Object<FastCapabilities>>,
     #[serde(rename = "io.modelcontextprotocol/clientInfo")]
-    client: Option<&'a RawValue>,
+    _client: Option<Object<FastClient<'a>>>,
+}
+
+/// This and the next two have the members that `wire::trim` keeps for rmcp, and ignore all others as it does.
+#[derive(Deserialize)]
+struct FastClient<'a> {
+    #[serde(rename = "name")]
+    _name: &'a str,
+    #[serde(rename = "version")]
+    _version: &'a str,
+}
+
+#[derive(Deserialize)]
+struct FastCapabilities {
+    elicitation: Option<Object<FastElicitation>>,
+}
+
+#[derive(Deserialize)]
+struct FastElicitation {
+    form: Option<Object<IgnoredAny>>,
+    url: Option<Object<IgnoredAny>>,
 }
 
 /// A request that the fast path can answer.
 pub struct FastRequest {
     pub id: RequestId,
-    /// The client's capabilities. A client of protocol 2026-07-28 sends them in every request, and older clients do
-    /// not.
-    pub modern: Option<Box<ClientCapabilities>>,
+    /// How a client of 2026-07-28 can be asked, which it says in every request. `None` for an older client.
+    pub modern: Option<Asking>,
     pub method: FastMethod,
 }
 
@@ -75,13 +94,15 @@ impl FastRequest {
     pub fn read(message: &Bytes, server: &McpServer) -> Option<Self> {
         let text = str::from_utf8(message).ok().filter(|_| server.settings().short_lane)?;
         let Object(FastMessage { jsonrpc, id, method, params: Object(params) }) = serde_json::from_str(text).ok()?;
-        params._meta.0.client.map_or(Some(Value::Null), parsed_if_small)?;
         let modern = match params._meta.0 {
             FastMeta { version: None, capabilities: None, .. } => None,
             FastMeta { version: Some(version), capabilities, .. }
                 if version == ProtocolVersion::V_2026_07_28.as_str() =>
             {
-                Some(parsed_if_small(capabilities?)?)
+                // A client that names no mode supports forms.
+                let modes = capabilities?.0.elicitation;
+                let has_forms = modes.is_some_and(|Object(modes)| modes.form.is_some() || modes.url.is_none());
+                Some(if has_forms { Asking::ByResult } else { Asking::Impossible })
             }
             _ => return None,
         };
@@ -95,12 +116,8 @@ impl FastRequest {
             ("2.0", "tools/list", None, None) => FastMethod::List,
             _ => return None,
         };
-        Some(Self { id: envelope::request_id(id).filter(|_| id.get().len() <= MAX_CLIENT_BYTES)?, modern, method })
+        Some(Self { id: envelope::request_id(id).filter(|_| id.get().len() <= MAX_ID_BYTES)?, modern, method })
     }
-}
-
-fn parsed_if_small<T: DeserializeOwned>(value: &RawValue) -> Option<T> {
-    serde_json::from_str(Some(value.get()).filter(|json| json.len() <= MAX_CLIENT_BYTES)?).ok()
 }
 
 /// Runs the call and returns the complete JSON-RPC response.

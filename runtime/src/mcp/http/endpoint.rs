@@ -79,7 +79,6 @@ impl HttpEndpoint {
                 .await?
             }
         };
-        let is_counted = is_large(body.len());
         let Some(FastRequest { id, modern, method }) = request.filter(|request| self.headers_match(parts, request))
         else {
             return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
@@ -93,11 +92,9 @@ impl HttpEndpoint {
             return Ok(response);
         };
         caller.authorize(&entry)?;
-        let origin = Origin {
-            is_counted,
-            ..Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id)
-        };
-        let exchange = &mut Exchange::new(origin, Asking::of(true, modern.as_deref()), None, None);
+        let mut origin = Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id);
+        origin.is_counted = is_large(body.len());
+        let exchange = &mut Exchange::new(origin, modern.unwrap_or(Asking::Impossible), None, None);
         Ok(json(
             StatusCode::OK,
             fast_path::call(&self.server, &entry, arguments, exchange, &id, modern.is_some()).await.into(),

@@ -95,10 +95,8 @@ impl Connection {
         let FastMethod::Call(entry, arguments) = method else {
             return self.responder.outbox.add(&fast_path::list(server, &self.caller, &id, modern.is_some()));
         };
-        let asking = match &modern {
-            Some(capabilities) => Asking::of(true, Some(capabilities)),
-            None => Asking::of(false, self.peer.peer_info().as_ref().map(|client| &client.capabilities)),
-        };
+        let as_initialized = || Asking::of(false, self.peer.peer_info().as_ref().map(|client| &client.capabilities));
+        let asking = modern.unwrap_or_else(as_initialized);
         let mut call =
             Box::pin(self.clone().call(entry, arguments, (asking, is_counted), id.clone(), modern.is_some()));
         if let Some(response) = call.as_mut().now_or_never() {

@@ -59,7 +59,11 @@ pub fn arguments(raw: Option<&RawValue>, message: &Bytes) -> Bytes {
 
 /// rmcp would build a tree of an id that is an object or an array, only to reject it.
 pub fn request_id(id: &RawValue) -> Option<RequestId> {
-    serde_json::from_str(Some(id.get()).filter(|id| !id.starts_with(['{', '[']))?).ok()
+    match id.get() {
+        id if id.starts_with(['{', '[']) => None,
+        id if id.starts_with('-') => serde_json::from_str(id).ok(),
+        id => id.parse().map(RequestId::Number).or_else(|_| serde_json::from_str(id)).ok(),
+    }
 }
 
 /// The members of a message that show whether it needs a response.
