@@ -8,7 +8,7 @@ use onefold::tokio::io::{AsyncBufReadExt, AsyncWriteExt};
 use onefold::tokio::time::{sleep, timeout};
 
 use crate::Result;
-use crate::server::{Connection, Server, head, send};
+use crate::server::{Connection, Server, begin, head, send};
 
 /// Runs a load, and returns the connections that it leaves open. Meanwhile another caller keeps calling.
 ///
@@ -101,7 +101,7 @@ async fn subscriptions(server: &Server) -> Result<Vec<Connection>> {
     let (listen, mut streams) = (rpc("subscriptions/listen", &params.to_string()), Vec::new());
     for _ in 0..100 {
         let (mut stream, mut event) = (server.connect().await?, String::new());
-        if send(&mut stream, line, &listen).await? == 200 {
+        if begin(&mut stream, line, &listen).await?.0 == 200 {
             while !event.contains("acknowledged") && stream.read_line(&mut event).await? > 0 {}
             streams.push(stream);
         }

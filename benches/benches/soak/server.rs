@@ -88,13 +88,22 @@ pub fn head(line: &str, length: usize) -> String {
     format!("{line} HTTP/1.1{more}\r\n{headers}\r\ncontent-length: {length}\r\n\r\n")
 }
 
-/// Returns the status. The body of a stream is left unread.
-pub async fn send(stream: &mut Connection, line: &str, body: &str) -> Result<u16> {
+/// Sends a request, and returns the status and the head of the response.
+pub async fn begin(stream: &mut Connection, line: &str, body: &str) -> Result<(u16, String)> {
     stream.write_all((head(line, body.len()) + body).as_bytes()).await?;
     stream.flush().await?;
     let mut head = String::new();
     while stream.read_line(&mut head).await? > 2 {}
-    let length = head.lines().find_map(|header| header.strip_prefix("content-length: ")).map_or(Ok(0), str::parse)?;
+    Ok((head.split(' ').nth(1).ok_or("the connection closed")?.parse()?, head))
+}
+
+/// Sends a request, reads the whole response, and returns its status.
+pub async fn send(stream: &mut Connection, line: &str, body: &str) -> Result<u16> {
+    let (status, mut response) = begin(stream, line, body).await?;
+    let length =
+        response.lines().find_map(|header| header.strip_prefix("content-length: ")).map_or(Ok(0), str::parse)?;
     stream.read_exact(&mut vec![0; length]).await?;
-    Ok(head.split(' ').nth(1).ok_or("the connection closed")?.parse()?)
+    let is_chunked = response.contains("transfer-encoding: chunked");
+    while is_chunked && !response.ends_with("\r\n0\r\n\r\n") && stream.read_line(&mut response).await? > 0 {}
+    Ok(status)
 }
