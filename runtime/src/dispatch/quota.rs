@@ -21,7 +21,7 @@ type Waiter = (Claim, oneshot::Sender<Share>);
 /// A fixed number of units, such as calls or bytes.
 pub struct Quota {
     total: usize,
-    hasher: foldhash::quality::RandomState,
+    hasher: foldhash::fast::RandomState,
     state: Mutex<Accounts>,
     emptied: Notify,
 }

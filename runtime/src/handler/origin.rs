@@ -50,6 +50,7 @@ impl Origin {
 }
 
 /// The first value of a header. A request has few headers, so a linear search is faster than hashing the name.
+#[inline]
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a HeaderValue> {
     headers.iter().find_map(|(key, value)| (key == name).then_some(value))
 }

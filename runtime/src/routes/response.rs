@@ -18,11 +18,15 @@ pub fn response(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
     let (status, headers) = (entry.status(), std::mem::take(&mut reply.headers));
     let mut response = match entry.shape().returns.http() {
         HttpOutput::Empty if matches!(status, 204 | 205) => Response::new(Body::empty()),
-        HttpOutput::Empty | HttpOutput::Json => with_type("application/json", reply.into_json()),
+        HttpOutput::Empty | HttpOutput::Json => {
+            typed(const { HeaderValue::from_static("application/json") }, reply.into_json().into())
+        }
         HttpOutput::File => file(reply.file()?),
     };
     *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::OK);
-    add_headers(&mut response, headers);
+    if !headers.is_empty() {
+        add_headers(&mut response, headers);
+    }
     Ok(response)
 }
 
@@ -35,10 +39,13 @@ fn add_headers(response: &mut Response, mut headers: Vec<(HeaderName, HeaderValu
     }
 }
 
-#[inline]
 pub fn with_type(media_type: &'static str, body: impl Into<Body>) -> Response {
-    let mut response = Response::new(body.into());
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    typed(HeaderValue::from_static(media_type), body.into())
+}
+
+fn typed(media_type: HeaderValue, body: Body) -> Response {
+    let mut response = Response::new(body);
+    response.headers_mut().insert(CONTENT_TYPE, media_type);
     response
 }
 

@@ -13,13 +13,13 @@ pub struct Arguments {
     /// Empty if there is no parameter, or if one parameter takes the whole input.
     parts: Vec<(&'static str, Bytes)>,
     /// The body that a repaired input was made from. Holding it keeps the call counted against `--max-buffered`.
-    pub(super) _source: Bytes,
+    pub(super) _source: Option<Bytes>,
 }
 
 impl Arguments {
     pub(super) fn split(whole: Bytes, parameters: &[(Parameter, Takes)]) -> Result<Self, Error> {
         if matches!(parameters, [] | [(_, Takes::Rest)]) {
-            return Ok(Self { whole, ..Self::default() });
+            return Ok(Self { whole, parts: Vec::new(), _source: None });
         }
         let name = |takes: &Takes| if let Takes::Member(name) = takes { *name } else { "" };
         let mut parts: Vec<_> =
@@ -36,7 +36,7 @@ impl Arguments {
         if let Some(at) = rest_at {
             parts[at].1 = if rest.is_empty() { "{}".into() } else { (rest + "}").into() };
         }
-        Ok(Self { whole, parts, ..Self::default() })
+        Ok(Self { whole, parts, _source: None })
     }
 
     pub fn whole(&self) -> &Bytes {

@@ -1,7 +1,5 @@
 //! The decoder for all input: JSON bodies, MCP arguments, paths, query strings and flags.
 
-use bytes::Bytes;
-
 use super::derive::{self, Parameter, Takes};
 use super::document::Document;
 use super::findings::Findings;
@@ -69,8 +67,8 @@ impl Decoder {
         drop(document);
         let mut arguments = Arguments::split(repaired.into(), &self.parameters)?;
         arguments._source = match input {
-            RawInput::Strict(body) | RawInput::Lenient(body) | RawInput::WithPath(body, _) => body.clone(),
-            RawInput::Fields(_) => Bytes::new(),
+            RawInput::Strict(body) | RawInput::Lenient(body) | RawInput::WithPath(body, _) => Some(body.clone()),
+            RawInput::Fields(_) => None,
         };
 
         Ok(arguments)

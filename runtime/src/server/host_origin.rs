@@ -85,7 +85,8 @@ pub fn origins(settings: &Settings) -> Vec<String> {
 
 /// Returns the host without its port.
 fn name_of(host: &str) -> &str {
-    host.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':').unwrap_or(host)
+    let digits = host.bytes().rev().take_while(u8::is_ascii_digit).count();
+    host[..host.len() - digits].strip_suffix(':').unwrap_or(host)
 }
 
 pub fn is_loopback(name: &str) -> bool {

@@ -54,7 +54,10 @@ impl<'a> Socket<'a> {
 
 impl AsyncRead for Socket<'_> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
-        pin!(self.stream.as_mut().take(MAX_READ_BYTES)).poll_read(cx, buffer)
+        match buffer.remaining() as u64 {
+            ..=MAX_READ_BYTES => self.stream.as_mut().poll_read(cx, buffer),
+            _ => pin!(self.stream.as_mut().take(MAX_READ_BYTES)).poll_read(cx, buffer),
+        }
     }
 }
 
