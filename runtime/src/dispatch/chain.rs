@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
@@ -58,10 +59,7 @@ impl Next {
             match (&chain.cache, entry.cache) {
                 // Answers to questions affect the result but are not in the key, so such calls skip the cache.
                 (Some(cache), Some((_, lifetime))) if call.context().origin.answers.is_empty() => {
-                    let app_key = chain.cache_key.as_ref().map(|key| key(&call));
-                    let input = Box::pin(normalized_input(&chain, &entry, &call)).await?;
-                    let run = invoke(&chain, &entry, call.clone(), slot, None);
-                    Box::pin(cache.through(&entry, &call, (app_key, input), lifetime, run)).await
+                    Box::pin(invoke_through(cache, lifetime, &chain, &entry, call, slot)).await
                 }
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
@@ -80,10 +78,19 @@ impl fmt::Debug for Next {
     }
 }
 
-async fn normalized_input(chain: &Chain, entry: &Arc<Entry>, call: &Call) -> Result<String, Error> {
-    let (entry, arguments) = (entry.clone(), call.context().arguments.clone());
-    let is_heavy = arguments.whole().len() > MAX_INLINE_WALK;
-    chain.offload.run_if(is_heavy, call.caller(), move || entry.shape().decoder.normalized(&arguments)).await
+async fn invoke_through(
+    cache: &Cache,
+    lifetime: Duration,
+    chain: &Chain,
+    entry: &Arc<Entry>,
+    call: Call,
+    slot: Slot,
+) -> Result<Reply, Error> {
+    let (owned_entry, arguments) = (entry.clone(), call.context().arguments.clone());
+    let normalize = move || owned_entry.shape().decoder.normalized(&arguments);
+    let input = chain.offload.run_if(call.input().len() > MAX_INLINE_WALK, call.caller(), normalize).await?;
+    let app_key = chain.cache_key.as_ref().map(|key| key(&call));
+    cache.through(entry, &call, (app_key, input), lifetime, invoke(chain, entry, call.clone(), slot, None)).await
 }
 
 /// Whether a shim would take long to parse the call's input and answers.
@@ -109,8 +116,8 @@ async fn invoke(
     };
     match entry.descriptor.shim {
         Shim::Async(shim) if is_heavy(&invocation.call) => {
-            let (caller, run) = (invocation.call.caller().clone(), async move { shim(&invocation).await });
-            Box::pin(chain.offload.start(&caller, Box::pin(run))).await
+            let caller = invocation.call.caller().clone();
+            Box::pin(chain.offload.start(caller, Box::pin(async move { shim(&invocation).await }))).await
         }
         Shim::Async(shim) => shim(&invocation).await,
         Shim::Inline(shim) if !is_heavy(&invocation.call) => shim(&invocation),

@@ -61,11 +61,11 @@ impl Offload {
     /// Runs a future on the blocking pool until it first waits, and then in the current task.
     pub(super) async fn start<T: Send + 'static>(
         &self,
-        caller: &Caller,
+        caller: Caller,
         mut future: BoxFuture<'static, Result<T, Error>>,
     ) -> Result<T, Error> {
         let poll_once = move || Ok((future.as_mut().poll(&mut Context::from_waker(Waker::noop())), future));
-        match self.run(caller, poll_once).await? {
+        match self.run(&caller, poll_once).await? {
             (Poll::Ready(result), _) => result,
             (Poll::Pending, future) => future.await,
         }

@@ -112,7 +112,8 @@ impl HttpServer {
                 caller.authorize(entry)?;
                 let body = self.bodies.read(parts, body, &caller).await?;
                 let request = routes::read(entry, *route, parts, body, caller, id.clone())?;
-                match self.dispatcher.call(entry, request).await {
+                // hyper copies this future five times, so the large parts are boxed.
+                match Box::pin(self.dispatcher.call(entry, request)).await {
                     Ok(reply) => routes::response(entry, reply)?,
                     Err(failure) => self.problem(&failure),
                 }
@@ -121,7 +122,7 @@ impl HttpServer {
             Resource::Mcp => {
                 let caller = self.caller_for_listing(parts, peer).await?;
                 let body = self.bodies.read(parts, body, &caller).await?;
-                self.mcp.answer(parts, body, caller, id.clone()).await?
+                Box::pin(self.mcp.answer(parts, body, caller, id.clone())).await?
             }
             Resource::Missing => {
                 return Err(Error::not_found("nothing is at this path; /openapi.json lists the routes"));
