@@ -16,7 +16,8 @@ use super::activity::{Activity, Busy};
 /// Up to this size, copying a response's head and body into one buffer is faster than a vectored write.
 const MAX_JOINED_BYTES: usize = 4096;
 
-/// hyper doubles its buffer whenever a read fills it, and an idle connection keeps that buffer. This stops it at 128 KiB.
+/// hyper doubles its buffer whenever a read fills it, and an idle connection keeps that buffer. This stops it at 128
+/// KiB.
 const MAX_READ_BYTES: u64 = (128 << 10) - 1;
 
 pub struct Socket<'a> {

@@ -183,7 +183,8 @@ impl HttpEndpoint {
             (Bytes::new(), Delivery { origin, payload: Payload::default(), watched: None, permit: None })
         };
         let (permit, is_subscription) = (delivery.permit.clone(), delivery.watched.is_some());
-        // A response repeats the request's id or URI. If that is long, the body stays counted until the response is sent.
+        // A response repeats the request's id or URI. If that is long, the body stays counted until the response is
+        // sent.
         let counted = Some(body).filter(|_| is_large(text.len()) && !is_subscription).unwrap_or_default();
         // The server has already checked these two headers. Replace them with values that always pass rmcp's checks,
         // which cannot be turned off.

@@ -20,7 +20,8 @@ pub struct StateSigner {
     lifetime: Duration,
 }
 
-/// A hash of the call that signed state belongs to. It stays the same if a client writes the same arguments differently.
+/// A hash of the call that signed state belongs to. It stays the same if a client writes the same arguments
+/// differently.
 pub struct SignedCall([u8; 32]);
 
 impl SignedCall {

@@ -49,7 +49,8 @@ pub fn may_watch(server: &McpServer, uri: &str, caller: &Caller) -> Result<(), E
     caller.authorize(server.catalog.resource(uri)?.0)
 }
 
-/// Makes room for something that waits a long time and holds `bytes`: a subscription, or a call that has asked a question.
+/// Makes room for something that waits a long time and holds `bytes`: a subscription, or a call that has asked a
+/// question.
 pub fn reserve(server: &McpServer, caller: &Caller, bytes: usize) -> Result<Share, Error> {
     server.subscriptions.try_take(server.subscriptions.claim(caller, weight(bytes))).ok_or_else(|| too_many(server))
 }

@@ -31,7 +31,8 @@ pub fn is_placeholder(uris: &[String]) -> bool {
     uris == std::slice::from_ref(&*MARK)
 }
 
-/// Whether this is rmcp's acknowledgment of the placeholder. The transport drops it, and the handler sends the real one.
+/// Whether this is rmcp's acknowledgment of the placeholder. The transport drops it, and the handler sends the real
+/// one.
 pub fn acknowledges_placeholder(message: &[u8]) -> bool {
     str::from_utf8(message).is_ok_and(|message| message.contains(&placeholder_uris()))
 }
