@@ -38,8 +38,7 @@ impl BodyReader {
             return Ok(Bytes::new());
         }
         // Requiring JSON prevents CSRF: a page on another site can send a form or plain text without a preflight, but
-        // not
-        // JSON.
+        // not JSON.
         let not_json = || Error::unsupported_media_type("send the body as JSON, with `Content-Type: application/json`");
         if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
             return Err(not_json());

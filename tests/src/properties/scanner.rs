@@ -50,7 +50,7 @@ async fn echo(value: Record) -> Record {
 
 static CLIENT: LazyLock<RouterClient> = LazyLock::new(|| RouterClient::of(onefold::app!(self)));
 
-/// `value` is the text of a [`Record`], or anything else.
+/// `value` is the JSON text of a record, or anything else.
 pub fn scanner(value: &[u8]) -> bool {
     let send = |start: &str, value: &[u8]| {
         CLIENT.send("POST", "/echo", &[], &[start.as_bytes(), value, b"}"].concat()).expect("any body can be sent")
