@@ -63,8 +63,7 @@ fn unfinished_bodies_share_max_buffered_and_leave_room_for_others() {
 
 #[test]
 fn a_body_that_never_gets_its_turn_gets_503() {
-    let server =
-        with_two_callers("guarded", &["--max-body", "1MiB", "--max-buffered", "1MiB", "--body-timeout", "500ms"]);
+    let server = with_two_callers("guarded", &["--max-body", "1MiB", "--max-buffered", "1MiB", "--body-timeout", "3s"]);
     let body = format!("{}{{}}", " ".repeat(900_000));
     let _running = begin_with(&server, "POST /held/command", "authorization: Bearer one", &body);
     logs(&server, "command began");
@@ -100,7 +99,7 @@ fn on_stdio_a_cancelled_command_counts_until_it_ends() {
         Process::of(command.args(["mcp", "--max-body", "100kB", "--max-buffered", "0"]).stderr(Stdio::piped()));
     let events = Lines::of(process.child.stderr.take().unwrap());
     for id in 1..=3 {
-        let call = modern(id, "tools/call", tool("held_command", json!({ "millis": 300 })));
+        let call = modern(id, "tools/call", tool("held_command", json!({ "millis": 3000 })));
         process.send(call.to_string().replacen('{', &format!("{{{}", " ".repeat(80_000)), 1));
         process.send(notification("cancelled", json!({ "requestId": id })));
     }

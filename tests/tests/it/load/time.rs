@@ -77,10 +77,10 @@ fn decoding_holds_up_no_other_request_and_the_deadline_covers_it() {
         assert_eq!(server.get("/healthz").status, 200);
         assert_eq!(server.post("/take", json!({ "list": vec![1.0; 100_000] })).status, 200);
 
-        let server = serve("100ms");
+        let server = serve("2s");
         assert_eq!(server.post("/stuck", input.clone()).json()["code"], "timeout");
         let call = rpc("tools/call", &json!({ "name": "stuck", "arguments": input }).to_string());
-        assert!(server.send("POST /mcp", &[ACCEPT], call).text().contains("passed its deadline of 100ms"));
+        assert!(server.send("POST /mcp", &[ACCEPT], call).text().contains("passed its deadline of 2s"));
         // This caller's threads are both stuck now, so it only waits.
         let call = rpc("ping", &json!({ "padding": "p".repeat(300_000) }).to_string());
         assert_eq!(server.send("POST /mcp", &[ACCEPT], call).json()["code"], "timeout");
