@@ -48,7 +48,11 @@ impl RateLimiter {
         self.spend(&self.allowances(caller).await.calls, self.rate.calls, "calls")
     }
 
-    pub async fn count_other_request(&self, caller: &Caller) -> Result<(), Error> {
+    /// Counts a request that is not a call. A large one has been counted as a call already, before it was parsed.
+    pub async fn count_other_request(&self, caller: &Caller, message_bytes: usize) -> Result<(), Error> {
+        if is_large(message_bytes) {
+            return Ok(());
+        }
         let limit = self.rate.calls.max(MIN_OTHER_REQUESTS);
         self.spend(&self.allowances(caller).await.other_requests, limit, "requests besides calls")
     }

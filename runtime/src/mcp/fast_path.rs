@@ -122,7 +122,7 @@ impl FastRequest {
 
 /// Runs the call and returns the complete JSON-RPC response.
 pub async fn call(
-    server: &Arc<McpServer>,
+    server: &McpServer,
     entry: &Arc<Entry>,
     arguments: Bytes,
     exchange: &mut Exchange<'_>,

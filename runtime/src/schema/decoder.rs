@@ -4,6 +4,7 @@ use super::derive::{self, Parameter, Takes};
 use super::document::Document;
 use super::findings::Findings;
 use super::problem::{self, Problem};
+use super::refusal::without_position;
 use super::rewrite::{Style, rewritten, unedited};
 use super::rules::Rules;
 use super::walk::{VariantAliases, Walk};
@@ -85,12 +86,7 @@ impl Decoder {
     fn serde_errors(&self, text: String) -> Vec<String> {
         let Ok(arguments) = Arguments::split(text.into(), &self.parameters) else { return Vec::new() };
         let probe = |(at, (parameter, _)): (usize, &(Parameter, Takes))| (parameter.probe)(arguments.part(at).1);
-        let without_position = |error: serde_json::Error| {
-            let mut message = error.to_string();
-            message.truncate(message.rfind(" at line ").unwrap_or(message.len()));
-            message
-        };
-        self.parameters.iter().enumerate().filter_map(probe).map(without_position).collect()
+        self.parameters.iter().enumerate().filter_map(probe).map(|error| without_position(&error)).collect()
     }
 }
 

@@ -19,9 +19,15 @@ pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &
     invalid(&[Problem { path: path(field, &steps_at_end(read)), message }], 1)
 }
 
+/// serde's message, without its line and column.
+pub fn without_position(cause: &serde_json::Error) -> String {
+    let mut message = cause.to_string();
+    message.truncate(message.rfind(" at line ").unwrap_or(message.len()));
+    message
+}
+
 fn message_of(cause: &serde_json::Error) -> String {
-    let message = cause.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(text, _)| text).chars().take(300).collect()
+    without_position(cause).chars().take(300).collect()
 }
 
 /// The path to the last value in a truncated JSON text.

@@ -106,13 +106,13 @@ impl Rules {
 
     /// Whether some object in a valid input can have keys that the schema does not name.
     pub fn allows_maps(&self) -> bool {
-        self.rules[Self::ANY + 1..].iter().any(|Rule { types, array, object, all_of, unions, .. }| {
+        self.rules[Self::ANY + 1..].iter().any(|rule @ Rule { types, array, object, .. }| {
             let others = object.additional.or(object.unevaluated);
             let any_members = types.has(Types::OBJECT) && others.is_none() && object.properties.is_empty();
             let any_items = types.has(Types::ARRAY) && array.items.is_none() && array.prefix.is_empty();
             others.is_some_and(|others| self[others].types != Types::NONE)
                 || !object.patterns.is_empty()
-                || ((any_members || any_items) && all_of.is_empty() && unions.is_empty())
+                || ((any_members || any_items) && rule.stands_alone())
         })
     }
 }

@@ -84,7 +84,7 @@ impl<'a> Exchange<'a> {
 
     pub async fn run_tool(
         &mut self,
-        server: &Arc<McpServer>,
+        server: &McpServer,
         entry: &Arc<Entry>,
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
@@ -98,12 +98,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Returns `Err` only if the request itself is invalid. A failed call returns [`CallEnd::Failed`].
-    pub async fn run(
-        &mut self,
-        server: &Arc<McpServer>,
-        entry: &Arc<Entry>,
-        input: RawInput,
-    ) -> Result<CallEnd, ErrorData> {
+    pub async fn run(&mut self, server: &McpServer, entry: &Arc<Entry>, input: RawInput) -> Result<CallEnd, ErrorData> {
         if self.input_responses.is_some() || self.request_state.is_some() {
             Box::pin(self.take_answers(server, entry, &input)).await.map_err(|error| rpc_error(&error))?;
         }

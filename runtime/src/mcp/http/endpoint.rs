@@ -101,10 +101,9 @@ impl HttpEndpoint {
         ))
     }
 
-    /// A large body has been counted already, before it was read.
     async fn count_other_request(&self, caller: &Caller, body: &[u8]) -> Result<(), Error> {
-        match self.server.dispatcher.rate.as_ref().filter(|_| !is_large(body.len())) {
-            Some(rate) => Box::pin(rate.count_other_request(caller)).await,
+        match &self.server.dispatcher.rate {
+            Some(rate) => Box::pin(rate.count_other_request(caller, body.len())).await,
             None => Ok(()),
         }
     }

@@ -173,9 +173,8 @@ impl Connection {
 
     /// Answers the request with an error if it is over the rate limit, or if its id is in use.
     fn admits(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> bool {
-        let rate =
-            self.handler.server.dispatcher.rate.as_ref().filter(|_| is_other_request && !is_large(message.len()));
-        let error = match rate.map(|rate| self.wait(rate.count_other_request(&self.caller))) {
+        let rate = self.handler.server.dispatcher.rate.as_ref().filter(|_| is_other_request);
+        let error = match rate.map(|rate| self.wait(rate.count_other_request(&self.caller, message.len()))) {
             Some(Err(error)) => rpc_error(&error),
             _ if self.responder.unanswered().contains_key(id) => {
                 ErrorData::invalid_request(format!("a request with the id `{id}` is still running; use a new id"), None)

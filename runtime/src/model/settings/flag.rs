@@ -9,21 +9,16 @@ use clap::{Arg, ArgAction, ArgMatches};
 
 use super::values::{LogFormat, MAX_COUNT, MAX_DEPTH, Rate};
 
-pub fn flag(field: &str, docs: &str) -> Arg {
+pub fn flag(id: &'static str, field: &str, docs: &str) -> Arg {
     let variable = format!("ONEFOLD_{}", field.to_uppercase());
     let help = docs.trim().trim_end_matches('.').to_owned();
-    Arg::new(id(field)).long(field.replace('_', "-")).env(variable).hide_env_values(true).help(help)
-}
-
-/// Adds a prefix, so that a setting's id cannot clash with the app's own arguments in the same subcommand.
-fn id(field: &str) -> String {
-    format!("onefold.{field}")
+    Arg::new(id).long(field.replace('_', "-")).env(variable).hide_env_values(true).help(help)
 }
 
 /// clap gets no default values, so every value in the matches came from a flag or an environment variable.
 pub trait FlagKind<T> {
     fn flag(self, flag: Arg, default: &T) -> Arg;
-    fn update(self, setting: &mut T, matches: &ArgMatches, field: &str);
+    fn update(self, setting: &mut T, matches: &ArgMatches, id: &str);
 
     /// What is wrong with a value that was set in code.
     fn problem(self, _setting: &T, _field: &str) -> Option<String>
@@ -57,8 +52,8 @@ impl<T: Clone + Send + Sync + 'static> One<T> {
     }
 }
 
-fn parsed_values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, field: &str) -> Vec<T> {
-    matches.try_get_many(&id(field)).into_iter().flatten().flatten().cloned().collect()
+fn parsed_values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, id: &str) -> Vec<T> {
+    matches.try_get_many(id).into_iter().flatten().flatten().cloned().collect()
 }
 
 impl<T: Clone + Send + Sync + 'static> FlagKind<T> for One<T> {
@@ -66,8 +61,8 @@ impl<T: Clone + Send + Sync + 'static> FlagKind<T> for One<T> {
         self.with_parser_and_help(flag, [default])
     }
 
-    fn update(self, setting: &mut T, matches: &ArgMatches, field: &str) {
-        if let Some(value) = parsed_values(matches, field).pop() {
+    fn update(self, setting: &mut T, matches: &ArgMatches, id: &str) {
+        if let Some(value) = parsed_values(matches, id).pop() {
             *setting = value;
         }
     }
@@ -83,8 +78,8 @@ impl<T: Clone + Send + Sync + 'static> FlagKind<Option<T>> for Maybe<T> {
         self.0.with_parser_and_help(flag, default)
     }
 
-    fn update(self, setting: &mut Option<T>, matches: &ArgMatches, field: &str) {
-        *setting = parsed_values(matches, field).pop().or(setting.take());
+    fn update(self, setting: &mut Option<T>, matches: &ArgMatches, id: &str) {
+        *setting = parsed_values(matches, id).pop().or(setting.take());
     }
 }
 
@@ -93,8 +88,8 @@ impl<T: Clone + Send + Sync + 'static> FlagKind<Vec<T>> for Many<T> {
         self.0.with_parser_and_help(flag, default).action(ArgAction::Append).value_delimiter(',')
     }
 
-    fn update(self, setting: &mut Vec<T>, matches: &ArgMatches, field: &str) {
-        let values = parsed_values(matches, field);
+    fn update(self, setting: &mut Vec<T>, matches: &ArgMatches, id: &str) {
+        let values = parsed_values(matches, id);
         if !values.is_empty() {
             *setting = values;
         }
@@ -107,8 +102,8 @@ impl FlagKind<bool> for Switch {
         flag.num_args(0..=1).require_equals(true).default_missing_value("true").hide_possible_values(true)
     }
 
-    fn update(self, setting: &mut bool, matches: &ArgMatches, field: &str) {
-        *setting = parsed_values(matches, field).pop().unwrap_or(*setting);
+    fn update(self, setting: &mut bool, matches: &ArgMatches, id: &str) {
+        *setting = parsed_values(matches, id).pop().unwrap_or(*setting);
     }
 }
 

@@ -28,6 +28,13 @@ pub(crate) enum Serving {
     Any,
 }
 
+/// A setting's id in clap. The prefix keeps it apart from the app's own arguments, which share its subcommand.
+macro_rules! id {
+    ($field:ident) => {
+        concat!("onefold.", stringify!($field))
+    };
+}
+
 macro_rules! settings {
     ($($heading:literal for $server:ident { $(
         $(#[doc = $doc:literal])+ $(#[cfg($cfg:meta)])? $field:ident: $ty:ty = $default:expr, $form:expr;
@@ -54,7 +61,9 @@ macro_rules! settings {
                 let mut flags = Vec::new();
                 $(if server == Serving::Http || Serving::$server == Serving::Any {
                     $($(#[cfg($cfg)])? flags.push(
-                        $form.flag(flag(stringify!($field), concat!($($doc),+)), &self.$field).help_heading($heading),
+                        $form
+                            .flag(flag(id!($field), stringify!($field), concat!($($doc),+)), &self.$field)
+                            .help_heading($heading),
                     );)*
                 })*
                 flags
@@ -62,7 +71,7 @@ macro_rules! settings {
 
             /// Applies the values from the flags and the environment.
             pub(crate) fn update(&mut self, matches: &ArgMatches) {
-                $($($(#[cfg($cfg)])? $form.update(&mut self.$field, matches, stringify!($field));)*)*
+                $($($(#[cfg($cfg)])? $form.update(&mut self.$field, matches, id!($field));)*)*
             }
 
             /// Describes each value that was set in code, and that its flag would reject.
