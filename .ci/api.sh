@@ -31,7 +31,9 @@ list_api() {
 
 # breaks RELEASED NOW: prints the changes between two API lists that could break a program written for the first.
 breaks() {
-    LC_ALL=C comm -23 "$1" "$2" | sed 's/^/removed or changed: /'
+    # A parameter that takes any `FnOnce + Send` also takes every `Fn + Send + Sync`.
+    sed -E 'p; s/impl core::FnOnce(\(.*\) -> [A-Za-z]+ \+ core::Send)/impl core::Fn\1 + core::Sync/' "$2" | LC_ALL=C sort -u |
+        LC_ALL=C comm -23 "$1" - | sed 's/^/removed or changed: /'
     # A new variant breaks a `match` on an exhaustive enum, and a new trait item breaks an `impl`.
     sed -nE 's/^pub enum ([A-Za-z_:]+).*/pub \1::/p; s/^pub trait ([A-Za-z_:]+).*/ \1::/p' "$1" >"$SCRATCH/exhaustive"
     LC_ALL=C comm -13 "$1" "$2" | { grep -Ff "$SCRATCH/exhaustive" || true; } | sed 's/^/added: /'

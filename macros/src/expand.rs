@@ -13,7 +13,7 @@ use syn::{Expr, Ident, Lifetime, Type};
 use crate::grammar::{Command, Positional, Route};
 use crate::handler::{Handler, Parameter};
 use crate::module::Module;
-use crate::options::{Benchmark, Options, Written};
+use crate::options::{Alias, Benchmark, Options, Written};
 
 pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
     let declaration = declaration(&handler.name, &handler.docs, options);
@@ -80,7 +80,7 @@ fn variants(options: &Options) -> Vec<TokenStream> {
     #[rustfmt::skip]
     let Options {
         id, mcp, http, cli, resource, prompt, complete, cache, timeout, status, public, idempotent, destructive,
-        open_world, tags, scopes, stability, benchmark,
+        open_world, tags, scopes, stability, benchmark, location, etag, if_match, header, alias,
         kind: _, render: _, cases: _, inline: _, runtime: _, all_parsed: _,
     } = options;
     let named = |variant: TokenStream, name: &Option<String>| match name {
@@ -91,12 +91,19 @@ fn variants(options: &Options) -> Vec<TokenStream> {
         id.as_ref().map(|id| quote!(Id(#id))),
         mcp.as_ref().map(|name| named(quote!(Mcp), name)),
         http.as_ref().map(|Route { method, path }| quote!(Http(#method, #path))),
-        cli.as_ref().map(command),
+        cli.as_ref().map(|cli| command(quote!(Cli), cli)),
         resource.as_ref().map(|uri| quote!(Resource(#uri))),
         prompt.as_ref().map(|name| named(quote!(Prompt), name)),
         cache.as_ref().map(|Written { value: (text, millis), .. }| quote!(Cache(#text, #millis))),
         timeout.map(|millis| quote!(Timeout(#millis))),
         status.as_ref().map(|Written { value, .. }| quote!(Status(#value))),
+        location.as_ref().map(|Written { value, .. }| quote!(Location(#value))),
+        etag.as_ref().map(|Written { value, .. }| quote!(Etag(#value))),
+        if_match.as_ref().map(|Written { value, .. }| quote!(IfMatch(#value))),
+        header.as_ref().map(|Written { value, .. }| {
+            let pairs = value.iter().map(|(field, header)| quote!((#field, #header)));
+            quote!(Headers(&[#(#pairs),*]))
+        }),
         public.as_ref().map(|_| quote!(Public)),
         idempotent.map(|on| quote!(Idempotent(#on))),
         destructive.as_ref().map(|Written { value, .. }| quote!(Destructive(#value))),
@@ -107,14 +114,20 @@ fn variants(options: &Options) -> Vec<TokenStream> {
         benchmark.as_ref().map(benchmark_policy),
     ];
     let completions = complete.iter().flat_map(|pairs| &pairs.value).map(|(field, with)| completion(field, with));
-    variants.into_iter().flatten().chain(completions).collect()
+    let aliases = alias.iter().flat_map(|aliases| &aliases.value).map(|alias| match alias {
+        Alias::Mcp(name) => quote!(McpAlias(#name)),
+        Alias::Http(Route { method, path }) => quote!(HttpAlias(#method, #path)),
+        Alias::Cli(cli) => command(quote!(CliAlias), cli),
+    });
+
+    variants.into_iter().flatten().chain(completions).chain(aliases).collect()
 }
 
-fn command(Command { words, positionals }: &Command) -> TokenStream {
+fn command(variant: TokenStream, Command { words, positionals }: &Command) -> TokenStream {
     let positionals = positionals.iter().map(|Positional { field, required, repeated, from_file }| {
         quote!(__onefold::Positional { field: #field, required: #required, repeated: #repeated, from_file: #from_file })
     });
-    quote!(Cli(&[#(#words),*], &[#(#positionals),*]))
+    quote!(#variant(&[#(#words),*], &[#(#positionals),*]))
 }
 
 fn benchmark_policy(benchmark: &Benchmark) -> TokenStream {
@@ -157,7 +170,8 @@ impl Parameters {
                 }
                 Parameter::Field { name, docs, ty, spread } => {
                     let (ty, slot) = (with_lifetimes(ty, "'static"), format_ident!("__ONEFOLD_{index}"));
-                    let value = quote_spanned!(own(&ty)=> __onefold::field::<#ty>(#name, &[#(#docs),*], #spread));
+                    let value = quote_spanned!(own(&ty)=> __onefold::Ask::<#ty>::PARAMETER.field::<#ty>(#name, &[#(#docs),*], #spread, __onefold::Ask::<#ty>::LEFT_OUT)
+                    );
                     all.constants.extend(quote!(const #slot: __onefold::FieldSlot<#ty> = #value;));
                     all.described.push(quote!(#slot.described));
                     // A `?` would instantiate a generic function for each type.
@@ -190,7 +204,7 @@ fn cases(options: &Options, handler: &Handler) -> TokenStream {
 }
 
 fn shim(options: &Options, handler: &Handler, arguments: &[TokenStream], returns: &Type) -> TokenStream {
-    let (name, call) = (&handler.name, call());
+    let (name, path, call) = (&handler.name, &handler.path, call());
     let wait = handler.is_async.then(|| quote!(.await));
     let split = spanning(returns, quote!(__onefold::Ask::<#returns>::split), quote!(()));
     let encoder = encoder_of(returns);
@@ -202,7 +216,7 @@ fn shim(options: &Options, handler: &Handler, arguments: &[TokenStream], returns
         None => quote!(::core::option::Option::None),
     };
     let body = quote_spanned!(Span::mixed_site()=> {
-        let __returned = #name(#(#arguments),*) #wait;
+        let __returned = #path(#(#arguments),*) #wait;
         #encoder.reply(#call, #split(__returned), #render)
     });
     match (handler.is_async, &options.inline) {

@@ -134,6 +134,30 @@ pub fn resource(text: &str) -> Result<String, String> {
     valid.then(|| text.into()).ok_or_else(|| "a placeholder is `{field}`, or `{+field}` if it may hold slashes".into())
 }
 
+pub fn location(text: &str) -> Result<String, String> {
+    let is_uri = |text: &str| text.chars().all(|c| c.is_ascii_graphic() && !"{}\"<>\\".contains(c));
+    let has_placeholder =
+        |piece: &str| piece.split_once('}').is_some_and(|(field, rest)| !field.is_empty() && is_uri(rest));
+    let mut pieces = text.split('{');
+    let valid = !text.is_empty() && pieces.next().is_some_and(is_uri) && pieces.all(has_placeholder);
+    let rule = "a location is a percent-encoded path or URL with `{field}` placeholders, as in `\"/documents/{id}\"`";
+
+    valid.then(|| text.into()).ok_or_else(|| rule.into())
+}
+
+pub fn header_name(text: &str) -> Result<String, String> {
+    let is_token = !text.is_empty() && text.chars().all(|c| is_name_char(c) || c == '.');
+    match text.to_ascii_lowercase().as_str() {
+        _ if !is_token => Err("a header's name is letters, digits and `-`, as in `\"X-Tenant\"`".into()),
+        "if-match" => Err("write `if_match = \"field\"`, which reads the tags as RFC 9110 says".into()),
+        "authorization" => Err("credentials do not belong in an input; take `&Call`, and use `call.caller()`".into()),
+        "accept" | "content-length" | "content-type" | "host" | "onefold-answers" | "transfer-encoding" => {
+            Err(format!("Onefold reads `{text}` itself; to see it, take `&Call` and use `call.headers()`"))
+        }
+        _ => Ok(text.into()),
+    }
+}
+
 pub fn milliseconds(text: &str) -> Result<u64, String> {
     let millis = humantime::parse_duration(text).ok().and_then(|duration| u64::try_from(duration.as_millis()).ok());
     millis.filter(|&millis| millis > 0).ok_or_else(|| "expected a duration such as `\"250ms\"` or `\"30s\"`".into())

@@ -5,15 +5,22 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::visit::Visit;
-use syn::{Attribute, Expr, FnArg, GenericParam, Ident, Meta, Pat, PatType, ReturnType, Safety, Signature, Type};
+use syn::{
+    Attribute, Expr, FnArg, GenericParam, Ident, Meta, Pat, PatType, Receiver, ReceiverKind, ReturnType, Safety,
+    Signature, Type,
+};
 
 use crate::mistakes::Mistakes;
+use crate::owner::Owner;
 
-const FREE_FUNCTION: &str = "a capability is a free function; move it out of the `impl` and take `&YourType` as state";
+const UNMARKED_BLOCK: &str = "put a bare `#[capability]` on this function's `impl` block too";
+const SHARED_STATE: &str = "calls share state, so it cannot be `&mut`";
 const NOT_GENERIC: &str = "a capability cannot be generic; name the type, or take `&dyn Trait` as state";
 
 pub struct Handler {
     pub name: Ident,
+    /// The expression that names the function.
+    pub path: TokenStream,
     pub docs: Vec<Expr>,
     pub is_async: bool,
     /// Whether the function is deprecated or allows deprecated items. If so, the shim gets `#[allow(deprecated)]`.
@@ -31,7 +38,7 @@ pub enum Parameter {
 
 impl Handler {
     /// Returns the function to emit, and its parsed signature.
-    pub fn parse(item: TokenStream, mistakes: &mut Mistakes) -> (TokenStream, Option<Self>) {
+    pub fn parse(item: TokenStream, owner: Option<&Owner>, mistakes: &mut Mistakes) -> (TokenStream, Option<Self>) {
         let parts = |input: ParseStream| {
             let attributes = Attribute::parse_outer(input)?;
             Ok((attributes, input.parse::<syn::Visibility>()?, input.parse()?, input.parse::<TokenStream>()?))
@@ -39,12 +46,10 @@ impl Handler {
         let Ok((mut attributes, visibility, mut signature, body)) = parts.parse2(item.clone()) else {
             return (unreadable(item, mistakes), None);
         };
-        let is_ours =
-            |attribute: &mut Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "capability");
-        for second in attributes.extract_if(.., is_ours) {
+        for second in attributes.extract_if(.., |attribute| is_capability(attribute)) {
             mistakes.add(second, "a function is one capability; put all its options in the first `#[capability(..)]`");
         }
-        let handler = Self::read(&attributes, &signature, mistakes);
+        let handler = Self::read(&attributes, &signature, owner, mistakes);
         for input in &mut signature.inputs {
             if let FnArg::Typed(parameter) = input {
                 parameter.attrs.retain(|attribute| !is_any_of(attribute, &["doc", "serde", "schemars"]));
@@ -53,35 +58,70 @@ impl Handler {
         (quote!(#(#attributes)* #visibility #signature #body), Some(handler))
     }
 
-    fn read(attributes: &[Attribute], signature: &Signature, mistakes: &mut Mistakes) -> Self {
+    fn read(attributes: &[Attribute], signature: &Signature, owner: Option<&Owner>, mistakes: &mut Mistakes) -> Self {
         if let Safety::Unsafe(keyword) = &signature.safety {
             mistakes.add(keyword, "a capability cannot be `unsafe`: its callers can uphold nothing");
         }
         if let Some(generic) = signature.generics.params.iter().find(|p| !matches!(p, GenericParam::Lifetime(_))) {
             mistakes.add(generic, NOT_GENERIC);
         }
-        if let Some(word) = Inside::of_signature(signature).self_type.filter(|_| signature.receiver().is_none()) {
-            mistakes.add(word, FREE_FUNCTION);
+        if let Some(word) =
+            Inside::of_signature(signature).self_type.filter(|_| owner.is_none() && signature.receiver().is_none())
+        {
+            mistakes.add(word, UNMARKED_BLOCK);
         }
+        let spelt_out = |ty: &Type| owner.map_or_else(|| ty.clone(), |owner| owner.in_type(ty));
         let returns = match &signature.output {
             ReturnType::Default => syn::parse_quote_spanned!(signature.ident.span()=> ()),
-            ReturnType::Type(_, ty) => (**ty).clone(),
+            ReturnType::Type(_, ty) => spelt_out(ty),
         };
         if let Some(hidden) = Inside::of(&returns).impl_trait {
             mistakes.add(hidden, "name the return type, since its schema is published; for a future, write `async fn`");
         }
         let mut parameters = Vec::new();
         for input in &signature.inputs {
-            match input {
-                FnArg::Receiver(receiver) => mistakes.add(receiver, FREE_FUNCTION),
-                FnArg::Typed(typed) => parameters.extend(parameter(typed, &parameters, mistakes)),
+            match (input, owner) {
+                (FnArg::Receiver(receiver), None) => mistakes.add(receiver, UNMARKED_BLOCK),
+                (FnArg::Receiver(receiver), Some(owner)) => {
+                    check_receiver(receiver, mistakes);
+                    parameters.push(Parameter::State(owner.ty.clone()));
+                }
+                (FnArg::Typed(typed), _) => {
+                    let typed = PatType { ty: spelt_out(&typed.ty).into(), ..typed.clone() };
+                    parameters.extend(parameter(&typed, &parameters, mistakes));
+                }
             }
         }
+
         let (name, is_async) = (signature.ident.clone(), signature.asyncness.is_some());
+        let qualifier = owner.map(Owner::qualified).into_iter();
+        let path = quote!(#(#qualifier::)* #name);
         let names_it = |attribute: &Attribute| attribute.to_token_stream().to_string().contains("deprecated");
         let expects_deprecation =
             attributes.iter().any(|a| is_any_of(a, &["deprecated", "allow", "expect"]) && names_it(a));
-        Self { name, docs: docs(attributes), is_async, expects_deprecation, parameters, returns }
+        Self { name, path, docs: docs(attributes), is_async, expects_deprecation, parameters, returns }
+    }
+}
+
+pub fn is_capability(attribute: &Attribute) -> bool {
+    attribute.path().segments.last().is_some_and(|last| last.ident == "capability")
+}
+
+fn check_receiver(receiver: &Receiver, mistakes: &mut Mistakes) {
+    let is_mutable = match &receiver.kind {
+        ReceiverKind::Reference(.., mutability) => Some(mutability.is_some()),
+        ReceiverKind::Typed(_, ty) => match unwrapped(ty) {
+            Type::Reference(it) if it.elem.to_token_stream().to_string() == "Self" => Some(it.mutability.is_some()),
+            _ => None,
+        },
+        _ => None,
+    };
+    match is_mutable {
+        Some(false) => {}
+        Some(true) => {
+            mistakes.add(receiver, format!("{SHARED_STATE}; take `&self`, and put what changes in a `Mutex`"))
+        }
+        None => mistakes.add(receiver, "the app keeps its state, and lends it to each call; take `&self`"),
     }
 }
 
@@ -89,7 +129,7 @@ impl Handler {
 fn unreadable(item: TokenStream, mistakes: &mut Mistakes) -> TokenStream {
     let tokens: Vec<_> = item.clone().into_iter().collect();
     if !tokens.windows(2).any(|pair| matches!(pair, [TokenTree::Ident(word), TokenTree::Ident(_)] if word == "fn")) {
-        mistakes.add(TokenStream::new(), "`#[capability]` goes on a free function, one for each capability");
+        mistakes.add(TokenStream::new(), "`#[capability]` goes on a function, or on an `impl` block and its methods");
         return item;
     }
     // rustc reports the syntax error itself, with a better message. This error appears only if rustc finds none.
@@ -120,7 +160,7 @@ fn parameter(typed: &PatType, earlier: &[Parameter], mistakes: &mut Mistakes) ->
         } else if matches!(&*typed.pat, Pat::Ident(pattern) if pattern.ident == "input") {
             mistakes.add(ty, "a reference is state that the app provides; take `input` by value, without the `&`");
         } else if reference.mutability.is_some() {
-            mistakes.add(ty, "calls share state, so it cannot be `&mut`; take `&T`, with a `Mutex` inside");
+            mistakes.add(ty, format!("{SHARED_STATE}; take `&T`, with a `Mutex` inside"));
         }
         return Some(Parameter::State(state.clone()));
     }

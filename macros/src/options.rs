@@ -24,6 +24,14 @@ pub struct Options {
     /// In milliseconds.
     pub timeout: Option<u64>,
     pub status: Option<Written<u16>>,
+    pub location: Option<Written<String>>,
+    /// An output field.
+    pub etag: Option<Written<String>>,
+    /// An input field.
+    pub if_match: Option<Written<String>>,
+    /// Input fields, and the headers that they come from.
+    pub header: Option<Written<Vec<(String, String)>>>,
+    pub alias: Option<Written<Vec<Alias>>>,
     pub public: Option<Written<()>>,
     pub inline: Option<Written<()>>,
     pub idempotent: Option<bool>,
@@ -50,6 +58,14 @@ pub struct Written<T> {
 pub enum Kind {
     Query,
     Command,
+}
+
+/// An earlier name on one surface.
+#[derive(Clone)]
+pub enum Alias {
+    Mcp(String),
+    Http(Route),
+    Cli(Command),
 }
 
 #[derive(Clone)]

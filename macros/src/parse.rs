@@ -3,12 +3,11 @@
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::punctuated::Punctuated;
 use syn::{Error, Ident, LitBool, LitInt, LitStr, Path, Result, Token};
 
 use crate::grammar::{self, Command};
 use crate::mistakes::{Mistakes, suggestion};
-use crate::options::{Benchmark, Kind, Options, Written};
+use crate::options::{Alias, Benchmark, Kind, Options, Written};
 
 /// Each option, and how it is written.
 const OPTIONS: &[(&str, &str)] = &[
@@ -25,6 +24,11 @@ const OPTIONS: &[(&str, &str)] = &[
     ("cache", "`cache = \"30s\"` or `cache = off`"),
     ("timeout", "`timeout = \"5s\"`"),
     ("status", "`status = 201`"),
+    ("location", "`location = \"/documents/{id}\"`, naming fields of the output"),
+    ("etag", "`etag = \"version\"`, naming a field of the output"),
+    ("if_match", "`if_match = \"version\"`, naming a field of the input"),
+    ("header", "`header(field = \"X-Tenant\")`"),
+    ("alias", "`alias(mcp = \"old_name\", http = \"GET /old\", cli = \"old words\")`, or some of these"),
     ("public", "`public`"),
     ("inline", "`inline`"),
     ("idempotent", "`idempotent` or `idempotent = false`"),
@@ -121,13 +125,20 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn set(self, options: &mut Options) -> Result<()> {
         let name = self.name.to_string();
-        if name == "complete" {
-            options.complete = self.written(self.inside(Delimiter::Parenthesis, |inner| inner.completions())?);
-            return Ok(());
+        match name.as_str() {
+            "complete" => options.complete = self.written(self.pairs(|inner| inner.completion())?),
+            "header" => options.header = self.written(self.pairs(|inner| inner.header())?),
+            "alias" => options.alias = self.written(self.pairs(|inner| inner.alias())?),
+            _ => return self.set_plain(&name, options),
         }
+        Ok(())
+    }
+
+    /// Reads an option that is bare, or has its value after `=`.
+    fn set_plain(self, name: &str, options: &mut Options) -> Result<()> {
         let bare = self.input.parse::<Option<Token![=]>>()?.is_none();
         let switch = || Ok::<_, Error>(bare || self.read::<LitBool>()?.value);
-        match name.as_str() {
+        match name {
             "mcp" if bare => options.mcp = Some(None),
             "cli" if bare => options.cli = Some(Command::default()),
             "prompt" if bare => options.prompt = Some(None),
@@ -159,6 +170,9 @@ impl Reader<'_> {
             "cache" => options.cache = self.written(self.text(|text| Ok((text.into(), grammar::milliseconds(text)?)))?),
             "timeout" => options.timeout = Some(self.text(grammar::milliseconds)?),
             "status" => options.status = self.written(self.status()?),
+            "location" => options.location = self.written(self.text(grammar::location)?),
+            "etag" => options.etag = self.written(self.read::<LitStr>()?.value()),
+            "if_match" => options.if_match = self.written(self.read::<LitStr>()?.value()),
             "tags" => options.tags = Some(self.list(|tag| Ok(tag.into()))?),
             "scopes" => options.scopes = Some(self.list(grammar::scope)?),
             "stability" => options.stability = Some(self.word(STABILITIES)?),
@@ -188,14 +202,42 @@ impl Reader<'_> {
         }
     }
 
-    fn completions(self) -> Result<Vec<(Ident, Path)>> {
-        let pair = |input: ParseStream| {
-            let field = Ident::parse_any(input)?;
-            input.parse::<Token![=]>()?;
-            Ok((field, input.parse()?))
+    /// Reads `(a = b, ..)`, with at least one pair.
+    fn pairs<T>(self, pair: fn(Reader) -> Result<T>) -> Result<Vec<T>> {
+        self.inside(Delimiter::Parenthesis, |inner| match inner.input.is_empty() {
+            true => Err(inner.misuse()),
+            false => inner.separated(pair),
+        })
+    }
+
+    fn completion(self) -> Result<(Ident, Path)> {
+        let field = Ident::parse_any(self.input).map_err(|_| self.misuse())?;
+        self.read::<Token![=]>()?;
+        Ok((field, self.read()?))
+    }
+
+    /// The field is in quotes if its name is not an identifier.
+    fn header(self) -> Result<(String, String)> {
+        let field = match self.input.parse::<Option<LitStr>>()? {
+            Some(quoted) => quoted.value(),
+            None => Ident::parse_any(self.input).map_err(|_| self.misuse())?.unraw().to_string(),
         };
-        let pairs = Punctuated::<_, Token![,]>::parse_separated_nonempty_with(self.input, pair);
-        Ok(pairs.map_err(|_| self.misuse())?.into_iter().collect())
+        self.read::<Token![=]>()?;
+        Ok((field, self.text(grammar::header_name)?))
+    }
+
+    fn alias(self) -> Result<Alias> {
+        let surface = self.word(&["mcp", "http", "cli"])?;
+        self.read::<Token![=]>()?;
+        let with_words = |text: &str| match grammar::command(text)? {
+            command if command.words.is_empty() => Err("an alias starts with the old words".into()),
+            command => Ok(command),
+        };
+        Ok(match surface.to_string().as_str() {
+            "mcp" => Alias::Mcp(self.text(grammar::mcp_name)?),
+            "http" => Alias::Http(self.text(grammar::route)?),
+            _ => Alias::Cli(self.text(with_words)?),
+        })
     }
 
     fn status(self) -> Result<u16> {
@@ -205,16 +247,18 @@ impl Reader<'_> {
     }
 
     fn list(self, grammar: fn(&str) -> Grammar<String>) -> Result<Vec<String>> {
-        self.inside(Delimiter::Bracket, |inner| {
-            let mut items = Vec::new();
-            while !inner.input.is_empty() {
-                items.push(inner.text(grammar)?);
-                if !inner.input.is_empty() {
-                    inner.read::<Token![,]>()?;
-                }
+        self.inside(Delimiter::Bracket, |inner| inner.separated(|item| item.text(grammar)))
+    }
+
+    fn separated<T>(self, item: impl Fn(Reader) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.input.is_empty() {
+            items.push(item(self)?);
+            if !self.input.is_empty() {
+                self.read::<Token![,]>()?;
             }
-            Ok(items)
-        })
+        }
+        Ok(items)
     }
 
     fn inside<T>(self, delimiter: Delimiter, read: impl FnOnce(Reader) -> Result<T>) -> Result<T> {

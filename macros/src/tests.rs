@@ -36,6 +36,20 @@ fn an_async_function_gets_its_state_and_its_options() {
 }
 
 #[test]
+fn a_method_is_registered_after_its_block() {
+    let block = quote! {
+        impl Shelf for Archive {
+            type Item = Document;
+
+            #[cfg(unix)]
+            #[capability(http = "GET /documents/{id}", etag = "version", render = Self::text, alias(http = "GET /{id}"))]
+            fn get(&self, id: u64) -> Self::Item { self.read(id) }
+        }
+    };
+    assert_snapshot!(formatted(expand_capability(quote!(), block)));
+}
+
+#[test]
 fn a_mistake_leaves_the_function_and_registers_nothing() {
     assert_snapshot!(formatted(expand_capability(
         quote!(mpc, inline),

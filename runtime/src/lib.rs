@@ -48,12 +48,12 @@ mod model;
 
 pub use app::{App, Service};
 pub use dispatch::Next;
-pub use handler::{Call, Fixture, Notices, Reply};
+pub use handler::{Call, Fixture, Notices, Progress, Reply};
 #[cfg(feature = "mcp")]
 pub use mcp::McpHandler;
 pub use model::{
-    Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Error, File, Kind, LogFormat, Messages, Page, Rate,
-    Settings, Stability, Surface,
+    Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Error, File, Kind, LogFormat, Messages, Page,
+    Patch, Rate, Settings, Stability, Surface,
 };
 pub use registry::Capabilities;
 
@@ -139,7 +139,7 @@ pub mod __private {
     pub use crate::binding::Positional;
     pub use crate::handler::{
         Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, MODULES, Opt, Otherwise,
-        ReplyAsJson, Shim, boxed, cases, completer, encoder, field, holds, rendered, state,
+        ReplyAsJson, Shim, boxed, cases, completer, encoder, holds, rendered, state,
     };
     pub use crate::model::{Kind, Stability};
 }

@@ -10,8 +10,10 @@ pub mod guarded;
 #[cfg(doctest)]
 mod manual;
 pub mod measured;
+pub mod own_routes;
 pub mod properties;
 pub mod protocol;
+pub mod services;
 pub mod shapes;
 pub mod timed;
 
@@ -28,6 +30,8 @@ pub fn app(name: &str) -> Option<onefold::App> {
         "loaded" => timed::loaded::app(),
         "protocol" => protocol::app(),
         "guarded" => guarded::app(),
+        "services" => services::app(),
+        "own_routes" => own_routes::app(),
         "keyed" => guarded::keyed(),
         "mounted" => guarded::mounted(),
         _ => return None,

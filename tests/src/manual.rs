@@ -10,7 +10,9 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     tutorial: "docs/tutorial.md",
-    moving: "docs/moving.md",
+    service: "docs/service.md",
+http: "docs/http.md",
+moving: "docs/moving.md",
     types: "docs/types.md",
     state: "docs/state.md",
     errors: "docs/errors.md",

@@ -1,12 +1,13 @@
 //! The builder of an app.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use clap::Args;
 use futures_util::FutureExt;
 use http::HeaderMap;
 
+use super::extensions::Extensions;
 use super::lazy::LazyState;
 use crate::dispatch::{Hooks, Next};
 use crate::handler::{Call, Fixture, Notices, Reply, StateKey, States};
@@ -35,16 +36,18 @@ pub struct App {
     pub(super) states: States,
     pub(super) lazy: Vec<LazyState>,
     pub(super) hooks: Hooks,
+    pub(super) extensions: Extensions,
     pub(super) settings: Settings,
 }
 
+// rustc shows the line of a bound that a closure fails. So the comments on those lines become part of its message.
 impl App {
     #[doc(hidden)]
     pub fn __of_package(name: &str, version: &str, description: &str, capabilities: Capabilities) -> Self {
         let info =
             Info { name: name.into(), version: version.into(), description: description.into(), ..Info::default() };
-        let (states, lazy, hooks, settings) = Default::default();
-        Self { info, selections: vec![capabilities.if_any()], states, lazy, hooks, settings }
+        let (states, lazy, hooks, extensions, settings) = Default::default();
+        Self { info, selections: vec![capabilities.if_any()], states, lazy, hooks, extensions, settings }
     }
 
     /// Sets the name that help, documents and MCP clients show. The default is the binary's or the package's name.
@@ -112,7 +115,7 @@ impl App {
     /// Provides `&T`, which is built from the app's own arguments just before a server starts or a subcommand needs it.
     ///
     /// The arguments become flags of every subcommand. Use `()` if there are none. `--help`, the documents, `check` and
-    /// `bench` never build this state.
+    /// `bench` never build this state. The closure runs once, so with `move` it can use values from its surroundings.
     ///
     /// ```
     /// use onefold::clap;
@@ -128,7 +131,10 @@ impl App {
     ///
     /// let app = onefold::app!().state_with(async |args: Args| std::fs::read_to_string(args.words).map(Words));
     /// ```
-    pub fn state_with<A, T, E, Fut>(mut self, build: impl Fn(A) -> Fut + Send + Sync + 'static) -> Self
+    pub fn state_with<A, T, E, Fut>(
+        mut self,
+        build: impl FnOnce(A) -> Fut + Send + 'static, // To capture a value, write `async move |..|`.
+    ) -> Self
     where
         A: Args,
         T: Send + Sync + 'static,
@@ -136,11 +142,12 @@ impl App {
         Fut: Future<Output = Result<T, E>> + Send + 'static,
     {
         self.lazy.retain(|lazy| lazy.key != StateKey::of::<T>());
-        self.lazy.push(LazyState {
-            key: StateKey::of::<T>(),
-            arguments: A::augment_args,
-            build: Arc::new(move |matches| Ok(build(A::from_arg_matches(matches)?).map(States::erase).boxed())),
+        let build = Mutex::new(Some(build));
+        let build = Arc::new(move |matches: &_| {
+            let build = build.lock().unwrap_or_else(PoisonError::into_inner).take().expect("an app starts once");
+            Ok(build(A::from_arg_matches(matches)?).map(States::erase).boxed())
         });
+        self.lazy.push(LazyState { key: StateKey::of::<T>(), arguments: A::augment_args, build });
         self
     }
 
@@ -156,7 +163,10 @@ impl App {
     ///     None => Err(Error::forbidden("the token names no tenant")),
     /// });
     /// ```
-    pub fn per_call<T, E, Fut>(mut self, provider: impl Fn(Call) -> Fut + Send + Sync + 'static) -> Self
+    pub fn per_call<T, E, Fut>(
+        mut self,
+        provider: impl Fn(Call) -> Fut + Send + Sync + 'static, // Clone captures before `async move {`.
+    ) -> Self
     where
         T: Send + Sync + 'static,
         E: Into<Error> + 'static,
@@ -176,7 +186,10 @@ impl App {
     ///
     /// let app = onefold::app!().fixture(async || Ok(Fixture::new().state(vec!["a sample"])));
     /// ```
-    pub fn fixture<Fut>(mut self, build: impl Fn() -> Fut + Send + Sync + 'static) -> Self
+    pub fn fixture<Fut>(
+        mut self,
+        build: impl Fn() -> Fut + Send + Sync + 'static, // Clone captures before `async move {`.
+    ) -> Self
     where
         Fut: Future<Output = Result<Fixture, Error>> + Send + 'static,
     {
@@ -197,7 +210,10 @@ impl App {
     ///     next.run().await
     /// });
     /// ```
-    pub fn middleware<Fut>(mut self, middleware: impl Fn(Call, Next) -> Fut + Send + Sync + 'static) -> Self
+    pub fn middleware<Fut>(
+        mut self,
+        middleware: impl Fn(Call, Next) -> Fut + Send + Sync + 'static, // Clone captures before `async move {`.
+    ) -> Self
     where
         Fut: Future<Output = Result<Reply, Error>> + Send + 'static,
     {
@@ -220,7 +236,10 @@ impl App {
     ///     Ok(Some(Caller::new(owner).with_scopes(["plan:read"])))
     /// });
     /// ```
-    pub fn authenticator<Fut>(mut self, authenticate: impl Fn(HeaderMap) -> Fut + Send + Sync + 'static) -> Self
+    pub fn authenticator<Fut>(
+        mut self,
+        authenticate: impl Fn(HeaderMap) -> Fut + Send + Sync + 'static, // Clone captures before `async move {`.
+    ) -> Self
     where
         Fut: Future<Output = Result<Option<Caller>, Error>> + Send + 'static,
     {
@@ -234,23 +253,6 @@ impl App {
     /// than the default key.
     pub fn cache_key(mut self, key: impl Fn(&Call) -> String + Send + Sync + 'static) -> Self {
         self.hooks.cache_key = Some(Arc::new(key));
-        self
-    }
-
-    /// Adds your own routes and layers to `serve`, around the router from [`Service::router`](crate::Service::router).
-    ///
-    /// Authentication and the Host and Origin checks cover only Onefold's paths, not those that you add here. Cases
-    /// never pass through these routes and layers. `serve` does not upgrade connections, so for WebSockets, mount the
-    /// router in your own server.
-    ///
-    /// ```
-    /// use onefold::axum::routing::get;
-    ///
-    /// let app = onefold::app!().routes(|api| api.route("/", get("Welcome")));
-    /// ```
-    #[cfg(feature = "http")]
-    pub fn routes(mut self, extend: impl Fn(axum::Router) -> axum::Router + Send + Sync + 'static) -> Self {
-        self.hooks.routes.push(Box::new(extend));
         self
     }
 

@@ -14,12 +14,24 @@ use crate::registry::Entry;
 
 /// Builds every subcommand, with its help. The app must be valid.
 pub fn whole(app: &ResolvedApp) -> Command {
+    described(app, true)
+}
+
+/// Like [`whole`], but without the aliases. Shell completions would offer them, although they are hidden.
+pub fn listed(app: &ResolvedApp) -> Command {
+    described(app, false)
+}
+
+#[cfg_attr(not(feature = "cli"), expect(unused_variables))]
+fn described(app: &ResolvedApp, has_aliases: bool) -> Command {
     let info = &app.registry().info;
     let root = Command::new(&info.name).bin_name(&info.name).version(&info.version);
     let root = if info.description.is_empty() { root } else { root.about(&info.description) };
     #[cfg(feature = "cli")]
     let root = with_capabilities(root, app, |entry, line| {
-        Some(crate::cli::describe(crate::cli::command(entry, line), entry, line, &info.name))
+        let is_alias = entry.command.as_ref().is_some_and(|own| own.words != line.words);
+        let command = || crate::cli::describe(crate::cli::command(entry, line), entry, line, &info.name);
+        (has_aliases || !is_alias).then(|| command().hide(is_alias))
     });
     finished(root, app, |_| true)
 }
@@ -38,7 +50,7 @@ pub fn named_in(app: &ResolvedApp, arguments: &[OsString]) -> Command {
 
 pub fn capabilities(app: &ResolvedApp) -> impl Iterator<Item = (&Arc<Entry>, &CommandLine)> {
     let entries = app.registry().entries().iter().filter(|_| cfg!(feature = "cli"));
-    entries.filter_map(|entry| Some((entry, entry.command.as_ref()?)))
+    entries.flat_map(|entry| entry.commands().map(move |line| (entry, line)))
 }
 
 #[cfg(feature = "cli")]
@@ -53,7 +65,18 @@ fn with_capabilities(
     for (words, leaf) in leaves {
         tree::graft(&mut root, &words[..words.len() - 1], leaf, &|word| group(app, word));
     }
-    root
+    root.mut_subcommands(hide_if_all_hidden)
+}
+
+/// Hides a group that holds only aliases.
+#[cfg(feature = "cli")]
+fn hide_if_all_hidden(command: Command) -> Command {
+    if !command.has_subcommands() {
+        return command;
+    }
+    let group = command.mut_subcommands(hide_if_all_hidden);
+    let is_hidden = group.get_subcommands().all(Command::is_hide_set);
+    group.hide(is_hidden)
 }
 
 /// Builds a group of subcommands. If it has the name of a `module!`, it uses that module's summary.

@@ -5,12 +5,15 @@ mod builtin;
 mod commands;
 #[cfg(feature = "criterion")]
 mod criterion;
+mod extending;
+mod extensions;
 mod lazy;
 mod logging;
 mod resolved;
 mod run;
 mod service;
 mod signal;
+mod start;
 mod testing;
 
 pub use builder::App;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use clap::{Arg, ArgGroup, ArgMatches, Command};
 
-use super::App;
+use super::extensions::Extensions;
 use super::lazy::LazyState;
-use crate::dispatch::{AppDefinition, Dispatcher, Hooks};
+use super::{App, Service};
+use crate::dispatch::{AppDefinition, Dispatcher};
 use crate::handler::{StateKey, States};
 use crate::model::{Error, Settings};
 use crate::registry::{Entry, Problems, Registry};
@@ -14,17 +15,24 @@ use crate::registry::{Entry, Problems, Registry};
 pub struct ResolvedApp {
     pub definition: AppDefinition,
     pub states: States,
+    pub extensions: Extensions,
     lazy: Vec<LazyState>,
     early_problems: Problems,
 }
 
 impl ResolvedApp {
     pub fn new(app: App) -> Self {
-        let App { info, selections, states, lazy, hooks, settings } = app;
+        let App { info, selections, states, lazy, hooks, extensions, settings } = app;
         let mut early_problems = Problems::default();
         settings.problems().into_iter().for_each(|problem| early_problems.add_general(problem));
         let registry = Arc::new(Registry::new(info, &selections, &mut early_problems));
-        Self { definition: AppDefinition { registry, settings, hooks: Arc::new(hooks) }, states, lazy, early_problems }
+        Self {
+            definition: AppDefinition { registry, settings, hooks: Arc::new(hooks) },
+            states,
+            extensions,
+            lazy,
+            early_problems,
+        }
     }
 
     /// Copies enough of an app to describe its subcommands, and checks their names and types. The copy has no state and
@@ -32,8 +40,8 @@ impl ResolvedApp {
     pub fn outline(app: &App) -> Result<Self, Error> {
         let (info, selections, lazy, settings) =
             (app.info.clone(), app.selections.clone(), app.lazy.clone(), app.settings.clone());
-        let outline =
-            Self::new(App { info, selections, lazy, settings, states: States::default(), hooks: Hooks::default() });
+        let (states, hooks, extensions) = Default::default();
+        let outline = Self::new(App { info, selections, lazy, settings, states, hooks, extensions });
         let mut problems = outline.early_problems.clone();
         outline.registry().entries().iter().for_each(|entry| problems.check(entry, |_| true));
         problems.into_result().map(|()| outline)
@@ -89,20 +97,22 @@ impl ResolvedApp {
         commands.iter().flat_map(Command::get_groups).cloned().collect()
     }
 
-    /// Creates a dispatcher with the live state, for a server. `matches` holds the app's own arguments.
-    pub async fn start(&self, settings: Settings, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
-        let registry = Arc::new(self.registry().selected_by(&settings)?);
+    /// Builds the live state, for a server. `matches` holds the app's own arguments.
+    pub async fn start(&self, settings: Settings, matches: &ArgMatches) -> Result<Service, Error> {
+        let served = Arc::new(self.registry().selected_by(&settings)?);
         let states = self.live_states(matches, |_| true).await?;
-        Ok(Dispatcher::new(registry, settings, self.definition.hooks.clone(), states))
+        Ok(Service::new(Dispatcher::new(AppDefinition { settings, ..self.definition.clone() }, served, states)))
     }
 
     /// Creates a dispatcher for one capability, and builds only the live state that it can reach.
     pub async fn start_only(&self, entry: &Entry, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
-        let AppDefinition { settings, hooks, .. } = self.definition.clone();
+        let hooks = &self.definition.hooks;
         let reaches_all =
             self.states.has_per_call() || !hooks.middleware.is_empty() || entry.needs().any(|key| key == States::CALL);
         let states = self.live_states(matches, |key| reaches_all || entry.needs().any(|need| need == key)).await?;
-        Ok(Dispatcher::new(Arc::new(self.registry().retaining(|other| other.id == entry.id)), settings, hooks, states))
+        let served = Arc::new(self.registry().retaining(|other| other.id == entry.id));
+        let registry = if reaches_all { &self.definition.registry } else { &served }.clone();
+        Ok(Dispatcher::new(AppDefinition { registry, ..self.definition.clone() }, served, states))
     }
 
     async fn live_states(&self, matches: &ArgMatches, wanted: impl Fn(StateKey) -> bool) -> Result<States, Error> {

@@ -9,7 +9,11 @@ use tokio::runtime::{Builder, Runtime};
 use super::resolved::{ResolvedApp, usage_error};
 use super::{App, builtin, commands};
 use crate::cli;
+use crate::dispatch::MAX_NESTING;
 use crate::model::{Error, Settings};
+
+/// Tokio's default, which is left for the app's own blocking work.
+const OTHER_BLOCKING_THREADS: usize = 512;
 
 impl App {
     /// Runs the subcommand that the process's arguments name, on a new Tokio runtime.
@@ -59,14 +63,16 @@ impl App {
     }
 }
 
-/// Decoding is recursive. Tokio's default stack is enough for the default `max_depth`, even in a debug build.
 fn runtime(app: &ResolvedApp, matches: &ArgMatches) -> std::io::Result<Runtime> {
     let (mut settings, mut builder) = (app.definition.settings.clone(), Builder::new_multi_thread());
     settings.update(cli::tree::descend(matches).1);
+    // Decoding is recursive. Tokio's default stack is enough for the default `max_depth`, even in a debug build.
     if settings.max_depth > Settings::default().max_depth {
         builder.thread_stack_size(8 << 20);
     }
-    builder.enable_all().build()
+    // Each plain `fn` in a chain of invoked calls holds a thread, and the innermost must still get one.
+    let threads = settings.max_calls.saturating_mul(MAX_NESTING + 1).saturating_add(OTHER_BLOCKING_THREADS);
+    builder.max_blocking_threads(threads.min(u32::MAX as usize)).enable_all().build()
 }
 
 /// First tries only the subcommands that the arguments name. The others are needed only for help and usage errors.
@@ -110,7 +116,7 @@ async fn run(app: &ResolvedApp, matches: &ArgMatches) -> ExitCode {
         let builtin =
             builtin.ok_or_else(|| Error::invalid_input("name one of the app's commands; `--help` lists them"))?;
         app.validate()?;
-        (builtin.run)(builtin::BuiltinCall { app, matches, tree: commands::whole }).await
+        (builtin.run)(builtin::BuiltinCall { app, matches, tree: commands::listed }).await
     };
     ran.await.unwrap_or_else(|error| fail(&error, matches.try_get_one("json").is_ok_and(|json| json == Some(&true))))
 }

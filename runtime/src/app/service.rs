@@ -1,54 +1,95 @@
-//! A started app, for a program that has its own `main`.
+//! A started app, as its own routes, its background tasks and a program that embeds it see it.
 
 use std::fmt;
 use std::sync::Arc;
 
-use clap::{ArgMatches, Command};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::App;
-use super::resolved::{ResolvedApp, usage_error};
-use crate::cli::tree;
 use crate::dispatch::Dispatcher;
-use crate::model::{Error, Serving, Settings};
+use crate::handler::{Notices, input_of, output_of};
+use crate::model::{Caller, Error, Settings};
+#[cfg(feature = "http")]
+use crate::server::{self, HttpServer};
 
-/// An app whose live state is built. You can mount its surfaces in another program.
+/// An app whose live state is built. You can call its capabilities, and mount its surfaces in another program.
 #[derive(Clone)]
 pub struct Service {
     pub(super) dispatcher: Arc<Dispatcher>,
-}
-
-impl App {
-    /// Validates the app and builds its state. Settings and the app's own arguments come from the environment.
-    ///
-    /// # Errors
-    /// One error that lists every problem with the app, or the error from a state's builder.
-    pub async fn start(self) -> Result<Service, Error> {
-        let app = ResolvedApp::new(self);
-        let matches = from_environment(app.arguments())?;
-        Service::start(app, &matches).await
-    }
-
-    /// Like [`Self::start`], but uses the matches of [`Self::command`]. They provide the app's own arguments, and the
-    /// flags of `serve` or `mcp` if that was the subcommand.
-    ///
-    /// # Errors
-    /// The same as for [`Self::start`].
-    pub async fn start_with(self, matches: &ArgMatches) -> Result<Service, Error> {
-        Service::start(ResolvedApp::new(self), matches).await
-    }
-}
-
-fn from_environment(arguments: Vec<clap::Arg>) -> Result<ArgMatches, Error> {
-    Command::new("app").args(arguments).try_get_matches_from(["app"]).map_err(usage_error)
+    #[cfg(feature = "http")]
+    http: Arc<std::sync::OnceLock<Result<Arc<HttpServer>, Error>>>,
 }
 
 impl Service {
-    async fn start(app: ResolvedApp, matches: &ArgMatches) -> Result<Self, Error> {
-        app.validate()?;
-        let mut settings = app.definition.settings.clone();
-        settings.update(&from_environment(settings.flags(Serving::Http))?);
-        settings.update(tree::descend(matches).1);
-        Ok(Self { dispatcher: app.start(settings, matches).await? })
+    pub(super) fn new(dispatcher: Arc<Dispatcher>) -> Self {
+        Self {
+            dispatcher,
+            #[cfg(feature = "http")]
+            http: Arc::default(),
+        }
+    }
+
+    /// The app's state of this type.
+    ///
+    /// # Errors
+    /// `internal` if the app provides none, or provides it only for each call.
+    pub fn state<T: ?Sized + 'static>(&self) -> Result<Arc<T>, Error> {
+        self.dispatcher.states().require().cloned()
+    }
+
+    /// Returns the sender of change notifications for subscribed MCP clients.
+    pub fn notices(&self) -> &Notices {
+        &self.dispatcher.hooks.notices
+    }
+
+    /// Calls a capability as `caller`, with every rule that a call from a surface has. Pass `()` for an empty input.
+    ///
+    /// Its surface is [`Surface::Direct`](crate::Surface::Direct). In the handler of a protected route, it shares the
+    /// slot, the deadline, the headers and the id of the request.
+    ///
+    /// # Errors
+    /// The call's error. It is `not_found` if no capability has the id, `forbidden` if a setting such as `--read-only`
+    /// hides the capability, and `internal` if the output is not a `T`.
+    pub fn invoke<T: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        id: &str,
+        input: impl Serialize,
+    ) -> impl Future<Output = Result<T, Error>> + Send {
+        let input = input_of(id, &input);
+        async move { output_of(id, &self.dispatcher.call_as(caller.clone(), id, input?).await?) }
+    }
+
+    /// Puts your own routes under the rules of a capability's route. A caller needs all of the `scopes`.
+    ///
+    /// They get the Host and Origin checks, authentication, CORS, the request limits, the log and the metrics. A
+    /// shutdown waits for their handlers. `--read-only` refuses every method except GET, HEAD and OPTIONS. The handlers
+    /// can take a [`Caller`] and return an [`Error`]. See [`App::routes_with`](crate::App::routes_with) for an example.
+    ///
+    /// If the settings for authentication cannot be used, every request fails. [`Self::router`] returns that error.
+    #[cfg(feature = "http")]
+    pub fn protect<'a, S: Clone + Send + Sync + 'static>(
+        &self,
+        router: axum::Router<S>,
+        scopes: impl IntoIterator<Item = &'a str>,
+    ) -> axum::Router<S> {
+        use axum::{
+            extract::Request,
+            middleware::{Next, from_fn},
+        };
+
+        match self.http_server() {
+            Ok(server) => server::protect(router, server, scopes.into_iter().map(String::from).collect()),
+            Err(cause) => {
+                let refusal = Error::internal(format!("the route cannot be protected: {cause}"));
+                router.layer(from_fn(move |_: Request, _: Next| std::future::ready(refusal.clone())))
+            }
+        }
+    }
+
+    #[cfg(feature = "http")]
+    pub(super) fn http_server(&self) -> Result<Arc<HttpServer>, Error> {
+        self.http.get_or_init(|| HttpServer::new(self.dispatcher.clone())).clone()
     }
 
     /// The effective settings, from the app, the environment and the flags.
@@ -66,7 +107,10 @@ impl Service {
     /// If the settings for authentication are incomplete, or the tokens cannot be read.
     #[cfg(feature = "http")]
     pub fn router<S: Clone + Send + Sync + 'static>(&self) -> Result<axum::Router<S>, Error> {
-        Ok(crate::server::router(&crate::server::HttpServer::new(self.dispatcher.clone())?))
+        // Each router reads the tokens anew. The first one shares its limits with the protected routes.
+        let server =
+            if self.http.get().is_none() { self.http_server()? } else { HttpServer::new(self.dispatcher.clone())? };
+        Ok(server::router(&server))
     }
 
     /// Returns the tools, resources and prompts as an rmcp handler, to serve on your own transport.
@@ -78,10 +122,15 @@ impl Service {
         crate::mcp::McpHandler::new(self.dispatcher.clone())
     }
 
-    /// Ends the idle streams, and waits for the running handlers to return. It waits at most `drain_timeout`.
+    /// Completes when the server begins to shut down.
+    pub async fn stopping(&self) {
+        self.dispatcher.stopping.cancelled().await;
+    }
+
+    /// Ends the idle streams, signals the background tasks, and waits for those and for the running handlers. It waits
+    /// at most `drain_timeout`.
     pub async fn shutdown(&self) {
-        self.dispatcher.stopping.cancel();
-        let _timed_out = tokio::time::timeout(self.dispatcher.settings.drain_timeout, self.dispatcher.drained()).await;
+        let _timed_out = tokio::time::timeout(self.dispatcher.settings.drain_timeout, self.dispatcher.stop()).await;
     }
 }
 

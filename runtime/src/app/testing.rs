@@ -4,7 +4,7 @@ use super::App;
 use super::resolved::ResolvedApp;
 use crate::check::{self, CheckReport};
 use crate::model::Error;
-use crate::testing::Client;
+use crate::testing::{Client, StartedCall};
 
 impl App {
     /// A client for tests, which calls this app through its real surfaces.
@@ -15,13 +15,14 @@ impl App {
     /// # Panics
     /// If the app cannot start.
     #[track_caller]
-    pub fn client(self) -> Client {
+    pub fn client(mut self) -> Client {
+        let started = StartedCall::watch(&mut self.hooks);
         let app = ResolvedApp::new(self);
         if let Err(problems) = app.validate() {
             panic!("{problems}");
         }
         let states = app.definition.hooks.fixture.is_none().then_some(app.states);
-        Client::new(app.definition, states)
+        Client::new(app.definition, states, started)
     }
 
     /// Does what `check --strict` does, as a test, and prints the report.

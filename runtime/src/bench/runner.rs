@@ -110,7 +110,7 @@ async fn once(harness: &mut Harness, target: &Target) -> Result<Run, Error> {
         harness.refresh().await?;
     }
     let (cpu, wall) = (ProcessTime::try_now()?, Instant::now());
-    let sent = harness.send(target.transport, &target.entry, &target.case).await;
+    let sent = harness.send(target.transport, &target.entry, &target.case, None).await;
     let run = Run { wall: wall.elapsed(), cpu: cpu.try_elapsed()? };
     let outcome = match sent.map_err(|error| Error::internal(error.0))? {
         Ok(json) => Ok(serde_json::from_slice::<Value>(&json)?),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use heck::ToKebabCase;
 
-use super::{Field, Fields, Form};
+use super::{Field, Fields, Form, NULL};
 use crate::model::Answers;
 use crate::schema::{Json, did_you_mean};
 
@@ -142,8 +142,9 @@ impl CommandLine {
             return None;
         }
         // A process argument cannot contain a NUL.
-        let texts = |name: &str, value: &Json| {
-            fields.write(name, value).filter(|texts| texts.iter().all(|text| !text.contains('\0')))
+        let texts = |name: &str, value: &Json| match value {
+            Json::Null => Some(Vec::new()),
+            _ => fields.write(name, value).filter(|texts| texts.iter().all(|text| !text.contains('\0'))),
         };
         let (mut positional, mut skipped) = (Vec::new(), false);
         for at in self.positionals {
@@ -168,6 +169,11 @@ impl CommandLine {
                 }
             }
         }
+        // A null is never left out, because a schema does not show whether the type tells the two apart.
+        for (name, _) in members.iter().filter(|(_, value)| *value == Json::Null) {
+            flags.extend(with_value(&self.own_flag(NULL, fields), name.clone()));
+        }
+
         match positional.iter().any(|text| text.starts_with('-')) {
             true => Some([flags, vec!["--".into()], positional].concat()),
             false => Some([positional, flags].concat()),

@@ -4,8 +4,15 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::model::MAX_DEPTH;
-use crate::schema::{Exact, Json, Property, Types};
+use crate::model::prose::cut;
+use crate::model::{Error, MAX_DEPTH};
+use crate::schema::{Exact, Json, Property, Types, did_you_mean};
+
+/// The flag, and the key in a query string, whose value names a field that is null.
+pub const NULL: &str = "null";
+
+/// As the only text of a list, this is the empty list and not an item.
+const EMPTY_LIST: &str = "[]";
 
 /// The top-level fields of an input, from all of its variants.
 #[derive(Debug)]
@@ -29,6 +36,7 @@ pub struct Field {
     piece: Types,
     /// Whether the field's type differs between the input's variants, so that it depends on the tag.
     by_variant: bool,
+    is_patch: bool,
 }
 
 /// How a field is written in a path, a query string or a flag.
@@ -76,6 +84,20 @@ impl Fields {
         members
     }
 
+    /// Sets the named field to null. `option` is how the caller wrote that, for error messages.
+    pub fn set_null(&self, name: &str, option: &str, members: &mut Vec<(String, Json)>) -> Result<(), Error> {
+        if self.get(name).is_none() && !self.open {
+            let hint = did_you_mean(name, self.iter().map(|field| field.name.as_str()));
+            let name = cut(name, 256);
+            return Err(Error::invalid_input(format!("`{option}` names `{name}`, which is not a field{hint}")));
+        }
+        if members.iter().any(|(given, _)| given == name) {
+            return Err(Error::invalid_input(format!("`{name}`: it is given twice, once by `{option}`; keep one")));
+        }
+        members.push((name.into(), Json::Null));
+        Ok(())
+    }
+
     /// Adds `[]` for each required list that has no item. In text, an empty list is written by leaving it out.
     pub fn fill_empty_lists(&self, members: &mut Vec<(String, Json)>) {
         for field in self.iter().filter(|field| field.required && field.form == Form::List) {
@@ -115,11 +137,35 @@ impl Field {
             _ => (Form::Json, types),
         };
         let description = input.description(schema).into();
-        Self { name: name.into(), schema: schema.clone(), description, required, form, types, piece, by_variant }
+        let (name, is_patch) = (name.into(), input.is_patch(schema));
+        Self { name, schema: schema.clone(), description, required, form, types, piece, by_variant, is_patch }
     }
 
     pub fn is_string(&self) -> bool {
         self.types.is_only(Types::STRING)
+    }
+
+    /// Whether some value of the field's type, apart from null, is written as exactly this text.
+    pub fn is_written_as(&self, text: &str) -> bool {
+        let is_canonical = |value: Value| {
+            let types = if value.is_f64() { Types::FRACTION } else { Types::of(&value) };
+            self.types.has(types) && !value.is_null() && spelt(&value) == text
+        };
+        self.types.has(Types::STRING) || text.parse().is_ok_and(is_canonical)
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        self.types.has(Types::NULL)
+    }
+
+    /// Whether null is allowed, and means something else than leaving the field out.
+    pub fn needs_null(&self) -> bool {
+        self.is_nullable() && !self.is_default(&Json::Null)
+    }
+
+    /// Whether leaving the field out gives this value, provided that the value is null or empty.
+    fn is_default(&self, value: &Json) -> bool {
+        !self.required && !self.is_patch && self.schema.get("default").is_none_or(|default| value.equals(default))
     }
 
     /// Converts a field's texts to one value. If a single-valued field is repeated, this returns several values, which
@@ -127,6 +173,7 @@ impl Field {
     fn read(&self, texts: Vec<String>) -> Vec<Json> {
         let is_one_array = |texts: &[String]| matches!(texts, [only] if only.trim_start().starts_with('['));
         let as_list = match self.form {
+            Form::List if texts == [EMPTY_LIST] => return vec![Json::Array(Vec::new())],
             // A single `[1, 2]` must be the whole list, unless the items can be strings.
             Form::List => self.piece.has(Types::STRING) || !is_one_array(&texts),
             _ => self.types.is_only(Types::ARRAY) && texts.len() > 1,
@@ -144,16 +191,31 @@ impl Field {
             None if self.piece.is_only(Types::STRING) => None,
             _ => Some(value.to_string()),
         };
-        let is_unset = !self.required && self.schema.get("default").is_none_or(|default| value.equals(default));
+        let is_unset = self.is_default(value);
+
         match (self.form, value) {
-            (_, Json::Null) if is_unset && self.types.has(Types::NULL) => Some(Vec::new()),
-            (Form::List, Json::Array(items)) if !items.is_empty() => items.iter().map(piece).collect(),
-            (Form::List, Json::Array(_)) if self.required || (is_unset && !self.types.has(Types::NULL)) => {
-                Some(Vec::new())
+            (_, Json::Null) if is_unset && self.is_nullable() => Some(Vec::new()),
+            (Form::List, Json::Array(items)) if !items.is_empty() => {
+                items.iter().map(piece).collect::<Option<Vec<_>>>().filter(|texts| *texts != [EMPTY_LIST])
             }
-            (Form::List, Json::Array(_)) if !self.piece.has(Types::STRING) => Some(vec!["[]".into()]),
+            (Form::List, Json::Array(_)) if self.required || (is_unset && !self.is_nullable()) => Some(Vec::new()),
+            (Form::List, Json::Array(_)) => Some(vec![EMPTY_LIST.into()]),
             (Form::List, _) => None,
             _ => piece(value).map(|text| vec![text]),
+        }
+    }
+}
+
+/// Checks that an option names a string, a number or a boolean among the `fields` of the input or the output.
+pub(super) fn scalar_problem(option: &str, name: &str, fields: &Fields, side: &str) -> Option<String> {
+    match fields.get(name).map(|field| field.form) {
+        Some(Form::Scalar | Form::Switch) => None,
+        Some(Form::List | Form::Json) => Some(format!(
+            "`{option}` names `{name}`, which is a list or an object; a header holds a string or a number"
+        )),
+        None => {
+            let hint = did_you_mean(name, fields.iter().map(|field| field.name.as_str()));
+            Some(format!("`{option}` names `{name}`, which is not a field of the {side}{hint}"))
         }
     }
 }

@@ -1,29 +1,38 @@
-//! Binds fields to the path, query string and body of an HTTP request.
+//! Binds fields to the path, query string, headers and body of an HTTP request.
 
 use std::fmt;
 
 use bytes::Bytes;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use http::HeaderMap;
 
-use super::Fields;
 use super::field::placeholder_problem;
+use super::percent::{decoded, encoded};
+use super::{Field, Fields, NULL, RequestHeaders};
 use crate::model::Error;
-use crate::schema::{Json, PathField, RawInput};
-
-/// The characters to percent-encode: all except the unreserved characters of RFC 3986.
-pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+use crate::schema::{Json, OuterField, RawInput};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
     pub method: &'static str,
     pub path: &'static str,
+    pub headers: RequestHeaders,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Path,
     Query,
+    Header(&'static str),
     Body,
+}
+
+/// What a route reads from a request, apart from its body.
+pub struct RequestParts<'a> {
+    pub path: &'a str,
+    pub query: &'a str,
+    pub headers: &'a HeaderMap,
+    /// The text for the field of `if_match`.
+    pub version: Option<&'a str>,
 }
 
 /// The request that carries an input.
@@ -31,6 +40,7 @@ pub enum Place {
 pub struct HttpCall {
     /// The path and query string, percent-encoded.
     pub target: String,
+    pub headers: Vec<(&'static str, String)>,
     pub body: Option<String>,
 }
 
@@ -44,25 +54,33 @@ impl Route {
     }
 
     pub fn place(&self, field: &str) -> Place {
-        match self.placeholders().any(|name| name == field) {
-            true => Place::Path,
-            false if self.has_body() => Place::Body,
-            false => Place::Query,
+        match self.headers.iter().find(|(name, _)| *name == field) {
+            _ if self.placeholders().any(|name| name == field) => Place::Path,
+            Some((_, header)) => Place::Header(header),
+            None if self.has_body() => Place::Body,
+            None => Place::Query,
         }
+    }
+
+    /// Whether `null=FIELD` in the query string sends null. It does not if `null` can be the name of a field.
+    pub fn has_null_key(&self, fields: &Fields) -> bool {
+        !self.has_body() && !fields.open && fields.get(NULL).is_none()
     }
 
     pub fn problems(&self, fields: &Fields) -> Vec<String> {
         let names: Vec<_> = self.placeholders().collect();
-        let problem = |(at, name): (usize, &&str)| match names[..at].contains(name) {
-            true => Some(format!("`{{{name}}}` stands twice in `{self}`")),
-            false => placeholder_problem(name, fields),
+        let problem = |(at, name): (usize, &&str)| match self.headers.iter().find(|(field, _)| field == name) {
+            _ if names[..at].contains(name) => Some(format!("`{{{name}}}` stands twice in `{self}`")),
+            Some((_, header)) => Some(format!("`{name}` comes from both the path and the header `{header}`; keep one")),
+            None => placeholder_problem(name, fields),
         };
+
         names.iter().enumerate().filter_map(problem).collect()
     }
 
     /// Reads the input from a request whose path matched this route.
-    pub fn read(&self, fields: &Fields, path: &str, query: &str, body: Bytes) -> Result<RawInput, Error> {
-        let is_blank = body.trim_ascii().is_empty();
+    pub fn read(&self, fields: &Fields, request: &RequestParts, body: Bytes) -> Result<RawInput, Error> {
+        let (query, is_blank) = (request.query, body.trim_ascii().is_empty());
         if self.has_body() && !query.is_empty() {
             let name = query.split(['=', '&']).next().unwrap_or_default();
             return Err(Error::invalid_input(format!(
@@ -73,26 +91,29 @@ impl Route {
         if !self.has_body() && !is_blank {
             return Err(Error::invalid_input(format!("{} takes its fields in the query, not a body", self.method)));
         }
-        if !is_blank && !self.path.contains('{') {
+        if !is_blank && !self.path.contains('{') && self.headers.is_empty() {
             return Ok(RawInput::Strict(body));
         }
+
+        let mut outer = self.outer_fields(fields, request)?;
         let is_written_as = |name, value: &Json, text: &str| fields.write(name, value).is_some_and(|all| all == [text]);
         if !is_blank {
-            let field = |(name, text): (_, String)| {
+            for OuterField { name, text, repeats, .. } in &mut outer {
+                let Some(text) = text else { continue };
                 let readings = [Some(Json::String(text.clone())), Json::parse(text.as_bytes(), 0).ok()];
-                let repeats =
-                    readings.into_iter().flatten().filter(|value| is_written_as(name, value, &text)).collect();
-                PathField { name, text, repeats }
-            };
-            return Ok(RawInput::WithPath(body, self.path_fields(path)?.into_iter().map(field).collect()));
-        }
-        let mut members = fields.read(query_pairs(query)?);
-        for (name, text) in self.path_fields(path)? {
-            members.retain(|(key, value)| key != name || !is_written_as(name, value, &text));
-            if members.iter().any(|(key, _)| key == name) {
-                return Err(RawInput::conflict_with_path(name));
+                repeats.extend(readings.into_iter().flatten().filter(|value| is_written_as(name, value, text)));
             }
-            members.push((name.into(), Json::Text(text)));
+            return Ok(RawInput::WithOuter(body, outer));
+        }
+
+        let mut members = self.query_members(fields, query)?;
+        for field in outer {
+            let is_repeat = |value| field.text.as_ref().is_some_and(|text| is_written_as(field.name, value, text));
+            if members.iter().any(|(key, value)| key == field.name && !is_repeat(value)) {
+                return Err(field.conflict());
+            }
+            members.retain(|(key, _)| key != field.name);
+            members.extend(field.text.map(|text| (field.name.into(), Json::Text(text))));
         }
         if !self.has_body() {
             fields.fill_empty_lists(&mut members);
@@ -100,50 +121,86 @@ impl Route {
         Ok(RawInput::Fields(Json::Object(members)))
     }
 
+    fn query_members(&self, fields: &Fields, query: &str) -> Result<Vec<(String, Json)>, Error> {
+        let mut pairs = query_pairs(query)?;
+        let nulls: Vec<_> = pairs.extract_if(.., |(key, _)| key == NULL && self.has_null_key(fields)).collect();
+        let mut members = fields.read(pairs);
+        nulls.iter().try_for_each(|(_, name)| fields.set_null(name, "null=", &mut members))?;
+        Ok(members)
+    }
+
+    fn outer_fields(&self, fields: &Fields, request: &RequestParts) -> Result<Vec<OuterField>, Error> {
+        let in_path = |(name, text)| OuterField { name, header: None, text: Some(text), repeats: Vec::new() };
+        let mut outer: Vec<_> = self.path_fields(request.path).map(|it| it.map(in_path)).collect::<Result<_, _>>()?;
+        for (name, header) in self.headers.iter() {
+            let text = RequestHeaders::read(header, request.headers, request.version)?;
+            if text.is_none() && fields.get(name).is_some_and(|field| field.required) {
+                return Err(Error::invalid_input(format!(
+                    "`{name}`: missing; send its value in the header `{header}`"
+                )));
+            }
+            outer.push(OuterField { name, header: Some(header), text, repeats: Vec::new() });
+        }
+        Ok(outer)
+    }
+
     /// The name and the decoded text of each placeholder.
-    fn path_fields(&self, path: &str) -> Result<Vec<(&'static str, String)>, Error> {
+    fn path_fields(&self, path: &str) -> impl Iterator<Item = Result<(&'static str, String), Error>> {
         let mut rest = path;
-        let field = |pattern: &'static str| {
+        let field = move |pattern: &'static str| {
             let segment;
             (segment, rest) = rest.split_once('/').filter(|_| !pattern.starts_with("{*")).unwrap_or((rest, ""));
             placeholder(pattern).map(|name| Ok((name, decoded(name, segment)?)))
         };
-        self.path.split('/').filter_map(field).collect()
+        self.path.split('/').filter_map(field)
     }
 
     /// Builds the request for an input, or explains why this route cannot carry it.
     pub fn write(&self, fields: &Fields, input: &Json) -> Result<HttpCall, String> {
-        let texts = |name: &str, value: &Json| {
-            fields.write(name, value).ok_or_else(|| format!("`{name}`: a path or a query has no way to say {value}"))
-        };
         let segment = |pattern: &str| {
             let Some(name) = placeholder(pattern) else { return Ok(pattern.to_owned()) };
             let value = input.get(name).ok_or_else(|| format!("`{name}`: missing, and the path needs it"))?;
-            match &texts(name, value)?[..] {
-                [text] if !text.is_empty() => Ok(utf8_percent_encode(text, ESCAPED).to_string()),
+            match fields.write(name, value).as_deref() {
+                Some([text]) if !text.is_empty() => Ok(encoded(text)),
                 _ => Err(format!("`{name}`: a path has no way to say {value}")),
             }
         };
-        let path = self.path.split('/').map(segment).collect::<Result<Vec<_>, _>>()?.join("/");
-        let others = input.members().iter().filter(|(name, _)| self.place(name) != Place::Path);
-        match (self.has_body(), input) {
-            (true, Json::Object(_)) => {
-                Ok(HttpCall { target: path, body: Some(Json::Object(others.cloned().collect()).to_string()) })
-            }
-            (true, _) => Ok(HttpCall { target: path, body: Some(input.to_string()) }),
-            (false, Json::Object(_)) => {
-                let mut pairs = Vec::new();
-                for (name, value) in others {
-                    let pair = |text: &String| {
-                        [name, text].map(|part| utf8_percent_encode(part, ESCAPED).to_string()).join("=")
-                    };
-                    pairs.extend(texts(name, value)?.iter().map(pair));
+        let mut target = self.path.split('/').map(segment).collect::<Result<Vec<_>, _>>()?.join("/");
+
+        let (mut headers, mut pairs, mut members) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, value) in input.members() {
+            let unwritable = |place| format!("`{name}`: {place} has no way to say {value}");
+            match (self.place(name), fields.write(name, value).as_deref()) {
+                (Place::Path, _) | (Place::Header(_), Some([])) => {}
+                (Place::Body, _) => members.push((name.clone(), value.clone())),
+                (Place::Header(header), Some([text])) if *value != Json::Null => {
+                    headers.push((header, RequestHeaders::write(header, text).ok_or_else(|| unwritable("a header"))?));
                 }
-                let query = pairs.join("&");
-                Ok(HttpCall { target: if query.is_empty() { path } else { format!("{path}?{query}") }, body: None })
+                (Place::Header(_), _) => return Err(unwritable("a header")),
+                (Place::Query, _)
+                    if *value == Json::Null
+                        && self.has_null_key(fields)
+                        && fields.get(name).is_some_and(Field::needs_null) =>
+                {
+                    pairs.push(format!("{NULL}={}", encoded(name)));
+                }
+                (Place::Query, Some(texts)) if name != NULL || !self.has_null_key(fields) => {
+                    pairs.extend(texts.iter().map(|text| format!("{}={}", encoded(name), encoded(text))));
+                }
+                (Place::Query, _) => return Err(unwritable("a query")),
             }
-            (false, _) => Err("a query can only hold an object's fields".into()),
         }
+        if !pairs.is_empty() {
+            target = format!("{target}?{}", pairs.join("&"));
+        }
+
+        let body = match (self.has_body(), input) {
+            (true, Json::Object(_)) => Some(Json::Object(members).to_string()),
+            (true, _) => Some(input.to_string()),
+            (false, Json::Object(_)) => None,
+            (false, _) => return Err("a query can only hold an object's fields".into()),
+        };
+        Ok(HttpCall { target, headers, body })
     }
 }
 
@@ -165,9 +222,4 @@ fn query_pairs(query: &str) -> Result<Vec<(String, String)>, Error> {
         Ok((decoded(name, name)?, decoded(name, text)?))
     };
     query.split('&').filter(|pair| !pair.is_empty()).map(pair).collect()
-}
-
-pub(super) fn decoded(name: &str, encoded: &str) -> Result<String, Error> {
-    let text = percent_decode_str(encoded).decode_utf8();
-    text.map(String::from).map_err(|_| Error::invalid_input(format!("`{name}`: its percent-encoding is not UTF-8")))
 }

@@ -1,10 +1,8 @@
 //! Binds fields to the placeholders of a resource's URI.
 
-use percent_encoding::utf8_percent_encode;
-
 use super::Fields;
 use super::field::placeholder_problem;
-use super::route::{ESCAPED, decoded};
+use super::percent::{decoded, encoded};
 use crate::model::Error;
 use crate::schema::{Json, RawInput};
 
@@ -80,7 +78,7 @@ impl Template {
         let (head, mut placeholders) = self.parts();
         let uri = placeholders.try_fold(head.to_owned(), |uri, Placeholder { name, holds_slashes, after }| {
             let text = fields.write(name, input.get(name)?)?.pop().filter(|text| !text.is_empty())?;
-            let text = utf8_percent_encode(&text, ESCAPED).to_string();
+            let text = encoded(&text);
             Some(uri + &if holds_slashes { text.replace("%2F", "/") } else { text } + after)
         })?;
         // Read the URI back, because a value may contain its own delimiter, as `a.b` does in `{name}.{extension}`.

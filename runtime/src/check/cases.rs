@@ -32,7 +32,7 @@ pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut CapabilityRe
             if entry.kind == Kind::Command || entry.cache.is_some() {
                 harness.refresh().await?;
             }
-            let outcome = harness.send(surface, entry, case).await.map_err(|error| error.to_string());
+            let outcome = harness.send(surface, entry, case, None).await.map_err(|error| error.to_string());
             match outcome.and_then(|outcome| judge(entry, case, outcome, validator.as_ref().ok())) {
                 Ok(answer) => answers.push((surface, answer)),
                 Err(problem) if surface == Surface::Direct => {

@@ -20,6 +20,7 @@ use crate::registry::Entry;
 use crate::schema::{Exact, Types};
 
 pub const INPUT: &str = "self.input";
+pub const NULL: &str = "self.null";
 pub const JSON: &str = "self.json";
 pub const ANSWER: &str = "self.answer";
 pub const OUTPUT: &str = "self.output";
@@ -43,6 +44,10 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
         flag(INPUT, "The whole input, as JSON, @FILE, or - for stdin; other flags override its fields")
             .value_name("JSON")
             .hide(entry.shape().fields.iter().len() == 0 && !entry.shape().fields.open),
+        flag(NULL, "Send null for a field")
+            .value_name("FIELD")
+            .action(ArgAction::Append)
+            .hide(!entry.shape().fields.iter().any(Field::is_nullable)),
         flag(JSON, "Print the result, or the error, as JSON").action(ArgAction::SetTrue),
         // Middleware can ask questions too, so the flag always exists. Help shows it only if the handler takes a
         // `Call`.

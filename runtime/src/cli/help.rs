@@ -85,6 +85,7 @@ fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> Strin
         // Clap shows every argument as optional, because `--input` can replace it.
         ("required", positional.is_some_and(|at| at.required)),
         ("a file, or - for stdin", positional.is_some_and(|at| at.from_file)),
+        ("nullable", field.needs_null()),
         ("repeatable", field.form == Form::List && positional.is_none()),
     ];
     let marks = marks.into_iter().filter(|(_, applies)| *applies).map(|(mark, _)| mark.into());

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 
-use super::flags::{ANSWER, INPUT, JSON, OUTPUT};
+use super::flags::{ANSWER, INPUT, JSON, NULL, OUTPUT};
 use super::tree::field_id;
-use crate::binding::{CommandLine, Field, Fields};
+use crate::binding::{CommandLine, Field, Fields, flag_name};
 use crate::model::{Answer, Answers, Error, JsonAnswer};
 use crate::schema::{Json, RawInput};
 
@@ -29,6 +29,10 @@ impl ParsedCommand {
             }
         }
         let mut members = fields.read(pairs);
+        for typed in texts(NULL) {
+            let field = fields.get(typed).or_else(|| fields.iter().find(|field| flag_name(&field.name) == *typed));
+            fields.set_null(field.map_or(typed, |field| &field.name), "--null", &mut members)?;
+        }
         let input = match texts(INPUT).next().map(|source| whole_input(source)).transpose()? {
             Some(text) if members.is_empty() => RawInput::Strict(text.into()),
             Some(text) => RawInput::Fields(overridden(Json::parse(text.as_bytes(), max_depth)?, members)),

@@ -35,21 +35,34 @@ fn breaking_if(breaks: bool) -> Compatibility {
 impl Changes {
     pub fn between(old: &Snapshot, new: &Snapshot) -> Self {
         let mut changes = Vec::new();
+        let gone = || old.capabilities.iter().filter(|(id, _)| !new.capabilities.contains_key(*id));
         for id in old.capabilities.keys().chain(new.capabilities.keys()).collect::<BTreeSet<_>>() {
             let mut judge = ChangeFinder { id, changes: &mut changes };
-            let (before, after) = (old.capabilities.get(id), new.capabilities.get(id));
-            match (before, after) {
+            match (old.capabilities.get(id), new.capabilities.get(id)) {
                 (Some(before), Some(after)) => judge.promises(before, after),
-                (Some(_), None) => judge.say(Breaking, "the capability is gone"),
+                (Some(before), None) => match new.capabilities.iter().find(|(_, after)| after.succeeds(before)) {
+                    Some((renamed, after)) => {
+                        judge.say(Compatible, format!("the capability is now `{renamed}`"));
+                        judge.promises(before, after);
+                    }
+                    None => judge.say(Breaking, "the capability is gone"),
+                },
+                (None, Some(after)) if gone().any(|(_, before)| after.succeeds(before)) => {}
                 (None, _) => judge.say(Compatible, "the capability is new"),
             }
-            if let Some(route) = after.and_then(route_of).filter(|route| before.and_then(route_of) != Some(route)) {
-                for shadowed in old.capabilities.values().filter_map(route_of).filter(|known| shadows(route, known)) {
+
+            let known = || old.capabilities.values().flat_map(CapabilityContract::routes).map(|http| &http.route);
+            let routes = new.capabilities.get(id).into_iter().flat_map(CapabilityContract::routes);
+            for route in routes.map(|http| &http.route).filter(|route| known().all(|known| known != *route)) {
+                for shadowed in known().filter(|known| shadows(route, known)) {
                     judge.say(Breaking, format!("the route `{route}` takes requests that went to `{shadowed}`"));
                 }
             }
         }
         changes.sort_by_key(|change| change.verdict);
+        // A change to a field shows once for each alias.
+        let mut seen = BTreeSet::new();
+        changes.retain(|change| seen.insert((change.capability.clone(), change.text.clone())));
         Self(changes)
     }
 
@@ -84,15 +97,15 @@ impl ChangeFinder<'_> {
     fn promises(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
         self.conduct(old, new);
         self.access(old, new);
-        self.name("tool", [old, new].map(|promise| promise.tool.as_ref()));
+        self.names("tool", [old, new].map(|promise| promise.tools().collect()), |name| name);
         self.name("resource", [old, new].map(|promise| promise.resource.as_ref()));
         self.name("prompt", [old, new].map(|promise| promise.prompt.as_ref()));
-        self.name("route", [old, new].map(route_of));
-        self.name("command", [old, new].map(|promise| Some(&promise.command.as_ref()?.words)));
-        if let (Some(old), Some(new)) = (&old.http, &new.http) {
-            self.http(old, new);
+        let old_input = Exact::from_standalone(old.input.clone());
+        let old_fields: Vec<_> = old_input.properties(&old_input.root).iter().map(|field| field.name).collect();
+        for [before, after] in self.names("route", [old, new].map(|it| it.routes().collect()), |http| &http.route) {
+            self.http(before, after, &old_fields);
         }
-        if let (Some(before), Some(after)) = (&old.command, &new.command) {
+        for [before, after] in self.names("command", [old, new].map(|it| it.commands().collect()), |it| &it.words) {
             self.command(before, after, old.returns);
         }
         match (old.returns, new.returns) {
@@ -150,7 +163,48 @@ impl ChangeFinder<'_> {
         }
     }
 
-    fn http(&mut self, old: &Http, new: &Http) {
+    /// Compares the names on one surface. In each list, the first is the present name and the others are aliases.
+    /// Returns each old name's binding, with the one that takes its place.
+    fn names<'a, T>(&mut self, what: &str, [old, new]: [Vec<&'a T>; 2], name: fn(&T) -> &String) -> Vec<[&'a T; 2]> {
+        let find = |list: &[&'a T], wanted: &T| list.iter().copied().find(|other| name(other) == name(wanted));
+        let (before, after) = (old.first().copied(), new.first().copied());
+        match (before, after) {
+            (Some(before), Some(after)) if name(before) != name(after) && find(&new, before).is_some() => {
+                let (before, after) = (name(before), name(after));
+                self.say(Compatible, format!("the {what} `{before}` is now `{after}`, and still works as an alias"));
+            }
+            _ => self.name(what, [before.map(name), after.map(name)]),
+        }
+        for gone in old.iter().skip(1).filter(|alias| find(&new, alias).is_none()) {
+            self.say(Breaking, format!("the {what} alias `{}` is gone", name(gone)));
+        }
+        for added in new.iter().skip(1).filter(|alias| find(&old, alias).is_none()) {
+            self.say(Compatible, format!("the {what} alias `{}` is new", name(added)));
+        }
+        let successor =
+            |(at, &before): (usize, &&'a T)| Some([before, find(&new, before).or(after.filter(|_| at == 0))?]);
+        old.iter().enumerate().filter_map(successor).collect()
+    }
+
+    fn http(&mut self, old: &Http, new: &Http, old_fields: &[&str]) {
+        let place = |http: &Http, field: &str| {
+            http.headers.get(field).map_or("its URL or body".into(), |header| format!("the header `{header}`"))
+        };
+        for field in old_fields.iter().filter(|field| old.headers.get(**field) != new.headers.get(**field)) {
+            self.say(
+                Breaking,
+                format!("the route took `{field}` from {}, and now from {}", place(old, field), place(new, field)),
+            );
+        }
+        for header in ["Location", "ETag"] {
+            match [old, new].map(|http| http.response_headers.get(header)) {
+                [Some(_), None] => self.say(Breaking, format!("the response no longer has `{header}`")),
+                [before, Some(after)] if before != Some(after) => {
+                    self.say(Compatible, format!("the response now has `{header}` from `{after}`"))
+                }
+                _ => {}
+            }
+        }
         if old.status != new.status {
             self.say(Breaking, format!("the status of a success was {}, and is now {}", old.status, new.status));
         }
@@ -168,7 +222,7 @@ impl ChangeFinder<'_> {
             self.say(Breaking, format!("the command's argument `{argument}` must now be given"));
         }
         let has_files = !matches!(returned, Returns::Object | Returns::Value);
-        let built_in = ["--json", "--input", "--answer"].into_iter().chain(has_files.then_some("--output"));
+        let built_in = ["--json", "--input", "--answer", "--null"].into_iter().chain(has_files.then_some("--output"));
         for flag in built_in.filter(|flag| new.flags.contains_key(*flag) && !old.flags.contains_key(*flag)) {
             self.say(Breaking, format!("a field now takes the built-in flag `{flag}`"));
         }
@@ -193,10 +247,6 @@ impl ChangeFinder<'_> {
             self.say(breaking_if(difference.effect.includes(breaks)), format!("{place}: {}", difference.text));
         }
     }
-}
-
-fn route_of(promise: &CapabilityContract) -> Option<&String> {
-    promise.http.as_ref().map(|http| &http.route)
 }
 
 /// Whether the router prefers `new` for some request that matches `old`. A literal segment wins over a placeholder.

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::binding::{Field, Form, OutputKind, Place, Positional, flag_name};
+use crate::binding::{CommandLine, Field, Fields, Form, OutputKind, Place, Positional, Route, flag_name};
 use crate::model::{Error, Kind, Stability, versioned};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Exact, each_subschema_mut};
@@ -37,6 +37,8 @@ pub(super) struct CapabilityContract {
     pub prompt: Option<String>,
     pub http: Option<Http>,
     pub command: Option<Command>,
+    #[serde(default, skip_serializing_if = "Aliases::is_empty")]
+    pub aliases: Aliases,
     pub returns: Returns,
     pub input: Value,
     pub output: Value,
@@ -49,6 +51,21 @@ pub(super) struct Http {
     pub status: u16,
     /// The fields in the path or the query string.
     pub parameters: Spellings,
+    /// The fields in headers, each with its header in lower case.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// The response headers that options fill in, each with its template or field.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub response_headers: BTreeMap<String, String>,
+}
+
+/// Earlier names that still work.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Aliases {
+    pub tools: Vec<String>,
+    pub http: Vec<Http>,
+    pub commands: Vec<Command>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,23 +105,66 @@ impl Snapshot {
     }
 }
 
-impl CapabilityContract {
-    fn of(entry: &Entry) -> Self {
-        let shape = entry.shape();
-        let http = entry.route.map(|route| {
-            let in_text = shape.fields.iter().filter(|field| route.place(&field.name) != Place::Body);
-            let parameters = in_text.map(|field| (field.name.clone(), spelling(field))).collect();
-            Http { route: route.to_string(), status: entry.status(), parameters }
-        });
-        let command = entry.command.as_ref().map(|command| Command {
+impl Aliases {
+    fn is_empty(&self) -> bool {
+        self.tools.is_empty() && self.http.is_empty() && self.commands.is_empty()
+    }
+}
+
+impl Http {
+    fn of(route: &Route, entry: &Entry) -> Self {
+        let in_url = |field: &&Field| matches!(route.place(&field.name), Place::Path | Place::Query);
+        let in_url = entry.shape().fields.iter().filter(in_url);
+        let own = [("Location", entry.response_headers.location), ("ETag", entry.response_headers.etag)];
+        Self {
+            route: route.to_string(),
+            status: entry.status(),
+            parameters: in_url.map(|field| (field.name.clone(), spelling(field))).collect(),
+            headers: route.headers.iter().map(|(field, header)| (field.into(), header.to_lowercase())).collect(),
+            response_headers: own.into_iter().filter_map(|(name, from)| Some((name.into(), from?.into()))).collect(),
+        }
+    }
+}
+
+impl Command {
+    fn of(command: &CommandLine, fields: &Fields) -> Self {
+        let flag = |field: &Field| (format!("--{}", flag_name(&field.name)), spelling(field));
+        Self {
             words: command.words.join(" "),
             arguments: command.positionals.iter().map(Positional::name).collect(),
-            demanded: command.demanded(&shape.fields).map(|positional| positional.field.into()).collect(),
-            flags: command
-                .flags(&shape.fields)
-                .map(|field| (format!("--{}", flag_name(&field.name)), spelling(field)))
-                .collect(),
-        });
+            demanded: command.demanded(fields).map(|positional| positional.field.into()).collect(),
+            flags: command.flags(fields).map(flag).collect(),
+        }
+    }
+}
+
+impl CapabilityContract {
+    /// The tool's name, and then its aliases.
+    pub fn tools(&self) -> impl Iterator<Item = &String> + Clone {
+        self.tool.iter().chain(&self.aliases.tools)
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = &Http> + Clone {
+        self.http.iter().chain(&self.aliases.http)
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &Command> + Clone {
+        self.command.iter().chain(&self.aliases.commands)
+    }
+
+    /// Whether one of this capability's aliases is a name of `old`.
+    pub fn succeeds(&self, old: &Self) -> bool {
+        let Aliases { tools, http, commands } = &self.aliases;
+        old.tools().any(|name| tools.contains(name))
+            || old.routes().any(|known| http.iter().any(|alias| alias.route == known.route))
+            || old.commands().any(|known| commands.iter().any(|alias| alias.words == known.words))
+    }
+
+    fn of(entry: &Entry) -> Self {
+        let shape = entry.shape();
+        let http = |route| Http::of(route, entry);
+        let command = |command| Command::of(command, &shape.fields);
+
         Self {
             kind: entry.kind,
             stability: entry.stability,
@@ -116,8 +176,13 @@ impl CapabilityContract {
             tool: entry.tool.clone(),
             resource: entry.resource.map(|template| template.0.into()),
             prompt: entry.prompt.clone(),
-            http,
-            command,
+            http: entry.route.as_ref().map(http),
+            command: entry.command.as_ref().map(command),
+            aliases: Aliases {
+                tools: entry.aliases.tools.iter().map(ToString::to_string).collect(),
+                http: entry.aliases.routes.iter().map(http).collect(),
+                commands: entry.aliases.commands.iter().map(command).collect(),
+            },
             returns: match shape.returns {
                 OutputKind::Object => Returns::Object,
                 OutputKind::Nothing | OutputKind::Text | OutputKind::Value => Returns::Value,

@@ -1,21 +1,19 @@
 //! Runs the middleware, then the cache, then the handler.
 
 use std::fmt;
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
-use super::Share;
 use super::cache::{Cache, Invalidation};
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::panics::{caught, on_blocking_pool};
-use crate::handler::{Call, Invocation, Reply, Shim, States};
+use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
 
-/// A permit to run one call. There are `--max-calls` of them.
-pub type Slot = Arc<Share>;
 pub type Middleware = Arc<dyn Fn(Call, Next) -> BoxFuture<'static, Result<Reply, Error>> + Send + Sync>;
 pub type CacheKeyFn = Arc<dyn Fn(&Call) -> String + Send + Sync>;
 
@@ -57,15 +55,14 @@ impl Next {
                 return middleware(call, next).await;
             }
             match (&chain.cache, entry.cache) {
-                // Answers to questions affect the result but are not in the key, so such calls skip the cache.
-                (Some(cache), Some((_, lifetime))) if call.context().origin.answers.is_empty() => {
-                    Box::pin(invoke_through(cache, lifetime, &chain, &entry, call, slot)).await
+                (Some(cache), Some((_, lifetime))) if may_use_cache(&call) => {
+                    Box::pin(run_cached(cache, lifetime, &chain, &entry, call, slot)).await
                 }
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
-                    invoke(&chain, &entry, call, slot, cache.invalidate_on_drop(entry.module)).await
+                    run_handler(&chain, &entry, call, slot, cache.invalidate_on_drop(entry.module)).await
                 }
-                _ => invoke(&chain, &entry, call, slot, None).await,
+                _ => run_handler(&chain, &entry, call, slot, None).await,
             }
         })
         .await
@@ -78,7 +75,14 @@ impl fmt::Debug for Next {
     }
 }
 
-async fn invoke_through(
+/// Answers to questions affect the result but are not in the key. A call that invokes itself could wait for its own
+/// result.
+fn may_use_cache(call: &Call) -> bool {
+    call.context().origin.answers.is_empty()
+        && call.outer_calls().all(|outer| outer.capability().id != call.capability().id)
+}
+
+async fn run_cached(
     cache: &Cache,
     lifetime: Duration,
     chain: &Chain,
@@ -90,7 +94,18 @@ async fn invoke_through(
     let normalize = move || owned_entry.shape().decoder.normalized(&arguments);
     let input = chain.offload.run_if(call.input().len() > MAX_INLINE_WALK, call.caller(), normalize).await?;
     let app_key = chain.cache_key.as_ref().map(|key| key(&call));
-    cache.through(entry, &call, (app_key, input), lifetime, invoke(chain, entry, call.clone(), slot, None)).await
+    // Only the handler's headers are cached. Middleware sets its own on every call.
+    let earlier = take(&mut *call.response_headers());
+    let run = async {
+        let mut reply = run_handler(chain, entry, call.clone(), slot, None).await?;
+        reply.headers = take(&mut call.response_headers());
+        Ok(reply)
+    };
+    let mut result = cache.through(entry, &call, (app_key, input), lifetime, run).await;
+    let mut headers = call.response_headers();
+    *headers = earlier;
+    result.iter_mut().for_each(|reply| headers.set_all(take(&mut reply.headers)));
+    result
 }
 
 /// Whether a shim would take long to parse the call's input and answers.
@@ -99,7 +114,7 @@ fn is_heavy(call: &Call) -> bool {
     call.input().len() > MAX_INLINE_SCAN || answers.sum::<usize>() > MAX_INLINE_WALK
 }
 
-async fn invoke(
+async fn run_handler(
     chain: &Chain,
     entry: &Entry,
     call: Call,
@@ -109,7 +124,8 @@ async fn invoke(
     let invocation = Invocation {
         per_call: chain.states.build(&call, entry.needs()).await?,
         // A cached reply may be read on any surface.
-        wants_text: matches!(call.surface(), Surface::Mcp | Surface::Cli) || entry.cache.is_some(),
+        wants_text: (matches!(call.surface(), Surface::Mcp | Surface::Cli) && call.invoked_by().is_none())
+            || entry.cache.is_some(),
         may_hold_floats: entry.shape().may_hold_floats,
         call,
         _slot: slot,

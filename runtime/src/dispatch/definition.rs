@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Dispatcher, Hooks};
-use crate::handler::States;
+use super::Hooks;
 use crate::model::Settings;
 use crate::registry::Registry;
 
@@ -12,10 +11,4 @@ pub(crate) struct AppDefinition {
     pub registry: Arc<Registry>,
     pub settings: Settings,
     pub hooks: Arc<Hooks>,
-}
-
-impl AppDefinition {
-    pub fn dispatcher(&self, states: States) -> Arc<Dispatcher> {
-        Dispatcher::new(self.registry.clone(), self.settings.clone(), self.hooks.clone(), states)
-    }
 }

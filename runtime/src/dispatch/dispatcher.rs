@@ -3,41 +3,32 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
 
+use tokio::runtime::Handle;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::cache::Cache;
-use super::chain::{Chain, Next, Slot};
-use super::lifetime::{Deadline, supervise};
+use super::chain::{Chain, Next};
+use super::lifetime::{supervise, until};
 use super::metrics::Metrics;
 use super::observe::{CallRecord, reported};
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::panics::{caught, on_blocking_pool, panicked};
 use super::rate::RateLimiter;
-use super::{Hooks, Quota};
-use crate::handler::{Call, CallContext, Invocation, Origin, Reply, States};
-use crate::model::{Caller, Error, Settings, Surface};
+use super::{AppDefinition, CallRequest, Hooks, Quota};
+use crate::handler::{Allowance, Call, CallContext, Deadline, Invocation, Origin, Reply, Slot, StateValues, States};
+use crate::model::{Caller, Capability, Error, Kind, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
 
-/// A call as a surface passes it to the dispatcher.
-pub(crate) struct CallRequest {
-    pub input: RawInput,
-    pub origin: Origin,
-    /// Cancels the call, but lets the surface keep waiting for a command's result. Dropping the future also cancels the
-    /// call.
-    pub cancel: Option<CancellationToken>,
-}
-
-impl CallRequest {
-    pub fn new(input: RawInput, origin: Origin) -> Self {
-        Self { input, origin, cancel: None }
-    }
-}
-
 pub(crate) struct Dispatcher {
+    /// The capabilities that callers can reach.
     pub registry: Arc<Registry>,
+    /// The capabilities that handlers can invoke, which include those that a setting such as `--tag` hides.
+    pub invokable: Arc<Registry>,
     pub settings: Settings,
     pub hooks: Arc<Hooks>,
     /// This token is cancelled when the server starts to shut down, which ends its idle streams.
@@ -47,10 +38,15 @@ pub(crate) struct Dispatcher {
     pub offload: Offload,
     chain: RwLock<Arc<Chain>>,
     slots: Arc<Quota>,
+    /// Has no limit, and only counts the app's background tasks.
+    pub background: Arc<Quota>,
+    pub(super) runtime: Option<Handle>,
 }
 
 impl Dispatcher {
-    pub fn new(registry: Arc<Registry>, settings: Settings, hooks: Arc<Hooks>, states: States) -> Arc<Self> {
+    /// `served` is a part of the definition's registry, or all of it.
+    pub fn new(definition: AppDefinition, served: Arc<Registry>, states: States) -> Arc<Self> {
+        let AppDefinition { registry, settings, hooks } = definition;
         let offload = Offload::new(settings.timeout);
         Arc::new(Self {
             metrics: Metrics::new(&registry),
@@ -65,7 +61,10 @@ impl Dispatcher {
             offload,
             slots: Quota::new(settings.max_calls),
             rate: settings.rate_limit.map(RateLimiter::new),
-            registry,
+            background: Quota::new(usize::MAX),
+            runtime: Handle::try_current().ok(),
+            registry: served,
+            invokable: registry,
             settings,
             hooks,
         })
@@ -73,36 +72,49 @@ impl Dispatcher {
 
     // This is not an `async fn`, which would store the request twice and so enlarge every surface's future.
     pub fn call<'a>(
-        &'a self,
+        self: &'a Arc<Self>,
         entry: &'a Arc<Entry>,
         request: CallRequest,
     ) -> impl Future<Output = Result<Reply, Error>> {
-        let record = CallRecord::begin(&self.metrics, entry, &request.origin);
+        let record = CallRecord::begin(self.metrics.series(entry, request.origin.surface), entry, &request.origin);
         async move {
-            // The server's default timeout does not apply on the command line, where the user can press Ctrl-C.
-            let limit = entry.timeout.or((request.origin.surface != Surface::Cli).then_some(self.settings.timeout));
-            let mut deadline = Deadline::after(limit);
-            let slot = match self.admit(entry, &request.origin).await {
-                Ok(slot) => slot,
+            let admitted = match request.outer.as_ref().and_then(|outer| outer.share(entry.timeout)) {
+                Some(shared) => request.origin.caller.authorize(entry).and(shared),
+                None => self
+                    .admit(entry, &request.origin)
+                    .await
+                    .map(|slot| (slot, self.deadline(entry.timeout, &request.origin, record.started))),
+            };
+            let (slot, deadline) = match admitted {
+                Ok(admitted) => admitted,
                 Err(refusal) => return record.end(Err(refusal)),
             };
             let decoded = match self.decode_in_place(entry, &request.input) {
                 Some(decoded) => decoded,
                 None => {
-                    Box::pin(deadline.cover(self.decode_on_pool(entry, request.input, &request.origin.caller, &slot)))
+                    let caller = &request.origin.caller;
+                    Box::pin(until(deadline, Kind::Query, self.decode_on_pool(entry, request.input, caller, &slot)))
                         .await
                 }
             };
             let result = match decoded {
                 Ok(arguments) => {
-                    let (chain, call) = self.begin(entry, request.origin, arguments);
+                    let allowance = Allowance { slot: Arc::downgrade(&slot), deadline };
+                    let invoked_by = request.outer.and_then(|outer| outer.call);
+                    let (chain, call) = self.begin(entry, request.origin, arguments, allowance, invoked_by);
                     let next = Next::new(chain, entry.clone(), call, slot);
-                    pin!(supervise(next, deadline, request.cancel)).instrument(record.span.clone()).await
+                    pin!(supervise(next, request.cancel)).instrument(record.span.clone()).await
                 }
                 Err(refusal) => Err(refusal),
             };
             record.end(result)
         }
+    }
+
+    fn deadline(&self, own_limit: Option<Duration>, origin: &Origin, arrived: Instant) -> Option<Deadline> {
+        // The server's default timeout does not apply on the command line, where the user can press Ctrl-C.
+        let limit = own_limit.or((origin.surface != Surface::Cli).then_some(self.settings.timeout))?;
+        Deadline::after(if origin.waits_for_slot { Instant::now() } else { arrived }, limit)
     }
 
     /// Returns `None` if decoding could take long.
@@ -133,7 +145,7 @@ impl Dispatcher {
     /// Suggests values for a field. Scopes, the rate limit and `--max-calls` apply as for a call, but middleware does
     /// not run. Returns `None` if the field has no completion function.
     pub async fn complete(
-        &self,
+        self: &Arc<Self>,
         entry: &Arc<Entry>,
         field: &str,
         typed: String,
@@ -142,7 +154,9 @@ impl Dispatcher {
         let slot = self.admit(entry, &origin).await?;
         let Some(index) = entry.completers.iter().position(|(name, _)| *name == field) else { return Ok(None) };
         let request_id = origin.request_id.clone();
-        let ((chain, call), entry) = (self.begin(entry, origin, Arguments::default()), entry.clone());
+        let deadline = Deadline::after(Instant::now(), self.settings.timeout);
+        let allowance = Allowance { slot: Arc::downgrade(&slot), deadline };
+        let ((chain, call), entry) = (self.begin(entry, origin, Arguments::default(), allowance, None), entry.clone());
         let suggest = async {
             let per_call = chain.states.build(&call, entry.completers[index].1.needs.into_iter()).await?;
             let invocation = Invocation { call, per_call, wants_text: false, may_hold_floats: false, _slot: slot };
@@ -153,8 +167,8 @@ impl Dispatcher {
         suggested.map(Some).map_err(|error| reported(error, request_id.as_str(), "completion"))
     }
 
-    async fn admit(&self, entry: &Entry, origin: &Origin) -> Result<Slot, Error> {
-        origin.caller.authorize(entry)?;
+    pub(super) async fn admit(&self, capability: &Capability, origin: &Origin) -> Result<Slot, Error> {
+        origin.caller.authorize(capability)?;
         if let Some(rate) = self.rate.as_ref().filter(|_| !origin.is_counted) {
             Box::pin(rate.count_call(&origin.caller)).await?;
         }
@@ -163,7 +177,7 @@ impl Dispatcher {
             None if origin.waits_for_slot => Some(Box::pin(self.slots.take(claim)).await),
             slot => slot,
         };
-        slot.map(Arc::new).ok_or_else(|| {
+        slot.map(|share| Arc::new(share) as Slot).ok_or_else(|| {
             let max_calls = self.settings.max_calls;
             Error::unavailable(format!(
                 "the server is running all the calls that it can for this caller (`--max-calls` is {max_calls}); \
@@ -174,10 +188,30 @@ impl Dispatcher {
         })
     }
 
-    fn begin(&self, entry: &Entry, origin: Origin, arguments: Arguments) -> (Arc<Chain>, Call) {
+    fn begin(
+        self: &Arc<Self>,
+        entry: &Entry,
+        origin: Origin,
+        arguments: Arguments,
+        allowance: Allowance,
+        invoked_by: Option<Call>,
+    ) -> (Arc<Chain>, Call) {
         let chain = self.chain.read().unwrap_or_else(PoisonError::into_inner).clone();
-        let (states, notices) = (chain.states.values.clone(), self.hooks.notices.clone());
-        (chain, Call::new(CallContext { capability: entry.capability.clone(), origin, arguments, states, notices }))
+        let call = Call::new(CallContext {
+            capability: entry.capability.clone(),
+            states: chain.states.values.clone(),
+            notices: self.hooks.notices.clone(),
+            invoker: self.clone(),
+            origin,
+            arguments,
+            allowance,
+            invoked_by,
+        });
+        (chain, call)
+    }
+
+    pub fn states(&self) -> Arc<StateValues> {
+        self.chain.read().unwrap_or_else(PoisonError::into_inner).states.values.clone()
     }
 
     /// Gives later calls a fresh fixture, and invalidates the results that were cached with the previous one.
@@ -194,5 +228,12 @@ impl Dispatcher {
     /// Waits for every handler to return, even those whose callers have disconnected. No call is admitted meanwhile.
     pub async fn drained(&self) {
         self.slots.drained().await;
+    }
+
+    /// Signals the background tasks to end, and waits for them and for the handlers. The tasks may still make calls.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.background.drained().await;
+        self.drained().await;
     }
 }

@@ -9,8 +9,7 @@ use crate::model::{Caller, Error};
 
 type HookFuture<T> = BoxFuture<'static, Result<T, Error>>;
 type Authenticator = Box<dyn Fn(HeaderMap) -> HookFuture<Option<Caller>> + Send + Sync>;
-#[cfg(feature = "http")]
-pub(crate) type Routes = Box<dyn Fn(axum::Router) -> axum::Router + Send + Sync>;
+type DocumentEdit = Box<dyn Fn(&mut serde_json::Value) + Send + Sync>;
 type FixtureBuilder = Box<dyn Fn() -> HookFuture<Fixture> + Send + Sync>;
 
 #[derive(Default)]
@@ -19,12 +18,17 @@ pub(crate) struct Hooks {
     pub authenticator: Option<Authenticator>,
     pub cache_key: Option<CacheKeyFn>,
     pub fixture: Option<FixtureBuilder>,
-    #[cfg(feature = "http")]
-    pub routes: Vec<Routes>,
+    pub openapi: Vec<DocumentEdit>,
     pub notices: Notices,
 }
 
 impl Hooks {
+    /// Applies the app's own edits to an OpenAPI document, and returns its text.
+    pub fn finish_openapi(&self, mut document: serde_json::Value) -> String {
+        self.openapi.iter().for_each(|edit| edit(&mut document));
+        format!("{document:#}\n")
+    }
+
     /// A fresh fixture, which is empty if the app has none.
     pub async fn fixture(&self) -> Result<States, Error> {
         let Some(build) = &self.fixture else { return Ok(States::default()) };

@@ -4,40 +4,30 @@
 
 use std::future::pending;
 use std::pin::pin;
-use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use http::header::SET_COOKIE;
+use tokio::time::timeout_at;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::Next;
 use super::observe::log_failure;
-use crate::handler::{Call, Reply};
+use crate::handler::{Call, Deadline, Reply};
 use crate::model::{Code, Error, Kind};
 
-/// The time that a call may take.
-#[derive(Clone, Copy)]
-pub struct Deadline {
-    limit: Option<Duration>,
-    spent: Duration,
+/// Waits for `work` until the deadline. `kind` says whether it can still take effect after that.
+pub async fn until<T>(
+    deadline: Option<Deadline>,
+    kind: Kind,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    let Some(deadline) = deadline else { return work.await };
+    timeout_at(deadline.at, work).await.unwrap_or_else(|_| Err(timeout_error(deadline, kind)))
 }
 
-impl Deadline {
-    pub fn after(limit: Option<Duration>) -> Self {
-        Self { limit, spent: Duration::ZERO }
-    }
-
-    /// Runs a step that comes before the handler, and leaves the handler the rest of the time.
-    pub async fn cover<T>(&mut self, step: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-        let (started, Some(limit)) = (Instant::now(), self.limit) else { return step.await };
-        let result = tokio::time::timeout(limit, step).await;
-        self.spent = started.elapsed();
-        result.unwrap_or_else(|_| Err(timeout_error(limit, false)))
-    }
-}
-
-pub async fn supervise(next: Next, deadline: Deadline, cancel: Option<CancellationToken>) -> Result<Reply, Error> {
+pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<Reply, Error> {
     let call = &next.call.clone();
     let is_command = call.capability().kind == Kind::Command;
     let mut running = Running { call, command: None, finished: false };
@@ -49,10 +39,10 @@ pub async fn supervise(next: Next, deadline: Deadline, cancel: Option<Cancellati
             call.cancel();
             if is_command { pending().await } else { Error::cancelled("the call was cancelled") }
         };
-        match deadline.limit {
-            Some(limit) => {
-                let in_time = tokio::time::timeout(limit.saturating_sub(deadline.spent), cancelled).await;
-                in_time.unwrap_or_else(|_| timeout_error(limit, is_command))
+        match call.context().allowance.deadline {
+            Some(deadline) => {
+                let in_time = timeout_at(deadline.at, cancelled).await;
+                in_time.unwrap_or_else(|_| timeout_error(deadline, call.capability().kind))
             }
             None => cancelled.await,
         }
@@ -64,15 +54,24 @@ pub async fn supervise(next: Next, deadline: Deadline, cancel: Option<Cancellati
         error = interruption => Err(error),
     };
     running.finished = ended.is_ok();
-    ended?.map_err(|error| match error.code() {
-        Code::InputRequired => call.input_required().unwrap_or(error),
-        _ => error,
-    })
+    match ended? {
+        Ok(reply) => Ok(with_headers(reply, call)),
+        Err(error) if error.code() == Code::InputRequired => Err(call.input_required().unwrap_or(error)),
+        Err(error) => Err(error),
+    }
 }
 
-fn timeout_error(deadline: Duration, is_command: bool) -> Error {
-    let caution = if is_command { "; it is a command, so it may still take effect" } else { "" };
-    Error::timeout(format!("the call passed its deadline of {}{caution}", humantime::format_duration(deadline)))
+/// Adds the headers from [`Call::set_header`]. Those that middleware put on the reply itself win, except for cookies.
+fn with_headers(mut reply: Reply, call: &Call) -> Reply {
+    let mut headers = std::mem::take(&mut *call.response_headers()).0;
+    headers.retain(|(name, _)| name == SET_COOKIE || reply.headers.0.iter().all(|(other, _)| other != name));
+    reply.headers.0.splice(..0, headers);
+    reply
+}
+
+pub fn timeout_error(deadline: Deadline, kind: Kind) -> Error {
+    let caution = if kind == Kind::Command { "; it is a command, so it may still take effect" } else { "" };
+    Error::timeout(format!("the call passed its deadline of {}{caution}", humantime::format_duration(deadline.limit)))
 }
 
 /// A running call. A command runs in its caller's task, which avoids a spawn. It moves to a new task only if the caller

@@ -1,14 +1,14 @@
 //! Counts and times calls, and writes Prometheus's text format.
 //!
-//! Labels come from the registry and from enums, never from a request, so their number is bounded.
+//! Labels come from the registry, the router and enums, never from a request, so their number is bounded.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use crate::model::{Code, Surface};
+use crate::model::{Capability, Code, Surface};
 use crate::registry::{Entry, Registry};
 
 /// Upper bounds, in microseconds.
@@ -25,11 +25,13 @@ pub fn count_dropped_log_line() {
 pub struct Metrics {
     /// The key is the address of a capability's descriptor.
     calls: HashMap<usize, [OnceLock<Box<Series>>; Surface::ALL.len()], foldhash::fast::RandomState>,
+    own_routes: Mutex<BTreeMap<String, (Arc<Capability>, Arc<Series>)>>,
     refusals: [AtomicU64; Code::ALL.len()],
 }
 
+/// The calls of one operation on one surface.
 #[derive(Default)]
-struct Series {
+pub struct Series {
     successes: AtomicU64,
     failures: [AtomicU64; Code::ALL.len()],
     buckets: [AtomicU64; BUCKETS.len()],
@@ -43,16 +45,16 @@ fn key(entry: &Entry) -> usize {
 impl Metrics {
     pub(super) fn new(registry: &Registry) -> Self {
         let calls = registry.entries().iter().map(|entry| (key(entry), Default::default())).collect();
-        Self { calls, refusals: Default::default() }
+        Self { calls, own_routes: Mutex::default(), refusals: Default::default() }
     }
 
-    pub(super) fn record(&self, entry: &Entry, surface: Surface, failure: Option<Code>, took: Duration) {
-        let Some(by_surface) = self.calls.get(&key(entry)) else { return };
-        let series = by_surface[surface as usize].get_or_init(Box::default);
-        failure.map_or(&series.successes, |code| &series.failures[code as usize]).fetch_add(1, Relaxed);
-        let nanos = u64::try_from(took.as_nanos()).unwrap_or(u64::MAX);
-        series.buckets[BUCKETS.partition_point(|&bound| bound < nanos.div_ceil(1000))].fetch_add(1, Relaxed);
-        series.nanos.fetch_add(nanos, Relaxed);
+    pub(super) fn series(&self, entry: &Entry, surface: Surface) -> Option<&Series> {
+        Some(self.calls.get(&key(entry))?[surface as usize].get_or_init(Box::default))
+    }
+
+    pub(super) fn series_of_own_route(&self, route: &Arc<Capability>) -> Arc<Series> {
+        let mut routes = self.own_routes.lock().unwrap_or_else(PoisonError::into_inner);
+        routes.entry(route.id.clone()).or_insert_with(|| (route.clone(), Arc::default())).1.clone()
     }
 
     /// Counts an HTTP request that was rejected before it became a call.
@@ -60,32 +62,18 @@ impl Metrics {
         self.refusals[code as usize].fetch_add(1, Relaxed);
     }
 
-    /// The metrics of the given capabilities.
-    pub fn text<'a>(&self, entries: impl Iterator<Item = &'a Entry>, running: usize) -> String {
+    /// The metrics of the capabilities and routes that `is_visible` accepts.
+    pub fn text(&self, registry: &Registry, is_visible: impl Fn(&Capability) -> bool, running: usize) -> String {
         let mut calls = family("calls_total", "counter", "Calls that have ended.");
         let mut times = family("call_duration_seconds", "histogram", "How long calls took in the dispatcher.");
-        for entry in entries {
-            for (surface, series) in Surface::ALL.iter().zip(&self.calls[&key(entry)]) {
-                let Some(series) = series.get() else { continue };
-                let labels = format!(r#"capability="{}",surface="{surface}""#, entry.id);
-                for (outcome, count) in
-                    [("ok", series.successes.load(Relaxed))].into_iter().chain(by_code(&series.failures))
-                {
-                    let _ = writeln!(calls, r#"onefold_calls_total{{{labels},outcome="{outcome}"}} {count}"#);
-                }
-                let mut count = 0;
-                for (&bound, bucket) in BUCKETS.iter().zip(&series.buckets) {
-                    count += bucket.load(Relaxed);
-                    let bound = if bound == u64::MAX { "+Inf".into() } else { (bound as f64 / 1e6).to_string() };
-                    let _ = writeln!(times, r#"onefold_call_duration_seconds_bucket{{{labels},le="{bound}"}} {count}"#);
-                }
-                let _ = writeln!(
-                    times,
-                    "onefold_call_duration_seconds_sum{{{labels}}} {}",
-                    series.nanos.load(Relaxed) as f64 / 1e9
-                );
-                let _ = writeln!(times, "onefold_call_duration_seconds_count{{{labels}}} {count}");
+        for entry in registry.entries().iter().filter(|entry| is_visible(entry)) {
+            for (&surface, series) in Surface::ALL.iter().zip(&self.calls[&key(entry)]) {
+                series.get().inspect(|series| series.write(&entry.id, surface, &mut calls, &mut times));
             }
+        }
+        let own_routes = self.own_routes.lock().unwrap_or_else(PoisonError::into_inner);
+        for (route, series) in own_routes.values().filter(|(route, _)| is_visible(route)) {
+            series.write(&route.id, Surface::Http, &mut calls, &mut times);
         }
         let mut refusals = family("http_refusals_total", "counter", "Requests turned away before they became a call.");
         for (code, count) in by_code(&self.refusals) {
@@ -95,6 +83,31 @@ impl Metrics {
         let mut log = family("log_lines_dropped_total", "counter", "Log lines that stderr did not take in time.");
         let _ = writeln!(log, "onefold_log_lines_dropped_total {}", DROPPED_LOG_LINES.load(Relaxed));
         format!("{calls}{times}{refusals}{log}{gauge}onefold_calls_running {running}\n")
+    }
+}
+
+impl Series {
+    pub(super) fn record(&self, failure: Option<Code>, took: Duration) {
+        failure.map_or(&self.successes, |code| &self.failures[code as usize]).fetch_add(1, Relaxed);
+        let nanos = u64::try_from(took.as_nanos()).unwrap_or(u64::MAX);
+        self.buckets[BUCKETS.partition_point(|&bound| bound < nanos.div_ceil(1000))].fetch_add(1, Relaxed);
+        self.nanos.fetch_add(nanos, Relaxed);
+    }
+
+    fn write(&self, id: &str, surface: Surface, calls: &mut String, times: &mut String) {
+        let labels = format!(r#"capability={id:?},surface="{surface}""#);
+        for (outcome, count) in [("ok", self.successes.load(Relaxed))].into_iter().chain(by_code(&self.failures)) {
+            let _ = writeln!(calls, r#"onefold_calls_total{{{labels},outcome="{outcome}"}} {count}"#);
+        }
+        let mut count = 0;
+        for (&bound, bucket) in BUCKETS.iter().zip(&self.buckets) {
+            count += bucket.load(Relaxed);
+            let bound = if bound == u64::MAX { "+Inf".into() } else { (bound as f64 / 1e6).to_string() };
+            let _ = writeln!(times, r#"onefold_call_duration_seconds_bucket{{{labels},le="{bound}"}} {count}"#);
+        }
+        let seconds = self.nanos.load(Relaxed) as f64 / 1e9;
+        let _ = writeln!(times, "onefold_call_duration_seconds_sum{{{labels}}} {seconds}");
+        let _ = writeln!(times, "onefold_call_duration_seconds_count{{{labels}}} {count}");
     }
 }
 

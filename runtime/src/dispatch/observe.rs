@@ -1,16 +1,14 @@
 //! The span, the log line and the metrics of a call.
 
-use std::time::Instant;
-
 use http::HeaderValue;
+use tokio::time::Instant;
 use tracing::field::Empty;
 use tracing::{Level, Span};
 
-use super::metrics::Metrics;
+use super::metrics::Series;
 use crate::handler::{Origin, Reply, RequestId};
 use crate::model::prose::cut;
-use crate::model::{Caller, Code, Error, Surface};
-use crate::registry::Entry;
+use crate::model::{Caller, Capability, Code, Error, Surface};
 
 /// An error or a path can be as long as the request, so the log gets only this many of its characters.
 const MAX_LOGGED_CHARS: usize = 1000;
@@ -18,21 +16,21 @@ const MAX_LOGGED_CHARS: usize = 1000;
 /// Records a call from start to end, even if its future is dropped early.
 pub struct CallRecord<'a> {
     pub span: Span,
-    metrics: &'a Metrics,
-    entry: &'a Entry,
+    pub started: Instant,
+    series: Option<&'a Series>,
+    capability: &'a Capability,
     surface: Surface,
     caller: Caller,
     request_id: RequestId,
     traceparent: Option<HeaderValue>,
-    started: Instant,
     ended: bool,
 }
 
 impl<'a> CallRecord<'a> {
-    pub fn begin(metrics: &'a Metrics, entry: &'a Entry, origin: &Origin) -> Self {
+    pub fn begin(series: Option<&'a Series>, capability: &'a Capability, origin: &Origin) -> Self {
         let span = tracing::info_span!(
             target: "onefold", "call",
-            capability = entry.id(), surface = origin.surface.as_str(), caller = origin.caller.id(),
+            capability = capability.id(), surface = origin.surface.as_str(), caller = origin.caller.id(),
             request_id = Empty, trace_id = Empty, parent_id = Empty, outcome = Empty,
         );
         let record = Self {
@@ -43,8 +41,8 @@ impl<'a> CallRecord<'a> {
             started: Instant::now(),
             ended: false,
             span,
-            metrics,
-            entry,
+            series,
+            capability,
         };
         if !record.span.is_disabled() {
             record.span.record("request_id", record.request_id.as_str());
@@ -63,17 +61,17 @@ impl<'a> CallRecord<'a> {
         }
     }
 
-    fn report(&mut self, failure: Option<&Error>) {
+    pub fn report(&mut self, failure: Option<&Error>) {
         self.ended = true;
         let (code, took) = (failure.map(Error::code), self.started.elapsed());
-        self.metrics.record(self.entry, self.surface, code, took);
+        self.series.inspect(|series| series.record(code, took));
         let outcome = code.map_or("ok", Code::as_str);
         self.span.record("outcome", outcome);
         macro_rules! line {
             ($level:expr, $message:literal) => {
                 tracing::event!(
                     target: "onefold", parent: None, $level,
-                    capability = self.entry.id(), surface = self.surface.as_str(), outcome, caller = self.caller.id(),
+                    capability = self.capability.id(), surface = self.surface.as_str(), outcome, caller = self.caller.id(),
                     request_id = self.request_id.as_str(), trace_id = self.trace().map(|(trace, _)| trace),
                     micros = took.as_micros() as u64,
                     error = failure.map(|error| cut(error.message(), MAX_LOGGED_CHARS)).as_deref(), $message,
@@ -109,7 +107,7 @@ impl Drop for CallRecord<'_> {
 }
 
 /// Hides the cause of an internal error, which must appear only in the log.
-fn for_remote(error: Error) -> Error {
+pub fn for_remote(error: Error) -> Error {
     match error.code() {
         Code::Internal => Error::internal("internal error; the server's log has the cause"),
         _ => error,

@@ -1,18 +1,19 @@
 //! The call in progress.
 
-use std::any::type_name;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
 
-use http::HeaderMap;
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use super::{FieldSlot, Notices, Origin, Progress, StateValues};
-use crate::model::{Answer, Caller, Capability, Confirmation, Error, MAX_DEPTH, Question, Surface};
-use crate::schema::{Arguments, Decoder, RawInput};
+use super::{Allowance, HeaderList, Notices, Origin, Progress, Reply, StateValues};
+use crate::model::{Caller, Capability, Error, Question, Surface};
+use crate::schema::Arguments;
 
 /// The data from which a [`Call`] is created.
 pub(crate) struct CallContext {
@@ -21,6 +22,17 @@ pub(crate) struct CallContext {
     pub arguments: Arguments,
     pub states: Arc<StateValues>,
     pub notices: Notices,
+    pub allowance: Allowance,
+    pub invoker: Arc<dyn Invoker>,
+    pub invoked_by: Option<Call>,
+}
+
+/// Runs the calls that a handler makes. The dispatcher implements it, and so does the call of a unit test.
+pub(crate) trait Invoker: Send + Sync {
+    fn invoke<'a>(self: Arc<Self>, outer: &'a Call, id: &'a str, input: Bytes) -> BoxFuture<'a, Result<Reply, Error>>;
+
+    /// The runtime that the future needs, if it needs one.
+    fn runtime(&self) -> Option<&Handle>;
 }
 
 /// The call in progress. It says who is calling and on which surface, and can send progress, log messages and questions
@@ -49,11 +61,19 @@ struct CallState {
     /// Created on first use, because a token allocates and most calls never wait for one.
     cancellation: OnceLock<CancellationToken>,
     unanswered: Mutex<Vec<Question>>,
+    response_headers: Mutex<HeaderList>,
 }
 
 impl Call {
     pub(crate) fn new(context: CallContext) -> Self {
-        Self(Arc::new(CallState { context, cancellation: OnceLock::new(), unanswered: Mutex::default() }))
+        let cancellation =
+            context.invoked_by.as_ref().map_or_else(OnceLock::new, |outer| outer.cancellation().child_token().into());
+        Self(Arc::new(CallState {
+            context,
+            cancellation,
+            unanswered: Mutex::default(),
+            response_headers: Mutex::default(),
+        }))
     }
 
     pub(crate) fn context(&self) -> &CallContext {
@@ -80,6 +100,41 @@ impl Call {
         &self.context().origin.headers
     }
 
+    /// Sets a header of the HTTP response, if the call succeeds. Other surfaces ignore it.
+    ///
+    /// It replaces an earlier value, except that each `Set-Cookie` is sent. A cached result keeps its headers.
+    ///
+    /// ```
+    /// use onefold::{Call, Error, capability};
+    ///
+    /// /// Choose a theme.
+    /// #[capability(http = "POST /theme")]
+    /// fn theme(call: &Call, dark: bool) -> Result<(), Error> {
+    ///     call.set_header("Set-Cookie", format!("dark={dark}; Path=/"))
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    /// `invalid_input` if the value has a line break or another control character. `internal` if the name is not
+    /// valid, or is one that Onefold writes itself, such as `Content-Type`.
+    pub fn set_header(&self, name: impl TryInto<HeaderName>, value: impl TryInto<HeaderValue>) -> Result<(), Error> {
+        let name = name.try_into().map_err(|_| Error::internal("`set_header` was given a name that is not valid"))?;
+        if HeaderList::is_reserved(&name) {
+            return Err(Error::internal(format!("a handler cannot set `{name}`, which Onefold writes itself")));
+        }
+        let value = value.try_into().map_err(|_| {
+            Error::invalid_input(format!(
+                "the response header `{name}` cannot hold a line break or a control character"
+            ))
+        })?;
+        self.response_headers().set(name, value);
+        Ok(())
+    }
+
+    pub(crate) fn response_headers(&self) -> MutexGuard<'_, HeaderList> {
+        self.0.response_headers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The id that this call has in the log: the request's `X-Request-Id`, or a new one.
     pub fn request_id(&self) -> &str {
         self.context().origin.request_id.as_str()
@@ -95,8 +150,7 @@ impl Call {
     /// # Errors
     /// `internal` if the app provides none.
     pub fn state<T: ?Sized + 'static>(&self) -> Result<&T, Error> {
-        let missing = || Error::internal(format!("the app provides no state of the type `{}`", type_name::<T>()));
-        self.context().states.get().ok_or_else(missing)
+        self.context().states.require().map(Arc::as_ref)
     }
 
     /// Returns the sender of change notifications for subscribed MCP clients.
@@ -119,6 +173,21 @@ impl Call {
         }
     }
 
+    /// When the call times out. On the command line, only a capability with its own `timeout` has a deadline.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.context().allowance.deadline.map(|deadline| deadline.at.into_std())
+    }
+
+    /// The call that [invoked](Self::invoke) this one. It is `None` for a call that came straight from its caller.
+    pub fn invoked_by(&self) -> Option<&Self> {
+        self.context().invoked_by.as_ref()
+    }
+
+    /// The calls that this one is a part of, from the nearest to the outermost.
+    pub(crate) fn outer_calls(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(self.invoked_by(), |outer| outer.invoked_by())
+    }
+
     /// Whether the caller has cancelled or disconnected, or the deadline has passed.
     pub fn is_cancelled(&self) -> bool {
         self.0.cancellation.get().is_some_and(CancellationToken::is_cancelled)
@@ -133,79 +202,12 @@ impl Call {
         self.cancellation().cancel();
     }
 
-    fn cancellation(&self) -> &CancellationToken {
+    pub(crate) fn cancellation(&self) -> &CancellationToken {
         self.0.cancellation.get_or_init(CancellationToken::new)
     }
 
-    /// Asks the user to fill in a struct of strings, numbers, booleans and enums. `key` names the question.
-    ///
-    /// This never waits. If there is no answer yet, it returns an error, which the handler passes on with `?`. The
-    /// surface then asks the user and **runs the handler again from the start**. So ask before you change anything. All
-    /// questions that are asked before the first `?` are sent to the user together.
-    ///
-    /// ```
-    /// use onefold::{Call, Error, capability};
-    ///
-    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
-    /// struct Table {
-    ///     /// How many are coming.
-    ///     guests: u8,
-    /// }
-    ///
-    /// /// Book a table.
-    /// #[capability(mcp, cli)]
-    /// fn book(call: &Call) -> Result<u8, Error> {
-    ///     let Table { guests } = call.ask("table", "What kind of table?")?.accepted()?;
-    ///     Ok(guests)
-    /// }
-    /// ```
-    ///
-    /// # Errors
-    /// `input_required` if there is no answer yet, and `invalid_input` if the answer is not a valid `T`.
-    pub fn ask<T: DeserializeOwned + JsonSchema>(
-        &self,
-        key: &str,
-        message: impl Into<String>,
-    ) -> Result<Answer<T>, Error> {
-        let slot = FieldSlot::<T>::WHOLE;
-        let decoder = Decoder::new(&[slot.parameter]).map_err(Error::internal)?;
-        if decoder.has_field_named_input() {
-            return Err(Error::internal(format!("the answer to `{key}` must be a struct with named fields")));
-        }
-        match self.context().origin.answers.get(key) {
-            Some(Answer::Accepted(json)) => {
-                let decoded = decoder.decode(&RawInput::Lenient(json.to_string().into()), MAX_DEPTH);
-                let answer = decoded.and_then(|arguments| slot.parse(&arguments, 0));
-                answer.map(Answer::Accepted).map_err(|e| Error::invalid_input(format!("the answer to `{key}`: {e}")))
-            }
-            Some(Answer::Declined) => Ok(Answer::Declined),
-            Some(Answer::Dismissed) => Ok(Answer::Dismissed),
-            None => {
-                let question =
-                    Question { key: key.into(), message: message.into(), schema: decoder.schema.standalone() };
-                let mut unanswered = self.0.unanswered.lock().unwrap_or_else(PoisonError::into_inner);
-                unanswered.retain(|earlier| earlier.key != key);
-                unanswered.push(question);
-                Err(Question::required(&unanswered))
-            }
-        }
-    }
-
-    /// [Asks](Self::ask) the user whether to continue. The answer `{"sure": true}` means yes.
-    ///
-    /// # Errors
-    /// `refused`, with the reason `declined`, if the user does not confirm. It also has the errors of [`Self::ask`].
-    pub fn confirm(&self, key: &str, message: impl Into<String>) -> Result<(), Error> {
-        match self.ask(key, message)? {
-            Answer::Accepted(Confirmation { sure: true }) => Ok(()),
-            _ => Answer::Declined.accepted(),
-        }
-    }
-
-    /// The error that carries all the questions asked, if there are any.
-    pub(crate) fn input_required(&self) -> Option<Error> {
-        let unanswered = self.0.unanswered.lock().unwrap_or_else(PoisonError::into_inner);
-        (!unanswered.is_empty()).then(|| Question::required(&unanswered))
+    pub(super) fn unanswered(&self) -> MutexGuard<'_, Vec<Question>> {
+        self.0.unanswered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

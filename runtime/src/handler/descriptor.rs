@@ -59,6 +59,14 @@ pub enum Opt {
     Cache(&'static str, u64),
     Timeout(u64),
     Status(u16),
+    Location(&'static str),
+    Etag(&'static str),
+    IfMatch(&'static str),
+    /// Each field, and its header.
+    Headers(&'static [(&'static str, &'static str)]),
+    McpAlias(&'static str),
+    HttpAlias(&'static str, &'static str),
+    CliAlias(&'static [&'static str], &'static [Positional]),
 }
 
 #[derive(Clone, Copy)]

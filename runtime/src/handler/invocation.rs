@@ -1,9 +1,8 @@
 //! The argument of a shim.
 
 use std::any::Any;
-use std::sync::Arc;
 
-use super::{Call, StateValues};
+use super::{Call, Slot, StateValues};
 use crate::model::Error;
 use crate::schema::Arguments;
 
@@ -14,7 +13,7 @@ pub struct Invocation {
     pub(crate) wants_text: bool,
     pub(crate) may_hold_floats: bool,
     /// This permit is held until the handler returns, which may be long after its caller has disconnected.
-    pub(crate) _slot: Arc<dyn Send + Sync>,
+    pub(crate) _slot: Slot,
 }
 
 impl Invocation {

@@ -6,14 +6,18 @@
 //! Generic code in those files is compiled again for each capability, and so is each closure, `?` and combinator in
 //! it. That is why it is written with plain functions and `match`.
 
+mod allowance;
 mod call;
 mod descriptor;
 mod encoder;
+mod header_list;
 mod invocation;
+mod invoke;
 mod notices;
 mod origin;
 mod parameter;
 mod providers;
+mod questions;
 mod reply;
 mod shim;
 mod state;
@@ -23,13 +27,17 @@ pub use descriptor::{Benchmark, CAPABILITIES, CaseSource, Completer, Declaration
 pub use encoder::{ReplyAsJson, encoder};
 pub use invocation::Invocation;
 pub use notices::Notices;
-pub use parameter::{Described, FieldSlot, field, state};
+pub use origin::Progress;
+pub use parameter::{Described, FieldSlot, state};
 pub use providers::{Fixture, States};
 pub use reply::Reply;
 pub use shim::{Ask, Otherwise, boxed, cases, completer, holds, rendered};
 pub use state::StateKey;
 
-pub(crate) use call::CallContext;
+pub(crate) use allowance::{Allowance, Deadline, Slot};
+pub(crate) use call::{CallContext, Invoker};
+pub(crate) use header_list::HeaderList;
+pub(crate) use invoke::{input_of, output_of};
 pub(crate) use notices::{Change, ChangeNotification};
-pub(crate) use origin::{Observer, Origin, Progress, RequestId, header};
+pub(crate) use origin::{Observer, Origin, RequestId, header};
 pub(crate) use state::{Erased, StateValues};

@@ -101,9 +101,13 @@ pub(crate) trait Observer: Send + Sync {
     fn log(&self, level: Level, message: &str);
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Progress {
+/// One report from [`Call::progress`](crate::Call::progress).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// How much is done.
     pub done: u64,
+    /// How much there is to do, if that is known.
     pub total: Option<u64>,
     /// Empty if there is none.
     pub message: String,

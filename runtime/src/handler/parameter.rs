@@ -61,23 +61,92 @@ pub struct FieldSlot<T> {
     pub described: Described,
     pub(crate) parameter: Parameter,
     parse: fn(&[u8]) -> serde_json::Result<T>,
+    left_out: LeftOut<T>,
+}
+
+/// Makes the value of a `Patch` that was left out. It is `None` for other types, which read that as null.
+pub type LeftOut<T> = Option<fn() -> T>;
+
+type Name = &'static str;
+type Docs = &'static [&'static str];
+
+const fn field<T: Input>(name: Name, docs: Docs, spread: bool, left_out: LeftOut<T>) -> FieldSlot<T> {
+    let is_patch = left_out.is_some();
+    let parameter = Parameter { name, docs, spread, is_patch, schema: T::SCHEMA, probe: probe::<T> };
+    FieldSlot { described: Described::Field(parameter), parameter, parse: T::parse, left_out }
 }
 
 /// Checks at compile time that `T` can be an input, and describes the parameter.
-pub const fn field<T: Input>(name: &'static str, docs: &'static [&'static str], spread: bool) -> FieldSlot<T> {
-    let parameter = Parameter { name, docs, spread, schema: T::SCHEMA, probe: probe::<T> };
-    FieldSlot { described: Described::Field(parameter), parameter, parse: T::parse }
+pub struct Ordinary;
+
+impl Ordinary {
+    pub const fn field<T: Input>(self, name: Name, docs: Docs, spread: bool, absent: LeftOut<T>) -> FieldSlot<T> {
+        field(name, docs, spread, absent)
+    }
 }
+
+/// Like [`Ordinary`], with an error message for `HeaderMap`.
+pub struct Headers;
+
+impl Headers {
+    pub const fn field<T: HeadersAsInput>(
+        self,
+        name: Name,
+        docs: Docs,
+        spread: bool,
+        absent: LeftOut<T>,
+    ) -> FieldSlot<T> {
+        field(name, docs, spread, absent)
+    }
+}
+
+/// Like [`Ordinary`], with an error message for `Bytes`, which is an input only if schemars has its feature on.
+pub struct RawBody;
+
+impl RawBody {
+    pub const fn field<T: BytesAsInput>(
+        self,
+        name: Name,
+        docs: Docs,
+        spread: bool,
+        absent: LeftOut<T>,
+    ) -> FieldSlot<T> {
+        field(name, docs, spread, absent)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a capability cannot take a request's headers as its input, since only HTTP has them",
+    label = "take `call: &onefold::Call` instead, and read `call.headers()`",
+    note = "for a header that other surfaces must be able to send too, add a field and `header(field = \"X-Name\")`"
+)]
+pub trait HeadersAsInput: Input {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Input> HeadersAsInput for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "a capability cannot take a request's raw body as its input, since only HTTP has one",
+    label = "take `onefold::File` instead, which carries bytes on every surface",
+    note = "for a webhook that checks a signature, write an axum route, and add it with `App::routes_with`"
+)]
+pub trait BytesAsInput: Input {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Input> BytesAsInput for T {}
 
 impl<T: Input> FieldSlot<T> {
     /// The slot for a struct that is the whole input.
-    pub(crate) const WHOLE: Self = field("input", &[], true);
+    pub(crate) const WHOLE: Self = field("input", &[], true, None);
 }
 
 impl<T> FieldSlot<T> {
     /// The value of the by-value parameter at `index`.
     pub fn parse(self, arguments: &Arguments, index: usize) -> Result<T, Error> {
         let (name, text) = arguments.part(index);
+        if let ([], Some(left_out)) = (text, self.left_out) {
+            return Ok(left_out());
+        }
         match (self.parse)(text) {
             Ok(value) => Ok(value),
             Err(cause) => Err(refused_by_type(&self.parameter, name, text, &cause)),

@@ -7,6 +7,7 @@ use http::{HeaderName, HeaderValue};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::HeaderList;
 use crate::model::{Error, File};
 use crate::schema::first_non_finite;
 
@@ -16,8 +17,7 @@ pub struct Reply {
     body: ReplyBody,
     /// The text from `render`, if the capability has that option and the surface shows text.
     pub(crate) text: Option<String>,
-    /// Headers for an HTTP route. Most replies have none, and an empty list is much smaller than an empty `HeaderMap`.
-    pub(crate) headers: Vec<(HeaderName, HeaderValue)>,
+    pub(crate) headers: HeaderList,
 }
 
 #[derive(Clone, Debug)]
@@ -61,7 +61,7 @@ impl Reply {
     /// ```
     #[must_use]
     pub fn with_header(mut self, name: HeaderName, value: HeaderValue) -> Self {
-        self.headers.push((name, value));
+        self.headers.0.push((name, value));
         self
     }
 
@@ -81,12 +81,12 @@ impl Reply {
     }
 
     pub(crate) fn of_json(json: Bytes) -> Self {
-        Self { body: ReplyBody::Json(json), text: None, headers: Vec::new() }
+        Self { body: ReplyBody::Json(json), text: None, headers: HeaderList::default() }
     }
 
     pub(super) fn of_file(file: File) -> Self {
         let body = ReplyBody::File(Box::new(RawFile { file, json: OnceLock::new() }));
-        Self { body, text: None, headers: Vec::new() }
+        Self { body, text: None, headers: HeaderList::default() }
     }
 
     pub(super) fn with_text(self, text: String) -> Self {
@@ -138,6 +138,6 @@ impl Reply {
             ReplyBody::Json(json) => json.len(),
             ReplyBody::File(raw) => raw.file.bytes().len(),
         };
-        body + self.text.as_ref().map_or(0, String::len)
+        body + self.headers.size() + self.text.as_ref().map_or(0, String::len)
     }
 }

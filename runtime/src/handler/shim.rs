@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use futures_util::future::BoxFuture;
 
-use super::parameter::State;
+use super::parameter::{Headers, LeftOut, Ordinary, RawBody, State};
 use super::{Completer, Reply, StateKey, States};
-use crate::model::{Case, Cases, Error};
+use crate::model::{Case, Cases, Error, Patch};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the error of a capability",
@@ -49,8 +49,29 @@ impl<T: Cases> Ask<T> {
     pub const CASES: fn() -> Vec<Case> = T::cases;
 }
 
-/// The fallback items of [`Ask`], for a type that is not a `Result` or does not implement [`Cases`].
+impl<T> Ask<Patch<T>> {
+    /// Makes the value of a parameter that was left out.
+    pub const LEFT_OUT: LeftOut<Patch<T>> = Some(Patch::default);
+}
+
+impl Ask<http::HeaderMap> {
+    /// Explains how to read a header.
+    pub const PARAMETER: Headers = Headers;
+}
+
+impl Ask<bytes::Bytes> {
+    /// Explains how to take bytes.
+    pub const PARAMETER: RawBody = RawBody;
+}
+
+/// The fallback items of [`Ask`].
 pub trait Otherwise<T> {
+    /// A parameter that needs no advice of its own.
+    const PARAMETER: Ordinary = Ordinary;
+
+    /// A parameter that was left out is read as null.
+    const LEFT_OUT: LeftOut<T> = None;
+
     /// Marks `T` itself as the success type.
     const SUCCESS: PhantomData<T> = PhantomData;
     /// The type has no cases.

@@ -4,6 +4,8 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::sync::Arc;
 
+use crate::model::Error;
+
 /// An `Arc<T>` inside a second `Arc`, so that `T` can be a trait object.
 pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
 
@@ -47,8 +49,18 @@ impl StateValues {
     }
 
     pub fn get<T: ?Sized + 'static>(&self) -> Option<&T> {
+        self.shared().map(Arc::as_ref)
+    }
+
+    pub fn shared<T: ?Sized + 'static>(&self) -> Option<&Arc<T>> {
         let (_, value) = self.0.iter().find(|(key, _)| key.id == TypeId::of::<T>())?;
-        value.downcast_ref::<Arc<T>>().map(Arc::as_ref)
+        value.downcast_ref()
+    }
+
+    /// Like [`Self::shared`], but a missing value is an `internal` error.
+    pub fn require<T: ?Sized + 'static>(&self) -> Result<&Arc<T>, Error> {
+        let missing = || Error::internal(format!("the app provides no state of the type `{}`", type_name::<T>()));
+        self.shared().ok_or_else(missing)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = StateKey> {

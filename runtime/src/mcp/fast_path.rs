@@ -109,7 +109,7 @@ impl FastRequest {
         let method = match (jsonrpc, method, params.name, params.arguments) {
             ("2.0", "tools/call", Some(name), arguments) => {
                 let is_shadowed = server.search.as_ref().is_some_and(|search| search.tool(name).is_some());
-                let tool = server.catalog.tool(name).filter(|_| !is_shadowed)?;
+                let tool = server.catalog.tool(name).filter(|tool| tool.name() == name && !is_shadowed)?;
                 (!tool.published(server.settings()).has_header_params).then_some(())?;
                 FastMethod::Call(tool.entry.clone(), envelope::arguments(arguments, message))
             }

@@ -45,6 +45,11 @@ impl Caller {
         Self { kind: CallerKind::Known(Arc::new(identity)), address: None }
     }
 
+    /// A caller that sent no credentials, and so may call only `public` capabilities.
+    pub fn anonymous() -> Self {
+        Self::ANONYMOUS
+    }
+
     /// Grants scopes. `plan:*` grants every scope that starts with `plan:`, and `*` grants all.
     #[must_use]
     pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {

@@ -92,6 +92,12 @@ pub struct Capability {
 }
 
 impl Capability {
+    /// Describes an operation that has no attribute, such as one of the app's own routes.
+    pub(crate) fn unlisted(id: String, kind: Kind, scopes: Vec<String>) -> Self {
+        let hints = Hints { idempotent: kind == Kind::Query, destructive: kind == Kind::Command, open_world: true };
+        Self { id, module: "", kind, stability: Stability::Implemented, tags: &[], hints, scopes, public: false }
+    }
+
     /// The id, such as `plan.transition`.
     pub fn id(&self) -> &str {
         &self.id

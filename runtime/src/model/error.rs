@@ -101,7 +101,7 @@ impl fmt::Display for Code {
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error(Box<ErrorDetails>);
 
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct ErrorDetails {
     code: Code,
     message: String,
@@ -114,10 +114,26 @@ struct ErrorDetails {
     status: Option<StatusCode>,
 }
 
+/// Ignores the status, so that an error is equal to itself after it has passed through a surface that has none.
+impl PartialEq for ErrorDetails {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message, &self.reason, &self.data) == (other.code, &other.message, &other.reason, &other.data)
+    }
+}
+
+impl Eq for ErrorDetails {}
+
 impl Error {
     /// A failure of the given kind. The message says what is wrong and what to do about it.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self(Box::new(ErrorDetails { code, message: message.into(), reason: None, data: None, status: None }))
+    }
+
+    /// What the caller read has changed since, so its update was not made.
+    ///
+    /// The code is `refused`, the reason is `precondition_failed`, and the HTTP status is 412.
+    pub fn precondition_failed(message: impl Into<String>) -> Self {
+        Self::refused(message).with_reason("precondition_failed").with_status(StatusCode::PRECONDITION_FAILED)
     }
 
     /// Adds a stable, app-defined name for this failure, which programs can match on.

@@ -9,7 +9,7 @@ mod schemas;
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use utoipa::openapi::path::{Operation, OperationBuilder};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::tag::TagBuilder;
@@ -24,19 +24,22 @@ use crate::registry::{Entry, Registry};
 
 const BEARER: &str = "bearer";
 
-/// The document, as JSON text. `secured` says whether authentication is on, and `prefix` where the app is mounted.
-pub(crate) fn document(registry: &Registry, secured: bool, prefix: &str) -> String {
+/// The document. `secured` says whether authentication is on, and `prefix` where the app is mounted.
+pub(crate) fn document(registry: &Registry, secured: bool, prefix: &str) -> Value {
     let routed: Vec<_> = registry.entries().iter().filter_map(|entry| Some((&**entry, entry.route?))).collect();
     let schemas = Schemas::of(routed.iter().map(|(entry, _)| *entry));
     let mut paths = Paths::new();
     for &(entry, route) in &routed {
-        paths.add_path_operation(
-            route.path.replace("{*", "{"),
-            vec![method(route)],
-            operation(entry, route, &schemas, secured),
-        );
+        let aliases = entry
+            .aliases
+            .routes
+            .iter()
+            .zip(1..)
+            .map(|(&old, number)| (old, deprecated(operation(entry, old, &schemas, secured), route, number)));
+        for (route, operation) in [(route, operation(entry, route, &schemas, secured))].into_iter().chain(aliases) {
+            paths.add_path_operation(route.path.replace("{*", "{"), vec![method(route)], operation);
+        }
     }
-
     let mut components = ComponentsBuilder::new().schema(schemas::PROBLEM, schemas::verbatim(response::problem()));
     if secured {
         let description = "A bearer token. Each operation lists the scopes that it needs, all of them.";
@@ -52,7 +55,7 @@ pub(crate) fn document(registry: &Registry, secured: bool, prefix: &str) -> Stri
         .paths(paths)
         .tags((!modules.is_empty()).then(|| modules.into_iter().map(tag)))
         .components(Some(components.build()));
-    format!("{:#}\n", schemas.complete(json!(document.build())))
+    schemas.complete(json!(document.build()))
 }
 
 fn operation(entry: &Entry, route: Route, schemas: &Schemas, secured: bool) -> Operation {
@@ -76,9 +79,17 @@ fn operation(entry: &Entry, route: Route, schemas: &Schemas, secured: bool) -> O
         .deprecated((entry.stability == Stability::Deprecated).then_some(Deprecated::True))
         .parameters((!parameters.is_empty()).then_some(parameters))
         .request_body(request.body())
-        .responses(response::all(entry, &cases, schemas, needs_token))
+        .responses(response::all(entry, route, &cases, schemas, needs_token))
         .securities(secured.then_some([security]))
         .build()
+}
+
+/// Makes an operation that of an alias. Operation ids must be unique, so it gets a number.
+fn deprecated(mut operation: Operation, present: Route, number: usize) -> Operation {
+    operation.operation_id = operation.operation_id.map(|id| format!("{id}.alias{number}"));
+    operation.description = Some(format!("An earlier route of `{present}`. Use that one instead."));
+    operation.deprecated = Some(Deprecated::True);
+    operation
 }
 
 fn method(route: Route) -> HttpMethod {

@@ -1,5 +1,6 @@
 //! An operation's parameters and body. `binding` decides where each input field goes.
 
+use http::header::{IF_MATCH, IF_NONE_MATCH};
 use serde_json::{Map, Value, json};
 use utoipa::openapi::example::{Example, ExampleBuilder};
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn, ParameterStyle};
@@ -7,10 +8,10 @@ use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
 use utoipa::openapi::{ContentBuilder, Deprecated, RefOr, Required, Schema};
 
 use super::schemas::{Schemas, verbatim};
-use crate::binding::{Field, Form, Place, Route};
+use crate::binding::{Field, Form, NULL, Place, Route};
 use crate::handler::States;
 use crate::model::prose::nonempty;
-use crate::model::{Case, Expected};
+use crate::model::{Case, Expected, Kind, PATCH_KEYWORD};
 use crate::registry::{Direction, Entry};
 use crate::schema::{Exact, Json, RawInput, Types, Validator, each_subschema_mut};
 
@@ -45,7 +46,38 @@ impl<'a> OperationRequest<'a> {
         let named = fields.iter().filter(|field| self.route.place(&field.name) != Place::Body);
         let others = (fields.open && !self.route.has_body()).then(|| self.other_keys());
         let answers = self.entry.needs().any(|state| state == States::CALL).then(|| self.answers());
-        named.map(|field| self.parameter(field)).chain(others).chain(answers).collect()
+        let parameters = named.map(|field| self.parameter(field)).chain(self.null_key()).chain(others);
+        parameters.chain(self.conditions()).chain(answers).collect()
+    }
+
+    /// Describes `null=FIELD`, if null means something else than leaving a key out for some field.
+    fn null_key(&self) -> Option<Parameter> {
+        let fields = &self.entry.shape().fields;
+        let nullable =
+            fields.iter().filter(|field| field.needs_null() && self.route.place(&field.name) == Place::Query);
+        let names: Vec<_> = nullable.map(|field| &field.name).collect();
+        let schema = json!({ "type": "array", "items": { "type": "string", "enum": names }, "uniqueItems": true });
+        let parameter = ParameterBuilder::new()
+            .name(NULL)
+            .parameter_in(ParameterIn::Query)
+            .description(Some("The fields to send as null."))
+            .schema(Some(verbatim(schema)))
+            .style(Some(ParameterStyle::Form))
+            .explode(Some(true));
+
+        (self.route.has_null_key(fields) && !names.is_empty()).then(|| parameter.build())
+    }
+
+    /// The conditions that Onefold checks itself, against the `ETag` of a query.
+    fn conditions(&self) -> impl Iterator<Item = Parameter> {
+        let conditions = [
+            (IF_MATCH, "If-Match", "Fail with 412 unless the `ETag` is one of these."),
+            (IF_NONE_MATCH, "If-None-Match", "Send no output if the `ETag` is one of these."),
+        ];
+        let is_checked = self.entry.kind == Kind::Query && self.entry.response_headers.etag.is_some();
+        let checked =
+            conditions.into_iter().filter(move |(header, ..)| is_checked && !self.route.headers.binds(header));
+        checked.map(|(_, name, description)| tags_header(name, description).build())
     }
 
     /// A note for the operation's description, about a rule that parameters cannot express.
@@ -58,7 +90,17 @@ impl<'a> OperationRequest<'a> {
     }
 
     fn parameter(&self, field: &Field) -> Parameter {
-        let in_path = self.route.place(&field.name) == Place::Path;
+        let place = self.route.place(&field.name);
+        if let (Place::Header(header), true) = (place, self.route.headers.if_match == Some(&field.name)) {
+            let description = format!("{}\n\nSend it as an `ETag`, in quotes.", field.description);
+            return tags_header(header, description.trim()).required(required(field.required)).build();
+        }
+        let (name, parameter_in) = match place {
+            Place::Path => (&*field.name, ParameterIn::Path),
+            Place::Header(header) => (header, ParameterIn::Header),
+            Place::Query | Place::Body => (&*field.name, ParameterIn::Query),
+        };
+        let in_path = place == Place::Path;
         // A list whose key is absent is read as empty.
         let may_be_empty =
             field.form == Form::List && self.input.keyword(&field.schema, "minItems").is_none_or(|least| least == 0);
@@ -68,8 +110,8 @@ impl<'a> OperationRequest<'a> {
             description += "\n\nIt is the rest of the path, and may hold slashes.";
         }
         let parameter = ParameterBuilder::new()
-            .name(&field.name)
-            .parameter_in(if in_path { ParameterIn::Path } else { ParameterIn::Query })
+            .name(name)
+            .parameter_in(parameter_in)
             .required(required(in_path || (field.required && !may_be_empty)))
             .description(nonempty(description.trim()))
             .deprecated(is_deprecated.then_some(Deprecated::True));
@@ -136,7 +178,7 @@ impl<'a> OperationRequest<'a> {
             return None;
         }
         let mut schema = self.input.root.clone();
-        self.route.placeholders().for_each(|name| self.omit(name, &mut schema, 32));
+        fields.iter().filter(|field| !in_body(&field.name)).for_each(|field| self.omit(&field.name, &mut schema, 32));
         // A missing body is read as `{}`.
         let validator = Validator::new(&Exact { root: schema.clone(), ..self.input.clone() });
         let is_optional = validator.is_ok_and(|validator| validator.problems(&Json::Object(Vec::new())).is_empty());
@@ -191,7 +233,7 @@ impl<'a> OperationRequest<'a> {
             let outcome = match &case.expected {
                 Expected::Success => "Succeeds.".into(),
                 Expected::Returns(output) => format!("Succeeds, with an output that holds {output}"),
-                Expected::Fails(code) => format!("Fails with {} `{code}`.", code.http_status()),
+                Expected::Fails(code) => format!("Fails with {} `{code}`.", self.entry.failure_status(case, *code)),
             };
             let example =
                 ExampleBuilder::new().summary(&case.name).description(outcome).value(Some(part(case, input)?));
@@ -201,14 +243,23 @@ impl<'a> OperationRequest<'a> {
     }
 }
 
+fn tags_header(name: &str, description: &str) -> ParameterBuilder {
+    let schema = verbatim(json!({ "type": "string" }));
+    ParameterBuilder::new()
+        .name(name)
+        .parameter_in(ParameterIn::Header)
+        .description(Some(description))
+        .schema(Some(schema))
+}
+
 fn required(is_required: bool) -> Required {
     if is_required { Required::True } else { Required::False }
 }
 
-/// Removes null from a schema. A path or a query string has no null, and leaves the key out instead.
+/// Removes null from a schema. A parameter is left out instead, or named by `null=`.
 fn without_null(schema: &mut Value) {
     let Value::Object(keywords) = schema else { return };
-    keywords.retain(|keyword, value| keyword != "default" || !value.is_null());
+    keywords.retain(|keyword, value| keyword != PATCH_KEYWORD && (keyword != "default" || !value.is_null()));
     for keyword in ["type", "enum", "anyOf"] {
         let is_null =
             |item: &Value| if keyword == "enum" { item.is_null() } else { item == "null" || item["type"] == "null" };

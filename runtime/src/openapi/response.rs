@@ -2,37 +2,52 @@
 
 use serde_json::{Value, json};
 use utoipa::openapi::example::{Example, ExampleBuilder};
-use utoipa::openapi::header::HeaderBuilder;
+use utoipa::openapi::header::{Header, HeaderBuilder};
 use utoipa::openapi::{Content, ContentBuilder, Ref, Response, ResponseBuilder, Responses, ResponsesBuilder};
 
 use super::schemas::{PROBLEM, Schemas, verbatim};
-use crate::binding::HttpOutput;
-use crate::model::{Case, Code, Expected, prose};
+use crate::binding::{HttpOutput, Route};
+use crate::model::{Case, Code, Expected, Kind, prose};
 use crate::registry::{Direction, Entry};
 use crate::schema::{Json, Validator};
 
-pub(super) fn all(entry: &Entry, cases: &[Case], schemas: &Schemas, needs_token: bool) -> Responses {
+const ETAG: &str = "The version of the result, for `If-Match` and `If-None-Match`.";
+
+pub(super) fn all(entry: &Entry, route: Route, cases: &[Case], schemas: &Schemas, needs_token: bool) -> Responses {
     let responses = ResponsesBuilder::new()
         .response(entry.status().to_string(), success(entry, cases, schemas))
         .response("default", failure("Any other failure; `code` says which."));
     let codes = entry.known_failures(cases, needs_token).into_iter();
     let described =
         codes.map(|code| (code.http_status().to_string(), failure(&format!("`{code}`: {}", code.meaning()))));
-    responses.responses_from_iter(described).build()
+    let is_checked = entry.kind == Kind::Query && entry.response_headers.etag.is_some();
+    let not_modified = (is_checked && route.method == "GET").then(|| {
+        let response = ResponseBuilder::new().description("The `ETag` is one of those in `If-None-Match`.");
+        ("304", response.header("ETag", text_header(ETAG)).build())
+    });
+    let stale = (is_checked || route.headers.if_match.is_some()).then(|| {
+        ("412", failure("`refused`, with the reason `precondition_failed`: the `ETag` is not the expected one."))
+    });
+
+    responses.responses_from_iter(described).responses_from_iter(not_modified.into_iter().chain(stale)).build()
 }
 
 fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
     let (output, status) = (&entry.shape().output, entry.status());
-    let response = ResponseBuilder::new().description("Success.");
+    let own = entry.response_headers;
+    let headers = [own.location.map(|_| ("Location", "The URL of the result.")), own.etag.map(|_| ("ETag", ETAG))];
+    let response = headers
+        .into_iter()
+        .flatten()
+        .fold(ResponseBuilder::new().description("Success."), |response, (name, about)| {
+            response.header(name, text_header(about))
+        });
     match entry.shape().returns.http() {
         HttpOutput::Empty if matches!(status, 204 | 205) => response,
-        HttpOutput::File => {
-            let name = HeaderBuilder::new().description(Some("The name to save the file under, if it has one."));
-            response
-                .description("The file's bytes, under its own media type.")
-                .header("Content-Disposition", name.schema(Some(verbatim(json!({ "type": "string" })))).build())
-                .content("*/*", Content::default())
-        }
+        HttpOutput::File => response
+            .description("The file's bytes, under its own media type.")
+            .header("Content-Disposition", text_header("The name to save the file under, if it has one."))
+            .content("*/*", Content::default()),
         HttpOutput::Empty | HttpOutput::Json => {
             let content = ContentBuilder::new()
                 .schema(Some(schemas.publish(entry, Direction::Output, output.root.clone())))
@@ -56,6 +71,10 @@ fn whole_outputs<'a>(entry: &Entry, cases: &'a [Case]) -> Vec<(&'a str, Example)
         })
     };
     cases.iter().filter_map(example).collect()
+}
+
+fn text_header(description: &str) -> Header {
+    HeaderBuilder::new().description(Some(description)).schema(Some(verbatim(json!({ "type": "string" })))).build()
 }
 
 fn failure(description: &str) -> Response {

@@ -75,13 +75,17 @@ impl Spelling<'_> {
                 .answers_header()
                 .map(|answers| format!("-H {}", shell_word(&format!("Onefold-Answers: {answers}")))),
         );
+        lines.extend(
+            request.headers.iter().map(|(name, value)| format!("-H {}", shell_word(&format!("{name}: {value}")))),
+        );
         if let Some(body) = request.body.filter(|body| body != "{}") {
             lines.push("-H 'Content-Type: application/json'".into());
             lines.push(format!("-d {}", shell_word(&pretty(&body).replace('\n', "\n  "))));
         }
         let (status, holds) = match (&self.case.expected, shape.returns.http()) {
             (Expected::Fails(code), _) => {
-                (code.http_status(), Some(json!({ "status": code.http_status(), "code": code })))
+                let status = self.entry.failure_status(self.case, *code);
+                (status, Some(json!({ "status": status, "code": code })))
             }
             (_, HttpOutput::File) => {
                 lines.push("-o output".into());

@@ -42,14 +42,19 @@ pub(super) fn identity(entry: &Entry) -> Vec<Fact> {
 
 pub(super) fn surfaces(reference: &Reference, entry: &Entry) -> Vec<Fact> {
     let command = entry.command.as_ref().map(|command| format!("{} {command}", reference.registry.info.name));
-    vec![
+    let mut facts = vec![
         fact("MCP tool", &entry.tool, "absent"),
         fact("MCP resource", entry.resource.map(|template| template.0), "absent"),
         fact("MCP prompt", &entry.prompt, "absent"),
         fact("HTTP", entry.route, "absent"),
         fact("OpenAPI operation", entry.route.map(|_| entry.id()), "absent"),
         fact("Command line", command, "absent"),
-    ]
+    ];
+    let own = entry.response_headers;
+    let headers =
+        [own.location.map(|url| format!("Location: {url}")), own.etag.map(|it| format!("ETag: \"{{{it}}}\""))];
+    facts.extend((!own.is_empty()).then(|| fact("Response headers", headers.into_iter().flatten(), "")));
+    facts
 }
 
 pub(super) fn policies(entry: &Entry) -> Vec<Fact> {
@@ -74,6 +79,7 @@ pub(super) fn bindings(entry: &Entry, field: &str) -> Vec<(&'static str, String)
     let in_route = entry.route.and_then(|route| match route.place(field) {
         Place::Path => Some(("in the path", String::new())),
         Place::Query => Some(("in the query", String::new())),
+        Place::Header(header) => Some(("header", header.into())),
         Place::Body => None,
     });
     let in_command =

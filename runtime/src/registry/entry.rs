@@ -4,11 +4,11 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::selection::enclosing_module;
 use super::{Info, Shape};
-use crate::binding::{CommandLine, Route, Template};
+use crate::binding::{CommandLine, RequestHeaders, ResponseHeaders, Route, Template};
 use crate::handler::{Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, Opt, StateKey};
 use crate::model::{Capability, Case, Code, Error, Expected, Hints, Kind, Stability, Surface, prose};
 use crate::schema::RawInput;
@@ -22,6 +22,8 @@ pub(crate) struct Entry {
     pub command: Option<CommandLine>,
     pub resource: Option<Template>,
     pub prompt: Option<String>,
+    pub aliases: Aliases,
+    pub response_headers: ResponseHeaders,
     pub completers: Vec<(&'static str, Completer)>,
     pub benchmark: Benchmark,
     /// The cache lifetime, as it was written and as a duration.
@@ -31,6 +33,14 @@ pub(crate) struct Entry {
     // These are built on first use, so that a subcommand starts as fast in a large app as in a small one.
     description: OnceLock<String>,
     shape: OnceLock<Result<Shape, String>>,
+}
+
+/// Earlier names, which still work and are not listed.
+#[derive(Default)]
+pub(crate) struct Aliases {
+    pub tools: Vec<&'static str>,
+    pub routes: Vec<Route>,
+    pub commands: Vec<CommandLine>,
 }
 
 /// Returns the value of the last option that matches a pattern.
@@ -75,12 +85,23 @@ impl Entry {
         let tags = option!(options, Opt::Tags(tags) => tags).unwrap_or_default();
         let completer =
             |option: &Opt| if let Opt::Complete(field, make) = option { Some((*field, make())) } else { None };
+        let headers = RequestHeaders {
+            plain: option!(options, Opt::Headers(pairs) => pairs).unwrap_or_default(),
+            if_match: option!(options, Opt::IfMatch(field) => field),
+        };
+        let command = option!(options, Opt::Cli(words, positionals) => CommandLine::new(&id, words, positionals));
+
         Self {
             descriptor,
             declared_in,
+            aliases: Aliases::of(function.options, headers, command.as_ref()),
+            response_headers: ResponseHeaders {
+                location: option!(options, Opt::Location(template) => template),
+                etag: option!(options, Opt::Etag(field) => field),
+            },
             tool: option!(options, Opt::Mcp(name) => mcp_name(name)),
-            route: option!(options, Opt::Http(method, path) => Route { method, path }),
-            command: option!(options, Opt::Cli(words, positionals) => CommandLine::new(&id, words, positionals)),
+            route: option!(options, Opt::Http(method, path) => Route { method, path, headers }),
+            command,
             resource: option!(options, Opt::Resource(uri) => Template(uri)),
             prompt: option!(options, Opt::Prompt(name) => mcp_name(name)),
             completers: function.options.iter().filter_map(completer).collect(),
@@ -120,7 +141,7 @@ impl Entry {
         self.try_shape().expect("an entry is validated before it is used")
     }
 
-    pub(super) fn try_shape(&self) -> Result<&Shape, &String> {
+    pub fn try_shape(&self) -> Result<&Shape, &String> {
         self.shape.get_or_init(|| Shape::of(self.descriptor)).as_ref()
     }
 
@@ -130,6 +151,21 @@ impl Entry {
             Described::State(key) => Some(*key),
             Described::Field(_) => None,
         })
+    }
+
+    /// The tool's name, and then its aliases.
+    pub fn tools(&self) -> impl Iterator<Item = &str> {
+        self.tool.as_deref().into_iter().chain(self.aliases.tools.iter().copied())
+    }
+
+    /// The route, and then its aliases.
+    pub fn routes(&self) -> impl Iterator<Item = &Route> {
+        self.route.iter().chain(&self.aliases.routes)
+    }
+
+    /// The subcommand, and then its aliases.
+    pub fn commands(&self) -> impl Iterator<Item = &CommandLine> {
+        self.command.iter().chain(&self.aliases.commands)
     }
 
     pub fn is_on(&self, surface: Surface) -> bool {
@@ -168,6 +204,13 @@ impl Entry {
         cases
     }
 
+    /// The HTTP status that a case's failure most likely has. A case that sends `If-Match` and is refused gets 412.
+    pub fn failure_status(&self, case: &Case, code: Code) -> u16 {
+        let is_given = |field| case.input.parse::<Value>().is_ok_and(|input| !input[field].is_null());
+        let is_conditional = self.route.and_then(|route| route.headers.if_match).is_some_and(is_given);
+        if is_conditional && code == Code::Refused { 412 } else { code.http_status() }
+    }
+
     /// The error codes that the framework may return and those that the cases expect, ordered by HTTP status.
     pub fn known_failures(&self, cases: &[Case], needs_token: bool) -> Vec<Code> {
         let is_known = |code: &Code| match code {
@@ -178,6 +221,25 @@ impl Entry {
             _ => cases.iter().any(|case| matches!(case.expected, Expected::Fails(failure) if failure == *code)),
         };
         Code::ALL.iter().copied().filter(is_known).collect()
+    }
+}
+
+impl Aliases {
+    fn of(options: &[Opt], headers: RequestHeaders, command: Option<&CommandLine>) -> Self {
+        let mut aliases = Self::default();
+        for option in options {
+            match *option {
+                Opt::McpAlias(name) => aliases.tools.push(name),
+                Opt::HttpAlias(method, path) => aliases.routes.push(Route { method, path, headers }),
+                // Words alone take the same positional arguments as the present subcommand.
+                Opt::CliAlias(words, []) => {
+                    aliases.commands.extend(command.map(|it| CommandLine::new("", words, it.positionals)))
+                }
+                Opt::CliAlias(words, positionals) => aliases.commands.push(CommandLine::new("", words, positionals)),
+                _ => {}
+            }
+        }
+        aliases
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, hash_map};
 use std::sync::Arc;
 
 use super::Entry;
+use crate::binding::{CommandLine, Fields};
 use crate::handler::StateKey;
 use crate::model::Error;
 
@@ -38,13 +39,13 @@ impl Problems {
             self.add_general(format!("the app has no capability; {advice}"));
         }
         self.distinct(entries, "id", |entry| Some(entry.id.clone()));
-        self.distinct(entries, "tool", |entry| entry.tool.clone());
+        self.distinct(entries, "tool", |entry| entry.tools().map(String::from));
         self.distinct(entries, "prompt", |entry| entry.prompt.clone());
         self.distinct(entries, "resource", |entry| entry.resource.map(|template| template.outline()));
-        self.distinct(entries, "route", |entry| entry.route.map(|route| route.to_string()));
-        self.distinct(entries, "command", |entry| entry.command.as_ref().map(|command| command.words.join(" ")));
+        self.distinct(entries, "route", |entry| entry.routes().map(ToString::to_string));
+        self.distinct(entries, "command", |entry| entry.commands().map(|command| command.words.join(" ")));
 
-        let groups = entries.iter().filter_map(|entry| entry.command.as_ref());
+        let groups = entries.iter().flat_map(|entry| entry.commands());
         let groups: BTreeSet<_> =
             groups.flat_map(|command| (1..command.words.len()).map(|n| &command.words[..n])).collect();
         for entry in entries {
@@ -57,17 +58,13 @@ impl Problems {
                     );
                 }
             }
-            match &entry.command {
-                Some(command) if command.words[0] == "self" => {
-                    self.add(entry, "`self` is kept for the built-in commands")
+            for CommandLine { words, .. } in entry.commands() {
+                if words[0] == "self" {
+                    self.add(entry, "`self` is kept for the built-in commands");
+                } else if groups.contains(&words[..]) {
+                    let words = words.join(" ");
+                    self.add(entry, format!("`{words}` is both a command and a group of commands; rename one"));
                 }
-                Some(command) if groups.contains(&command.words[..]) => {
-                    self.add(
-                        entry,
-                        format!("`{}` is both a command and a group of commands; rename one", command.words.join(" ")),
-                    );
-                }
-                _ => {}
             }
         }
     }
@@ -76,7 +73,7 @@ impl Problems {
     /// placeholder's name.
     pub fn check_routes(&mut self, entries: &[Arc<Entry>]) {
         let (mut router, mut paths) = (matchit::Router::new(), BTreeSet::new());
-        for (entry, route) in entries.iter().filter_map(|entry| Some((entry, entry.route?))) {
+        for (entry, route) in entries.iter().flat_map(|entry| entry.routes().map(move |route| (entry, route))) {
             match paths.insert(route.path).then(|| router.insert(route.path, ())) {
                 _ if route.path == "/mcp" => self.add(entry, "`/mcp` is where MCP is served; choose another path"),
                 Some(Err(matchit::InsertError::Conflict { with })) => {
@@ -99,7 +96,11 @@ impl Problems {
         let completers = entry.completers.iter().filter_map(|(_, completer)| completer.needs);
         for state in entry.needs().chain(completers).filter(|&state| !provides(state)) {
             let methods = "`.state(..)`, `.shared(..)`, `.state_with(..)` or `.per_call(..)`";
-            self.add(entry, format!("takes `&{state}`, which nobody provides; add {methods} to the app"));
+            let problem = match state == StateKey::of::<http::HeaderMap>() {
+                true => "takes `&HeaderMap`, which is not state; take `&Call`, and read `call.headers()`".into(),
+                false => format!("takes `&{state}`, which nobody provides; add {methods} to the app"),
+            };
+            self.add(entry, problem);
         }
         let shape = match entry.try_shape() {
             Ok(shape) => shape,
@@ -107,8 +108,12 @@ impl Problems {
         };
         let fields = &shape.fields;
         let mut found = Vec::new();
-        found.extend(entry.route.iter().flat_map(|route| route.problems(fields)));
-        found.extend(entry.command.iter().flat_map(|command| command.problems(fields)));
+        found.extend(entry.routes().flat_map(|route| route.problems(fields)));
+        found.extend(entry.route.iter().flat_map(|route| route.headers.problems(fields)));
+        if !entry.response_headers.is_empty() {
+            found.extend(entry.response_headers.problems(&Fields::of(&shape.output)));
+        }
+        found.extend(entry.commands().flat_map(|command| command.problems(fields)));
         found.extend(entry.resource.iter().flat_map(|template| template.problems(fields)));
         let uncompleted = entry.completers.iter().filter(|(field, _)| fields.get(field).is_none());
         found.extend(
@@ -123,9 +128,14 @@ impl Problems {
         found.into_iter().for_each(|problem| self.add(entry, problem));
     }
 
-    fn distinct(&mut self, entries: &[Arc<Entry>], what: &str, name: impl Fn(&Entry) -> Option<String>) {
+    fn distinct<'a, N: IntoIterator<Item = String>>(
+        &mut self,
+        entries: &'a [Arc<Entry>],
+        what: &str,
+        names: impl Fn(&'a Entry) -> N,
+    ) {
         let mut first = HashMap::with_capacity(entries.len());
-        for (entry, name) in entries.iter().filter_map(|entry| Some((entry, name(entry)?))) {
+        for (entry, name) in entries.iter().flat_map(|entry| names(entry).into_iter().map(move |name| (entry, name))) {
             match first.entry(name) {
                 hash_map::Entry::Vacant(free) => _ = free.insert(entry.location()),
                 hash_map::Entry::Occupied(taken) => {

@@ -1,6 +1,7 @@
 //! Converts an error to an RFC 9457 problem document, and back.
 
 use axum::response::Response;
+use http::StatusCode;
 use http::header::RETRY_AFTER;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -48,6 +49,7 @@ impl ProblemDocument {
 
     pub fn into_error(self) -> Error {
         let error = Error::new(self.code, self.detail);
+        let error = StatusCode::from_u16(self.status).into_iter().fold(error, Error::with_status);
         let error = self.reason.into_iter().fold(error, Error::with_reason);
         self.data.into_iter().fold(error, Error::with_data)
     }

@@ -2,20 +2,17 @@
 
 use axum::body::Body;
 use axum::response::Response;
-use http::header::{
-    CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, TRANSFER_ENCODING,
-    X_CONTENT_TYPE_OPTIONS,
-};
+use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderName, HeaderValue, StatusCode};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::binding::HttpOutput;
-use crate::handler::Reply;
+use crate::handler::{HeaderList, Reply};
 use crate::model::{Error, File};
 use crate::registry::Entry;
 
-pub fn response(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
-    let (status, headers) = (entry.status(), std::mem::take(&mut reply.headers));
+pub fn of(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
+    let (status, headers) = (entry.status(), std::mem::take(&mut reply.headers).0);
     let mut response = match entry.shape().returns.http() {
         HttpOutput::Empty if matches!(status, 204 | 205) => Response::new(Body::empty()),
         HttpOutput::Empty | HttpOutput::Json => {
@@ -30,10 +27,10 @@ pub fn response(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
     Ok(response)
 }
 
-/// Skips the headers that the response already has, and also `Content-Length` and `Transfer-Encoding`.
+/// Skips the headers that the response already has, and those that only Onefold may write.
 fn add_headers(response: &mut Response, mut headers: Vec<(HeaderName, HeaderValue)>) {
     let existing = response.headers_mut();
-    headers.retain(|(name, _)| !existing.contains_key(name) && ![CONTENT_LENGTH, TRANSFER_ENCODING].contains(name));
+    headers.retain(|(name, _)| !existing.contains_key(name) && !HeaderList::is_reserved(name));
     for (name, value) in headers {
         existing.append(name, value);
     }

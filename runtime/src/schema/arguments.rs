@@ -22,8 +22,9 @@ impl Arguments {
             return Ok(Self { whole, parts: Vec::new(), _source: None });
         }
         let name = |takes: &Takes| if let Takes::Member(name) = takes { *name } else { "" };
+        let left_out = |parameter: &Parameter| Bytes::from_static(if parameter.is_patch { b"" } else { b"null" });
         let mut parts: Vec<_> =
-            parameters.iter().map(|(_, takes)| (name(takes), Bytes::from_static(b"null"))).collect();
+            parameters.iter().map(|(parameter, takes)| (name(takes), left_out(parameter))).collect();
         let rest_at = parameters.iter().position(|(_, takes)| *takes == Takes::Rest);
         let mut rest = String::with_capacity(rest_at.map_or(0, |_| whole.len()));
         each_member(&whole, |key, value| {

@@ -68,7 +68,7 @@ impl Decoder {
         drop(document);
         let mut arguments = Arguments::split(repaired.into(), &self.parameters)?;
         arguments._source = match input {
-            RawInput::Strict(body) | RawInput::Lenient(body) | RawInput::WithPath(body, _) => Some(body.clone()),
+            RawInput::Strict(body) | RawInput::Lenient(body) | RawInput::WithOuter(body, _) => Some(body.clone()),
             RawInput::Fields(_) => None,
         };
 
@@ -85,7 +85,9 @@ impl Decoder {
     /// Parses an input into the parameters' types, and returns their errors.
     fn serde_errors(&self, text: String) -> Vec<String> {
         let Ok(arguments) = Arguments::split(text.into(), &self.parameters) else { return Vec::new() };
-        let probe = |(at, (parameter, _)): (usize, &(Parameter, Takes))| (parameter.probe)(arguments.part(at).1);
+        let probe = |(at, (parameter, _)): (usize, &(Parameter, Takes))| {
+            Some(arguments.part(at).1).filter(|text| !text.is_empty()).and_then(parameter.probe)
+        };
         self.parameters.iter().enumerate().filter_map(probe).map(|error| without_position(&error)).collect()
     }
 }

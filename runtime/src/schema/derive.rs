@@ -4,8 +4,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::{Exact, Types, each_subschema_mut};
-use crate::model::prose;
+use super::{Exact, Types, each_subschema, each_subschema_mut};
+use crate::model::{PATCH_KEYWORD, prose};
 
 /// Marks an object whose unknown fields Onefold rejects, but serde would ignore. The mark is never published.
 pub const STRICTER_THAN_SERDE: &str = "x-onefold-closed";
@@ -24,6 +24,8 @@ pub struct Parameter {
     /// Whether its fields become top-level fields of the input. This applies only if it is an object.
     pub spread: bool,
     pub schema: TypeSchema,
+    /// Whether it is a `Patch`. If its member is missing, it then gets no text instead of `null`.
+    pub is_patch: bool,
     /// Parses the text and returns only the error. This reveals what serde knows but the schema omits, such as aliases.
     pub probe: fn(&[u8]) -> Option<serde_json::Error>,
 }
@@ -60,6 +62,12 @@ pub fn input(parameters: &[Parameter]) -> Result<(Exact, Vec<Takes>), String> {
             rest = Some(schema);
         } else {
             takes.push(Takes::Member(parameter.name));
+            if !parameter.is_patch && open.keyword(&schema, PATCH_KEYWORD).is_some() {
+                return Err(format!(
+                    "`{}` wraps a `Patch`, which hides whether it was left out; take the `Patch` itself",
+                    parameter.name
+                ));
+            }
             if !parameter.docs.is_empty() {
                 schema = if schema.is_object() { schema } else { json!({}) };
                 schema["description"] = prose::join(parameter.docs).into();
@@ -97,9 +105,22 @@ pub fn input(parameters: &[Parameter]) -> Result<(Exact, Vec<Takes>), String> {
         {
             schema["properties"] = schema.get("properties").cloned().unwrap_or_else(|| json!({}));
         }
+        check_patches(schema)?;
         deny_unknown_fields(schema, &open);
     }
+
     Ok((tidied(exact), takes))
+}
+
+/// Rejects a `Patch` that cannot be left out.
+fn check_patches(schema: &Value) -> Result<(), String> {
+    let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let mut checked = match required.find(|name| schema["properties"][name].get(PATCH_KEYWORD).is_some()) {
+        Some(name) => Err(format!("`{name}` is a `Patch` that cannot be left out; add `#[serde(default)]` to it")),
+        None => Ok(()),
+    };
+    each_subschema(schema, &mut |inner| checked = checked.clone().and_then(|()| check_patches(inner)));
+    checked
 }
 
 pub fn unmark(exact: &mut Exact) {

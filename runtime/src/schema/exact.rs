@@ -7,6 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::Types;
+use crate::model::PATCH_KEYWORD;
 
 /// Stops endless recursion if a definition refers to itself with no object or array in between.
 const MAX_HOPS: usize = 32;
@@ -105,6 +106,12 @@ impl Exact {
             })
         };
         std::iter::successors(Some(schema), inner).take(MAX_HOPS).find_map(|schema| schema.get(keyword))
+    }
+
+    /// Whether null means something else than leaving the member out, in any variant that has the member.
+    pub fn is_patch(&self, schema: &Value) -> bool {
+        let variants = schema["anyOf"].as_array().into_iter().flatten();
+        variants.chain([schema]).any(|schema| self.keyword(schema, PATCH_KEYWORD).is_some())
     }
 
     /// The description of `schema`, or else of its type.

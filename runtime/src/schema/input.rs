@@ -15,17 +15,33 @@ pub enum RawInput {
     Lenient(Bytes),
     /// A tree that is read strictly, except for its [`Json::Text`] values from a path, a query string or a flag.
     Fields(Json),
-    /// An HTTP body, and the fields that its path adds to it.
-    WithPath(Bytes, Vec<PathField>),
+    /// An HTTP body, and the fields that its path and headers add to it.
+    WithOuter(Bytes, Vec<OuterField>),
 }
 
+/// A field that a route takes from its path or from a header.
 #[derive(Clone, Debug)]
-pub struct PathField {
+pub struct OuterField {
     pub name: &'static str,
-    pub text: String,
+    /// `None` for the path.
+    pub header: Option<&'static str>,
+    /// `None` if the header gives no value.
+    pub text: Option<String>,
     /// The values that this text stands for. A client that reads a record, changes it and puts it back repeats its id
     /// in the body, which loses nothing.
     pub repeats: Vec<Json>,
+}
+
+impl OuterField {
+    /// The error for a body or a query string that has another value for this field.
+    pub fn conflict(&self) -> Error {
+        let name = self.name;
+        Error::invalid_input(match (self.header, &self.text) {
+            (None, _) => format!("`{name}`: the path gives it already, with another value"),
+            (Some(header), Some(_)) => format!("`{name}`: the header `{header}` gives it already, with another value"),
+            (Some(header), None) => format!("`{name}`: this route takes it from the header `{header}`; send it there"),
+        })
+    }
 }
 
 impl RawInput {
@@ -34,13 +50,10 @@ impl RawInput {
         match self {
             Self::Strict(json) | Self::Lenient(json) => json.len(),
             Self::Fields(tree) => size_of_tree(tree),
-            Self::WithPath(body, path) => body.len() + path.iter().map(|field| field.text.len()).sum::<usize>(),
+            Self::WithOuter(body, outer) => {
+                body.len() + outer.iter().flat_map(|field| &field.text).map(String::len).sum::<usize>()
+            }
         }
-    }
-
-    /// The error for a field that has one value in the path and another elsewhere.
-    pub fn conflict_with_path(name: &str) -> Error {
-        Error::invalid_input(format!("`{name}`: the path gives it already, with another value"))
     }
 
     /// Passes `out` a text that is the same for all inputs with equal values.
@@ -52,7 +65,7 @@ impl RawInput {
         match self {
             Self::Strict(json) | Self::Lenient(json) => Document::parse(json, max_depth),
             Self::Fields(tree) => Ok(tree.document()),
-            Self::WithPath(body, path) => with_path(Document::parse(body, max_depth)?, path),
+            Self::WithOuter(body, outer) => with_outer(Document::parse(body, max_depth)?, outer),
         }
     }
 }
@@ -66,22 +79,26 @@ fn size_of_tree(tree: &Json) -> usize {
 }
 
 /// A body that is not an object is left for the decoder to reject.
-fn with_path<'a>(body: Document<'a>, path: &[PathField]) -> Result<Document<'a>, Error> {
+fn with_outer<'a>(body: Document<'a>, outer: &[OuterField]) -> Result<Document<'a>, Error> {
     if body.root().types() != Types::OBJECT {
         return Ok(body);
     }
-    let fields: Vec<_> =
-        path.iter().map(|PathField { name, text, .. }| format!("{}:{UNTYPED}{}", quoted(name), quoted(text))).collect();
+    let member = |field: &OuterField| Some(format!("{}:{UNTYPED}{}", quoted(field.name), quoted(field.text.as_ref()?)));
+    let fields: Vec<_> = outer.iter().filter_map(member).collect();
     let end = fields.join(",") + "}";
     let mut merged = String::with_capacity(body.root().literal().len() + end.len());
     merged.push('{');
     for (key, value) in body.root().members() {
         let name = key.name();
-        match path.iter().find(|field| field.name == name) {
+        match outer.iter().find(|field| field.name == name) {
             None => merged.extend([key.literal(), ":", value.literal(), ","]),
             Some(field) if !value.is_container() && field.repeats.contains(&Json::of(value)) => {}
-            Some(_) => return Err(RawInput::conflict_with_path(&name)),
+            Some(field) if field.text.is_none() && value.types() == Types::NULL => {}
+            Some(field) => return Err(field.conflict()),
         }
+    }
+    if fields.is_empty() && merged.ends_with(',') {
+        merged.pop();
     }
     Ok(Document::well_formed(merged + &end))
 }

@@ -38,7 +38,7 @@ pub use derive::{Parameter, TypeSchema, output};
 pub use exact::{Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
 pub use finite::first_non_finite;
 pub use format::range as number_range;
-pub use input::{PathField, RawInput};
+pub use input::{OuterField, RawInput};
 pub use json::Json;
 pub use number::Number;
 pub use problem::{did_you_mean, nearest};

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::{Exact, Property, Types, each_subschema_mut};
+use crate::model::PATCH_KEYWORD;
 
 type SchemaObject = Map<String, Value>;
 
@@ -127,7 +128,7 @@ impl<'a> PortableWriter<'a> {
 
     fn member(&mut self, schema: &Value, required: bool) -> Value {
         let written = self.write(schema);
-        if self.is_input && !required { without_null(written) } else { written }.into()
+        if self.is_input && !required && !self.exact.is_patch(schema) { without_null(written) } else { written }.into()
     }
 
     fn write(&mut self, schema: &Value) -> SchemaObject {
@@ -165,7 +166,7 @@ impl<'a> PortableWriter<'a> {
         }
         let mut own = object(own);
         own.retain(|keyword, value| match keyword.as_str() {
-            "$schema" | "$id" | "$anchor" | "$defs" | "$ref" => false,
+            "$schema" | "$id" | "$anchor" | "$defs" | "$ref" | PATCH_KEYWORD => false,
             "format" => STANDARD_FORMATS.split(' ').any(|format| value == format),
             _ => true,
         });

@@ -3,10 +3,12 @@
 //! hyper has its own timeout for this, but it costs a timer and an extra poll of the socket for every request.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::{Bytes, HttpBody};
+use axum::response::Response;
+use http::StatusCode;
 use http_body_util::BodyExt;
 
 /// How many times a connection is checked per timeout period. So the timeout can fire up to an eighth of a period late.
@@ -17,6 +19,7 @@ const CHECKS: u32 = 8;
 pub struct Activity {
     begun: AtomicU64,
     ended: AtomicU64,
+    is_upgraded: AtomicBool,
 }
 
 /// A busy period, which ends when this is dropped.
@@ -26,6 +29,16 @@ impl Activity {
     pub fn begin(self: &Arc<Self>) -> Busy {
         self.begun.fetch_add(1, Relaxed);
         Busy(self.clone())
+    }
+
+    /// Begins a busy period that never ends, because the connection now speaks another protocol.
+    fn upgrade(&self) {
+        self.begun.fetch_add(1, Relaxed);
+        self.is_upgraded.store(true, Relaxed);
+    }
+
+    pub fn is_upgraded(&self) -> bool {
+        self.is_upgraded.load(Relaxed)
     }
 
     /// The number of busy periods so far, or `None` during one.
@@ -44,12 +57,17 @@ impl Activity {
 }
 
 impl Busy {
-    /// Wraps `body` so that the busy period ends when the body is dropped. It uses `map_err` because that adapter keeps
-    /// the body's size hint.
-    pub fn until_sent(self, body: Body) -> impl HttpBody<Data = Bytes, Error = axum::Error> {
-        body.map_err(move |error| {
-            let _held = &self;
-            error
+    /// Makes the busy period end when the response's body is dropped. It uses `map_err` because that adapter keeps the
+    /// body's size hint.
+    pub fn until_sent(self, response: Response) -> Response<impl HttpBody<Data = Bytes, Error = axum::Error>> {
+        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+            self.0.upgrade();
+        }
+        response.map(|body| {
+            body.map_err(move |error| {
+                let _held = &self;
+                error
+            })
         })
     }
 }

@@ -32,7 +32,7 @@ impl BodyReader {
         Self { buffered: buffer_quota(&dispatcher.settings), dispatcher }
     }
 
-    pub async fn read(&self, parts: &Parts, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
+    pub async fn read_json(&self, parts: &Parts, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
         let media_type = header(&parts.headers, &CONTENT_TYPE);
         if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
             return Ok(Bytes::new());
@@ -46,6 +46,16 @@ impl BodyReader {
         if header(&parts.headers, &CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
         }
+        let bytes = self.read(body, caller).await?;
+        if media_type.is_none() && !bytes.is_empty() {
+            return Err(not_json());
+        }
+        // Files saved on Windows may start with a byte order mark. RFC 8259 allows a parser to ignore it.
+        Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
+    }
+
+    /// Reads a body of any type.
+    pub async fn read(&self, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
         let (settings, mut has_waited) = (&self.dispatcher.settings, false);
         let in_time = {
             let mut whole = pin!(self.collect(body, caller, &mut has_waited));
@@ -55,13 +65,7 @@ impl BodyReader {
                 None => Box::pin(tokio::time::timeout(settings.body_timeout, whole)).await,
             }
         };
-        let bytes =
-            in_time.map_err(|_| if has_waited { no_room_error(settings) } else { timeout_error(settings) })??;
-        if media_type.is_none() && !bytes.is_empty() {
-            return Err(not_json());
-        }
-        // Files saved on Windows may start with a byte order mark. RFC 8259 allows a parser to ignore it.
-        Ok(if bytes.starts_with("\u{feff}".as_bytes()) { bytes.slice(3..) } else { bytes })
+        in_time.map_err(|_| if has_waited { no_room_error(settings) } else { timeout_error(settings) })?
     }
 
     /// A body that arrives in one piece is not copied.

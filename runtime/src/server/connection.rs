@@ -1,8 +1,8 @@
 //! Serves one connection until it closes, it is idle for too long, or the server stops.
 
 use std::net::SocketAddr;
-use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryFutureExt;
@@ -10,6 +10,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::activity::Activity;
 use super::paths::Paths;
@@ -30,47 +31,57 @@ enum ConnectionEnd {
     ServerStops,
 }
 
-pub async fn serve_connection(mut stream: TcpStream, peer: SocketAddr, paths: Arc<Paths>, dispatcher: Arc<Dispatcher>) {
+pub async fn serve_connection(
+    stream: TcpStream,
+    peer: SocketAddr,
+    permit: OwnedSemaphorePermit,
+    paths: Arc<Paths>,
+    dispatcher: Arc<Dispatcher>,
+) {
     // Without `TCP_NODELAY`, each event of a stream waits until the previous one is acknowledged.
     let _best_effort = stream.set_nodelay(true);
     let settings = &dispatcher.settings;
-    let (activity, unparsed) = (Arc::new(Activity::default()), OnceLock::new());
+    let activity = Arc::new(Activity::default());
     let service = hyper::service::service_fn(|request| {
         let busy = activity.begin();
-        paths.answer(request, peer).map_ok(|response| response.map(|body| busy.until_sent(body)))
+        paths.answer(request, peer).map_ok(|response| busy.until_sent(response))
     });
     // Watch in a separate task, so that the timer is not polled for every request.
     let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher.clone()));
-    let end = {
-        let socket = TokioIo::new(Socket::new(&mut stream, &activity, settings.send_timeout, &unparsed));
+    let (end, mut socket) = {
+        let socket = TokioIo::new(Socket::new(stream, permit, activity.clone(), dispatcher.clone()));
         let mut builder = http1::Builder::new();
         builder.max_header_size(settings.max_header_size).max_buf_size(settings.max_header_size.max(MIN_BUFFER_BYTES));
-        let mut connection = pin!(builder.header_read_timeout(None).serve_connection(socket, service));
+        let mut connection = builder.header_read_timeout(None).serve_connection(socket, service).with_upgrades();
         let end = tokio::select! {
             biased;
-            served = connection.as_mut() => served.map_or(ConnectionEnd::Broken, |()| ConnectionEnd::Orderly),
+            served = &mut connection => served.map_or(ConnectionEnd::Broken, |()| ConnectionEnd::Orderly),
             watched = &mut watch => watched.unwrap_or(ConnectionEnd::Broken),
         };
         watch.abort();
         if let ConnectionEnd::ServerStops = end {
-            connection.as_mut().graceful_shutdown();
+            Pin::new(&mut connection).graceful_shutdown();
             tokio::select! {
-                _served = connection => {}
+                _served = &mut connection => {}
                 () = activity.idle_for(settings.header_timeout) => {}
             }
         }
-        end
+        // After an upgrade, the app's own route has the socket.
+        let Some(parts) = connection.into_parts() else { return };
+        (end, parts.io.into_inner())
     };
-    if let Some(&status) = unparsed.get() {
+
+    let Socket { stream, unparsed, .. } = &mut socket;
+    if let Some(status) = *unparsed {
         let refuse = async {
             stream.write_all(&unparsed::response(status, &dispatcher).await).await?;
             stream.shutdown().await
         };
         let _either_way = Box::pin(tokio::time::timeout(LINGER, refuse)).await;
     }
-    if matches!(end, ConnectionEnd::Orderly) || unparsed.get().is_some() {
+    if matches!(end, ConnectionEnd::Orderly) || unparsed.is_some() {
         // Closing with unread input resets the connection. A client that is still sending would then never see its 413.
-        let _either_way = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+        let _either_way = tokio::time::timeout(LINGER, tokio::io::copy(stream, &mut tokio::io::sink())).await;
     }
 }
 

@@ -1,25 +1,36 @@
 //! With `--cors`, lets pages from the allowed origins read the responses.
 
 use axum::Router;
-use http::HeaderName;
+use http::{HeaderName, HeaderValue};
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use super::host_origin;
 use crate::model::Settings;
 
-const EXPOSED: [&str; 5] = ["content-disposition", "mcp-session-id", "retry-after", "www-authenticate", "x-request-id"];
+/// `*` covers the headers that handlers set. The others are named for older browsers, which do not know it.
+const EXPOSED: [&str; 9] = [
+    "*",
+    "content-disposition",
+    "deprecation",
+    "etag",
+    "location",
+    "mcp-session-id",
+    "retry-after",
+    "www-authenticate",
+    "x-request-id",
+];
 
 pub fn wrap<S: Clone + Send + Sync + 'static>(router: Router<S>, settings: &Settings) -> Router<S> {
-    if !settings.cors {
-        return router;
-    }
-    let allowed = host_origin::origins(settings);
+    layer(settings).into_iter().fold(router, Router::route_layer)
+}
+
+pub fn layer(settings: &Settings) -> Option<CorsLayer> {
+    let allowed = settings.cors.then(|| host_origin::origins(settings))?;
+    let is_allowed = move |origin: &HeaderValue, _: &_| allowed.iter().any(|known| known == "*" || known == origin);
     let layer = CorsLayer::new()
-        .allow_origin(AllowOrigin::predicate(move |origin, _| {
-            allowed.iter().any(|known| known == "*" || known == origin)
-        }))
+        .allow_origin(AllowOrigin::predicate(is_allowed))
         .allow_methods(AllowMethods::mirror_request())
-        .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers(EXPOSED.map(HeaderName::from_static));
-    router.route_layer(layer)
+        .allow_headers(AllowHeaders::mirror_request());
+
+    Some(layer.expose_headers(EXPOSED.map(HeaderName::from_static)))
 }

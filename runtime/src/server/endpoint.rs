@@ -1,29 +1,26 @@
 //! Defines what each path serves, and the steps that every request goes through.
 
 use std::convert::Infallible;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use axum::extract::{ConnectInfo, Request};
+use axum::extract::Request;
 use axum::response::Response;
 use futures_util::future::BoxFuture;
-use http::header::ALLOW;
+use http::Method;
 use http::request::Parts;
-use http::{HeaderValue, Method};
 
 use super::body::Incoming;
+use super::shared::peer_of;
 use super::{HttpServer, auth};
-use crate::binding::Route;
-use crate::dispatch::reported;
 use crate::handler::RequestId;
-use crate::model::{Caller, Code, Error};
-use crate::registry::Entry;
-use crate::routes::{self, ProblemDocument, with_type};
+use crate::model::{Caller, Capability, Error};
+use crate::routes::{Operation, with_type};
 
 pub enum Resource {
     /// The capabilities of one path, by method.
-    Routes(Vec<(Route, Arc<Entry>)>),
+    Routes(Vec<Operation>),
     #[cfg(feature = "mcp")]
     Mcp,
     Health,
@@ -51,7 +48,7 @@ impl Resource {
 
     fn methods(&self) -> Vec<&'static str> {
         let mut methods = match self {
-            Self::Routes(routes) => routes.iter().map(|(route, _)| route.method).collect(),
+            Self::Routes(routes) => routes.iter().map(|operation| operation.route.method).collect(),
             _ => vec!["GET"],
         };
         methods.extend(methods.contains(&"GET").then_some("HEAD"));
@@ -81,7 +78,8 @@ impl Endpoint {
         async move {
             let ((server, resource), id) = (&*self.0, RequestId::of(&parts.headers));
             let result = server.handle_request(resource, &mut parts, &mut body, peer, &id).await;
-            let mut response = result.unwrap_or_else(|refusal| server.refuse(refusal, resource, &parts, &id));
+            let mut response =
+                result.unwrap_or_else(|refusal| server.refuse(refusal, &resource.methods(), &parts, &id));
             response.headers_mut().insert(RequestId::HEADER, id.into_header());
             Ok(response)
         }
@@ -105,23 +103,27 @@ impl HttpServer {
             || Error::method_not_allowed(format!("this path takes {}, not {method}", resource.methods().join(" or ")));
         let response = match resource {
             Resource::Routes(by_method) => {
-                let (route, entry) =
-                    by_method.iter().find(|(route, _)| route.method == method).ok_or_else(wrong_method)?;
+                let operation = by_method.iter().find(|it| it.route.method == method).ok_or_else(wrong_method)?;
                 let caller = self.caller(parts, peer).await?;
                 // The dispatcher checks this too. Checking here avoids reading the body of an unauthorized request.
-                caller.authorize(entry)?;
-                let body = self.bodies.read(parts, body, &caller).await?;
-                let request = routes::read(entry, *route, parts, body, caller, id.clone())?;
+                caller.authorize(&operation.entry)?;
+                let body = self.bodies.read_json(parts, body, &caller).await?;
                 // hyper copies this future five times, so the large parts are boxed.
-                match Box::pin(self.dispatcher.call(entry, request)).await {
-                    Ok(reply) => routes::response(entry, reply)?,
-                    Err(failure) => self.problem(&failure),
-                }
+                let answered = if operation.is_plain() {
+                    let request = operation.read(parts, body, caller, id.clone())?;
+                    match Box::pin(self.dispatcher.call(&operation.entry, request)).await {
+                        Ok(reply) => Ok(operation.respond(reply)?),
+                        Err(failure) => Err(failure),
+                    }
+                } else {
+                    Box::pin(operation.answer(&self.dispatcher, parts, body, caller, id.clone())).await?
+                };
+                answered.unwrap_or_else(|failure| self.problem(&failure))
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
                 let caller = self.caller_for_listing(parts, peer).await?;
-                let body = self.bodies.read(parts, body, &caller).await?;
+                let body = self.bodies.read_json(parts, body, &caller).await?;
                 Box::pin(self.mcp.answer(parts, body, caller, id.clone())).await?
             }
             Resource::Missing => {
@@ -144,31 +146,14 @@ impl HttpServer {
         Ok(response)
     }
 
-    fn refuse(&self, refusal: Error, resource: &Resource, parts: &Parts, id: &RequestId) -> Response {
-        self.dispatcher.metrics.record_refusal(refusal.code());
-        // The query string is not logged, because people put secrets in it.
-        let request_line = format!("{} {}", parts.method, parts.uri.path());
-        let mut response = self.problem(&reported(refusal, id.as_str(), &request_line));
-        if response.status() == Code::MethodNotAllowed.http_status() {
-            response.headers_mut().extend(HeaderValue::try_from(resource.methods().join(", ")).map(|all| (ALLOW, all)));
-        }
-        response
-    }
-
     fn metrics(&self, caller: &Caller) -> Result<Response, Error> {
         if caller.is_anonymous() {
             return Err(auth::token_needed());
         }
-        let entries = self.dispatcher.registry.entries().iter().map(Arc::as_ref);
-        let visible = entries.filter(|entry| caller.has_scope("metrics:read") || caller.may_call(entry));
-        let text = self.dispatcher.metrics.text(visible, self.dispatcher.calls_running());
+        let is_visible = |operation: &Capability| caller.has_scope("metrics:read") || caller.may_call(operation);
+        let text =
+            self.dispatcher.metrics.text(&self.dispatcher.invokable, is_visible, self.dispatcher.calls_running());
         Ok(with_type("text/plain; version=0.0.4; charset=utf-8", text))
-    }
-
-    fn problem(&self, error: &Error) -> Response {
-        let mut response = ProblemDocument::response(error);
-        response.headers_mut().extend(auth::challenge(self.auth.as_ref(), error));
-        response
     }
 }
 
@@ -182,7 +167,7 @@ impl tower::Service<Request> for Endpoint {
     }
 
     fn call(&mut self, request: Request) -> Self::Future {
-        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip());
+        let peer = peer_of(request.extensions());
         Box::pin(self.clone().answer(request, peer))
     }
 }

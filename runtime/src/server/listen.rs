@@ -9,15 +9,8 @@ use tokio::sync::Semaphore;
 use super::connection::serve_connection;
 use super::paths::Paths;
 use super::{HttpServer, open_files};
-use crate::dispatch::Routes;
-
-pub async fn listen(
-    listener: TcpListener,
-    server: Arc<HttpServer>,
-    app_routes: &[Routes],
-    stop: impl Future<Output = ()>,
-) {
-    let paths = Arc::new(Paths::of(&server, app_routes));
+pub async fn listen(listener: TcpListener, server: Arc<HttpServer>, paths: Paths, stop: impl Future<Output = ()>) {
+    let paths = Arc::new(paths);
     let (dispatcher, settings) = (&server.dispatcher, &server.dispatcher.settings);
     open_files::make_room_for(settings.max_connections);
     let permits = Arc::new(Semaphore::new(settings.max_connections));
@@ -25,8 +18,7 @@ pub async fn listen(
         while let Ok(permit) = permits.clone().acquire_owned().await {
             match listener.accept().await {
                 Ok((stream, peer)) => {
-                    let connection = serve_connection(stream, peer, paths.clone(), dispatcher.clone());
-                    tokio::spawn(async move { (connection.await, permit) });
+                    tokio::spawn(serve_connection(stream, peer, permit, paths.clone(), dispatcher.clone()));
                 }
                 // Usually the process is out of file descriptors. That ends when some connections close.
                 Err(cause) => {
@@ -44,9 +36,9 @@ pub async fn listen(
     dispatcher.stopping.cancel();
     let drain = async {
         let _all_permits = permits.acquire_many(settings.max_connections as u32).await;
-        dispatcher.drained().await;
+        dispatcher.stop().await;
     };
     if tokio::time::timeout(settings.drain_timeout, drain).await.is_err() {
-        tracing::warn!(target: "onefold", "stopping with calls still running, at `--drain-timeout`");
+        tracing::warn!(target: "onefold", "stopping with calls or background tasks still running, at `--drain-timeout`");
     }
 }

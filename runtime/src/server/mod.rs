@@ -10,14 +10,17 @@ mod connection;
 mod cors;
 mod documents;
 mod endpoint;
+mod extract;
 mod host_origin;
 mod listen;
 mod open_files;
 mod paths;
+mod protect;
 mod shared;
 mod socket;
 mod unparsed;
 
 pub use listen::listen;
-pub use paths::router;
+pub use paths::{Paths, router};
+pub use protect::protect;
 pub use shared::HttpServer;

@@ -15,7 +15,7 @@ use tower::Service;
 
 use super::endpoint::{Endpoint, Resource};
 use super::{HttpServer, cors};
-use crate::dispatch::Routes;
+use crate::routes::Operation;
 
 /// axum's router allocates data that no endpoint reads, so it is used only for layers and the program's own routes.
 pub enum Paths {
@@ -24,10 +24,11 @@ pub enum Paths {
 }
 
 impl Paths {
-    pub fn of(server: &Arc<HttpServer>, app_routes: &[Routes]) -> Self {
+    /// `extend` adds the app's own routes and layers around Onefold's.
+    pub fn of(server: &Arc<HttpServer>, extend: Option<impl FnOnce(Router) -> Router>) -> Self {
         let mut endpoints = endpoints(server);
-        if !app_routes.is_empty() {
-            let whole = app_routes.iter().fold(router_of(server, endpoints.clone()), |router, extend| extend(router));
+        if let Some(extend) = extend {
+            let whole = extend(router_of(server, endpoints.clone()));
             // Clients look for the metadata at the root, even if the program has nested the other endpoints.
             endpoints.retain(|(_, endpoint)| endpoint.is_metadata());
             return Self::Layered(match endpoints.is_empty() {
@@ -76,8 +77,8 @@ fn router_of<S: Clone + Send + Sync + 'static>(server: &HttpServer, endpoints: V
 
 fn endpoints(server: &Arc<HttpServer>) -> Vec<(String, Endpoint)> {
     let mut routes = BTreeMap::<_, Vec<_>>::new();
-    for entry in server.dispatcher.registry.entries() {
-        entry.route.into_iter().for_each(|route| routes.entry(route.path).or_default().push((route, entry.clone())));
+    for operation in server.dispatcher.registry.entries().iter().flat_map(Operation::all_of) {
+        routes.entry(operation.route.path).or_default().push(operation);
     }
     let app_routes = routes.into_iter().map(|(path, methods)| (path.to_owned(), Resource::Routes(methods)));
     // The app's paths are inserted first, so they win over a built-in path that matches the same requests.

@@ -1,16 +1,22 @@
-//! The state that all endpoints share, and the lookup of a request's caller.
+//! The state that all endpoints share, and the steps that they share: finding the caller, and refusing.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
+use axum::extract::ConnectInfo;
+use axum::response::Response;
+use http::header::ALLOW;
 use http::request::Parts;
+use http::{Extensions, HeaderValue, StatusCode};
 
 use super::auth::{self, Auth};
 use super::body::BodyReader;
 use super::documents::Documents;
 use super::host_origin::HostOriginCheck;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, reported};
+use crate::handler::RequestId;
 use crate::model::{Caller, Error};
+use crate::routes::ProblemDocument;
 
 pub struct HttpServer {
     pub(super) dispatcher: Arc<Dispatcher>,
@@ -68,4 +74,27 @@ impl HttpServer {
         let needs_token = caller.is_anonymous() && !self.dispatcher.registry.entries().iter().any(|entry| entry.public);
         if needs_token { Err(auth::token_needed()) } else { Ok(caller) }
     }
+
+    /// Logs, counts and answers a request that did not become a call. `methods` are those that its path takes.
+    pub fn refuse(&self, refusal: Error, methods: &[&str], parts: &Parts, id: &RequestId) -> Response {
+        self.dispatcher.metrics.record_refusal(refusal.code());
+        // The query string is not logged, because people put secrets in it.
+        let request_line = format!("{} {}", parts.method, parts.uri.path());
+        let mut response = self.problem(&reported(refusal, id.as_str(), &request_line));
+        if response.status() == StatusCode::METHOD_NOT_ALLOWED {
+            response.headers_mut().extend(HeaderValue::try_from(methods.join(", ")).map(|all| (ALLOW, all)));
+        }
+        response
+    }
+
+    pub fn problem(&self, error: &Error) -> Response {
+        let mut response = ProblemDocument::response(error);
+        response.headers_mut().extend(auth::challenge(self.auth.as_ref(), error));
+        response
+    }
+}
+
+/// The client's address, if the server that runs an axum router has recorded it.
+pub fn peer_of(extensions: &Extensions) -> Option<IpAddr> {
+    extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip())
 }

@@ -2,16 +2,18 @@
 
 use std::io::{ErrorKind, IoSlice, Result};
 use std::pin::{Pin, pin};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use http::StatusCode;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Sleep, sleep};
+use tokio_util::sync::WaitForCancellationFutureOwned;
 
 use super::activity::{Activity, Busy};
+use crate::dispatch::Dispatcher;
 
 /// Up to this size, copying a response's head and body into one buffer is faster than a vectored write.
 const MAX_JOINED_BYTES: usize = 4096;
@@ -20,10 +22,14 @@ const MAX_JOINED_BYTES: usize = 4096;
 /// KiB.
 const MAX_READ_BYTES: u64 = (128 << 10) - 1;
 
-pub struct Socket<'a> {
-    stream: Pin<&'a mut TcpStream>,
-    activity: &'a Arc<Activity>,
-    send_timeout: Duration,
+pub struct Socket {
+    pub stream: TcpStream,
+    /// One of `--max-connections`. A socket that has been upgraded keeps it.
+    _permit: OwnedSemaphorePermit,
+    activity: Arc<Activity>,
+    dispatcher: Arc<Dispatcher>,
+    /// Set once an upgraded socket is read.
+    stopping: Option<Pin<Box<WaitForCancellationFutureOwned>>>,
     /// Set while a write waits for the client to read. It marks the connection as busy and holds the send timeout.
     blocked: Option<(Busy, Pin<Box<Sleep>>)>,
     joined: Vec<u8>,
@@ -31,59 +37,70 @@ pub struct Socket<'a> {
     flushed_at: Option<u64>,
     /// hyper answers a request that it cannot parse by itself, with no body. That response is not sent. Its status is
     /// put here, so that the connection can send one that says why.
-    unparsed: &'a OnceLock<StatusCode>,
+    pub unparsed: Option<StatusCode>,
 }
 
-impl<'a> Socket<'a> {
+impl Socket {
     pub fn new(
-        stream: &'a mut TcpStream,
-        activity: &'a Arc<Activity>,
-        send_timeout: Duration,
-        unparsed: &'a OnceLock<StatusCode>,
+        stream: TcpStream,
+        permit: OwnedSemaphorePermit,
+        activity: Arc<Activity>,
+        dispatcher: Arc<Dispatcher>,
     ) -> Self {
         Self {
-            stream: Pin::new(stream),
+            stream,
+            _permit: permit,
             activity,
-            send_timeout,
+            dispatcher,
+            stopping: None,
             blocked: None,
             joined: Vec::new(),
             flushed_at: Some(0),
-            unparsed,
+            unparsed: None,
         }
     }
 }
 
-impl AsyncRead for Socket<'_> {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
+impl AsyncRead for Socket {
+    fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
+        let Self { stream, activity, dispatcher, stopping, .. } = self.get_mut();
+        // At shutdown, the input of a WebSocket ends. Its handler can still write a last message.
+        if activity.is_upgraded() {
+            let stopping = stopping.get_or_insert_with(|| Box::pin(dispatcher.stopping.clone().cancelled_owned()));
+            if stopping.as_mut().poll(cx).is_ready() {
+                return Poll::Ready(Ok(()));
+            }
+        }
         match buffer.remaining() as u64 {
-            ..=MAX_READ_BYTES => self.stream.as_mut().poll_read(cx, buffer),
-            _ => pin!(self.stream.as_mut().take(MAX_READ_BYTES)).poll_read(cx, buffer),
+            ..=MAX_READ_BYTES => Pin::new(stream).poll_read(cx, buffer),
+            _ => pin!(stream.take(MAX_READ_BYTES)).poll_read(cx, buffer),
         }
     }
 }
 
-impl AsyncWrite for Socket<'_> {
+impl AsyncWrite for Socket {
     fn poll_write_vectored(self: Pin<&mut Self>, cx: &mut Context<'_>, pieces: &[IoSlice<'_>]) -> Poll<Result<usize>> {
-        let Self { stream, activity, send_timeout, blocked, joined, flushed_at, unparsed } = self.get_mut();
+        let Self { stream, activity, dispatcher, blocked, joined, flushed_at, unparsed, .. } = self.get_mut();
         // No request has begun since the last response was written, so this one is hyper's own.
         if flushed_at.is_some_and(|finished| activity.finished() == Some(finished))
             && let Some(status) = pieces.first().and_then(|head| StatusCode::from_bytes(head.get(9..12)?).ok())
         {
-            unparsed.get_or_init(|| status);
+            unparsed.get_or_insert(status);
             return Poll::Ready(Ok(pieces.iter().map(|piece| piece.len()).sum()));
         }
         let written = if pieces.iter().map(|piece| piece.len()).sum::<usize>() <= MAX_JOINED_BYTES {
             joined.clear();
             pieces.iter().for_each(|piece| joined.extend_from_slice(piece));
-            stream.as_mut().poll_write(cx, joined)
+            Pin::new(stream).poll_write(cx, joined)
         } else {
-            stream.as_mut().poll_write_vectored(cx, pieces)
+            Pin::new(stream).poll_write_vectored(cx, pieces)
         };
         if written.is_ready() {
             *blocked = None;
             return written;
         }
-        let (_, timeout) = blocked.get_or_insert_with(|| (activity.begin(), Box::pin(sleep(*send_timeout))));
+        let (_, timeout) =
+            blocked.get_or_insert_with(|| (activity.begin(), Box::pin(sleep(dispatcher.settings.send_timeout))));
         timeout.as_mut().poll(cx).map(|()| Err(ErrorKind::TimedOut.into()))
     }
 
@@ -97,10 +114,10 @@ impl AsyncWrite for Socket<'_> {
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
         self.flushed_at = self.activity.finished();
-        self.stream.as_mut().poll_flush(cx)
+        Pin::new(&mut self.stream).poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
-        if self.unparsed.get().is_some() { Poll::Ready(Ok(())) } else { self.stream.as_mut().poll_shutdown(cx) }
+        if self.unparsed.is_some() { Poll::Ready(Ok(())) } else { Pin::new(&mut self.stream).poll_shutdown(cx) }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::probe::Probe;
 use super::{CallResult, DriverError};
 use crate::cli::{self, ParsedCommand, Screen};
 use crate::dispatch::{CallRequest, Dispatcher};
@@ -15,6 +16,7 @@ pub async fn send(
     caller: Caller,
     entry: &Arc<Entry>,
     case: &Case,
+    probe: Option<&Arc<Probe>>,
 ) -> Result<CallResult, DriverError> {
     let line = entry.command.as_ref().ok_or_else(|| DriverError("it has no command".into()))?;
     let shape = entry.shape();
@@ -26,7 +28,8 @@ pub async fn send(
     let run = async {
         let parsed = ParsedCommand::read(line, &shape.fields, &matches, dispatcher.settings.max_depth)?;
         let origin = Origin { answers: parsed.answers.clone(), ..Origin::local(Surface::Cli, caller) };
-        let reply = dispatcher.call(entry, CallRequest::new(parsed.input.clone(), origin)).await?;
+        let request = Probe::attach(probe, CallRequest::new(parsed.input.clone(), origin));
+        let reply = dispatcher.call(entry, request).await?;
         let mut printed = cli::render(&reply, shape.returns, &parsed, Screen::default())?;
         printed.pop_if(|last| *last == b'\n');
         Ok(printed.into())

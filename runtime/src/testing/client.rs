@@ -1,21 +1,23 @@
 //! The client that tests use.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
+use http::HeaderMap;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio_util::sync::CancellationToken;
 
-use super::{CallResult, DriverError, Harness};
+use super::Running;
+use super::probe::Probe;
+use super::test_call::append_header;
+use super::worker::{self, QueuedCall, StartedCall};
 use crate::dispatch::AppDefinition;
 use crate::handler::States;
 use crate::model::{Caller, Case, Error, Surface};
-use crate::registry::{Entry, Registry};
-
-type QueuedCall = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<CallResult, DriverError>>);
+use crate::registry::Registry;
 
 /// A test client that calls an app through its real surfaces. Create one with [`App::client`](crate::App::client).
 ///
@@ -28,6 +30,7 @@ type QueuedCall = (Caller, Surface, Arc<Entry>, Case, mpsc::Sender<Result<CallRe
 pub struct Client {
     registry: Arc<Registry>,
     caller: Caller,
+    headers: HeaderMap,
     // `jobs` is dropped first, so that the thread's loop ends before the thread is joined.
     jobs: UnboundedSender<QueuedCall>,
     _thread: Arc<Joined>,
@@ -35,26 +38,21 @@ pub struct Client {
 
 impl Client {
     /// If `states` is `None`, the app runs on the fixture.
-    pub(crate) fn new(definition: AppDefinition, states: Option<States>) -> Self {
-        let (jobs, mut queue) = unbounded_channel::<QueuedCall>();
-        let registry = definition.registry.clone();
-        let serve = async move {
-            let states = match states {
-                Some(states) => states,
-                None => definition.hooks.fixture().await.unwrap_or_else(|error| panic!("{error}")),
-            };
-            let (local, mut by_caller) = (Harness::new(&definition, states), HashMap::new());
-            while let Some((caller, surface, entry, case, reply)) = queue.recv().await {
-                let harness = by_caller.entry(caller.stable_form()).or_insert_with(|| local.acting_as(caller));
-                let _the_test_has_ended = reply.send(harness.send(surface, &entry, &case).await);
-            }
-        };
+    pub(crate) fn new(definition: AppDefinition, states: Option<States>, started: StartedCall) -> Self {
+        let ((jobs, queue), registry) = (unbounded_channel(), definition.registry.clone());
+        let serve = worker::serve(definition, states, started, queue);
         let thread = std::thread::spawn(|| {
             let runtime = tokio::runtime::Runtime::new().expect("a test needs a runtime");
             runtime.block_on(serve);
             runtime.shutdown_background();
         });
-        Self { registry, caller: Caller::LOCAL, jobs, _thread: Arc::new(Joined(Some(thread))) }
+        Self {
+            registry,
+            caller: Caller::LOCAL,
+            headers: HeaderMap::new(),
+            jobs,
+            _thread: Arc::new(Joined(Some(thread))),
+        }
     }
 
     /// Returns a client for the same running app and state that makes its calls as `caller`, on every surface.
@@ -63,6 +61,24 @@ impl Client {
     #[must_use]
     pub fn acting_as(&self, caller: Caller) -> Self {
         Self { caller, ..self.clone() }
+    }
+
+    /// Returns a client like [`Self::acting_as`] does, for a caller that sends no credentials.
+    #[must_use]
+    pub fn anonymous(&self) -> Self {
+        self.acting_as(Caller::anonymous())
+    }
+
+    /// Returns a client for the same running app that adds a header to its HTTP requests.
+    ///
+    /// # Panics
+    /// If the name or the value is not valid in a header.
+    #[must_use]
+    #[track_caller]
+    pub fn with_header(&self, name: &str, value: &str) -> Self {
+        let mut client = self.clone();
+        append_header(&mut client.headers, name, value);
+        client
     }
 
     /// Calls the capability with this id. Pass `()` for an empty input.
@@ -88,19 +104,34 @@ impl Client {
     /// As [`Self::call`].
     #[track_caller]
     pub fn call_case(&self, surface: Surface, id: &str, case: Case) -> Result<Value, Error> {
-        let sent = || {
-            let (reply, replied) = mpsc::channel();
-            let job = (self.caller.clone(), surface, self.registry.get(id)?.clone(), case, reply);
-            self.jobs.send(job).map_err(|_| mpsc::RecvError)?;
-            match replied.recv()?? {
-                Ok(json) => Ok::<_, DriverError>(Ok(serde_json::from_slice(&json)?)),
-                Err(error) => Ok(Err(error)),
-            }
-        };
-        match sent() {
-            Ok(outcome) => outcome,
+        self.start_case(surface, id, case).finish().result
+    }
+
+    /// Sends a call without waiting for it, so that the test can see its progress and its headers, or cancel it.
+    ///
+    /// # Panics
+    /// If no capability has this id.
+    #[track_caller]
+    pub fn start(&self, surface: Surface, id: &str, input: impl Serialize) -> Running {
+        self.start_case(surface, id, Case::new("call", input))
+    }
+
+    /// Like [`Self::start`], but uses a case's input and its answers to questions.
+    ///
+    /// # Panics
+    /// As [`Self::start`].
+    #[track_caller]
+    pub fn start_case(&self, surface: Surface, id: &str, case: Case) -> Running {
+        let entry = match self.registry.get(id) {
+            Ok(entry) => entry.clone(),
             Err(error) => panic!("cannot call `{id}` on {surface}: {error}"),
-        }
+        };
+        let ((events, received), cancel) = (mpsc::channel(), CancellationToken::new());
+        let probe = Probe { request_headers: self.headers.clone(), cancel: CancellationToken::new(), events };
+        let running = Running::new(id, surface, received, cancel.clone().drop_guard(), Box::new(self.clone()));
+        let _reported_by_running =
+            self.jobs.send(QueuedCall { caller: self.caller.clone(), surface, entry, case, probe, cancel });
+        running
     }
 }
 

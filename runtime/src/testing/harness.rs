@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::probe::Probe;
 use super::{CallResult, DriverError};
 use crate::dispatch::{AppDefinition, CallRequest, Dispatcher};
 use crate::handler::{Origin, Reply, States};
@@ -23,7 +24,8 @@ impl Harness {
     pub fn new(definition: &AppDefinition, states: States) -> Self {
         let mut definition = definition.clone();
         definition.settings.rate_limit = None;
-        Self::on(definition.dispatcher(states), Caller::LOCAL)
+        let served = definition.registry.clone();
+        Self::on(Dispatcher::new(definition, served, states), Caller::LOCAL)
     }
 
     /// Returns a harness for another caller on the same dispatcher. Dropping either harness stops the dispatcher.
@@ -48,13 +50,24 @@ impl Harness {
         Ok(())
     }
 
-    pub async fn send(&mut self, surface: Surface, entry: &Arc<Entry>, case: &Case) -> Result<CallResult, DriverError> {
+    /// Waits until no handler is running.
+    pub async fn idle(&self) {
+        self.dispatcher.drained().await;
+    }
+
+    pub async fn send(
+        &mut self,
+        surface: Surface,
+        entry: &Arc<Entry>,
+        case: &Case,
+        probe: Option<&Arc<Probe>>,
+    ) -> Result<CallResult, DriverError> {
         match surface {
             _ if !entry.is_on(surface) => Err(DriverError(format!("`{}` is not exposed on {surface}", entry.id))),
             Surface::Direct => {
                 let origin = Origin { answers: case.answers.clone(), ..Origin::local(surface, self.caller.clone()) };
                 let request = CallRequest::new(RawInput::Strict(case.input.clone().into()), origin);
-                Ok(self.dispatcher.call(entry, request).await.map(Reply::into_json))
+                Ok(self.dispatcher.call(entry, Probe::attach(probe, request)).await.map(Reply::into_json))
             }
             #[cfg(feature = "http")]
             Surface::Http => {
@@ -64,17 +77,17 @@ impl Harness {
                         none.insert(super::http::HttpDriver::start(self.dispatcher.clone(), self.caller.clone()).await?)
                     }
                 };
-                driver.send(entry, case).await
+                driver.send(entry, case, probe).await
             }
             #[cfg(feature = "cli")]
-            Surface::Cli => super::cli::send(&self.dispatcher, self.caller.clone(), entry, case).await,
+            Surface::Cli => super::cli::send(&self.dispatcher, self.caller.clone(), entry, case, probe).await,
             #[cfg(feature = "mcp")]
             Surface::Mcp => {
                 let driver = match &mut self.mcp {
                     Some(driver) => driver,
                     none => none.insert(super::mcp::McpDriver::start(self.dispatcher.clone(), self.caller.clone())?),
                 };
-                driver.send(entry, case).await
+                driver.send(entry, case, probe).await
             }
             #[allow(unreachable_patterns, reason = "reached only with a surface's feature off")]
             _ => Err(DriverError(format!("the feature `{surface}` is off"))),

@@ -4,21 +4,22 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::HeaderValue;
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
+use http::{HeaderValue, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
 use tokio::net::{TcpListener, TcpStream};
 
+use super::probe::{Event, Probe};
 use super::{CallResult, DriverError};
 use crate::binding::HttpOutput;
 use crate::dispatch::Dispatcher;
-use crate::model::{Caller, Case, File};
+use crate::model::{Caller, Case, Error, File};
 use crate::registry::Entry;
 use crate::routes::{ANSWERS, PROBLEM_JSON, ProblemDocument};
-use crate::server::{self, HttpServer};
+use crate::server::{self, HttpServer, Paths};
 use crate::targets;
 
 pub struct HttpDriver {
@@ -31,16 +32,41 @@ impl HttpDriver {
     pub async fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, DriverError> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (address, stop) = (listener.local_addr()?, dispatcher.stopping.clone().cancelled_owned());
-        tokio::spawn(server::listen(listener, HttpServer::trusting(dispatcher, caller)?, &[], stop));
+        let server = HttpServer::trusting(dispatcher, caller)?;
+        let paths = Paths::of(&server, None::<fn(_) -> _>);
+        tokio::spawn(server::listen(listener, server, paths, stop));
         Ok(Self { address, connection: connect(address).await? })
     }
 
-    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<CallResult, DriverError> {
+    pub async fn send(
+        &mut self,
+        entry: &Entry,
+        case: &Case,
+        probe: Option<&Arc<Probe>>,
+    ) -> Result<CallResult, DriverError> {
+        let Some(probe) = probe else { return self.round_trip(entry, case, None).await };
+        if let Some(result) = probe.cancel.run_until_cancelled(self.round_trip(entry, case, Some(probe))).await {
+            return result;
+        }
+        // Dropping the old connection closes it.
+        self.connection = connect(self.address).await?;
+        Ok(Err(Error::cancelled("the client disconnected")))
+    }
+
+    async fn round_trip(
+        &mut self,
+        entry: &Entry,
+        case: &Case,
+        probe: Option<&Probe>,
+    ) -> Result<CallResult, DriverError> {
         let route = entry.route.ok_or_else(|| DriverError("it has no route".into()))?;
         let call = route.write(&entry.shape().fields, &targets::input_of(case)?).map_err(DriverError)?;
         let mut request = http::Request::builder().method(route.method).uri(call.target).header(HOST, "localhost");
         if call.body.is_some() {
             request = request.header(CONTENT_TYPE, "application/json");
+        }
+        for (name, value) in call.headers {
+            request = request.header(name, value);
         }
         if let Some(answers) = case.answers_header() {
             request = request.header(ANSWERS, answers);
@@ -48,12 +74,18 @@ impl HttpDriver {
         if self.connection.ready().await.is_err() {
             self.connection = connect(self.address).await?;
         }
-        let request = request.body(call.body.unwrap_or_default().into())?;
+        let mut request = request.body(call.body.unwrap_or_default().into())?;
+        request.headers_mut().extend(probe.map(|probe| probe.request_headers.clone()).unwrap_or_default());
         let (response, body) = self.connection.send_request(request).await?.into_parts();
         let body = body.collect().await?.to_bytes();
+        probe.inspect(|probe| probe.send(Event::Head(response.status, response.headers.clone())));
+
         let header = |name| response.headers.get(name).map_or(Ok(""), HeaderValue::to_str);
         if header(CONTENT_TYPE)? == PROBLEM_JSON && !response.status.is_success() {
             return Ok(Err(serde_json::from_slice::<ProblemDocument>(&body)?.into_error()));
+        }
+        if response.status == StatusCode::NOT_MODIFIED {
+            return Ok(Ok("null".into()));
         }
         if response.status != entry.status() {
             return Err(DriverError(format!("expected the status {}, got {}", entry.status(), response.status)));

@@ -7,23 +7,28 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
+use super::probe::{Event, Probe};
 use super::{CallResult, DriverError};
 use crate::binding::{OutputKind, ToolOutput};
 use crate::dispatch::Dispatcher;
+use crate::handler::Progress;
 use crate::mcp::{self, FILE_META};
 use crate::model::{ANSWERS_META, Caller, Case, Error, File};
 use crate::registry::Entry;
 use crate::targets;
 
 pub struct McpDriver {
+    input: Arc<PipeWriter>,
     /// `None` while a request is in progress.
-    pipes: Option<(PipeWriter, BufReader<PipeReader>)>,
+    output: Option<BufReader<PipeReader>>,
     requests: u64,
 }
 
+/// A response, or a notification.
 #[derive(Deserialize)]
-struct Response {
-    id: u64,
+struct Message {
+    id: Option<u64>,
+    params: Option<Value>,
     result: Option<Success>,
     error: Option<Value>,
 }
@@ -49,11 +54,16 @@ impl McpDriver {
     pub fn start(dispatcher: Arc<Dispatcher>, caller: Caller) -> Result<Self, DriverError> {
         let ((input, requests), (responses, output)) = (io::pipe()?, io::pipe()?);
         tokio::spawn(mcp::serve_streams(mcp::McpHandler::new(dispatcher)?, caller, input, output));
-        Ok(Self { pipes: Some((requests, BufReader::new(responses))), requests: 0 })
+        Ok(Self { input: requests.into(), output: Some(BufReader::new(responses)), requests: 0 })
     }
 
     /// Calls the capability as a tool if it is one, and otherwise as a resource or a prompt.
-    pub async fn send(&mut self, entry: &Entry, case: &Case) -> Result<CallResult, DriverError> {
+    pub async fn send(
+        &mut self,
+        entry: &Entry,
+        case: &Case,
+        probe: Option<&Arc<Probe>>,
+    ) -> Result<CallResult, DriverError> {
         let (input, output) = (targets::input_of(case)?, entry.shape().returns);
         let named = |name| format!(r#""name":{},"arguments":{input}"#, json!(name));
         let (method, params) = match (&entry.tool, entry.resource, &entry.prompt) {
@@ -65,9 +75,12 @@ impl McpDriver {
             }
             (.., name) => ("prompts/get", named(name.as_ref().ok_or_else(|| DriverError("it is not on MCP".into()))?)),
         };
-        let result = match self.request(method, &params, case).await? {
-            Response { result: Some(result), .. } => result,
-            Response { error, .. } => {
+        let Some(response) = self.request(method, &params, case, probe).await? else {
+            return Ok(Err(Error::cancelled("the client cancelled the request")));
+        };
+        let result = match response {
+            Message { result: Some(result), .. } => result,
+            Message { error, .. } => {
                 let error = error.unwrap_or_default();
                 return Error::deserialize(&error["data"])
                     .map(Err)
@@ -85,7 +98,14 @@ impl McpDriver {
         Ok(Ok(json.into()))
     }
 
-    async fn request(&mut self, method: &str, params: &str, case: &Case) -> Result<Response, DriverError> {
+    /// Returns `None` if the request was cancelled before it had a response.
+    async fn request(
+        &mut self,
+        method: &str,
+        params: &str,
+        case: &Case,
+        probe: Option<&Arc<Probe>>,
+    ) -> Result<Option<Message>, DriverError> {
         let mut meta = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
@@ -95,19 +115,56 @@ impl McpDriver {
         }
         self.requests += 1;
         let id = self.requests;
+        if probe.is_some() {
+            meta["progressToken"] = id.into();
+        }
         let request =
             format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params},"_meta":{meta}}}}}"#);
-        let (mut requests, mut responses) =
-            self.pipes.take().ok_or_else(|| DriverError("an earlier request broke off".into()))?;
-        let round_trip = tokio::task::spawn_blocking(move || {
-            let mut line = String::new();
-            requests.write_all((request + "\n").as_bytes())?;
-            responses.read_line(&mut line).map(|_| (line, (requests, responses)))
+        let mut output = self.output.take().ok_or_else(|| DriverError("an earlier request broke off".into()))?;
+        let (input, watcher) = (self.input.clone(), probe.cloned());
+        let mut round_trip = tokio::task::spawn_blocking(move || {
+            (&*input).write_all((request + "\n").as_bytes())?;
+            Ok::<_, DriverError>((next_response(&mut output, id, watcher.as_deref())?, output))
         });
-        let (line, pipes) = round_trip.await??;
-        self.pipes = Some(pipes);
-        let response = serde_json::from_str(&line).ok().filter(|response: &Response| response.id == id);
-        response.ok_or_else(|| DriverError(format!("expected the response to request {id}, got `{}`", line.trim_end())))
+
+        let in_time = match probe {
+            Some(probe) => probe.cancel.run_until_cancelled(&mut round_trip).await,
+            None => None,
+        };
+        if in_time.is_none() && probe.is_some() {
+            // A cancelled request gets no response, so the response to a later one ends the wait.
+            self.requests += 1;
+            let cancel =
+                json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
+            let later = json!({ "jsonrpc": "2.0", "id": self.requests, "method": "server/discover", "params": { "_meta": meta } });
+            (&*self.input).write_all(format!("{cancel}\n{later}\n").as_bytes())?;
+        }
+        let (response, output) = match in_time {
+            Some(ended) => ended??,
+            None => round_trip.await??,
+        };
+        self.output = Some(output);
+        Ok(response.id.is_none_or(|answered| answered == id).then_some(response))
+    }
+}
+
+/// Reads up to the response to request `id` or to a later one, and reports the progress of `id` on the way.
+fn next_response(output: &mut impl BufRead, id: u64, probe: Option<&Probe>) -> Result<Message, DriverError> {
+    loop {
+        let mut line = String::new();
+        output.read_line(&mut line)?;
+        let unexpected = |_| DriverError(format!("expected the response to request {id}, got `{}`", line.trim_end()));
+        let message: Message = serde_json::from_str(&line).map_err(unexpected)?;
+        match (&message.params, probe) {
+            (None, _) if message.id.is_none_or(|answered| answered >= id) => return Ok(message),
+            (Some(params), Some(probe)) if params["progressToken"] == id => {
+                let count = |name: &str| params[name].as_f64().map(|count| count as u64);
+                let (done, total) = (count("progress").unwrap_or_default(), count("total"));
+                let message = params["message"].as_str().unwrap_or_default().into();
+                probe.send(Event::Progress(Progress { done, total, message }));
+            }
+            _ => {}
+        }
     }
 }
 

@@ -24,8 +24,15 @@ mod harness;
 mod http;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod probe;
 mod result;
+mod running;
+mod test_call;
+mod worker;
 
 pub use client::Client;
 pub(crate) use harness::Harness;
 pub(crate) use result::{CallResult, DriverError};
+pub use running::{Observed, Running};
+pub use test_call::TestCall;
+pub(crate) use worker::StartedCall;

@@ -2,6 +2,8 @@
 //!
 //! Every later release must build and run it as it stands. With no arguments it tests itself; with some it is the app.
 
+mod services;
+
 use std::process::{Command, ExitCode, Stdio};
 
 use onefold::{App, capability};
@@ -13,7 +15,7 @@ fn greet(name: String) -> String {
 }
 
 fn app() -> App {
-    onefold::app!(self)
+    services::with_state(onefold::app!(self))
 }
 
 fn main() -> ExitCode {
@@ -21,6 +23,7 @@ fn main() -> ExitCode {
         return app().run();
     }
     limits();
+    services::holds();
     println!("release 0.2 holds");
     ExitCode::SUCCESS
 }

@@ -19,5 +19,6 @@ mod reference;
 mod registry;
 mod releases;
 mod replies;
+mod services;
 mod state;
 mod ui;

@@ -11,7 +11,7 @@ use crate::app::logging::Log;
 use crate::app::resolved::ResolvedApp;
 use crate::app::signal;
 use crate::cli;
-use crate::mcp::{self, McpHandler};
+use crate::mcp;
 use crate::model::{Caller, Error, Serving};
 
 const PRINT_CONFIG: &str = "print-config";
@@ -34,13 +34,25 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
     // Claim stdio before any state is built, because a state's builder may print.
     let (input, output) = mcp::claim_stdio()?;
     let _log = Log::start(&settings)?;
-    let dispatcher = app.start(settings, matches).await?;
-    let (stop, stopping) = (signal::stop()?, dispatcher.stopping.clone());
+    let service = app.start(settings, matches).await?;
+    let (dispatcher, handler, stop) = (&service.dispatcher, service.mcp()?, signal::stop()?);
+    let stopping = dispatcher.stopping.clone();
     tokio::spawn(async move {
         stop.await;
         stopping.cancel();
     });
-    mcp::serve_streams(McpHandler::new(dispatcher)?, Caller::LOCAL, input, output).await.map(|()| ExitCode::SUCCESS)
+    app.extensions.start_tasks(&service);
+
+    let serve = async {
+        let served = mcp::serve_streams(handler, Caller::LOCAL, input, output).await;
+        dispatcher.stopping.cancel();
+        served
+    };
+    let tasks_ended = async {
+        service.stopping().await;
+        tokio::time::timeout(dispatcher.settings.drain_timeout, dispatcher.background.drained()).await
+    };
+    tokio::join!(serve, tasks_ended).0.map(|()| ExitCode::SUCCESS)
 }
 
 /// Prints the client configuration. Paths become absolute, because the client chooses the working directory and the

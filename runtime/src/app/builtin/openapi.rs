@@ -17,6 +17,6 @@ pub fn command(_: &ResolvedApp) -> Command {
 
 pub fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let secured = matches.get_flag("secured") || app.definition.hooks.authenticator.is_some();
-    cli::print(openapi::document(app.registry(), secured, ""))?;
+    cli::print(app.definition.hooks.finish_openapi(openapi::document(app.registry(), secured, "")))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -148,7 +148,8 @@ fn decoder(choices: &[usize]) -> Decoder {
         *generator.definitions_mut() = DEFINITIONS.take();
         Schema::new_ref("#/$defs/Root".into())
     };
-    Decoder::new(&[Parameter { name: "input", docs: &[], spread: true, schema, probe: |_| None }]).unwrap()
+    Decoder::new(&[Parameter { is_patch: false, name: "input", docs: &[], spread: true, schema, probe: |_| None }])
+        .unwrap()
 }
 
 #[test]

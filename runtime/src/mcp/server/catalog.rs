@@ -72,7 +72,11 @@ impl McpCatalog {
             (!template.is_plain(), std::cmp::Reverse(literal_length), template.0.contains("{+"))
         });
         Self {
-            tool_positions: tools.iter().enumerate().map(|(at, tool)| (tool.name().to_owned(), at)).collect(),
+            tool_positions: tools
+                .iter()
+                .enumerate()
+                .flat_map(|(at, tool)| tool.entry.tools().map(move |name| (name.into(), at)))
+                .collect(),
             prompts: listed(entries, prompt),
             resources: listed(entries, resource),
             templates: listed(entries, template),
@@ -81,6 +85,7 @@ impl McpCatalog {
         }
     }
 
+    /// Finds a tool by its name or by an alias.
     pub fn tool(&self, name: &str) -> Option<&ListedTool> {
         self.tool_positions.get(name).map(|&at| &self.tools[at])
     }

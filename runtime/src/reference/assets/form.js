@@ -26,6 +26,7 @@ function objection({ value, dataset }) {
   if (dataset.reads === "json" && !isJson(value)) return "This must be a number, true, false, or other JSON.";
   if (dataset.reads === "object" && !(isJson(value) && value.trim().startsWith("{"))) return "This must be a JSON object.";
   if (dataset.place === "path" && /^\.\.?$/.test(value)) return "A browser cannot put this in a path.";
+  if (dataset.place === "header" && /[\0\r\n]/.test(value)) return "A header cannot hold a line break.";
   return "";
 }
 
@@ -49,6 +50,11 @@ function requestOf(form) {
       path = path.replace(`{${field}}`, segment).replace(`{*${field}}`, segment);
     } else if (place === "query") {
       for (const item of reads === "lines" ? value.split("\n").filter(Boolean) : [value]) query.append(field, item);
+    } else if (place === "header") {
+      // A header's value is bytes, which `Headers` takes as one character each.
+      const bytes = String.fromCharCode(...new TextEncoder().encode(value));
+      const escape = (/** @type {string} */ c) => `%${c.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
+      headers.set(dataset.header ?? "", reads === "tag" ? `"${bytes.replace(/[^!#$&-~]/g, escape)}"` : bytes);
     } else if (place === "body") {
       const json = reads !== "text" && isJson(value) ? value : JSON.stringify(value);
       members.push(`${JSON.stringify(field)}:${json}`);

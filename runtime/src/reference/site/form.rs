@@ -56,8 +56,12 @@ fn control(entry: &Entry, field: &Field) -> Markup {
     let input = entry.shape().input();
     let place = entry.route.map_or(Place::Body, |route| route.place(&field.name));
     let types = input.types(&field.schema);
+    let header = if let Place::Header(header) = place { Some(header) } else { None };
+    let is_tag = entry.route.is_some_and(|route| route.headers.if_match == Some(&field.name));
     let (goes, reads) = match (place, field.form) {
         (Place::Path, _) => ("path", "text"),
+        (Place::Header(_), _) if is_tag => ("header", "tag"),
+        (Place::Header(_), _) => ("header", "text"),
         (Place::Query, Form::List) => ("query", "lines"),
         (Place::Query, _) => ("query", "text"),
         (Place::Body, _) if types.is_only(Types::STRING) => ("body", "text"),
@@ -90,13 +94,14 @@ fn control(entry: &Entry, field: &Field) -> Markup {
                 @if field.required { " " span.required { "required" } }
             }
             @if let Some(options) = options {
-                select data-field=(field.name) data-place=(goes) data-reads=(reads) required[is_needed] {
+                select data-field=(field.name) data-place=(goes) data-reads=(reads)
+                    data-header=[header] required[is_needed] {
                     option value="" { @if !hint.is_empty() { "(" (hint) ")" } }
                     @for option in options { option value=(option) { (option) } }
                 }
             } @else {
                 textarea rows="1" spellcheck="false" placeholder=(hint) data-field=(field.name) data-place=(goes)
-                    data-reads=(reads) data-always[field.required] required[is_needed] {}
+                    data-reads=(reads) data-header=[header] data-always[field.required] required[is_needed] {}
             }
         }
     }

@@ -4,13 +4,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use axum::response::Response;
 use bytes::Bytes;
+use http::HeaderValue;
 use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, IF_NONE_MATCH, REFERRER_POLICY, VARY, X_CONTENT_TYPE_OPTIONS,
 };
 use http::request::Parts;
-use http::{HeaderValue, StatusCode};
 
-use crate::routes::with_type;
+use crate::binding::Tags;
+use crate::routes::{not_modified, with_type};
 
 /// A page may only load the site's own files and call its own server.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data: blob:; connect-src 'self'; \
@@ -40,14 +41,10 @@ impl StaticFile {
     pub fn answer(&self, request: &Parts) -> Response {
         let mut response = self.whole();
         response.headers_mut().extend(HeaderValue::from_str(&self.tag).map(|tag| (ETAG, tag)));
-        // `If-None-Match` is a list that may span several header lines. It uses weak comparison (RFC 9110, 13.1.2).
-        let lines = request.headers.get_all(IF_NONE_MATCH).iter().filter_map(|line| line.to_str().ok());
-        let mut tags = lines.flat_map(|line| line.split(',')).map(|tag| tag.trim().trim_start_matches("W/"));
-        if tags.any(|tag| tag == "*" || tag == self.tag) {
-            *response.status_mut() = StatusCode::NOT_MODIFIED;
-            *response.body_mut() = axum::body::Body::empty();
+        match Tags::of(&request.headers, &IF_NONE_MATCH) {
+            Some(tags) if tags.match_weakly(&self.tag) => not_modified(response),
+            _ => response,
         }
-        response
     }
 
     pub fn whole(&self) -> Response {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::NestedPath;
 use axum::response::Response;
 use http::request::Parts;
 use moka::future::Cache;
@@ -13,6 +12,7 @@ use crate::dispatch::Dispatcher;
 use crate::model::{Caller, Error};
 use crate::openapi;
 use crate::registry::Registry;
+use crate::routes::mount_path;
 
 /// The size limit of the cache. Above it, the least used documents are evicted, and generated again on demand.
 const MAX_CACHE_BYTES: u64 = 256 << 20;
@@ -47,9 +47,9 @@ impl Documents {
     }
 
     pub async fn openapi(&self, parts: &Parts, caller: &Caller) -> Result<Response, Error> {
-        let secured = self.secured;
+        let (secured, hooks) = (self.secured, self.dispatcher.hooks.clone());
         let prepare = move |registry: &Registry, prefix: &str| {
-            vec![(OPENAPI.into(), openapi::document(registry, secured, prefix))]
+            vec![(OPENAPI.into(), hooks.finish_openapi(openapi::document(registry, secured, prefix)))]
         };
         Ok(self.prepared(OPENAPI, parts, caller, prepare).await?[OPENAPI].answer(parts))
     }
@@ -62,10 +62,7 @@ impl Documents {
         prepare: impl FnOnce(&Registry, &str) -> Vec<(String, String)> + Send + 'static,
     ) -> Result<Arc<StaticFiles>, Error> {
         let registry = &self.dispatcher.registry;
-        // The path at which the program has nested the router. A prefix with a placeholder is not a URL, so it is
-        // ignored.
-        let prefix = request.extensions.get::<NestedPath>().map(NestedPath::as_str).filter(|path| !path.contains('{'));
-        let prefix = prefix.unwrap_or_default().trim_end_matches('/').to_owned();
+        let prefix = mount_path(request).to_owned();
         let key = (document, prefix.clone(), registry.entries().iter().map(|entry| caller.may_call(entry)).collect());
         let prepare = async {
             let visible = registry.retaining(|entry| caller.may_call(entry));

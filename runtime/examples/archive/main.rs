@@ -1,0 +1,40 @@
+//! A document archive on SQLite. Every operation is an annotated method; `docs/service.md` walks through it.
+//!
+//! ```sh
+//! cargo run --example archive -- create 'Lease of the flat' --tags home --correspondent 'Ms Okafor'
+//! cargo run --example archive -- search lease
+//! cargo run --example archive -- update 1 --version 1 --null correspondent
+//! cargo run --example archive -- serve
+//! ```
+
+mod cases;
+mod document;
+mod editing;
+mod reading;
+mod store;
+#[cfg(test)]
+mod tests;
+mod trash;
+
+use std::process::ExitCode;
+
+use onefold::{App, Fixture};
+use store::Archive;
+
+onefold::module! {
+    /// Documents, with their tags and their text.
+    documents, destructive = false, open_world = false,
+}
+
+fn app() -> App {
+    onefold::app!()
+        .description("An archive of documents, to file, find and keep up to date.")
+        .instructions("Find documents with documents_search. Send the `version` that you read with each change.")
+        .state_with(Archive::open)
+        .fixture(async || Ok(Fixture::new().state(cases::sample()?)))
+        .background(trash::empty_daily)
+}
+
+fn main() -> ExitCode {
+    app().run()
+}

@@ -1,0 +1,103 @@
+//! Answers a request to a capability's route.
+
+use std::sync::Arc;
+
+use axum::response::Response;
+use bytes::Bytes;
+use http::header::VARY;
+use http::request::Parts;
+use http::{HeaderName, HeaderValue, StatusCode};
+
+use super::{conditions, request, response};
+use crate::binding::Route;
+use crate::dispatch::{CallRequest, Dispatcher};
+use crate::handler::{Reply, RequestId};
+use crate::model::{Caller, Error};
+use crate::registry::Entry;
+
+/// RFC 9745 asks for the date of the deprecation. It is not known, so this is a date that has certainly passed.
+const DEPRECATED: (HeaderName, HeaderValue) = (HeaderName::from_static("deprecation"), HeaderValue::from_static("@0"));
+
+/// One route of a capability.
+pub struct Operation {
+    pub route: Route,
+    pub entry: Arc<Entry>,
+    is_alias: bool,
+}
+
+/// The outer error rejects a request before it becomes a call. The inner one is that of a call, which the dispatcher has
+/// already logged and counted.
+type Answered<T> = Result<Result<T, Error>, Error>;
+
+impl Operation {
+    pub fn all_of(entry: &Arc<Entry>) -> impl Iterator<Item = Self> {
+        entry.routes().enumerate().map(|(at, &route)| Self { route, entry: entry.clone(), is_alias: at > 0 })
+    }
+
+    /// Whether nothing but the body and the URL take part in a call. Most routes are like this, and skip some work.
+    pub fn is_plain(&self) -> bool {
+        self.route.headers.is_empty() && self.entry.response_headers.is_empty() && !self.is_alias
+    }
+
+    /// Reads a request to a plain route. The headers are moved out of `parts`.
+    pub fn read(&self, parts: &mut Parts, body: Bytes, caller: Caller, id: RequestId) -> Result<CallRequest, Error> {
+        let body_bytes = body.len();
+        let input = request::input(&self.entry, &self.route, parts, None, body)?;
+        Ok(CallRequest::new(input, request::origin(std::mem::take(&mut parts.headers), body_bytes, caller, id)?))
+    }
+
+    /// The response of a plain route.
+    pub fn respond(&self, reply: Reply) -> Result<Response, Error> {
+        response::of(&self.entry, reply)
+    }
+
+    /// Answers a request to any other route.
+    pub async fn answer(
+        &self,
+        dispatcher: &Arc<Dispatcher>,
+        parts: &Parts,
+        body: Bytes,
+        caller: Caller,
+        id: RequestId,
+    ) -> Answered<Response> {
+        let mut reply = match self.call(dispatcher, parts, body, caller, id).await? {
+            Ok(reply) => reply,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let own = self.entry.response_headers;
+        if !own.is_empty() {
+            let headers = own.write(reply.json(), request::mount_path(parts));
+            headers.for_each(|(name, value)| reply.headers.set(name, value));
+        }
+        // A cache must not give one tenant's response to another.
+        let varying = self.route.headers.plain.iter().filter(|_| parts.method.is_safe());
+        reply.headers.0.extend(varying.map(|(_, header)| (VARY, HeaderValue::from_static(header))));
+        reply.headers.0.extend(self.is_alias.then_some(DEPRECATED));
+
+        Ok(conditions::check_after(&self.entry, &self.route, parts, response::of(&self.entry, reply)?))
+    }
+
+    /// `If-Match` may list several tags, and a handler takes one. So it is called with each, until one is the current.
+    async fn call(
+        &self,
+        dispatcher: &Arc<Dispatcher>,
+        parts: &Parts,
+        body: Bytes,
+        caller: Caller,
+        id: RequestId,
+    ) -> Answered<Reply> {
+        let mut versions = conditions::versions_to_try(&self.entry, &self.route, &parts.headers)?.into_iter();
+        let origin = request::origin(parts.headers.clone(), body.len(), caller, id)?;
+        loop {
+            let version = versions.next();
+            let input = request::input(&self.entry, &self.route, parts, version.as_deref(), body.clone())?;
+            let result = dispatcher.call(&self.entry, CallRequest::new(input, origin.clone())).await;
+            match result
+                .map_err(|error| if version.is_some() { conditions::blame_tag(error, &self.route) } else { error })
+            {
+                Err(stale) if stale.status() == StatusCode::PRECONDITION_FAILED && versions.len() > 0 => {}
+                result => return Ok(result),
+            }
+        }
+    }
+}
