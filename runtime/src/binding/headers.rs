@@ -95,7 +95,9 @@ impl ResponseHeaders {
             let head = template.split('{').next().unwrap_or_default();
             let start = format!("{}{head}", if head.starts_with('/') && !head.starts_with("//") { prefix } else { "" });
             self.placeholders().try_fold(start, |url, (name, after)| {
-                Some(format!("{url}{}{after}", encoded(&member_text(output, name)?)))
+                // As a segment, one of these would lead to another path.
+                let is_segment = |text: &String| url.contains(['?', '#']) || !matches!(&**text, "" | "." | "..");
+                Some(format!("{url}{}{after}", encoded(&member_text(output, name).filter(is_segment)?)))
             })
         });
         let tag = self.etag.and_then(|name| member_text(output, name)).map(|text| entity_tag(&text));

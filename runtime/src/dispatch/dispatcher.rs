@@ -19,7 +19,9 @@ use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::panics::{caught, on_blocking_pool, panicked};
 use super::rate::RateLimiter;
 use super::{AppDefinition, CallRequest, Hooks, Quota};
-use crate::handler::{Allowance, Call, CallContext, Deadline, Invocation, Origin, Reply, Slot, StateValues, States};
+use crate::handler::{
+    Allowance, Call, CallContext, Deadline, DeadlineKind, Invocation, Origin, Reply, Slot, StateValues, States,
+};
 use crate::model::{Caller, Capability, Error, Kind, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
@@ -78,8 +80,8 @@ impl Dispatcher {
     ) -> impl Future<Output = Result<Reply, Error>> {
         let record = CallRecord::begin(self.metrics.series(entry, request.origin.surface), entry, &request.origin);
         async move {
-            let admitted = match request.outer.as_ref().and_then(|outer| outer.share(entry.timeout)) {
-                Some(shared) => request.origin.caller.authorize(entry).and(shared),
+            let admitted = match request.outer.as_ref().and_then(|outer| outer.share(entry)) {
+                Some(shared) => request.origin.caller.authorize(entry).map(|()| shared),
                 None => self
                     .admit(entry, &request.origin)
                     .await
@@ -99,7 +101,9 @@ impl Dispatcher {
             };
             let result = match decoded {
                 Ok(arguments) => {
-                    let allowance = Allowance { slot: Arc::downgrade(&slot), deadline };
+                    let is_in_command = request.outer.as_ref().is_some_and(|outer| outer.allowance.must_finish);
+                    let must_finish = is_in_command || entry.kind == Kind::Command;
+                    let allowance = Allowance { slot: Arc::downgrade(&slot), deadline, must_finish };
                     let invoked_by = request.outer.and_then(|outer| outer.call);
                     let (chain, call) = self.begin(entry, request.origin, arguments, allowance, invoked_by);
                     let next = Next::new(chain, entry.clone(), call, slot);
@@ -114,7 +118,8 @@ impl Dispatcher {
     fn deadline(&self, own_limit: Option<Duration>, origin: &Origin, arrived: Instant) -> Option<Deadline> {
         // The server's default timeout does not apply on the command line, where the user can press Ctrl-C.
         let limit = own_limit.or((origin.surface != Surface::Cli).then_some(self.settings.timeout))?;
-        Deadline::after(if origin.waits_for_slot { Instant::now() } else { arrived }, limit)
+        let kind = if own_limit.is_some() { DeadlineKind::Fixed } else { DeadlineKind::Default };
+        Deadline::after(if origin.waits_for_slot { Instant::now() } else { arrived }, limit, kind)
     }
 
     /// Returns `None` if decoding could take long.
@@ -154,8 +159,8 @@ impl Dispatcher {
         let slot = self.admit(entry, &origin).await?;
         let Some(index) = entry.completers.iter().position(|(name, _)| *name == field) else { return Ok(None) };
         let request_id = origin.request_id.clone();
-        let deadline = Deadline::after(Instant::now(), self.settings.timeout);
-        let allowance = Allowance { slot: Arc::downgrade(&slot), deadline };
+        let deadline = Deadline::after(Instant::now(), self.settings.timeout, DeadlineKind::Fixed);
+        let allowance = Allowance { slot: Arc::downgrade(&slot), deadline, must_finish: false };
         let ((chain, call), entry) = (self.begin(entry, origin, Arguments::default(), allowance, None), entry.clone());
         let suggest = async {
             let per_call = chain.states.build(&call, entry.completers[index].1.needs.into_iter()).await?;

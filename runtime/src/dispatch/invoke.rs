@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 
 use super::own_route::current_own_route;
 use super::request::OuterWork;
-use super::{CallRequest, Dispatcher};
+use super::{CallRequest, Dispatcher, log_failure};
 use crate::handler::{Call, Invoker, Origin, Reply};
 use crate::model::{Caller, Error, Kind, Surface};
 use crate::registry::Entry;
@@ -25,7 +25,7 @@ impl Invoker for Dispatcher {
                 input: RawInput::Strict(input),
                 origin: Origin { is_counted: true, ..context.origin.clone() },
                 // A command must not be stopped halfway by a disconnect, so its inner calls are only signalled.
-                cancel: (outer.capability().kind == Kind::Query).then(|| outer.cancellation().clone()),
+                cancel: (!context.allowance.must_finish).then(|| outer.cancellation().clone()),
                 outer: Some(Box::new(OuterWork { allowance: context.allowance.clone(), call: Some(outer.clone()) })),
             };
             self.call(entry, request).await
@@ -60,7 +60,8 @@ impl Dispatcher {
                 "`{id}` is not served, because of `--read-only`, `--tag`, `--module` or `--id`"
             )),
             Err(_) => unknown,
-        })?;
+        });
+        let entry = entry.inspect_err(|refusal| log_failure(refusal, "", "`service.invoke`"))?;
         let (origin, outer) = match current_own_route() {
             Some((origin, allowance)) => (
                 Origin { surface: Surface::Direct, caller, is_counted: true, ..origin },

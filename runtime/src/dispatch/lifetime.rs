@@ -8,13 +8,13 @@ use std::pin::pin;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::header::SET_COOKIE;
-use tokio::time::timeout_at;
+use tokio::time::{sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::Next;
 use super::observe::log_failure;
-use crate::handler::{Call, Deadline, Reply};
+use crate::handler::{Call, Deadline, DeadlineKind, Reply};
 use crate::model::{Code, Error, Kind};
 
 /// Waits for `work` until the deadline. `kind` says whether it can still take effect after that.
@@ -23,7 +23,7 @@ pub async fn until<T>(
     kind: Kind,
     work: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Error> {
-    let Some(deadline) = deadline else { return work.await };
+    let Some(deadline) = deadline.filter(|it| it.kind != DeadlineKind::Advisory) else { return work.await };
     timeout_at(deadline.at, work).await.unwrap_or_else(|_| Err(timeout_error(deadline, kind)))
 }
 
@@ -39,12 +39,10 @@ pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<
             call.cancel();
             if is_command { pending().await } else { Error::cancelled("the call was cancelled") }
         };
-        match call.context().allowance.deadline {
-            Some(deadline) => {
-                let in_time = timeout_at(deadline.at, cancelled).await;
-                in_time.unwrap_or_else(|_| timeout_error(deadline, call.capability().kind))
-            }
-            None => cancelled.await,
+        tokio::select! {
+            biased;
+            error = cancelled => error,
+            error = expiry(call) => error,
         }
     };
     // The work is polled first, so no timer is created for a handler that finishes without waiting.
@@ -61,6 +59,17 @@ pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<
     }
 }
 
+/// Waits for a deadline that ends the call.
+async fn expiry(call: &Call) -> Error {
+    let Some(deadline) = call.context().allowance.deadline else { return pending().await };
+    sleep_until(deadline.at).await;
+    if deadline.kind == DeadlineKind::Advisory {
+        call.cancel();
+        return pending().await;
+    }
+    timeout_error(deadline, call.capability().kind)
+}
+
 /// Adds the headers from [`Call::set_header`]. Those that middleware put on the reply itself win, except for cookies.
 fn with_headers(mut reply: Reply, call: &Call) -> Reply {
     let mut headers = std::mem::take(&mut *call.response_headers()).0;
@@ -69,7 +78,7 @@ fn with_headers(mut reply: Reply, call: &Call) -> Reply {
     reply
 }
 
-pub fn timeout_error(deadline: Deadline, kind: Kind) -> Error {
+fn timeout_error(deadline: Deadline, kind: Kind) -> Error {
     let caution = if kind == Kind::Command { "; it is a command, so it may still take effect" } else { "" };
     Error::timeout(format!("the call passed its deadline of {}{caution}", humantime::format_duration(deadline.limit)))
 }

@@ -9,7 +9,7 @@ use super::Dispatcher;
 use super::lifetime::until;
 use super::observe::CallRecord;
 use super::panics::caught;
-use crate::handler::{Allowance, Deadline, Origin};
+use crate::handler::{Allowance, Deadline, DeadlineKind, Origin};
 use crate::model::{Capability, Error, Kind};
 
 tokio::task_local! {
@@ -36,10 +36,12 @@ impl Dispatcher {
     ) -> Result<T, Error> {
         let series = self.metrics.series_of_own_route(route);
         let mut record = CallRecord::begin(Some(&series), route, &origin);
-        let (deadline, span) = (Deadline::after(record.started, self.settings.timeout), record.span.clone());
+        let (deadline, span) =
+            (Deadline::after(record.started, self.settings.timeout, DeadlineKind::Fixed), record.span.clone());
         let run = async {
             let slot = self.admit(route, &origin).await?;
-            let allowance = Allowance { slot: Arc::downgrade(&slot), deadline };
+            let allowance =
+                Allowance { slot: Arc::downgrade(&slot), deadline, must_finish: route.kind == Kind::Command };
             let work = caught(OWN_ROUTE.scope((origin, allowance), answer.map(Ok))).instrument(span);
             let work = work.inspect(|_| drop(slot));
             match route.kind {

@@ -1,13 +1,11 @@
 //! What the dispatcher is asked to run.
 
-use std::time::Duration;
-
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::lifetime::timeout_error;
-use crate::handler::{Allowance, Call, Deadline, Origin, Slot};
-use crate::model::{Error, Kind};
+use crate::handler::{Allowance, Call, Deadline, DeadlineKind, Origin, Slot};
+use crate::model::Kind;
+use crate::registry::Entry;
 use crate::schema::RawInput;
 
 /// A call as a surface passes it to the dispatcher.
@@ -28,13 +26,13 @@ pub(crate) struct OuterWork {
 
 impl OuterWork {
     /// The slot and the deadline of an inner call. Returns `None` if the outer work has ended.
-    pub(super) fn share(&self, own_limit: Option<Duration>) -> Option<Result<(Slot, Option<Deadline>), Error>> {
-        let (slot, now) = (self.allowance.slot.upgrade()?, Instant::now());
-        let own = own_limit.and_then(|limit| Deadline::after(now, limit));
-        Some(match self.allowance.deadline.into_iter().chain(own).min_by_key(|deadline| deadline.at) {
-            Some(passed) if passed.at <= now => Err(timeout_error(passed, Kind::Query)),
-            deadline => Ok((slot, deadline)),
-        })
+    pub(super) fn share(&self, inner: &Entry) -> Option<(Slot, Option<Deadline>)> {
+        // A command must learn what became of the commands that it has started, and must be able to undo them.
+        let kind = |waits| if waits { DeadlineKind::Advisory } else { DeadlineKind::Fixed };
+        let shared = self.allowance.deadline.map(|it| Deadline { kind: kind(self.allowance.must_finish), ..it });
+        let own =
+            inner.timeout.and_then(|limit| Deadline::after(Instant::now(), limit, kind(inner.kind == Kind::Command)));
+        Some((self.allowance.slot.upgrade()?, shared.into_iter().chain(own).min_by_key(|deadline| deadline.at)))
     }
 }
 

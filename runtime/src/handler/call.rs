@@ -115,7 +115,7 @@ impl Call {
     /// ```
     ///
     /// # Errors
-    /// `invalid_input` if the value has a line break or another control character. `internal` if the name is not
+    /// `invalid_input` if the value has a line break, or is not printable ASCII. `internal` if the name is not
     /// valid, or is one that Onefold writes itself, such as `Content-Type`.
     pub fn set_header(&self, name: impl TryInto<HeaderName>, value: impl TryInto<HeaderValue>) -> Result<(), Error> {
         let name = name.try_into().map_err(|_| Error::internal("`set_header` was given a name that is not valid"))?;
@@ -124,7 +124,7 @@ impl Call {
         }
         let value = value.try_into().map_err(|_| {
             Error::invalid_input(format!(
-                "the response header `{name}` cannot hold a line break or a control character"
+                "the response header `{name}` can hold only printable ASCII, with no line break"
             ))
         })?;
         self.response_headers().set(name, value);

@@ -34,7 +34,7 @@ pub use reply::Reply;
 pub use shim::{Ask, Otherwise, boxed, cases, completer, holds, rendered};
 pub use state::StateKey;
 
-pub(crate) use allowance::{Allowance, Deadline, Slot};
+pub(crate) use allowance::{Allowance, Deadline, DeadlineKind, Slot};
 pub(crate) use call::{CallContext, Invoker};
 pub(crate) use header_list::HeaderList;
 pub(crate) use invoke::{input_of, output_of};

@@ -69,12 +69,17 @@ impl Operation {
             let headers = own.write(reply.json(), request::mount_path(parts));
             headers.for_each(|(name, value)| reply.headers.set(name, value));
         }
-        // A cache must not give one tenant's response to another.
-        let varying = self.route.headers.plain.iter().filter(|_| parts.method.is_safe());
-        reply.headers.0.extend(varying.map(|(_, header)| (VARY, HeaderValue::from_static(header))));
-        reply.headers.0.extend(self.is_alias.then_some(DEPRECATED));
-
         Ok(conditions::check_after(&self.entry, &self.route, parts, response::of(&self.entry, reply)?))
+    }
+
+    /// Adds the headers that every response of this route has, even a failure.
+    pub fn describe(&self, mut response: Response) -> Response {
+        // A cache must not give one tenant's response to another.
+        for (_, header) in self.route.headers.plain.iter().filter(|_| self.route.method == "GET") {
+            response.headers_mut().append(VARY, HeaderValue::from_static(header));
+        }
+        response.headers_mut().extend(self.is_alias.then_some(DEPRECATED));
+        response
     }
 
     /// `If-Match` may list several tags, and a handler takes one. So it is called with each, until one is the current.
@@ -87,7 +92,7 @@ impl Operation {
         id: RequestId,
     ) -> Answered<Reply> {
         let mut versions = conditions::versions_to_try(&self.entry, &self.route, &parts.headers)?.into_iter();
-        let origin = request::origin(parts.headers.clone(), body.len(), caller, id)?;
+        let mut origin = request::origin(parts.headers.clone(), body.len(), caller, id)?;
         loop {
             let version = versions.next();
             let input = request::input(&self.entry, &self.route, parts, version.as_deref(), body.clone())?;
@@ -95,7 +100,9 @@ impl Operation {
             match result
                 .map_err(|error| if version.is_some() { conditions::blame_tag(error, &self.route) } else { error })
             {
-                Err(stale) if stale.status() == StatusCode::PRECONDITION_FAILED && versions.len() > 0 => {}
+                Err(stale) if stale.status() == StatusCode::PRECONDITION_FAILED && versions.len() > 0 => {
+                    origin.is_counted = false
+                }
                 result => return Ok(result),
             }
         }

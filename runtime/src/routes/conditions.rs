@@ -1,5 +1,7 @@
 //! Conditional requests, as RFC 9110 defines them in section 13.
 
+use std::collections::BTreeSet;
+
 use axum::body::Body;
 use axum::response::Response;
 use http::header::{CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH};
@@ -36,8 +38,8 @@ pub fn versions_to_try(entry: &Entry, route: &Route, headers: &HeaderMap) -> Res
             Err(Error::invalid_input(format!("`If-Match` may list at most {MAX_TAGS} tags")))
         }
         Tags::List(tags) => {
-            let versions: Vec<_> =
-                tags.into_iter().filter_map(tagged_text).filter(|text| can_be_version(text)).collect();
+            let versions = tags.into_iter().filter_map(tagged_text).filter(|text| can_be_version(text));
+            let versions = Vec::from_iter(versions.collect::<BTreeSet<_>>());
             if versions.is_empty() { Err(no_match()) } else { Ok(versions) }
         }
     }

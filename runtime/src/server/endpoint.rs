@@ -109,16 +109,17 @@ impl HttpServer {
                 caller.authorize(&operation.entry)?;
                 let body = self.bodies.read_json(parts, body, &caller).await?;
                 // hyper copies this future five times, so the large parts are boxed.
-                let answered = if operation.is_plain() {
+                if operation.is_plain() {
                     let request = operation.read(parts, body, caller, id.clone())?;
                     match Box::pin(self.dispatcher.call(&operation.entry, request)).await {
-                        Ok(reply) => Ok(operation.respond(reply)?),
-                        Err(failure) => Err(failure),
+                        Ok(reply) => operation.respond(reply)?,
+                        Err(failure) => self.problem(&failure),
                     }
                 } else {
-                    Box::pin(operation.answer(&self.dispatcher, parts, body, caller, id.clone())).await?
-                };
-                answered.unwrap_or_else(|failure| self.problem(&failure))
+                    let answered =
+                        Box::pin(operation.answer(&self.dispatcher, parts, body, caller, id.clone())).await?;
+                    operation.describe(answered.unwrap_or_else(|failure| self.problem(&failure)))
+                }
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {

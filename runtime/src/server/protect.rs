@@ -50,19 +50,18 @@ async fn answer(server: Arc<HttpServer>, scopes: Vec<String>, request: Request, 
 
     let mut response = match admit(&server, &route, &mut parts, &mut body, &id).await {
         Ok(origin) => run(&server, &route, origin, next.run(Request::from_parts(parts, body))).await,
-        Err(refusal) => server.refuse(refusal, &["GET", "HEAD"], &parts, &id),
+        Err(refusal) => server.refuse(refusal, &[], &parts, &id),
     };
     response.headers_mut().insert(RequestId::HEADER, id.into_header());
     response
 }
 
-/// A method that HTTP calls safe, such as GET, makes a query. Any other makes a command.
 fn route_of(parts: &Parts, scopes: Vec<String>) -> Capability {
     let method = KNOWN_METHODS.into_iter().find(|known| parts.method == *known).unwrap_or("OTHER");
     let path = parts.extensions.get::<MatchedPath>().map_or("*", MatchedPath::as_str);
     Capability::unlisted(
         format!("{method} {path}"),
-        if parts.method.is_safe() { Kind::Query } else { Kind::Command },
+        if matches!(method, "GET" | "HEAD" | "OPTIONS") { Kind::Query } else { Kind::Command },
         scopes,
     )
 }
@@ -78,7 +77,7 @@ async fn admit(
     server.host_origin.check(parts)?;
     if server.dispatcher.settings.read_only && route.kind == Kind::Command {
         let message = format!("this server is read-only (`--read-only`), so it takes no {}", parts.method);
-        return Err(Error::method_not_allowed(message).with_reason("read_only"));
+        return Err(Error::forbidden(message).with_reason("read_only"));
     }
     let caller = server.caller(parts, peer_of(&parts.extensions)).await?;
     caller.authorize(route)?;

@@ -67,7 +67,7 @@ fn build(origin: &Origin, states: &States, stubs: &Stubs) -> Call {
         arguments: Arguments::default(),
         states: states.values.clone(),
         notices: Notices::default(),
-        allowance: Allowance { slot: Weak::<()>::new(), deadline: None },
+        allowance: Allowance { slot: Weak::<()>::new(), deadline: None, must_finish: true },
         invoker: Arc::new(stubs.clone()),
         invoked_by: None,
     })

@@ -71,7 +71,10 @@ pub(crate) async fn serve_streams(
         let ended = served.await;
         closing.cancel();
         responder.unanswered().clear();
-        let _past_the_deadline = tokio::time::timeout(dispatcher.settings.drain_timeout, dispatcher.drained()).await;
+        let idle = async {
+            if dispatcher.stopping.is_cancelled() { dispatcher.stop().await } else { dispatcher.drained().await }
+        };
+        let _past_the_deadline = tokio::time::timeout(dispatcher.settings.drain_timeout, idle).await;
         // rmcp logs an error if the runtime shuts down while its tasks are running.
         let _however_it_ends = service.cancel().await;
         ended

@@ -75,11 +75,18 @@ fn an_update_follows_rfc_9110_and_changes_nothing_if_it_is_refused() {
 }
 
 #[test]
+fn each_tag_of_a_large_request_counts_towards_the_rate_limit() {
+    let (server, body) = (Server::start("services", &["--rate-limit", "2/h"]), json!({ "text": "x".repeat(20_000) }));
+    assert_eq!(server.send("PATCH /note", &[("if-match", r#""7", "8", "9""#)], body.to_string()).status, 429);
+}
+
+#[test]
 fn a_header_field_comes_only_from_its_header() {
     let server = Server::start("services", &[]);
     let read = server.send("GET /tenants/1", &[("x-tenant", "a, b"), ("x-limit", "07")], "");
     assert_eq!(read.json(), json!([1, "a, b", 7]));
     assert_eq!(Vec::from_iter(read.headers.get_all("vary")), ["X-Tenant", "X-Limit"]);
+    assert_eq!(server.send("GET /tenants/x", &[("x-tenant", "a")], "").header("vary"), "X-Tenant");
     let post = |headers, body| server.send("POST /tenants", headers, body);
     assert_eq!(post(&[("x-tenant", "a")], r#"{"tenant":"a","text":"b"}"#).json(), json!(["a", "b"]));
     assert_eq!(post(&[], r#"{"text":"b"}"#).json(), json!([null, "b"]));
@@ -110,6 +117,7 @@ fn no_value_adds_a_header_and_a_tag_comes_back_as_its_value() {
 
     let unnamed = server.post("/names", json!({}));
     assert_eq!((unnamed.status, unnamed.header("location"), unnamed.header("etag")), (201, "", ""));
+    assert_eq!(server.post("/names", json!({ "name": ".." })).header("location"), "");
 }
 
 #[test]

@@ -70,6 +70,14 @@ fn hurried(call: &Call) -> Result<(), Error> {
     call.invoke_blocking("invoke.waits", ())
 }
 
+/// Invokes one call across its deadline, and another after it.
+#[capability(timeout = "20ms")]
+fn overdue(call: &Call) -> Result<(), Error> {
+    let results = [(); 2].map(|()| call.invoke_blocking::<bool>("invoke.notices_cancellation", ()));
+    call.state::<Mutex<Vec<Result<bool, Error>>>>()?.lock().unwrap().extend(results);
+    Ok(())
+}
+
 #[capability(mcp, http = "GET /left", cli)]
 fn time_left(call: &Call) -> Option<bool> {
     call.deadline().map(|deadline| deadline > Instant::now() && deadline <= Instant::now() + Duration::from_secs(60))
@@ -145,6 +153,14 @@ fn the_earlier_of_the_two_deadlines_ends_the_inner_call() {
     for surface in SURFACES {
         assert_eq!(client.call(surface, "invoke.time_left", ()), Ok(json!((surface != Surface::Cli).then_some(true))));
     }
+}
+
+#[test]
+fn a_command_past_its_deadline_still_gets_the_results_of_its_inner_calls() {
+    let results = Arc::new(Mutex::new(Vec::<Result<bool, Error>>::new()));
+    let client = app().shared(results.clone()).client();
+    assert_eq!(client.call(Surface::Direct, "invoke.overdue", ()).unwrap_err().code(), Code::Timeout);
+    crate::process::eventually("both have succeeded", || *results.lock().unwrap() == [Ok(true), Ok(true)]);
 }
 
 #[test]

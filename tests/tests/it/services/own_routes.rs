@@ -52,10 +52,13 @@ fn a_protected_route_checks_the_host_the_origin_the_token_and_the_scopes() {
 #[test]
 fn read_only_covers_protected_routes_and_what_they_invoke() {
     let server = Server::start("own_routes", &["--read-only"]);
-    let refused = server.send("POST /slow", &[], "");
-    assert_eq!((refused.status, refused.header("allow")), (405, "GET, HEAD"));
+    for line in ["POST /slow", "TRACE /files/a"] {
+        let refused = server.send(line, &[], "");
+        assert_eq!((refused.status, &refused.json()["reason"]), (403, &"read_only".into()));
+    }
     assert_eq!(["own_routes.add", "nope"].map(|id| server.get(&format!("/invoke/{id}")).status), [403, 404]);
     assert_eq!(server.get("/invoke/own_routes.count").text(), "0");
+    eventually("both are logged", || server.log().matches("`service.invoke`").count() == 2);
 }
 
 #[test]
