@@ -25,9 +25,11 @@ pub fn count_dropped_log_line() {
 pub struct Metrics {
     /// The key is the address of a capability's descriptor.
     calls: HashMap<usize, [OnceLock<Box<Series>>; Surface::ALL.len()], foldhash::fast::RandomState>,
-    own_routes: Mutex<BTreeMap<String, (Arc<Capability>, Arc<Series>)>>,
+    own_routes: Mutex<BTreeMap<String, OwnRoute>>,
     refusals: [AtomicU64; Code::ALL.len()],
 }
+
+type OwnRoute = (Arc<Capability>, Arc<Series>);
 
 /// The calls of one operation on one surface.
 #[derive(Default)]
