@@ -35,7 +35,7 @@ pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
                 declaration: #declaration,
                 kind: __onefold::Kind::#kind,
                 parameters: &[#(#described),*],
-                output: #encoder.schema,
+                output: #encoder.output,
                 cases: #cases,
                 shim: #shim,
             });
@@ -79,7 +79,7 @@ fn declaration(name: &Ident, docs: &[Expr], options: &Options) -> TokenStream {
 fn variants(options: &Options) -> Vec<TokenStream> {
     #[rustfmt::skip]
     let Options {
-        id, mcp, http, cli, resource, prompt, complete, cache, timeout, status, public, idempotent, destructive,
+        id, mcp, http, cli, resource, prompt, complete, cache, timeout, max_body, status, public, idempotent, destructive,
         open_world, tags, scopes, stability, benchmark, location, etag, if_match, header, alias,
         kind: _, render: _, cases: _, inline: _, runtime: _, all_parsed: _,
     } = options;
@@ -96,6 +96,7 @@ fn variants(options: &Options) -> Vec<TokenStream> {
         prompt.as_ref().map(|name| named(quote!(Prompt), name)),
         cache.as_ref().map(|Written { value: (text, millis), .. }| quote!(Cache(#text, #millis))),
         timeout.map(|millis| quote!(Timeout(#millis))),
+        max_body.map(|bytes| quote!(MaxBody(#bytes))),
         status.as_ref().map(|Written { value, .. }| quote!(Status(#value))),
         location.as_ref().map(|Written { value, .. }| quote!(Location(#value))),
         etag.as_ref().map(|Written { value, .. }| quote!(Etag(#value))),

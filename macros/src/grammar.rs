@@ -162,3 +162,8 @@ pub fn milliseconds(text: &str) -> Result<u64, String> {
     let millis = humantime::parse_duration(text).ok().and_then(|duration| u64::try_from(duration.as_millis()).ok());
     millis.filter(|&millis| millis > 0).ok_or_else(|| "expected a duration such as `\"250ms\"` or `\"30s\"`".into())
 }
+
+pub fn bytes(text: &str) -> Result<u64, String> {
+    let size = text.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
+    size.filter(|&bytes| bytes > 0).ok_or_else(|| "expected a size such as `\"64KiB\"` or `\"2GiB\"`".into())
+}

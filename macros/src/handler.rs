@@ -76,7 +76,7 @@ impl Handler {
             ReturnType::Type(_, ty) => spelt_out(ty),
         };
         if let Some(hidden) = Inside::of(&returns).impl_trait {
-            mistakes.add(hidden, "name the return type, since its schema is published; for a future, write `async fn`");
+            mistakes.add(hidden, instead_of(hidden));
         }
         let mut parameters = Vec::new();
         for input in &signature.inputs {
@@ -101,6 +101,21 @@ impl Handler {
             attributes.iter().any(|a| is_any_of(a, &["deprecated", "allow", "expect"]) && names_it(a));
         Self { name, path, docs: docs(attributes), is_async, expects_deprecation, parameters, returns }
     }
+}
+
+/// What to return instead of an `impl Trait`.
+fn instead_of(hidden: &syn::TypeImplTrait) -> &'static str {
+    let mut names = hidden.bounds.iter().filter_map(|bound| match bound {
+        syn::TypeParamBound::Trait(bound) => Some(bound.path.segments.last()?.ident.to_string()),
+        _ => None,
+    });
+    let advice = names.find_map(|name| match name.as_str() {
+        "Stream" | "TryStream" => Some("return `onefold::Items<'_, T>`, and make it with `Items::stream(..)`"),
+        "Iterator" | "IntoIterator" => Some("return `onefold::Items<'_, T>`, and make it with `Items::iter(..)`"),
+        "Read" | "BufRead" => Some("return `onefold::Download`, and make it with `Download::reader(..)`"),
+        _ => None,
+    });
+    advice.unwrap_or("name the return type, since its schema is published; for a future, write `async fn`")
 }
 
 pub fn is_capability(attribute: &Attribute) -> bool {

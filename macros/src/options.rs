@@ -23,6 +23,8 @@ pub struct Options {
     pub cache: Option<Written<(String, u64)>>,
     /// In milliseconds.
     pub timeout: Option<u64>,
+    /// In bytes.
+    pub max_body: Option<u64>,
     pub status: Option<Written<u16>>,
     pub location: Option<Written<String>>,
     /// An output field.

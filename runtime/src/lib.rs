@@ -52,8 +52,8 @@ pub use handler::{Call, Fixture, Notices, Progress, Reply};
 #[cfg(feature = "mcp")]
 pub use mcp::McpHandler;
 pub use model::{
-    Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Error, File, Kind, LogFormat, Messages, Page,
-    Patch, Rate, Settings, Stability, Surface,
+    Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Download, Error, File, ItemSender, Items, Kind,
+    LogFormat, Messages, Page, Patch, Rate, Settings, Stability, Surface, Upload,
 };
 pub use registry::Capabilities;
 

@@ -5,8 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use futures_util::future::BoxFuture;
 
 use super::Service;
-use crate::dispatch::{caught, log_failure};
+use crate::dispatch::log_failure;
 use crate::model::Caller;
+use crate::model::running::caught;
 
 type Task = Box<dyn FnOnce(Service) -> BoxFuture<'static, ()> + Send>;
 #[cfg(feature = "http")]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::model::prose::cut;
-use crate::model::{Error, MAX_DEPTH};
+use crate::model::{Error, InlineFile, MAX_DEPTH, UPLOAD_KEYWORD};
 use crate::schema::{Exact, Json, Property, Types, did_you_mean};
 
 /// The flag, and the key in a query string, whose value names a field that is null.
@@ -20,6 +20,7 @@ pub struct Fields {
     list: Vec<Field>,
     /// Whether the input also accepts unknown fields, as a map does.
     pub open: bool,
+    pub has_uploads: bool,
 }
 
 #[derive(Debug)]
@@ -31,6 +32,8 @@ pub struct Field {
     pub description: String,
     pub required: bool,
     pub form: Form,
+    /// Whether it is an `Upload`, or a list of them.
+    pub is_upload: bool,
     types: Types,
     /// The types of one text value: those of the field, or those of an item if the field is a list.
     piece: Types,
@@ -55,12 +58,16 @@ pub enum Form {
 impl Fields {
     pub fn of(input: &Exact) -> Self {
         let properties = input.properties(&input.root).into_iter();
-        let list = properties.map(|property| Field::new(property, input));
-        Self { list: list.collect(), open: input.is_open(&input.root) }
+        let list: Vec<_> = properties.map(|property| Field::new(property, input)).collect();
+        Self { has_uploads: list.iter().any(|field| field.is_upload), list, open: input.is_open(&input.root) }
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Field> {
         self.list.iter()
+    }
+
+    pub fn uploads(&self) -> impl Iterator<Item = &Field> {
+        self.iter().filter(|field| field.is_upload)
     }
 
     pub fn get(&self, name: &str) -> Option<&Field> {
@@ -129,16 +136,28 @@ impl Field {
         let items = input.keyword(schema, "items").filter(|_| input.keyword(schema, "prefixItems").is_none());
         // If the items are strings, text cannot express a null item.
         let is_spelt = |&items: &Types| is_scalar(items) && !(items.has(Types::NULL) && items.is_only(Types::STRING));
-        let items = items.map(|items| input.types(items)).filter(is_spelt);
+        let is_upload = input.keyword(items.unwrap_or(schema), UPLOAD_KEYWORD).is_some();
+        let items = items.map(|items| input.types(items)).filter(|items| is_upload || is_spelt(items));
         let (form, piece) = match items {
             Some(items) if types.is_only(Types::ARRAY) => (Form::List, items),
             _ if types.is_only(Types::BOOLEAN) => (Form::Switch, types),
-            _ if is_scalar(types) => (Form::Scalar, types),
+            _ if is_upload || is_scalar(types) => (Form::Scalar, types),
             _ => (Form::Json, types),
         };
         let description = input.description(schema).into();
         let (name, is_patch) = (name.into(), input.is_patch(schema));
-        Self { name, schema: schema.clone(), description, required, form, types, piece, by_variant, is_patch }
+        Self {
+            name,
+            schema: schema.clone(),
+            description,
+            required,
+            form,
+            is_upload,
+            types,
+            piece,
+            by_variant,
+            is_patch,
+        }
     }
 
     pub fn is_string(&self) -> bool {
@@ -184,6 +203,8 @@ impl Field {
 
     fn write(&self, value: &Json) -> Option<Vec<String>> {
         let piece = |value: &Json| match value.as_str() {
+            // Any other text is a path.
+            text if self.is_upload => text.filter(|text| text.starts_with(InlineFile::SCHEME)).map(String::from),
             Some(text) if self.piece.is_only(Types::STRING) || self.by_variant => Some(text.to_owned()),
             Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), MAX_DEPTH).is_err() => {
                 Some(text.into())
@@ -208,7 +229,7 @@ impl Field {
 
 /// Checks that an option names a string, a number or a boolean among the `fields` of the input or the output.
 pub(super) fn scalar_problem(option: &str, name: &str, fields: &Fields, side: &str) -> Option<String> {
-    match fields.get(name).map(|field| field.form) {
+    match fields.get(name).map(|field| if field.is_upload { Form::Json } else { field.form }) {
         Some(Form::Scalar | Form::Switch) => None,
         Some(Form::List | Form::Json) => Some(format!(
             "`{option}` names `{name}`, which is a list or an object; a header holds a string or a number"
@@ -224,7 +245,7 @@ pub(super) fn scalar_problem(option: &str, name: &str, fields: &Fields, side: &s
 pub(super) fn placeholder_problem(name: &str, fields: &Fields) -> Option<String> {
     let names = || fields.iter().map(|field| field.name.as_str());
     match (fields.get(name), crate::schema::nearest(name, names())) {
-        (Some(field), _) if matches!(field.form, Form::List | Form::Json) => Some(format!(
+        (Some(field), _) if field.is_upload || matches!(field.form, Form::List | Form::Json) => Some(format!(
             "`{{{name}}}` is a list or an object, which a placeholder cannot hold; leave it to the query or body"
         )),
         (Some(_), _) => None,

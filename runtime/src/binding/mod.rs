@@ -4,18 +4,24 @@
 //! Each form is both read and written here, so that tests and examples send exactly what the surface accepts.
 
 mod command;
+mod csv;
 mod entity_tag;
 mod field;
 mod headers;
+#[cfg(feature = "http")]
+mod mount;
 mod output;
 mod percent;
 mod route;
 mod template;
 
 pub use command::{CommandLine, Positional, flag_name, shell_word};
-pub use entity_tag::{Tags, tagged_text};
+pub use csv::CsvTable;
+pub use entity_tag::{Tags, entity_tag, tagged_text};
 pub use field::{Field, Fields, Form, NULL, spelt};
 pub use headers::{RequestHeaders, ResponseHeaders};
-pub use output::{HttpOutput, OutputKind, ToolOutput};
-pub use route::{Place, RequestParts, Route};
+#[cfg(feature = "http")]
+pub use mount::mount_path;
+pub use output::{Delivery, HttpOutput, ItemFormat, OutputKind, OutputType, ToolOutput};
+pub use route::{HttpCall, Place, RequestParts, Route};
 pub use template::Template;

@@ -8,6 +8,24 @@ use schemars::{JsonSchema, SchemaGenerator};
 use crate::model::{Content, File, Messages};
 use crate::schema::{Exact, TypeSchema, Types};
 
+/// What the compiler knows about a handler's output.
+#[derive(Clone, Copy)]
+pub struct OutputType {
+    pub(crate) schema: TypeSchema,
+    pub(crate) delivery: Delivery,
+}
+
+/// How an output leaves its handler. A schema does not show this.
+#[derive(Clone, Copy, Debug)]
+pub enum Delivery {
+    /// As one value.
+    Whole,
+    /// Its schema is that of an array.
+    Items,
+    /// Its schema is that of a `File`.
+    Download,
+}
+
 /// What a capability returns, as far as a surface needs to know.
 #[derive(Clone, Copy, Debug)]
 pub enum OutputKind {
@@ -22,6 +40,8 @@ pub enum OutputKind {
     File,
     Content,
     Messages,
+    Items,
+    Download,
 }
 
 /// How an HTTP response carries the output.
@@ -32,6 +52,30 @@ pub enum HttpOutput {
     Json,
     /// As the file's bytes, with the file's media type.
     File,
+    /// In the format that the request accepts, item by item.
+    Items,
+    /// Like a file, but in pieces and with ranges.
+    Download,
+}
+
+/// How an HTTP response carries the items of a stream.
+#[derive(Clone, Copy, Debug)]
+pub enum ItemFormat {
+    Array,
+    Lines,
+    Csv,
+    Events,
+}
+
+impl ItemFormat {
+    /// Each media type, in the order of preference.
+    pub const ALL: [(&str, Self); 5] = [
+        ("application/json", Self::Array),
+        ("application/x-ndjson", Self::Lines),
+        ("application/jsonl", Self::Lines),
+        ("text/csv", Self::Csv),
+        ("text/event-stream", Self::Events),
+    ];
 }
 
 /// How the result of an MCP tool carries the output.
@@ -43,11 +87,18 @@ pub enum ToolOutput {
     Wrapped,
     /// As content blocks, with no schema.
     Blocks,
+    /// As `{"items": [..], "complete": ..}` in `structuredContent`.
+    Items,
 }
 
 impl OutputKind {
     /// Finds the kind of an output. `exact` is the schema that `output` generates.
-    pub fn of(output: TypeSchema, exact: &Exact) -> Self {
+    pub fn of(OutputType { schema: output, delivery }: OutputType, exact: &Exact) -> Self {
+        match delivery {
+            Delivery::Items => return Self::Items,
+            Delivery::Download => return Self::Download,
+            Delivery::Whole => {}
+        }
         let name = exact.name().unwrap_or_default();
         match exact.types(&exact.root) {
             _ if is_type::<File>(output, &name) => Self::File,
@@ -64,6 +115,8 @@ impl OutputKind {
         match self {
             Self::Nothing => HttpOutput::Empty,
             Self::File => HttpOutput::File,
+            Self::Items => HttpOutput::Items,
+            Self::Download => HttpOutput::Download,
             Self::Text | Self::Object | Self::Value | Self::Content | Self::Messages => HttpOutput::Json,
         }
     }
@@ -71,7 +124,8 @@ impl OutputKind {
     pub fn tool(self) -> ToolOutput {
         match self {
             Self::Object => ToolOutput::Object,
-            Self::File | Self::Content => ToolOutput::Blocks,
+            Self::File | Self::Content | Self::Download => ToolOutput::Blocks,
+            Self::Items => ToolOutput::Items,
             Self::Nothing | Self::Text | Self::Value | Self::Messages => ToolOutput::Wrapped,
         }
     }
@@ -79,7 +133,9 @@ impl OutputKind {
     pub fn can_be_prompt(self) -> bool {
         match self {
             Self::Text | Self::Messages => true,
-            Self::Nothing | Self::Object | Self::Value | Self::File | Self::Content => false,
+            Self::Nothing | Self::Object | Self::Value | Self::File | Self::Content | Self::Items | Self::Download => {
+                false
+            }
         }
     }
 }
@@ -89,7 +145,7 @@ impl HttpOutput {
     pub fn default_status(self) -> u16 {
         match self {
             Self::Empty => 204,
-            Self::Json | Self::File => 200,
+            Self::Json | Self::File | Self::Items | Self::Download => 200,
         }
     }
 }

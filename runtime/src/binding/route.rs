@@ -7,8 +7,8 @@ use http::HeaderMap;
 
 use super::field::placeholder_problem;
 use super::percent::{decoded, encoded};
-use super::{Field, Fields, NULL, RequestHeaders};
-use crate::model::Error;
+use super::{Field, Fields, Form, NULL, RequestHeaders};
+use crate::model::{Error, File, InlineFile};
 use crate::schema::{Json, OuterField, RawInput};
 
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,8 @@ pub struct RequestParts<'a> {
     pub headers: &'a HeaderMap,
     /// The text for the field of `if_match`.
     pub version: Option<&'a str>,
+    /// The name and text of each part of a form. A file's text is its placeholder.
+    pub form: &'a [(String, String)],
 }
 
 /// The request that carries an input.
@@ -41,30 +43,38 @@ pub struct HttpCall {
     /// The path and query string, percent-encoded.
     pub target: String,
     pub headers: Vec<(&'static str, String)>,
+    /// The body, if it is JSON.
     pub body: Option<String>,
+    /// The uploads, each with its field.
+    pub files: Vec<(String, File)>,
 }
 
 impl Route {
-    pub fn has_body(&self) -> bool {
+    fn has_body(&self) -> bool {
         !matches!(self.method, "GET" | "DELETE")
+    }
+
+    /// Whether the fields are in a JSON body. If not, they are in the query string, and any uploads are the body.
+    pub fn takes_json(&self, fields: &Fields) -> bool {
+        self.has_body() && !fields.has_uploads
     }
 
     pub fn placeholders(&self) -> impl Iterator<Item = &'static str> {
         self.path.split('/').filter_map(placeholder)
     }
 
-    pub fn place(&self, field: &str) -> Place {
+    pub fn place(&self, fields: &Fields, field: &str) -> Place {
         match self.headers.iter().find(|(name, _)| *name == field) {
             _ if self.placeholders().any(|name| name == field) => Place::Path,
             Some((_, header)) => Place::Header(header),
-            None if self.has_body() => Place::Body,
+            None if self.takes_json(fields) || fields.uploads().any(|upload| upload.name == field) => Place::Body,
             None => Place::Query,
         }
     }
 
     /// Whether `null=FIELD` in the query string sends null. It does not if `null` can be the name of a field.
     pub fn has_null_key(&self, fields: &Fields) -> bool {
-        !self.has_body() && !fields.open && fields.get(NULL).is_none()
+        !self.takes_json(fields) && !fields.open && fields.get(NULL).is_none()
     }
 
     pub fn problems(&self, fields: &Fields) -> Vec<String> {
@@ -75,13 +85,26 @@ impl Route {
             None => placeholder_problem(name, fields),
         };
 
-        names.iter().enumerate().filter_map(problem).collect()
+        let lacks_body = fields.has_uploads && !self.has_body();
+        let lacks_body =
+            lacks_body.then(|| format!("an upload is the request's body, and `{self}` has none; use POST or PUT"));
+        names.iter().enumerate().filter_map(problem).chain(lacks_body).collect()
+    }
+
+    /// The fields that a form can still give, after the path, the headers and this query string.
+    pub fn left_to_form<'a>(&self, fields: &'a Fields, query: &str) -> Result<Vec<&'a Field>, Error> {
+        let pairs = query_pairs(query)?;
+        let is_left = |field: &&Field| match self.place(fields, &field.name) {
+            Place::Path | Place::Header(_) => false,
+            Place::Query | Place::Body => pairs.iter().all(|(key, _)| *key != field.name),
+        };
+        Ok(fields.iter().filter(is_left).collect())
     }
 
     /// Reads the input from a request whose path matched this route.
     pub fn read(&self, fields: &Fields, request: &RequestParts, body: Bytes) -> Result<RawInput, Error> {
         let (query, is_blank) = (request.query, body.trim_ascii().is_empty());
-        if self.has_body() && !query.is_empty() {
+        if self.takes_json(fields) && !query.is_empty() {
             let name = query.split(['=', '&']).next().unwrap_or_default();
             return Err(Error::invalid_input(format!(
                 "`{name}`: {} takes its fields in a JSON body, not the query",
@@ -106,7 +129,7 @@ impl Route {
             return Ok(RawInput::WithOuter(body, outer));
         }
 
-        let mut members = self.query_members(fields, query)?;
+        let mut members = self.query_members(fields, request)?;
         for field in outer {
             let is_repeat = |value| field.text.as_ref().is_some_and(|text| is_written_as(field.name, value, text));
             if members.iter().any(|(key, value)| key == field.name && !is_repeat(value)) {
@@ -115,14 +138,15 @@ impl Route {
             members.retain(|(key, _)| key != field.name);
             members.extend(field.text.map(|text| (field.name.into(), Json::Text(text))));
         }
-        if !self.has_body() {
+        if !self.takes_json(fields) {
             fields.fill_empty_lists(&mut members);
         }
         Ok(RawInput::Fields(Json::Object(members)))
     }
 
-    fn query_members(&self, fields: &Fields, query: &str) -> Result<Vec<(String, Json)>, Error> {
-        let mut pairs = query_pairs(query)?;
+    fn query_members(&self, fields: &Fields, request: &RequestParts) -> Result<Vec<(String, Json)>, Error> {
+        let mut pairs = query_pairs(request.query)?;
+        pairs.extend_from_slice(request.form);
         let nulls: Vec<_> = pairs.extract_if(.., |(key, _)| key == NULL && self.has_null_key(fields)).collect();
         let mut members = fields.read(pairs);
         nulls.iter().try_for_each(|(_, name)| fields.set_null(name, "null=", &mut members))?;
@@ -167,11 +191,15 @@ impl Route {
         };
         let mut target = self.path.split('/').map(segment).collect::<Result<Vec<_>, _>>()?.join("/");
 
-        let (mut headers, mut pairs, mut members) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut headers, mut pairs, mut members, mut files) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (name, value) in input.members() {
             let unwritable = |place| format!("`{name}`: {place} has no way to say {value}");
-            match (self.place(name), fields.write(name, value).as_deref()) {
+            match (self.place(fields, name), fields.write(name, value).as_deref()) {
                 (Place::Path, _) | (Place::Header(_), Some([])) => {}
+                (Place::Body, _) if fields.has_uploads => {
+                    let found = files_of(value, fields.get(name)).ok_or_else(|| unwritable("a form"))?;
+                    files.extend(found.into_iter().map(|file| (name.clone(), file)));
+                }
                 (Place::Body, _) => members.push((name.clone(), value.clone())),
                 (Place::Header(header), Some([text])) if *value != Json::Null => {
                     headers.push((header, RequestHeaders::write(header, text).ok_or_else(|| unwritable("a header"))?));
@@ -194,13 +222,39 @@ impl Route {
             target = format!("{target}?{}", pairs.join("&"));
         }
 
-        let body = match (self.has_body(), input) {
+        let body = match (self.takes_json(fields), input) {
             (true, Json::Object(_)) => Some(Json::Object(members).to_string()),
             (true, _) => Some(input.to_string()),
             (false, Json::Object(_)) => None,
             (false, _) => return Err("a query can only hold an object's fields".into()),
         };
-        Ok(HttpCall { target, headers, body })
+        Ok(HttpCall { target, headers, body, files })
+    }
+}
+
+impl HttpCall {
+    /// The file, if it can be the whole body. Only a form can carry a name, or say which field a file is for.
+    pub fn raw_file(&self, fields: &Fields) -> Option<&File> {
+        match &self.files[..] {
+            [(_, file)] if file.name().is_none() && fields.uploads().count() == 1 => Some(file),
+            _ => None,
+        }
+    }
+}
+
+/// The files that an upload field's value holds. Returns `None` if it holds anything else.
+fn files_of(value: &Json, field: Option<&Field>) -> Option<Vec<File>> {
+    let file = |value: &Json| {
+        let InlineFile(file) = serde_json::from_str(&value.to_string()).ok()?;
+        let fits_header = |text: &str| !text.contains(|c: char| c.is_control() || c == '"');
+        (file.media_type().is_ascii() && file.name().into_iter().chain([file.media_type()]).all(fits_header))
+            .then_some(file)
+    };
+    match (value, field?) {
+        (Json::Null, field) if field.is_nullable() && !field.needs_null() => Some(Vec::new()),
+        (Json::Array(items), Field { form: Form::List, .. }) => items.iter().map(file).collect(),
+        (_, Field { form: Form::List, .. }) => None,
+        _ => file(value).map(|file| vec![file]),
     }
 }
 

@@ -20,6 +20,9 @@ pub async fn run(rows: &[Row], harness: &mut Harness, checked: &mut CapabilityRe
     let mut verified = BTreeSet::new();
     harness.refresh().await?;
     for case in &rows[0].cases {
+        if case.take.is_some() && !entry.streams() {
+            checked.failures.push(format!("case `{}`: `take` is for a capability that returns `Items`", case.name));
+        }
         if !names.insert(&case.name) {
             checked.failures.push(format!("two cases are named `{}`; rename one", case.name));
             continue;
@@ -84,8 +87,10 @@ fn judge(entry: &Entry, case: &Case, outcome: CallResult, validator: Option<&Val
     case.judge(Ok(&output))?;
     Ok(match entry.shape().returns.http() {
         // A route sends only a file's media type and bytes, so only those can be the same on every surface.
-        HttpOutput::File => json!({ "output": [output["media_type"].take(), output["data"].take()] }),
-        HttpOutput::Empty | HttpOutput::Json => json!({ "output": output }),
+        HttpOutput::File | HttpOutput::Download => {
+            json!({ "output": [output["media_type"].take(), output["data"].take()] })
+        }
+        HttpOutput::Empty | HttpOutput::Json | HttpOutput::Items => json!({ "output": output }),
     })
 }
 

@@ -14,9 +14,9 @@ impl Destination {
     /// Returns `None` if the result is only printed. The subcommand then has no `--output`.
     pub fn of(returns: OutputKind) -> Option<Self> {
         match returns {
-            OutputKind::File => Some(Self::File),
+            OutputKind::File | OutputKind::Download => Some(Self::File),
             OutputKind::Content | OutputKind::Messages => Some(Self::Folder),
-            OutputKind::Nothing | OutputKind::Text | OutputKind::Object | OutputKind::Value => None,
+            OutputKind::Nothing | OutputKind::Text | OutputKind::Object | OutputKind::Value | OutputKind::Items => None,
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Saves the files of a result.
 
 use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use super::parsed::ParsedCommand;
 use super::screen::Screen;
 use crate::binding::OutputKind;
-use crate::model::{Error, File};
+use crate::model::{Error, File, copy, write_whole};
 
 /// Checks that the result's files can be written. This runs before the call, so that a failure changes nothing.
 pub fn check(returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<(), Error> {
@@ -35,6 +35,16 @@ fn probe(path: &Path) -> io::Result<()> {
 
 pub fn save(path: &Path, file: &File) -> Result<(), Error> {
     fs::write(path, file.bytes()).map_err(|cause| write_failed(path, &cause))
+}
+
+/// Replaces the file only once all of `content` has arrived. A device or a named pipe is written directly.
+pub fn save_whole(path: &Path, content: &mut impl BufRead) -> Result<(), Error> {
+    let written = match fs::metadata(path) {
+        Ok(found) if !found.is_file() => fs::File::create(path).and_then(|mut device| copy(content, &mut device)),
+        // The target of a link is replaced, and not the link.
+        _ => write_whole(&fs::canonicalize(path).unwrap_or_else(|_| path.into()), content),
+    };
+    written.map(drop).map_err(|cause| cause.downcast().unwrap_or_else(|cause| write_failed(path, &cause)))
 }
 
 /// A directory for the files of a result. The result chooses their names, so `save` makes sure that no file is written

@@ -22,6 +22,7 @@ use crate::schema::{Exact, Types};
 pub const INPUT: &str = "self.input";
 pub const NULL: &str = "self.null";
 pub const JSON: &str = "self.json";
+pub const CSV: &str = "self.csv";
 pub const ANSWER: &str = "self.answer";
 pub const OUTPUT: &str = "self.output";
 
@@ -48,7 +49,15 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
             .value_name("FIELD")
             .action(ArgAction::Append)
             .hide(!entry.shape().fields.iter().any(Field::is_nullable)),
-        flag(JSON, "Print the result, or the error, as JSON").action(ArgAction::SetTrue),
+        flag(
+            JSON,
+            if entry.streams() {
+                "Print each item, or the error, as a line of JSON"
+            } else {
+                "Print the result, or the error, as JSON"
+            },
+        )
+        .action(ArgAction::SetTrue),
         // Middleware can ask questions too, so the flag always exists. Help shows it only if the handler takes a
         // `Call`.
         flag(ANSWER, "Answer a question in advance; null declines it")
@@ -56,6 +65,9 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
             .action(ArgAction::Append)
             .hide(entry.needs().all(|state| state != States::CALL)),
     ];
+    flags.extend(
+        entry.streams().then(|| flag(CSV, "Print the items as CSV").action(ArgAction::SetTrue).conflicts_with(JSON)),
+    );
     flags.extend(Destination::of(entry.shape().returns).map(|destination| match destination {
         Destination::File => {
             output("FILE", "Write the file to this path instead of stdout").value_hint(ValueHint::FilePath)
@@ -103,7 +115,8 @@ fn argument(field: &Field, input: &Exact) -> Arg {
         Form::Switch => vec!["true".into(), "false".into()],
         _ => choices.collect(),
     };
-    Arg::new(field_id(&field.name)).value_parser(SuggestedValues(offered)).allow_negative_numbers(true)
+    let argument = Arg::new(field_id(&field.name)).value_parser(SuggestedValues(offered)).allow_negative_numbers(true);
+    if field.is_upload { argument.value_hint(ValueHint::FilePath) } else { argument }
 }
 
 /// The schema of one value on the command line. This is the field's schema, or the item schema if the flag repeats.

@@ -84,7 +84,7 @@ fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> Strin
     let marks = [
         // Clap shows every argument as optional, because `--input` can replace it.
         ("required", positional.is_some_and(|at| at.required)),
-        ("a file, or - for stdin", positional.is_some_and(|at| at.from_file)),
+        ("a file, or - for stdin", field.is_upload || positional.is_some_and(|at| at.from_file)),
         ("nullable", field.needs_null()),
         ("repeatable", field.form == Form::List && positional.is_none()),
     ];

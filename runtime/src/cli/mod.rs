@@ -23,6 +23,10 @@ mod help;
 #[cfg(feature = "cli")]
 mod interrupt;
 #[cfg(feature = "cli")]
+mod items;
+#[cfg(feature = "cli")]
+mod local_file;
+#[cfg(feature = "cli")]
 mod output;
 #[cfg(feature = "cli")]
 mod parsed;
@@ -32,6 +36,8 @@ mod prompt;
 mod session;
 #[cfg(feature = "cli")]
 mod status;
+#[cfg(feature = "cli")]
+mod transfer;
 
 pub use escape::{safe, safe_json, safe_line};
 pub use readable::readable;
@@ -39,4 +45,4 @@ pub use screen::{Screen, print, report};
 pub use table::{Table, cut};
 
 #[cfg(feature = "cli")]
-pub use {flags::command, help::describe, output::render, parsed::ParsedCommand, session::run};
+pub use {flags::command, help::describe, items::ItemPrinter, output::render, parsed::ParsedCommand, session::run};

@@ -13,7 +13,7 @@ use crate::model::{Content, Error, Message, Messages, Part, Role};
 use crate::schema::Json;
 
 /// Limits recursion in the formatters. A result that is nested deeper is printed as plain JSON.
-const MAX_NESTING: usize = 256;
+pub(super) const MAX_NESTING: usize = 256;
 
 /// Saves the reply's files if `--output` is set, and returns what is left to print.
 pub fn render(reply: &Reply, returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<Vec<u8>, Error> {
@@ -35,12 +35,15 @@ pub fn render(reply: &Reply, returns: OutputKind, parsed: &ParsedCommand, screen
             };
             reply.parse::<Messages>()?.0.iter().map(turn).collect::<Result<Vec<_>, Error>>()?.join("\n")
         }
-        OutputKind::Text | OutputKind::Object | OutputKind::Value if parsed.as_json || reply.text.is_some() => {
+        OutputKind::Text | OutputKind::Object | OutputKind::Value | OutputKind::Items
+            if parsed.as_json || reply.text.is_some() =>
+        {
             String::new()
         }
-        OutputKind::Nothing => String::new(),
+        // A download has been written already.
+        OutputKind::Nothing | OutputKind::Download => String::new(),
         OutputKind::Text => paragraph(&reply.parse::<String>()?),
-        OutputKind::Object | OutputKind::Value => {
+        OutputKind::Object | OutputKind::Value | OutputKind::Items => {
             tree(reply).map_or_else(|| json(reply, screen), |tree| readable(&tree, screen))
         }
     };
@@ -56,7 +59,7 @@ fn tree(reply: &Reply) -> Option<Json> {
     Json::parse(reply.json(), MAX_NESTING).ok()
 }
 
-fn paragraph(text: &str) -> String {
+pub(super) fn paragraph(text: &str) -> String {
     format!("{}{}", safe(text), if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })
 }
 

@@ -5,27 +5,43 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 
-use super::flags::{ANSWER, INPUT, JSON, NULL, OUTPUT};
+use super::flags::{ANSWER, CSV, INPUT, JSON, NULL, OUTPUT};
+use super::local_file::LocalFile;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Fields, flag_name};
-use crate::model::{Answer, Answers, Error, JsonAnswer};
+use crate::model::{Answer, Answers, Attachments, Error, InlineFile, JsonAnswer};
 use crate::schema::{Json, RawInput};
 
 pub struct ParsedCommand {
     pub input: RawInput,
     pub answers: Answers,
+    /// The files for which the input has placeholders.
+    pub uploads: Vec<LocalFile>,
     pub as_json: bool,
+    pub as_csv: bool,
     pub output: Option<PathBuf>,
 }
 
 impl ParsedCommand {
     pub fn read(line: &CommandLine, fields: &Fields, matches: &ArgMatches, max_depth: usize) -> Result<Self, Error> {
         let texts = |id: &str| matches.get_many::<String>(id).into_iter().flatten();
-        let mut pairs = Vec::new();
-        for Field { name, .. } in fields.iter() {
-            let from_file = line.positionals.iter().any(|at| at.from_file && at.field == name);
+        let is_from_file = |name: &str| line.positionals.iter().any(|at| at.from_file && at.field == name);
+        let paths = fields.iter().filter(|field| field.is_upload || is_from_file(&field.name));
+        let paths = paths.flat_map(|field| texts(&field_id(&field.name))).chain(texts(INPUT));
+        if paths.filter(|path| matches!(path.as_str(), "-" | "@-")).count() > 1 {
+            return Err(Error::invalid_input("stdin can be read only once, and `-` is given several times"));
+        }
+        let (mut pairs, mut uploads) = (Vec::new(), Vec::new());
+        for Field { name, is_upload, .. } in fields.iter() {
             for text in texts(&field_id(name)) {
-                pairs.push((name.clone(), if from_file { text_of(text)? } else { text.clone() }));
+                let value = match text {
+                    path if is_from_file(name) => text_of(path)?,
+                    path if *is_upload && !path.starts_with(InlineFile::SCHEME) => {
+                        attach(LocalFile::open(path)?, &mut uploads)
+                    }
+                    _ => text.clone(),
+                };
+                pairs.push((name.clone(), value));
             }
         }
         let mut members = fields.read(pairs);
@@ -49,8 +65,16 @@ impl ParsedCommand {
         };
         let output = matches.try_get_one::<PathBuf>(OUTPUT).ok().flatten().filter(|path| *path != Path::new("-"));
         let answers = texts(ANSWER).map(|text| answer(text)).collect::<Result<_, _>>()?;
-        Ok(Self { input, answers, as_json: matches.get_flag(JSON), output: output.cloned() })
+        let as_csv = matches.try_get_one(CSV).is_ok_and(|flag| flag == Some(&true));
+        Ok(Self { input, answers, uploads, as_json: matches.get_flag(JSON), as_csv, output: output.cloned() })
     }
+}
+
+/// Adds a file, and returns its placeholder.
+fn attach(file: LocalFile, uploads: &mut Vec<LocalFile>) -> String {
+    let placeholder = Attachments::placeholder(uploads.len(), file.media_type, file.name.as_deref());
+    uploads.push(file);
+    placeholder
 }
 
 /// The text of `--input`.

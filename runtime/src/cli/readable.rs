@@ -1,5 +1,7 @@
 //! Formats any JSON value as readable text: an object as a record, and a list of objects as a table.
 
+use std::mem::{replace, take};
+
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::safe_line;
@@ -24,6 +26,25 @@ pub fn readable(value: &Json, screen: Screen) -> String {
     page.text
 }
 
+/// The layout of a list whose items come in batches.
+#[derive(Default)]
+pub struct ReadableList {
+    columns: Vec<String>,
+    /// Empty unless the last batch was a table.
+    widths: Vec<usize>,
+    has_begun: bool,
+}
+
+impl ReadableList {
+    pub fn add(&mut self, items: &[Json], screen: Screen) -> String {
+        let mut page = ReadableText { text: String::new(), screen };
+        if !items.is_empty() {
+            page.list(0, items, self);
+        }
+        page.text
+    }
+}
+
 struct ReadableText {
     text: String,
     screen: Screen,
@@ -38,7 +59,7 @@ impl ReadableText {
     fn block(&mut self, indent: usize, value: &Json) {
         match value {
             Json::Object(members) if !members.is_empty() => self.record(indent, members),
-            Json::Array(items) if !items.is_empty() => self.list(indent, items),
+            Json::Array(items) if !items.is_empty() => self.list(indent, items, &mut ReadableList::default()),
             Json::String(text) => text.lines().for_each(|line| self.line(indent, &safe_line(line))),
             _ => self.line(indent, &safe_line(&cell(value))),
         }
@@ -64,16 +85,20 @@ impl ReadableText {
         }
     }
 
-    fn list(&mut self, indent: usize, items: &[Json]) {
+    fn list(&mut self, indent: usize, items: &[Json], layout: &mut ReadableList) {
         let screen = Screen { width: self.screen.width.map(|width| width.saturating_sub(indent)), ..self.screen };
-        if let Some(table) = table(items).or_else(|| grid(items)).filter(|table| table.fits(screen)) {
+        let (widths, has_begun) = (take(&mut layout.widths), replace(&mut layout.has_begun, true));
+        let table = table(items, &mut layout.columns).or_else(|| grid(items)).map(|table| table.continuing(&widths));
+        if let Some(table) = table.filter(|table| table.fits(screen)) {
+            layout.widths = table.widths(screen);
             return table.lines(screen).for_each(|line| self.line(indent, &line));
         }
+        layout.columns.clear();
         for (index, item) in items.iter().enumerate() {
             if is_flat(item) {
                 self.line(indent, &safe_line(&cell(item)));
             } else {
-                if index > 0 {
+                if index > 0 || has_begun {
                     self.line(0, "");
                 }
                 self.block(indent, item);
@@ -82,16 +107,15 @@ impl ReadableText {
     }
 }
 
-/// Builds a table, if every item is an object that fits in a row.
-fn table(items: &[Json]) -> Option<Table> {
-    let mut columns = Vec::new();
+/// Builds a table, if every item is an object that fits in a row. It adds to the `columns` of earlier items.
+fn table(items: &[Json], columns: &mut Vec<String>) -> Option<Table> {
     for item in items {
         if item.members().is_empty() {
             return None;
         }
         for (key, value) in item.members() {
-            if !columns.contains(&key) {
-                columns.push(key);
+            if !columns.contains(key) {
+                columns.push(key.clone());
             }
             if columns.len() > MAX_COLUMNS || !(is_flat(value) || is_small_object(value)) {
                 return None;
@@ -99,7 +123,7 @@ fn table(items: &[Json]) -> Option<Table> {
         }
     }
     let row = |item| columns.iter().map(|key| Json::get(item, key).unwrap_or(&Json::Null)).collect();
-    Some(filled(Table::new(&columns), &items.iter().map(row).collect::<Vec<_>>()))
+    Some(filled(Table::new(&*columns), &items.iter().map(row).collect::<Vec<_>>()))
 }
 
 /// Builds a table without a header, if the items are lists of scalars and all have the same length.

@@ -49,12 +49,16 @@ impl Screen {
 
 /// Writes to stdout. It is not an error if the reader has closed the pipe, as `head` does.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    try_print(bytes).map(drop)
+}
+
+/// Like [`print()`], but returns whether the pipe is still open.
+pub fn try_print(bytes: impl AsRef<[u8]>) -> Result<bool, Error> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::internal(format!("cannot write to stdout: {cause}")))
-        }
-        _ => Ok(()),
+        Ok(()) => Ok(true),
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(cause) => Err(Error::internal(format!("cannot write to stdout: {cause}"))),
     }
 }
 

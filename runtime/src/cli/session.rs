@@ -9,14 +9,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::flags::JSON;
 use super::interrupt::Interrupt;
+use super::items::ItemPrinter;
 use super::parsed::ParsedCommand;
 use super::prompt::Prompt;
 use super::screen::{Screen, print, report};
 use super::status::Status;
+use super::transfer::Transfer;
 use super::{failure, files, output};
-use crate::binding::CommandLine;
+use crate::binding::{CommandLine, Delivery};
 use crate::dispatch::{CallRequest, Dispatcher};
-use crate::handler::{Origin, Reply};
+use crate::handler::{Origin, Reply, Transfers};
 use crate::model::{Answer, Caller, Code, Error, Kind, Question, Surface};
 use crate::registry::Entry;
 
@@ -33,7 +35,7 @@ pub async fn run(
         let mut parsed = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
         files::check(shape.returns, &parsed, screen)?;
         let session = Session { dispatcher: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
-        let reply = session.call_with_prompts(&mut parsed).await?;
+        let Some(reply) = session.call_with_prompts(&mut parsed).await? else { return Ok(()) };
         print(output::render(&reply, shape.returns, &parsed, screen)?)
     };
     let failed = ran.await.err().map(|error| failure::how_to_answer(error, entry, line));
@@ -55,13 +57,16 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Repeats the call while it asks new questions and there is a terminal to answer them on.
-    async fn call_with_prompts(&self, parsed: &mut ParsedCommand) -> Result<Reply, Error> {
+    /// Repeats the call while it asks new questions and there is a terminal to answer them on. Returns `None`
+    /// if the result has been printed while it came.
+    async fn call_with_prompts(&self, parsed: &mut ParsedCommand) -> Result<Option<Reply>, Error> {
+        let mut has_printed = false;
         loop {
-            let result = self.call(parsed).await;
+            let result = self.call(parsed, &mut has_printed).await;
             let mut questions = result.as_ref().err().map(Question::pending).unwrap_or_default();
             questions.retain(|question| !parsed.answers.contains_key(&question.key));
             if questions.is_empty()
+                || has_printed
                 || self.cancel.is_cancelled()
                 || !io::stdin().is_terminal()
                 || !io::stderr().is_terminal()
@@ -76,18 +81,33 @@ impl Session<'_> {
         }
     }
 
-    async fn call(&self, parsed: &ParsedCommand) -> Result<Reply, Error> {
+    async fn call(&self, parsed: &ParsedCommand, has_printed: &mut bool) -> Result<Option<Reply>, Error> {
         let status = Arc::new(Status::new(parsed.as_json));
         let origin = Origin {
             answers: parsed.answers.clone(),
             observer: Some(status.clone()),
             ..Origin::local(Surface::Cli, Caller::LOCAL)
         };
-        let request =
-            CallRequest { cancel: Some(self.cancel.clone()), ..CallRequest::new(parsed.input.clone(), origin) };
-        let is_command = self.entry.kind == Kind::Command;
+        let (entry, transfer) = (self.entry, Transfer { status: &status, cancel: self.cancel });
+        let uploads = transfer.uploads(&parsed.uploads, entry.max_body)?;
+        let request = CallRequest {
+            cancel: Some(self.cancel.clone()),
+            transfers: entry.shape().has_transfers.then(|| Box::new(Transfers { uploads, ..Transfers::default() })),
+            ..CallRequest::new(parsed.input.clone(), origin)
+        };
+        let is_command = entry.kind == Kind::Command;
+        let deliver = async {
+            match entry.descriptor.output.delivery {
+                Delivery::Whole => self.dispatcher.call(entry, request).await.map(Some),
+                Delivery::Download => transfer.download(self.dispatcher.call(entry, request).await?, parsed).await,
+                Delivery::Items => {
+                    let printer = ItemPrinter::new(&entry.shape().output, parsed, Screen::stdout());
+                    transfer.items(self.dispatcher.stream(entry, request), printer, has_printed).await.map(|()| None)
+                }
+            }
+        };
         let call = async {
-            let result = self.dispatcher.call(self.entry, request).await;
+            let result = deliver.await;
             if is_command {
                 // A command keeps running after its timeout. Wait for it, or the process would exit halfway through.
                 self.dispatcher.drained().await;

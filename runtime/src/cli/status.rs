@@ -1,8 +1,12 @@
 //! Shows a handler's progress and log messages on stderr.
 
+use std::convert::identity;
+use std::fmt::Display;
+use std::io::{self, IsTerminal};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
 use clap::builder::styling::AnsiColor;
 use tracing::Level;
 use unicode_width::UnicodeWidthStr;
@@ -54,6 +58,34 @@ impl Status {
         write_stderr(&format!("{}{text}\n{}", line.eraser(), line.text));
     }
 
+    /// Shows how much of a file has been read or written.
+    pub fn transferred(&self, done: u64, size: Option<u64>, name: &str) {
+        self.draw(Some(done) == size, || bar(done, size, name, ByteSize));
+    }
+
+    /// Takes the bar away while `print` writes to stdout, if that is a terminal too.
+    pub fn hidden_during<T>(&self, print: impl FnOnce() -> T) -> T {
+        if !io::stdout().is_terminal() {
+            return print();
+        }
+        let line = self.line();
+        write_stderr(&line.eraser());
+        let printed = print();
+        write_stderr(&line.text);
+        printed
+    }
+
+    fn draw(&self, is_last: bool, text: impl FnOnce() -> String) {
+        let Some(width) = self.screen.width else { return };
+        let mut line = self.line();
+        if line.finished || line.drawn_at.is_some_and(|at| at.elapsed() < FRAME && !is_last) {
+            return;
+        }
+        let text = cut(&text(), width.saturating_sub(3)).into_owned();
+        write_stderr(&format!("{}{text}", line.eraser()));
+        (line.text, line.drawn_at) = (text, Some(Instant::now()));
+    }
+
     /// Erases the progress bar, and prevents it from being drawn again.
     pub fn close(&self) {
         let mut line = self.line();
@@ -74,17 +106,8 @@ impl StatusLine {
 }
 
 impl Observer for Status {
-    fn progress(&self, progress: Progress) {
-        let Some(width) = self.screen.width else { return };
-        let mut line = self.line();
-        if line.finished
-            || line.drawn_at.is_some_and(|at| at.elapsed() < FRAME && Some(progress.done) != progress.total)
-        {
-            return;
-        }
-        let text = cut(&bar(&progress), width.saturating_sub(3)).into_owned();
-        write_stderr(&format!("{}{text}", line.eraser()));
-        (line.text, line.drawn_at) = (text, Some(Instant::now()));
+    fn progress(&self, Progress { done, total, message }: Progress) {
+        self.draw(Some(done) == total, || bar(done, total, &message, identity));
     }
 
     fn log(&self, level: Level, message: &str) {
@@ -101,10 +124,13 @@ impl Observer for Status {
     }
 }
 
-fn bar(&Progress { done, total, ref message }: &Progress) -> String {
-    let Some(total) = total.filter(|&total| total > 0) else { return format!("[{done}] {}", safe_line(message)) };
+/// `unit` formats an amount.
+fn bar<T: Display>(done: u64, total: Option<u64>, message: &str, unit: fn(u64) -> T) -> String {
+    let Some(total) = total.filter(|&total| total > 0) else {
+        return format!("[{}] {}", unit(done), safe_line(message));
+    };
     let filled = (u128::from(done.min(total)) * BAR as u128 / u128::from(total)) as usize;
-    format!("[{:<BAR$}] {done}/{total} {}", "=".repeat(filled), safe_line(message))
+    format!("[{:<BAR$}] {}/{} {}", "=".repeat(filled), unit(done), unit(total), safe_line(message))
 }
 
 #[cfg(test)]
@@ -119,7 +145,7 @@ mod tests {
             (3, Some(0), "[3] a\\nb"),
             (u64::MAX, None, "[18446744073709551615] a\\nb"),
         ] {
-            assert_eq!(bar(&Progress { done, total, message: "a\nb".into() }), expected);
+            assert_eq!(bar(done, total, "a\nb", identity), expected);
         }
     }
 }

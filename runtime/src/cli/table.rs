@@ -19,16 +19,27 @@ pub struct Table {
     has_header: bool,
     /// For each column, whether it is right-aligned, as numbers are.
     right: Vec<bool>,
+    /// The widths of the table that this one continues.
+    earlier_widths: Vec<usize>,
 }
 
 impl Table {
     pub fn new(header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let header: Vec<_> = header.into_iter().map(|name| safe_line(&name.as_ref().to_uppercase()).into()).collect();
-        Self { right: vec![false; header.len()], rows: vec![header], has_header: true }
+        Self { right: vec![false; header.len()], rows: vec![header], has_header: true, earlier_widths: Vec::new() }
     }
 
     pub fn headless(columns: usize) -> Self {
-        Self { right: vec![false; columns], rows: Vec::new(), has_header: false }
+        Self { right: vec![false; columns], rows: Vec::new(), has_header: false, earlier_widths: Vec::new() }
+    }
+
+    /// Continues a table that has been printed with these widths, unless that had other columns.
+    pub fn continuing(mut self, widths: &[usize]) -> Self {
+        if widths.len() == self.right.len() {
+            self.rows.drain(..usize::from(std::mem::take(&mut self.has_header)));
+            self.earlier_widths = widths.into();
+        }
+        self
     }
 
     pub fn align_right(&mut self, column: usize) {
@@ -61,8 +72,11 @@ impl Table {
     }
 
     /// The width of each column. The widest columns shrink first, and columns of numbers never shrink.
-    fn widths(&self, screen: Screen) -> Vec<usize> {
-        let needed = |column: usize| self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    pub fn widths(&self, screen: Screen) -> Vec<usize> {
+        let needed = |column: usize| {
+            let earlier = self.earlier_widths.get(column).copied().unwrap_or(0);
+            self.rows.iter().map(|row| row[column].width()).fold(earlier, usize::max)
+        };
         let needed: Vec<_> = (0..self.right.len()).map(needed).collect();
         let capped =
             |cap: usize| needed.iter().zip(&self.right).map(move |(&n, &right)| if right { n } else { n.min(cap) });

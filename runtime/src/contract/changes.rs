@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use bytesize::ByteSize;
 use serde_json::Value;
 
 use super::compare::compare;
 use super::pair::Effect;
 use super::snapshot::{CapabilityContract, Command, Http, Returns, Snapshot, Spellings};
-use crate::model::Kind;
+use crate::model::{Kind, Settings};
 use crate::schema::Exact;
 
 /// The changes between two snapshots, with the breaking ones first.
@@ -113,7 +114,20 @@ impl ChangeFinder<'_> {
             (Returns::Object | Returns::Value, Returns::Object | Returns::Value) if old.tool.is_none() => {}
             (Returns::Object, Returns::Value) => self.say(Breaking, "the tool now wraps its output in `result`"),
             (Returns::Value, Returns::Object) => self.say(Breaking, "the tool no longer wraps its output in `result`"),
+            // A route sends a stream as the same array, and a download as the same bytes.
+            (Returns::Value, Returns::Items) | (Returns::File, Returns::Download)
+                if old.tool.is_none() && old.command.is_none() =>
+            {
+                self.say(Compatible, "the output is now sent while it is made");
+            }
+            (Returns::Items | Returns::Download, _) | (_, Returns::Items | Returns::Download) => {
+                self.say(Breaking, "the output moved between one value, a stream and a download");
+            }
             _ => self.say(Breaking, "the output moved between data, a file, content and messages"),
+        }
+        let [before, after] = [old, new].map(|it| ByteSize(it.max_body.unwrap_or(Settings::default().max_body as u64)));
+        if before != after {
+            self.say(breaking_if(after < before), format!("the limit on the body was {before}, and is now {after}"));
         }
         self.schemas("input", [&old.input, &new.input], Effect::Narrows);
         self.schemas("output", [&old.output, &new.output], Effect::Widens);
@@ -205,6 +219,12 @@ impl ChangeFinder<'_> {
                 _ => {}
             }
         }
+        match (old.uploads.len(), new.uploads.len()) {
+            (0, 1..) => self.say(Breaking, "the route's body was JSON, and is now an upload"),
+            (1.., 0) => self.say(Breaking, "the route's body was an upload, and is now JSON"),
+            (1, 2..) => self.say(Breaking, "the route now takes several uploads, so a file cannot be the whole body"),
+            _ => {}
+        }
         if old.status != new.status {
             self.say(Breaking, format!("the status of a success was {}, and is now {}", old.status, new.status));
         }
@@ -221,8 +241,12 @@ impl ChangeFinder<'_> {
         for argument in new.demanded.difference(&old.demanded) {
             self.say(Breaking, format!("the command's argument `{argument}` must now be given"));
         }
-        let has_files = !matches!(returned, Returns::Object | Returns::Value);
-        let built_in = ["--json", "--input", "--answer", "--null"].into_iter().chain(has_files.then_some("--output"));
+        let of_output = match returned {
+            Returns::Object | Returns::Value => None,
+            Returns::File | Returns::Content | Returns::Messages | Returns::Download => Some("--output"),
+            Returns::Items => Some("--csv"),
+        };
+        let built_in = ["--json", "--input", "--answer", "--null"].into_iter().chain(of_output);
         for flag in built_in.filter(|flag| new.flags.contains_key(*flag) && !old.flags.contains_key(*flag)) {
             self.say(Breaking, format!("a field now takes the built-in flag `{flag}`"));
         }

@@ -39,6 +39,8 @@ pub(super) struct CapabilityContract {
     pub command: Option<Command>,
     #[serde(default, skip_serializing_if = "Aliases::is_empty")]
     pub aliases: Aliases,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_body: Option<u64>,
     pub returns: Returns,
     pub input: Value,
     pub output: Value,
@@ -57,6 +59,9 @@ pub(super) struct Http {
     /// The response headers that options fill in, each with its template or field.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub response_headers: BTreeMap<String, String>,
+    /// The fields that are uploads. If there are any, they are the body, and it is not JSON.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub uploads: BTreeSet<String>,
 }
 
 /// Earlier names that still work.
@@ -92,6 +97,8 @@ pub(super) enum Returns {
     File,
     Content,
     Messages,
+    Items,
+    Download,
 }
 
 impl Snapshot {
@@ -113,7 +120,8 @@ impl Aliases {
 
 impl Http {
     fn of(route: &Route, entry: &Entry) -> Self {
-        let in_url = |field: &&Field| matches!(route.place(&field.name), Place::Path | Place::Query);
+        let in_url =
+            |field: &&Field| matches!(route.place(&entry.shape().fields, &field.name), Place::Path | Place::Query);
         let in_url = entry.shape().fields.iter().filter(in_url);
         let own = [("Location", entry.response_headers.location), ("ETag", entry.response_headers.etag)];
         Self {
@@ -122,6 +130,7 @@ impl Http {
             parameters: in_url.map(|field| (field.name.clone(), spelling(field))).collect(),
             headers: route.headers.iter().map(|(field, header)| (field.into(), header.to_lowercase())).collect(),
             response_headers: own.into_iter().filter_map(|(name, from)| Some((name.into(), from?.into()))).collect(),
+            uploads: entry.shape().fields.uploads().map(|field| field.name.clone()).collect(),
         }
     }
 }
@@ -183,12 +192,15 @@ impl CapabilityContract {
                 http: entry.aliases.routes.iter().map(http).collect(),
                 commands: entry.aliases.commands.iter().map(command).collect(),
             },
+            max_body: entry.max_body,
             returns: match shape.returns {
                 OutputKind::Object => Returns::Object,
                 OutputKind::Nothing | OutputKind::Text | OutputKind::Value => Returns::Value,
                 OutputKind::File => Returns::File,
                 OutputKind::Content => Returns::Content,
                 OutputKind::Messages => Returns::Messages,
+                OutputKind::Items => Returns::Items,
+                OutputKind::Download => Returns::Download,
             },
             input: without_prose(shape.input(), &[]),
             output: without_prose(&shape.output, &["default"]),
@@ -198,6 +210,8 @@ impl CapabilityContract {
 
 fn spelling(field: &Field) -> String {
     let words = match field.form {
+        Form::List if field.is_upload => "a repeated path",
+        _ if field.is_upload => "a path",
         Form::Switch => "a switch",
         Form::Scalar => "plain text",
         Form::List => "a repeated value",

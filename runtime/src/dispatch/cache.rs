@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use super::{WeightedCache, weighted_cache};
 use crate::handler::{Call, Reply};
 use crate::model::Error;
 use crate::registry::{Entry, Registry};
@@ -14,7 +15,8 @@ const OVERHEAD: usize = 400;
 
 #[derive(Clone)]
 pub struct Cache {
-    replies: moka::future::Cache<CacheKey, (Reply, Duration)>,
+    /// Each reply, and when it was made.
+    replies: Arc<WeightedCache<Arc<CacheKey>, (Reply, Instant)>>,
     /// A counter per module, which is part of each key. A command increments its module's counter. Older results are
     /// then never read again, even those of a query that ran at the same time as the command.
     generations: HashMap<&'static str, Arc<AtomicU64>>,
@@ -38,28 +40,16 @@ impl Drop for Invalidation {
     }
 }
 
-struct PerEntryExpiry;
-
-impl moka::Expiry<CacheKey, (Reply, Duration)> for PerEntryExpiry {
-    fn expire_after_create(&self, _: &CacheKey, (_, lifetime): &(Reply, Duration), _: Instant) -> Option<Duration> {
-        Some(*lifetime)
-    }
-}
-
 impl Cache {
     /// Returns `None` if no capability is cached, or if `bytes` is 0.
     pub fn new(registry: &Registry, bytes: usize) -> Option<Self> {
         let cached = registry.entries().iter().filter(|entry| entry.cache.is_some());
         let generations: HashMap<_, _> = cached.map(|entry| (entry.module, Arc::default())).collect();
-        let weight = |key: &CacheKey, (reply, _): &(Reply, Duration)| {
-            let key = key.caller.len() + key.input.len() + key.app_key.as_ref().map_or(0, String::len);
-            (OVERHEAD + key + reply.size()).try_into().unwrap_or(u32::MAX)
+        let size = |key: &Arc<CacheKey>, (reply, _): &(Reply, Instant)| {
+            OVERHEAD + key.caller.len() + key.input.len() + key.app_key.as_ref().map_or(0, String::len) + reply.size()
         };
-        let builder =
-            || moka::future::Cache::builder().max_capacity(bytes as u64).weigher(weight).expire_after(PerEntryExpiry);
-        // Use LRU, because eviction by frequency would keep old generations in preference to the current one.
-        let replies = || builder().eviction_policy(moka::policy::EvictionPolicy::lru()).build();
-        (bytes > 0 && !generations.is_empty()).then(|| Self { replies: replies(), generations })
+        (bytes > 0 && !generations.is_empty())
+            .then(|| Self { replies: weighted_cache(bytes, size).into(), generations })
     }
 
     /// Returns the cached reply, or else awaits `run`. Concurrent misses share one run. Errors are not cached.
@@ -71,16 +61,16 @@ impl Cache {
         lifetime: Duration,
         run: impl Future<Output = Result<Reply, Error>>,
     ) -> Result<Reply, Error> {
-        let key = CacheKey {
+        let key = Arc::new(CacheKey {
             capability: entry.id.clone(),
             generation: self.generations[entry.module].load(Ordering::Acquire),
             caller: call.caller().stable_form(),
             app_key,
             input,
-        };
-        let cached =
-            self.replies.try_get_with(key, async { run.await.map(|reply| (reply.compacted(), lifetime)) }).await;
-        cached.map(|(reply, _)| reply).map_err(Arc::unwrap_or_clone)
+        });
+        self.replies.remove_if(&key, |(_, made)| made.elapsed() >= lifetime);
+        let run = async { run.await.map(|reply| (reply.compacted(), Instant::now())) };
+        self.replies.get_or_insert_async(&key, run).await.map(|(reply, _)| reply)
     }
 
     pub fn invalidate_on_drop(&self, module: &str) -> Option<Invalidation> {

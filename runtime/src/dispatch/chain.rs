@@ -9,8 +9,9 @@ use futures_util::future::BoxFuture;
 
 use super::cache::{Cache, Invalidation};
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
-use super::panics::{caught, on_blocking_pool};
+use super::transfer;
 use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
+use crate::model::running::{caught, on_blocking_pool};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
 
@@ -128,20 +129,21 @@ async fn run_handler(
             || entry.cache.is_some(),
         may_hold_floats: entry.shape().may_hold_floats,
         call,
-        _slot: slot,
+        slot,
     };
     match entry.descriptor.shim {
+        _ if entry.shape().has_transfers => Box::pin(transfer::run(entry, invocation, invalidation)).await,
         Shim::Async(shim) if is_heavy(&invocation.call) => {
             let caller = invocation.call.caller().clone();
-            Box::pin(chain.offload.start(caller, Box::pin(async move { shim(&invocation).await }))).await
+            Box::pin(chain.offload.start(caller, Box::pin(async move { shim(&invocation).await?.into_reply() }))).await
         }
-        Shim::Async(shim) => shim(&invocation).await,
-        Shim::Inline(shim) if !is_heavy(&invocation.call) => shim(&invocation),
+        Shim::Async(shim) => shim(&invocation).await?.into_reply(),
+        Shim::Inline(shim) if !is_heavy(&invocation.call) => shim(&invocation)?.into_reply(),
         Shim::Inline(shim) | Shim::Blocking(shim) => {
             on_blocking_pool(move || {
                 // Invalidate when the handler returns. Middleware may stop waiting long before that.
                 let _on_return = invalidation;
-                shim(&invocation)
+                shim(&invocation)?.into_reply()
             })
             .await
         }

@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -16,12 +17,13 @@ use super::lifetime::{supervise, until};
 use super::metrics::Metrics;
 use super::observe::{CallRecord, reported};
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
-use super::panics::{caught, on_blocking_pool, panicked};
 use super::rate::RateLimiter;
 use super::{AppDefinition, CallRequest, Hooks, Quota};
 use crate::handler::{
     Allowance, Call, CallContext, Deadline, DeadlineKind, Invocation, Origin, Reply, Slot, StateValues, States,
+    Transfers,
 };
+use crate::model::running::{caught, on_blocking_pool, panicked};
 use crate::model::{Caller, Capability, Error, Kind, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
@@ -76,16 +78,17 @@ impl Dispatcher {
     pub fn call<'a>(
         self: &'a Arc<Self>,
         entry: &'a Arc<Entry>,
-        request: CallRequest,
+        mut request: CallRequest,
     ) -> impl Future<Output = Result<Reply, Error>> {
         let record = CallRecord::begin(self.metrics.series(entry, request.origin.surface), entry, &request.origin);
         async move {
             let admitted = match request.outer.as_ref().and_then(|outer| outer.share(entry)) {
                 Some(shared) => request.origin.caller.authorize(entry).map(|()| shared),
-                None => self
-                    .admit(entry, &request.origin)
-                    .await
-                    .map(|slot| (slot, self.deadline(entry.timeout, &request.origin, record.started))),
+                None => match request.slot.take() {
+                    Some(slot) => Ok(slot),
+                    None => self.admit(entry, &request.origin).await,
+                }
+                .map(|slot| (slot, self.deadline(entry.timeout, &request.origin, record.started))),
             };
             let (slot, deadline) = match admitted {
                 Ok(admitted) => admitted,
@@ -105,7 +108,8 @@ impl Dispatcher {
                     let must_finish = is_in_command || entry.kind == Kind::Command;
                     let allowance = Allowance { slot: Arc::downgrade(&slot), deadline, must_finish };
                     let invoked_by = request.outer.and_then(|outer| outer.call);
-                    let (chain, call) = self.begin(entry, request.origin, arguments, allowance, invoked_by);
+                    let (chain, call) =
+                        self.begin(entry, request.origin, arguments, allowance, invoked_by, request.transfers);
                     let next = Next::new(chain, entry.clone(), call, slot);
                     pin!(supervise(next, request.cancel)).instrument(record.span.clone()).await
                 }
@@ -125,6 +129,12 @@ impl Dispatcher {
     /// Returns `None` if decoding could take long.
     fn decode_in_place(&self, entry: &Entry, input: &RawInput) -> Option<Result<Arguments, Error>> {
         let decode = || match input.size() {
+            // The limit of an upload is on its content, and not on its base64.
+            size if let Some(limit) =
+                entry.max_body.filter(|&limit| size as u64 > limit && !entry.shape().fields.has_uploads) =>
+            {
+                Some(Err(Error::too_large(format!("the input is larger than {} (`max_body`)", ByteSize(limit)))))
+            }
             size if size <= MAX_INLINE_WALK => Some(entry.shape().decoder.decode(input, self.settings.max_depth)),
             size if size <= MAX_INLINE_SCAN => entry.shape().decoder.scan(input, self.settings.max_depth).map(Ok),
             _ => None,
@@ -161,10 +171,11 @@ impl Dispatcher {
         let request_id = origin.request_id.clone();
         let deadline = Deadline::after(Instant::now(), self.settings.timeout, DeadlineKind::Fixed);
         let allowance = Allowance { slot: Arc::downgrade(&slot), deadline, must_finish: false };
-        let ((chain, call), entry) = (self.begin(entry, origin, Arguments::default(), allowance, None), entry.clone());
+        let (chain, call) = self.begin(entry, origin, Arguments::default(), allowance, None, None);
+        let entry = entry.clone();
         let suggest = async {
             let per_call = chain.states.build(&call, entry.completers[index].1.needs.into_iter()).await?;
-            let invocation = Invocation { call, per_call, wants_text: false, may_hold_floats: false, _slot: slot };
+            let invocation = Invocation { call, per_call, wants_text: false, may_hold_floats: false, slot };
             on_blocking_pool(move || (entry.completers[index].1.run)(&invocation, &typed)).await
         };
         let suggested = tokio::time::timeout(self.settings.timeout, caught(suggest)).await;
@@ -172,10 +183,11 @@ impl Dispatcher {
         suggested.map(Some).map_err(|error| reported(error, request_id.as_str(), "completion"))
     }
 
-    pub(super) async fn admit(&self, capability: &Capability, origin: &Origin) -> Result<Slot, Error> {
+    /// Checks the scopes and the rate limit, and takes a slot.
+    pub async fn admit(&self, capability: &Capability, origin: &Origin) -> Result<Slot, Error> {
         origin.caller.authorize(capability)?;
         if let Some(rate) = self.rate.as_ref().filter(|_| !origin.is_counted) {
-            Box::pin(rate.count_call(&origin.caller)).await?;
+            rate.count_call(&origin.caller)?;
         }
         let claim = self.slots.claim(&origin.caller, 1);
         let slot = match self.slots.try_take(claim) {
@@ -200,6 +212,7 @@ impl Dispatcher {
         arguments: Arguments,
         allowance: Allowance,
         invoked_by: Option<Call>,
+        transfers: Option<Box<Transfers>>,
     ) -> (Arc<Chain>, Call) {
         let chain = self.chain.read().unwrap_or_else(PoisonError::into_inner).clone();
         let call = Call::new(CallContext {
@@ -211,6 +224,7 @@ impl Dispatcher {
             arguments,
             allowance,
             invoked_by,
+            transfers,
         });
         (chain, call)
     }

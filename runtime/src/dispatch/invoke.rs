@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 use super::own_route::current_own_route;
 use super::request::OuterWork;
 use super::{CallRequest, Dispatcher, log_failure};
-use crate::handler::{Call, Invoker, Origin, Reply};
+use crate::handler::{Allowance, Call, Invoker, Origin, Reply};
 use crate::model::{Caller, Error, Kind, Surface};
 use crate::registry::Entry;
 use crate::schema::RawInput;
@@ -21,14 +21,14 @@ impl Invoker for Dispatcher {
     fn invoke<'a>(self: Arc<Self>, outer: &'a Call, id: &'a str, input: Bytes) -> BoxFuture<'a, Result<Reply, Error>> {
         Box::pin(async move {
             let (entry, context) = (self.target(outer, id)?, outer.context());
+            let allowance = Allowance { deadline: outer.current_deadline(), ..context.allowance.clone() };
             let request = CallRequest {
-                input: RawInput::Strict(input),
-                origin: Origin { is_counted: true, ..context.origin.clone() },
                 // A command must not be stopped halfway by a disconnect, so its inner calls are only signalled.
-                cancel: (!context.allowance.must_finish).then(|| outer.cancellation().clone()),
-                outer: Some(Box::new(OuterWork { allowance: context.allowance.clone(), call: Some(outer.clone()) })),
+                cancel: (!allowance.must_finish).then(|| outer.cancellation().clone()),
+                outer: Some(Box::new(OuterWork { allowance, call: Some(outer.clone()) })),
+                ..CallRequest::new(RawInput::Strict(input), Origin { is_counted: true, ..context.origin.clone() })
             };
-            self.call(entry, request).await
+            self.call_whole(entry, request, self.settings.max_body, None).await
         })
     }
 
@@ -69,6 +69,7 @@ impl Dispatcher {
             ),
             None => (Origin::local(Surface::Direct, caller), None),
         };
-        self.call(entry, CallRequest { outer, ..CallRequest::new(RawInput::Strict(input), origin) }).await
+        let request = CallRequest { outer, ..CallRequest::new(RawInput::Strict(input), origin) };
+        self.call_whole(entry, request, self.settings.max_body, None).await
     }
 }

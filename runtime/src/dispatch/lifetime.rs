@@ -8,6 +8,7 @@ use std::pin::pin;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::header::SET_COOKIE;
+use tokio::task::coop::unconstrained;
 use tokio::time::{sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -47,10 +48,11 @@ pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<
     };
     // The work is polled first, so no timer is created for a handler that finishes without waiting.
     let ended = tokio::select! {
-        biased;
-        result = pin!(work) => Ok(result),
-        error = interruption => Err(error),
-    };
+           biased;
+           result = pin!(work) => Ok(result),
+           // Work that is always ready uses up the task's budget, which must not keep the timer from firing.
+    error = unconstrained(interruption) => Err(error),
+       };
     running.finished = ended.is_ok();
     match ended? {
         Ok(reply) => Ok(with_headers(reply, call)),
@@ -61,8 +63,14 @@ pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<
 
 /// Waits for a deadline that ends the call.
 async fn expiry(call: &Call) -> Error {
-    let Some(deadline) = call.context().allowance.deadline else { return pending().await };
-    sleep_until(deadline.at).await;
+    let deadline = loop {
+        let Some(deadline) = call.current_deadline() else { return pending().await };
+        sleep_until(deadline.at).await;
+        // A transfer may have moved it meanwhile.
+        if call.current_deadline() == Some(deadline) {
+            break deadline;
+        }
+    };
     if deadline.kind == DeadlineKind::Advisory {
         call.cancel();
         return pending().await;

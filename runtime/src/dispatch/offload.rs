@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::Quota;
-use super::panics::on_blocking_pool;
+use crate::model::running::on_blocking_pool;
 use crate::model::{Caller, Error};
 
 /// The largest input that is read once on an async thread, by a scan or a typed parse. That takes about 1 ms.

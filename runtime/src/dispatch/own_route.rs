@@ -8,8 +8,8 @@ use tracing::Instrument;
 use super::Dispatcher;
 use super::lifetime::until;
 use super::observe::CallRecord;
-use super::panics::caught;
 use crate::handler::{Allowance, Deadline, DeadlineKind, Origin};
+use crate::model::running::caught;
 use crate::model::{Capability, Error, Kind};
 
 tokio::task_local! {

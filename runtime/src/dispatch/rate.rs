@@ -1,5 +1,6 @@
 //! The rate limit of each caller.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -8,7 +9,7 @@ use serde_json::json;
 
 use crate::model::{Caller, Error, Rate};
 
-const MAX_CALLERS: u64 = 100_000;
+const MAX_CALLERS: usize = 100_000;
 
 /// Enough for an MCP client to shake hands and fetch every list.
 const MIN_OTHER_REQUESTS: u32 = 8;
@@ -22,7 +23,7 @@ pub fn is_large(message_bytes: usize) -> bool {
 pub struct RateLimiter {
     rate: Rate,
     epoch: Instant,
-    allowances: moka::future::Cache<String, Arc<Allowances>>,
+    allowances: quick_cache::sync::Cache<String, Arc<Allowances>>,
 }
 
 /// Small requests that are not calls have their own allowance, so that a handshake does not use up a client's calls.
@@ -34,31 +35,27 @@ struct Allowances {
 
 impl RateLimiter {
     pub(super) fn new(rate: Rate) -> Self {
-        let forget_after = rate.per.min(Duration::from_hours(24 * 365));
-        let allowances = moka::future::Cache::builder().max_capacity(MAX_CALLERS).time_to_idle(forget_after);
-        Self {
-            rate,
-            epoch: Instant::now(),
-            allowances: allowances.eviction_policy(moka::policy::EvictionPolicy::lru()).build(),
-        }
+        Self { rate, epoch: Instant::now(), allowances: quick_cache::sync::Cache::new(MAX_CALLERS) }
     }
 
     /// Counts a call, or a large message of any kind.
-    pub async fn count_call(&self, caller: &Caller) -> Result<(), Error> {
-        self.spend(&self.allowances(caller).await.calls, self.rate.calls, "calls")
+    pub fn count_call(&self, caller: &Caller) -> Result<(), Error> {
+        self.spend(&self.allowances(caller).calls, self.rate.calls, "calls")
     }
 
     /// Counts a request that is not a call. A large one has been counted as a call already, before it was parsed.
-    pub async fn count_other_request(&self, caller: &Caller, message_bytes: usize) -> Result<(), Error> {
+    pub fn count_other_request(&self, caller: &Caller, message_bytes: usize) -> Result<(), Error> {
         if is_large(message_bytes) {
             return Ok(());
         }
         let limit = self.rate.calls.max(MIN_OTHER_REQUESTS);
-        self.spend(&self.allowances(caller).await.other_requests, limit, "requests besides calls")
+        self.spend(&self.allowances(caller).other_requests, limit, "requests besides calls")
     }
 
-    async fn allowances(&self, caller: &Caller) -> Arc<Allowances> {
-        self.allowances.get_with(format!("{:?}", caller.limit_key()), async { Arc::default() }).await
+    fn allowances(&self, caller: &Caller) -> Arc<Allowances> {
+        let key = format!("{:?}", caller.limit_key());
+        let Ok(allowances) = self.allowances.get_or_insert_with(&key, || Ok::<_, Infallible>(Arc::default()));
+        allowances
     }
 
     fn spend(&self, full_at: &AtomicU64, limit: u32, what: &str) -> Result<(), Error> {

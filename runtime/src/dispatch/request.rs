@@ -3,7 +3,7 @@
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::handler::{Allowance, Call, Deadline, DeadlineKind, Origin, Slot};
+use crate::handler::{Allowance, Call, Deadline, DeadlineKind, Origin, Slot, Transfers};
 use crate::model::Kind;
 use crate::registry::Entry;
 use crate::schema::RawInput;
@@ -16,6 +16,9 @@ pub(crate) struct CallRequest {
     /// call.
     pub cancel: Option<CancellationToken>,
     pub outer: Option<Box<OuterWork>>,
+    pub transfers: Option<Box<Transfers>>,
+    /// The slot of a call that the surface has admitted already, before it read a form.
+    pub slot: Option<Slot>,
 }
 
 /// The work that a call is a part of: another call, or a request to one of the app's own routes.
@@ -38,6 +41,6 @@ impl OuterWork {
 
 impl CallRequest {
     pub fn new(input: RawInput, origin: Origin) -> Self {
-        Self { input, origin, cancel: None, outer: None }
+        Self { input, origin, cancel: None, outer: None, transfers: None, slot: None }
     }
 }

@@ -11,7 +11,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use super::{Allowance, HeaderList, Notices, Origin, Progress, Reply, StateValues};
+use super::{Allowance, Deadline, HeaderList, Notices, Origin, Progress, Reply, StateValues, Transfers};
 use crate::model::{Caller, Capability, Error, Question, Surface};
 use crate::schema::Arguments;
 
@@ -25,6 +25,7 @@ pub(crate) struct CallContext {
     pub allowance: Allowance,
     pub invoker: Arc<dyn Invoker>,
     pub invoked_by: Option<Call>,
+    pub transfers: Option<Box<Transfers>>,
 }
 
 /// Runs the calls that a handler makes. The dispatcher implements it, and so does the call of a unit test.
@@ -174,8 +175,19 @@ impl Call {
     }
 
     /// When the call times out. On the command line, only a capability with its own `timeout` has a deadline.
+    ///
+    /// The default deadline moves on while an upload arrives, and ends when a stream has sent its first item.
     pub fn deadline(&self) -> Option<Instant> {
-        self.context().allowance.deadline.map(|deadline| deadline.at.into_std())
+        self.current_deadline().map(|deadline| deadline.at.into_std())
+    }
+
+    pub(crate) fn current_deadline(&self) -> Option<Deadline> {
+        let deadline = self.context().allowance.deadline?;
+        self.transfers().map_or(Some(deadline), |transfers| transfers.clock.applied_to(deadline))
+    }
+
+    pub(crate) fn transfers(&self) -> Option<&Transfers> {
+        self.context().transfers.as_deref()
     }
 
     /// The call that [invoked](Self::invoke) this one. It is `None` for a call that came straight from its caller.

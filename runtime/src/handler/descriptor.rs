@@ -4,10 +4,9 @@
 
 use futures_util::future::BoxFuture;
 
-use super::{Described, Invocation, Reply, StateKey, States};
-use crate::binding::Positional;
+use super::{Described, Invocation, Returned, StateKey, States};
+use crate::binding::{OutputType, Positional};
 use crate::model::{Case, Error, Kind, Stability};
-use crate::schema::TypeSchema;
 
 /// Every capability in the program, whichever package it is from.
 #[linkme::distributed_slice]
@@ -21,7 +20,7 @@ pub struct Descriptor {
     pub declaration: Declaration,
     pub kind: Kind,
     pub parameters: &'static [Described],
-    pub output: TypeSchema,
+    pub output: OutputType,
     pub cases: CaseSource,
     pub shim: Shim,
 }
@@ -58,6 +57,8 @@ pub enum Opt {
     /// The cache lifetime as it was written, and in milliseconds.
     Cache(&'static str, u64),
     Timeout(u64),
+    /// In bytes.
+    MaxBody(u64),
     Status(u16),
     Location(&'static str),
     Etag(&'static str),
@@ -98,9 +99,9 @@ pub enum CaseSource {
 /// Parses the arguments, calls the function and encodes its result.
 #[derive(Clone, Copy)]
 pub enum Shim {
-    Async(for<'a> fn(&'a Invocation) -> BoxFuture<'a, Result<Reply, Error>>),
-    Blocking(fn(&Invocation) -> Result<Reply, Error>),
-    Inline(fn(&Invocation) -> Result<Reply, Error>),
+    Async(for<'a> fn(&'a Invocation) -> BoxFuture<'a, Result<Returned<'a>, Error>>),
+    Blocking(fn(&Invocation) -> Result<Returned<'_>, Error>),
+    Inline(fn(&Invocation) -> Result<Returned<'_>, Error>),
 }
 
 /// A function of `complete(field = function)`, with its types erased.

@@ -13,7 +13,7 @@ pub struct Invocation {
     pub(crate) wants_text: bool,
     pub(crate) may_hold_floats: bool,
     /// This permit is held until the handler returns, which may be long after its caller has disconnected.
-    pub(crate) _slot: Slot,
+    pub(crate) slot: Slot,
 }
 
 impl Invocation {

@@ -15,7 +15,8 @@ impl Call {
     /// Calls another capability as the same caller. Pass `()` for an empty input.
     ///
     /// Calling its function would skip its scopes, validation, middleware, log line and metrics. They all apply here.
-    /// The inner call shares this call's slot, deadline, cancellation, progress and answers.
+    /// The inner call shares this call's slot, deadline, cancellation, progress and answers. A stream comes back as a
+    /// `Vec`, and a download as a [`File`](crate::File), if it fits in `--max-body`.
     ///
     /// ```standalone_crate
     /// use onefold::{Call, Error, Surface, capability, serde_json::json};

@@ -127,7 +127,7 @@ impl<T: Input> HeadersAsInput for T {}
 
 #[diagnostic::on_unimplemented(
     message = "a capability cannot take a request's raw body as its input, since only HTTP has one",
-    label = "take `onefold::File` instead, which carries bytes on every surface",
+    label = "take `onefold::Upload` instead, which carries bytes on every surface",
     note = "for a webhook that checks a signature, write an axum route, and add it with `App::routes_with`"
 )]
 pub trait BytesAsInput: Input {}

@@ -1,14 +1,15 @@
 //! A handler's result, encoded in one form that all surfaces use.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::HeaderList;
-use crate::model::{Error, File};
+use crate::model::{Download, Error, File};
 use crate::schema::first_non_finite;
 
 /// A successful result, as middleware sees it.
@@ -24,6 +25,15 @@ pub struct Reply {
 enum ReplyBody {
     Json(Bytes),
     File(Box<RawFile>),
+    Download(Arc<UnreadDownload>),
+}
+
+#[derive(Debug)]
+struct UnreadDownload {
+    /// The clones of a reply share it, and only one can send it.
+    download: Mutex<Option<Download>>,
+    /// Its media type, name and size.
+    json: Bytes,
 }
 
 /// A file's bytes as the handler returned them. The JSON form needs base64, so it is created only on demand.
@@ -43,6 +53,9 @@ impl Reply {
     }
 
     /// The output, as JSON text.
+    ///
+    /// The items of a stream have already been sent, so it is `[]`. For a [`Download`], it is an object with the
+    /// `media_type`, `name` and `size`.
     pub fn json(&self) -> &[u8] {
         self.json_bytes()
     }
@@ -73,29 +86,32 @@ impl Reply {
 
     /// The part of encoding that is compiled once, and not for each type.
     fn checked(json: Vec<u8>, written: serde_json::Result<()>, non_finite: Option<f64>) -> Result<Self, Error> {
-        written.map_err(|cause| Error::internal(format!("the output cannot be written as JSON: {cause}")))?;
-        match non_finite {
-            Some(float) => Err(Error::internal(format!("the output holds {float}, for which JSON has no number"))),
-            None => Ok(Self::of_json(json.into())),
-        }
+        check_encoded(written, non_finite).map(|()| Self::of_json(json.into()))
     }
 
     pub(crate) fn of_json(json: Bytes) -> Self {
         Self { body: ReplyBody::Json(json), text: None, headers: HeaderList::default() }
     }
 
-    pub(super) fn of_file(file: File) -> Self {
+    pub(crate) fn of_file(file: File) -> Self {
         let body = ReplyBody::File(Box::new(RawFile { file, json: OnceLock::new() }));
         Self { body, text: None, headers: HeaderList::default() }
     }
 
-    pub(super) fn with_text(self, text: String) -> Self {
+    pub(super) fn of_download(download: Download) -> Self {
+        let json = json!({ "media_type": download.media_type(), "name": download.name(), "size": download.size() });
+        let unread = UnreadDownload { download: Mutex::new(Some(download)), json: json.to_string().into() };
+        Self { body: ReplyBody::Download(unread.into()), text: None, headers: HeaderList::default() }
+    }
+
+    pub(crate) fn with_text(self, text: String) -> Self {
         Self { text: Some(text), ..self }
     }
 
     fn json_bytes(&self) -> &Bytes {
         match &self.body {
             ReplyBody::Json(json) => json,
+            ReplyBody::Download(unread) => &unread.json,
             ReplyBody::File(raw) => {
                 raw.json.get_or_init(|| serde_json::to_vec(&raw.file).expect("a file's JSON is only strings").into())
             }
@@ -117,14 +133,22 @@ impl Reply {
     pub(crate) fn file(&self) -> Result<File, Error> {
         match &self.body {
             ReplyBody::File(raw) => Ok(raw.file.clone()),
-            ReplyBody::Json(_) => self.parse(),
+            ReplyBody::Json(_) | ReplyBody::Download(_) => self.parse(),
         }
+    }
+
+    /// Takes the output of a capability that returns a download. Middleware may have returned a [`File`] instead.
+    pub(crate) fn take_download(&self) -> Result<Download, Error> {
+        let ReplyBody::Download(unread) = &self.body else { return self.file().map(Download::from) };
+        let download = unread.download.lock().unwrap_or_else(PoisonError::into_inner).take();
+        download.ok_or_else(|| Error::internal("middleware returned a download that has already been sent"))
     }
 
     /// A copy without spare capacity, to keep in the cache.
     pub(crate) fn compacted(self) -> Self {
         let body = match &self.body {
             ReplyBody::Json(json) => ReplyBody::Json(Bytes::copy_from_slice(json)),
+            ReplyBody::Download(_) => return self,
             ReplyBody::File(raw) => {
                 Self::of_file(File { data: Bytes::copy_from_slice(raw.file.bytes()), ..raw.file.clone() }).body
             }
@@ -135,9 +159,17 @@ impl Reply {
     /// About how many bytes of memory it holds.
     pub(crate) fn size(&self) -> usize {
         let body = match &self.body {
-            ReplyBody::Json(json) => json.len(),
+            ReplyBody::Json(_) | ReplyBody::Download(_) => self.json().len(),
             ReplyBody::File(raw) => raw.file.bytes().len(),
         };
         body + self.headers.size() + self.text.as_ref().map_or(0, String::len)
+    }
+}
+
+pub(super) fn check_encoded(written: serde_json::Result<()>, non_finite: Option<f64>) -> Result<(), Error> {
+    written.map_err(|cause| Error::internal(format!("the output cannot be written as JSON: {cause}")))?;
+    match non_finite {
+        Some(float) => Err(Error::internal(format!("the output holds {float}, for which JSON has no number"))),
+        None => Ok(()),
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use futures_util::future::BoxFuture;
 
 use super::parameter::{Headers, LeftOut, Ordinary, RawBody, State};
-use super::{Completer, Reply, StateKey, States};
+use super::{Completer, Returned, StateKey, States};
 use crate::model::{Case, Cases, Error, Patch};
 
 #[diagnostic::on_unimplemented(
@@ -25,7 +25,7 @@ impl<E: Into<Error>> Failure for E {
     }
 }
 
-type Split<Returned, T> = fn(Returned) -> Result<T, Error>;
+type Split<R, T> = fn(R) -> Result<T, Error>;
 
 /// Selects an item by the type `T`. rustc uses an inherent item if its `impl` applies, and [`Otherwise`] if not.
 pub struct Ask<T>(PhantomData<T>);
@@ -94,8 +94,8 @@ pub fn rendered<'a, T: ?Sized>(render: impl FnOnce(&'a T) -> String, output: &'a
 // Inlining compiles it with its handler, so editing one handler does not recompile this module for all of them.
 #[inline(always)]
 pub fn boxed<'a>(
-    future: impl Future<Output = Result<Reply, Error>> + Send + 'a,
-) -> BoxFuture<'a, Result<Reply, Error>> {
+    future: impl Future<Output = Result<Returned<'a>, Error>> + Send + 'a,
+) -> BoxFuture<'a, Result<Returned<'a>, Error>> {
     Box::pin(future)
 }
 

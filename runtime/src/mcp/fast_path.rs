@@ -110,7 +110,8 @@ impl FastRequest {
             ("2.0", "tools/call", Some(name), arguments) => {
                 let is_shadowed = server.search.as_ref().is_some_and(|search| search.tool(name).is_some());
                 let tool = server.catalog.tool(name).filter(|tool| tool.name() == name && !is_shadowed)?;
-                (!tool.published(server.settings()).has_header_params).then_some(())?;
+                (!tool.published(server.settings()).has_header_params && !tool.entry.shape().has_transfers)
+                    .then_some(())?;
                 FastMethod::Call(tool.entry.clone(), envelope::arguments(arguments, message))
             }
             ("2.0", "tools/list", None, None) => FastMethod::List,

@@ -5,6 +5,9 @@ use serde_json::Value;
 
 use super::{Answer, Answers, Code, Error};
 
+/// The `_meta` key with which an MCP client asks for only the first items of a stream.
+pub(crate) const MAX_ITEMS_META: &str = "dev.onefold/max-items";
+
 /// Provides the cases of an `input` type. `cases = function` does the same for one capability.
 pub trait Cases {
     /// The cases, with distinct names.
@@ -29,6 +32,8 @@ pub struct Case {
     pub(crate) input: String,
     pub(crate) expected: Expected,
     pub(crate) answers: Answers,
+    /// How many items of a stream are read.
+    pub(crate) take: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +52,7 @@ impl Case {
     pub fn new(name: impl Into<String>, input: impl Serialize) -> Self {
         let input = serde_json::to_string(&input).expect("a case's input must be JSON");
         let input = if input == "null" { "{}".into() } else { input };
-        Self { name: name.into(), input, expected: Expected::Success, answers: Answers::new() }
+        Self { name: name.into(), input, expected: Expected::Success, answers: Answers::new(), take: None }
     }
 
     /// Expects an output that contains this value. Objects may have extra members, and everything else must be equal.
@@ -76,6 +81,18 @@ impl Case {
     #[track_caller]
     pub fn answering(mut self, key: impl Into<String>, answer: impl Serialize) -> Self {
         self.answers.insert(key.into(), Answer::up_front(&as_on_the_wire(&answer).to_string()));
+        self
+    }
+
+    /// Reads only the first `count` items of a stream, so that a stream that never ends can have a case.
+    ///
+    /// # Panics
+    /// If `count` is 0.
+    #[must_use]
+    #[track_caller]
+    pub fn take(mut self, count: usize) -> Self {
+        assert!(count > 0, "a case must take at least one item");
+        self.take = Some(count);
         self
     }
 

@@ -1,7 +1,7 @@
 //! The error type that all surfaces share.
 
 use std::convert::Infallible;
-use std::fmt;
+use std::{fmt, io};
 
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -187,9 +187,11 @@ impl Error {
 
     fn caused_by(cause: &(dyn std::error::Error + 'static)) -> Self {
         let chain = || std::iter::successors(Some(cause), |cause| cause.source());
-        // An `Error` that was wrapped in `anyhow` or a box keeps its code.
-        let own = chain().find_map(|cause| cause.downcast_ref::<Self>()).filter(|own| own.code() != Code::Internal);
-        own.cloned().unwrap_or_else(|| Self::internal(chain().map(ToString::to_string).collect::<Vec<_>>().join(": ")))
+        // An `Error` that was wrapped in `anyhow`, a box or an `io::Error` keeps its code.
+        let in_io = |cause: &io::Error| cause.get_ref()?.downcast_ref::<Self>().cloned();
+        let own = chain().find_map(|cause| cause.downcast_ref().cloned().or_else(|| in_io(cause.downcast_ref()?)));
+        let own = own.filter(|own| own.code() != Code::Internal);
+        own.unwrap_or_else(|| Self::internal(chain().map(ToString::to_string).collect::<Vec<_>>().join(": ")))
     }
 }
 
@@ -225,8 +227,15 @@ internal_from! {
     anyhow::Error: |cause| cause.as_ref(),
     Box<dyn std::error::Error>: |cause| &*cause,
     Box<dyn std::error::Error + Send + Sync>: |cause| &*cause,
-    std::io::Error: |cause| &cause,
+    io::Error: |cause| &cause,
     serde_json::Error: |cause| &cause,
+}
+
+/// Converting the result back gives the same error.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
 }
 
 impl From<Infallible> for Error {

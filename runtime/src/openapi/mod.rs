@@ -6,6 +6,7 @@
 mod request;
 mod response;
 mod schemas;
+mod upload;
 
 use std::collections::BTreeSet;
 

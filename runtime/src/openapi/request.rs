@@ -7,7 +7,9 @@ use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn, ParameterS
 use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
 use utoipa::openapi::{ContentBuilder, Deprecated, RefOr, Required, Schema};
 
+use super::response::takes_range;
 use super::schemas::{Schemas, verbatim};
+use super::upload;
 use crate::binding::{Field, Form, NULL, Place, Route};
 use crate::handler::States;
 use crate::model::prose::nonempty;
@@ -43,18 +45,21 @@ impl<'a> OperationRequest<'a> {
 
     pub fn parameters(&self) -> Vec<Parameter> {
         let fields = &self.entry.shape().fields;
-        let named = fields.iter().filter(|field| self.route.place(&field.name) != Place::Body);
-        let others = (fields.open && !self.route.has_body()).then(|| self.other_keys());
+        let named = fields.iter().filter(|field| self.place(&field.name) != Place::Body);
+        let others = (fields.open && !self.route.takes_json(fields)).then(|| self.other_keys());
         let answers = self.entry.needs().any(|state| state == States::CALL).then(|| self.answers());
         let parameters = named.map(|field| self.parameter(field)).chain(self.null_key()).chain(others);
         parameters.chain(self.conditions()).chain(answers).collect()
     }
 
+    fn place(&self, field: &str) -> Place {
+        self.route.place(&self.entry.shape().fields, field)
+    }
+
     /// Describes `null=FIELD`, if null means something else than leaving a key out for some field.
     fn null_key(&self) -> Option<Parameter> {
         let fields = &self.entry.shape().fields;
-        let nullable =
-            fields.iter().filter(|field| field.needs_null() && self.route.place(&field.name) == Place::Query);
+        let nullable = fields.iter().filter(|field| field.needs_null() && self.place(&field.name) == Place::Query);
         let names: Vec<_> = nullable.map(|field| &field.name).collect();
         let schema = json!({ "type": "array", "items": { "type": "string", "enum": names }, "uniqueItems": true });
         let parameter = ParameterBuilder::new()
@@ -74,26 +79,32 @@ impl<'a> OperationRequest<'a> {
             (IF_MATCH, "If-Match", "Fail with 412 unless the `ETag` is one of these."),
             (IF_NONE_MATCH, "If-None-Match", "Send no output if the `ETag` is one of these."),
         ];
-        let is_checked = self.entry.kind == Kind::Query && self.entry.response_headers.etag.is_some();
+        let is_checked = self.entry.kind == Kind::Query && self.entry.sends_etag();
         let checked =
             conditions.into_iter().filter(move |(header, ..)| is_checked && !self.route.headers.binds(header));
-        checked.map(|(_, name, description)| tags_header(name, description).build())
+        let ranges = [
+            ("Range", "Send only these bytes, as in `bytes=1000-`."),
+            ("If-Range", "Ignore `Range` unless the `ETag` is this one."),
+        ];
+        let ranges = ranges.into_iter().filter(|_| takes_range(self.entry, self.route));
+        let all = checked.map(|(_, name, description)| (name, description)).chain(ranges);
+        all.map(|(name, description)| header_parameter(name, description).build())
     }
 
     /// A note for the operation's description, about a rule that parameters cannot express.
     pub fn caveat(&self) -> &'static str {
         let has_forms = IN_PLACE.iter().any(|keyword| self.input.keyword(&self.input.root, keyword).is_some());
-        match has_forms && !self.route.has_body() {
+        match has_forms && !self.route.takes_json(&self.entry.shape().fields) {
             true => "The input has several forms, and the parameters of one request must together make one of them.",
             false => "",
         }
     }
 
     fn parameter(&self, field: &Field) -> Parameter {
-        let place = self.route.place(&field.name);
+        let place = self.place(&field.name);
         if let (Place::Header(header), true) = (place, self.route.headers.if_match == Some(&field.name)) {
             let description = format!("{}\n\nSend it as an `ETag`, in quotes.", field.description);
-            return tags_header(header, description.trim()).required(required(field.required)).build();
+            return header_parameter(header, description.trim()).required(required(field.required)).build();
         }
         let (name, parameter_in) = match place {
             Place::Path => (&*field.name, ParameterIn::Path),
@@ -173,8 +184,11 @@ impl<'a> OperationRequest<'a> {
 
     pub fn body(&self) -> Option<RequestBody> {
         let fields = &self.entry.shape().fields;
-        let in_body = |name: &str| self.route.place(name) == Place::Body;
-        if !self.route.has_body() || !(fields.open || fields.iter().any(|field| in_body(&field.name))) {
+        let in_body = |name: &str| self.place(name) == Place::Body;
+        if fields.has_uploads {
+            return Some(upload::body(fields));
+        }
+        if !self.route.takes_json(fields) || !(fields.open || fields.iter().any(|field| in_body(&field.name))) {
             return None;
         }
         let mut schema = self.input.root.clone();
@@ -243,7 +257,7 @@ impl<'a> OperationRequest<'a> {
     }
 }
 
-fn tags_header(name: &str, description: &str) -> ParameterBuilder {
+fn header_parameter(name: &str, description: &str) -> ParameterBuilder {
     let schema = verbatim(json!({ "type": "string" }));
     ParameterBuilder::new()
         .name(name)

@@ -6,7 +6,7 @@ use utoipa::openapi::header::{Header, HeaderBuilder};
 use utoipa::openapi::{Content, ContentBuilder, Ref, Response, ResponseBuilder, Responses, ResponsesBuilder};
 
 use super::schemas::{PROBLEM, Schemas, verbatim};
-use crate::binding::{HttpOutput, Route};
+use crate::binding::{HttpOutput, ItemFormat, Route};
 use crate::model::{Case, Code, Expected, Kind, prose};
 use crate::registry::{Direction, Entry};
 use crate::schema::{Json, Validator};
@@ -20,7 +20,7 @@ pub(super) fn all(entry: &Entry, route: Route, cases: &[Case], schemas: &Schemas
     let codes = entry.known_failures(cases, needs_token).into_iter();
     let described =
         codes.map(|code| (code.http_status().to_string(), failure(&format!("`{code}`: {}", code.meaning()))));
-    let is_checked = entry.kind == Kind::Query && entry.response_headers.etag.is_some();
+    let is_checked = entry.kind == Kind::Query && entry.sends_etag();
     let not_modified = (is_checked && route.method == "GET").then(|| {
         let response = ResponseBuilder::new().description("The `ETag` is one of those in `If-None-Match`.");
         ("304", response.header("ETag", text_header(ETAG)).build())
@@ -29,7 +29,13 @@ pub(super) fn all(entry: &Entry, route: Route, cases: &[Case], schemas: &Schemas
         ("412", failure("`refused`, with the reason `precondition_failed`: the `ETag` is not the expected one."))
     });
 
-    responses.responses_from_iter(described).responses_from_iter(not_modified.into_iter().chain(stale)).build()
+    let ranged = takes_range(entry, route).then(|| {
+        let part = download(ResponseBuilder::new()).description("The bytes that `Range` asks for.");
+        let part = part.header("Content-Range", text_header("Which bytes these are, and how many the file has."));
+        [("206", part.build()), ("416", failure("`invalid_input`: `Range` asks for none of the file's bytes."))]
+    });
+    let conditional = not_modified.into_iter().chain(stale).chain(ranged.into_iter().flatten());
+    responses.responses_from_iter(described).responses_from_iter(conditional).build()
 }
 
 fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
@@ -48,6 +54,8 @@ fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
             .description("The file's bytes, under its own media type.")
             .header("Content-Disposition", text_header("The name to save the file under, if it has one."))
             .content("*/*", Content::default()),
+        HttpOutput::Download => download(response),
+        HttpOutput::Items => items(response, entry, cases, schemas),
         HttpOutput::Empty | HttpOutput::Json => {
             let content = ContentBuilder::new()
                 .schema(Some(schemas.publish(entry, Direction::Output, output.root.clone())))
@@ -57,6 +65,42 @@ fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
         }
     }
     .build()
+}
+
+pub(super) fn takes_range(entry: &Entry, route: Route) -> bool {
+    matches!(entry.shape().returns.http(), HttpOutput::Download) && route.method == "GET"
+}
+
+fn download(response: ResponseBuilder) -> ResponseBuilder {
+    response
+        .description("The file's bytes, under its own media type.")
+        .header("Content-Disposition", text_header("`attachment`, with the name to save the file under."))
+        .header("Accept-Ranges", text_header("`bytes` if the download can be resumed."))
+        .header("ETag", text_header("The version of the file, if it has one, for `If-Range` and `If-None-Match`."))
+        .content("*/*", Content::default())
+}
+
+/// `itemSchema` is from OpenAPI 3.2. Tools for 3.1 ignore it, so `schema` has the item type too.
+fn items(response: ResponseBuilder, entry: &Entry, cases: &[Case], schemas: &Schemas) -> ResponseBuilder {
+    let array = &entry.shape().output.root;
+    let publish = |schema: &Value| Some(schemas.publish(entry, Direction::Output, schema.clone()));
+    let content = |format| match format {
+        ItemFormat::Array => {
+            ContentBuilder::new().schema(publish(array)).examples_from_iter(whole_outputs(entry, cases))
+        }
+        ItemFormat::Csv => ContentBuilder::new().schema(Some(verbatim(json!({ "type": "string" })))),
+        ItemFormat::Lines | ItemFormat::Events => {
+            let item = publish(&array["items"]);
+            ContentBuilder::new().extensions(Some([("itemSchema", json!(item))].into_iter().collect())).schema(item)
+        }
+    };
+    let description = "The items as they come, in the format that `Accept` chooses. Events end with an `end` event, \
+     or with an `error` event that holds the problem. In the other formats, a failure after the first item breaks \
+     the connection.";
+    let response = response.description(description);
+    ItemFormat::ALL
+        .into_iter()
+        .fold(response, |response, (name, format)| response.content(name, content(format).build()))
 }
 
 /// The expected outputs that can be examples. A case may expect only part of an output, which would not match the

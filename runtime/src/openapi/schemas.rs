@@ -34,8 +34,8 @@ impl<'a> Schemas<'a> {
     pub fn of(entries: impl Iterator<Item = &'a Entry>) -> Self {
         let schemas = entries.flat_map(|entry| Direction::BOTH.map(|direction| (entry, direction)));
         let is_json = |(entry, direction): &(&Entry, _)| match entry.shape().returns.http() {
-            HttpOutput::Empty | HttpOutput::Json => true,
-            HttpOutput::File => *direction == Direction::Input,
+            HttpOutput::Empty | HttpOutput::Json | HttpOutput::Items => true,
+            HttpOutput::File | HttpOutput::Download => *direction == Direction::Input,
         };
         Self(TypeCatalog::new(schemas.filter(is_json), &[PROBLEM]))
     }

@@ -4,13 +4,14 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::Reference;
 use super::facts::Returned;
 use super::text::pretty;
-use crate::binding::{HttpOutput, ToolOutput, shell_word};
-use crate::model::{ANSWERS_META, Case, Expected, Settings, Surface};
+use crate::binding::{Fields, HttpCall, HttpOutput, ToolOutput, shell_word};
+use crate::model::{ANSWERS_META, Case, Expected, File, MAX_ITEMS_META, Settings, Surface};
 use crate::registry::Entry;
 use crate::schema::Json;
 use crate::targets::input_of;
@@ -78,6 +79,9 @@ impl Spelling<'_> {
         lines.extend(
             request.headers.iter().map(|(name, value)| format!("-H {}", shell_word(&format!("{name}: {value}")))),
         );
+        let (feed, upload) = curl_uploads(&request, &shape.fields);
+        lines[0].insert_str(0, &feed);
+        lines.extend(upload);
         if let Some(body) = request.body.filter(|body| body != "{}") {
             lines.push("-H 'Content-Type: application/json'".into());
             lines.push(format!("-d {}", shell_word(&pretty(&body).replace('\n', "\n  "))));
@@ -87,13 +91,18 @@ impl Spelling<'_> {
                 let status = self.entry.failure_status(self.case, *code);
                 (status, Some(json!({ "status": status, "code": code })))
             }
-            (_, HttpOutput::File) => {
+            (_, HttpOutput::Items) if self.case.take.is_some() => {
+                lines.push(format!("-N -H 'Accept: application/x-ndjson'{}", self.head()));
+                (self.entry.status(), self.output())
+            }
+            (_, HttpOutput::File | HttpOutput::Download) => {
                 lines.push("-o output".into());
                 (self.entry.status(), None)
             }
-            (_, HttpOutput::Empty | HttpOutput::Json) => (self.entry.status(), self.output()),
+            (_, HttpOutput::Empty | HttpOutput::Json | HttpOutput::Items) => (self.entry.status(), self.output()),
         };
-        Some(example(Surface::Http, "curl", lines.join(" \\\n  "), format!("Answers {status}"), holds))
+        let outcome = format!("Answers {status}{}", self.in_lines(self.case.take.is_some()));
+        Some(example(Surface::Http, "curl", lines.join(" \\\n  "), outcome, holds))
     }
 
     fn tool(&self) -> Option<Example> {
@@ -102,6 +111,7 @@ impl Spelling<'_> {
             (Expected::Fails(code), ..) => ("Sets `isError`, and its text is JSON", Some(json!({ "code": code }))),
             (_, ToolOutput::Object, Some(data)) => ("Returns `structuredContent`", Some(data)),
             (_, ToolOutput::Wrapped, Some(data)) => ("Returns `structuredContent`", Some(json!({ "result": data }))),
+            (_, ToolOutput::Items, Some(data)) => ("Returns `structuredContent`", Some(json!({ "items": data }))),
             (_, ToolOutput::Blocks, _) | (.., None) => ("Succeeds", None),
         };
         Some(self.message("MCP", "tools/call", &params, outcome, holds))
@@ -137,11 +147,11 @@ impl Spelling<'_> {
 
     /// `params` is the members of an object, without its braces.
     fn message(&self, label: &'static str, method: &str, params: &str, outcome: &str, holds: Option<Value>) -> Example {
-        let meta = self.case.answers_header().map(|answers| format!(r#","_meta":{{"{ANSWERS_META}":{answers}}}"#));
-        let call = format!(
-            r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{{params}{}}}}}"#,
-            meta.unwrap_or_default()
-        );
+        let answers = self.case.answers_header().map(|answers| format!(r#""{ANSWERS_META}":{answers}"#));
+        let meta: Vec<_> =
+            answers.into_iter().chain(self.case.take.map(|count| format!(r#""{MAX_ITEMS_META}":{count}"#))).collect();
+        let meta = if meta.is_empty() { String::new() } else { format!(r#","_meta":{{{}}}"#, meta.join(",")) };
+        let call = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{{{params}{meta}}}}}"#);
         example(Surface::Mcp, label, pretty(&call), outcome.into(), holds)
     }
 
@@ -157,12 +167,22 @@ impl Spelling<'_> {
             Expected::Fails(code) => (code.exit_code(), Some(json!({ "code": code }))),
             _ => (0, self.output()),
         };
-        if holds.is_some() {
+        if holds.is_some() || self.case.take.is_some() {
             words.insert(words.iter().position(|word| word == "--").unwrap_or(words.len()), own_flag("json"));
         }
         // If the app is mounted in another program, its name has several words.
         let call = wrapped(self.reference.registry.info.name.split(' ').chain(words.iter().map(String::as_str)));
-        Some(example(Surface::Cli, "Command", call, format!("Exits {exit}"), holds))
+        let outcome = format!("Exits {exit}{}", self.in_lines(self.entry.streams() && holds.is_some()));
+        Some(example(Surface::Cli, "Command", call + &self.head(), outcome, holds))
+    }
+
+    /// Ends a pipeline after the items that the case takes.
+    fn head(&self) -> String {
+        self.case.take.filter(|_| self.case.succeeds()).map(|count| format!(" | head -n {count}")).unwrap_or_default()
+    }
+
+    fn in_lines(&self, applies: bool) -> &'static str {
+        if applies && self.case.succeeds() { " and gives a line for each item" } else { "" }
     }
 
     fn output(&self) -> Option<Value> {
@@ -176,6 +196,30 @@ impl Spelling<'_> {
     fn data(&self) -> Option<Value> {
         self.output().filter(|_| Returned::by(self.entry) == Returned::Data)
     }
+}
+
+/// The start of a pipeline that gives curl a case's file, and curl's arguments for it. Several files need paths.
+fn curl_uploads(request: &HttpCall, fields: &Fields) -> (String, Vec<String>) {
+    let part = |(field, file): &(String, File), path: &str| {
+        let name = file.name().unwrap_or_default().replace('\\', r"\\");
+        format!("-F {}", shell_word(&format!("{field}=@{path};filename=\"{name}\";type={}", file.media_type())))
+    };
+    let [only @ (_, file)] = &request.files[..] else {
+        return (String::new(), request.files.iter().zip(1..).map(|(it, n)| part(it, &format!("file{n}"))).collect());
+    };
+    let feed = match str::from_utf8(file.bytes()).ok().filter(|text| !text.contains(char::is_control)) {
+        Some(text) => format!("printf %s {} | ", shell_word(text)),
+        None => format!("echo {} | base64 -d | ", BASE64_STANDARD.encode(file.bytes())),
+    };
+    let media_type = format!("-H {}", shell_word(&format!("Content-Type: {}", file.media_type())));
+    (
+        feed,
+        if request.raw_file(fields).is_some() {
+            vec![media_type, "--data-binary @-".into()]
+        } else {
+            vec![part(only, "-")]
+        },
+    )
 }
 
 fn example(surface: Surface, label: &'static str, call: String, outcome: String, holds: Option<Value>) -> Example {

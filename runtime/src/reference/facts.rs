@@ -1,5 +1,7 @@
 //! The information on a capability's page, other than its types and examples.
 
+use bytesize::ByteSize;
+
 use super::Reference;
 use crate::binding::{HttpOutput, OutputKind, Place, ToolOutput, flag_name};
 use crate::handler::Benchmark;
@@ -58,11 +60,13 @@ pub(super) fn surfaces(reference: &Reference, entry: &Entry) -> Vec<Fact> {
 }
 
 pub(super) fn policies(entry: &Entry) -> Vec<Fact> {
-    vec![
+    let mut facts = vec![
         fact("Benchmark", [entry.benchmark], ""),
         fact("Cache", [entry.cache.map_or("off".into(), |(written, _)| format!("{written:?}"))], ""),
         fact("Timeout", entry.timeout.map(humantime::format_duration), "the app's"),
-    ]
+    ];
+    facts.extend(entry.max_body.map(|bytes| fact("Largest body", [ByteSize(bytes)], "")));
+    facts
 }
 
 pub(super) const FAILURES_NOTE: &str = "These are the failures that its cases and its attribute show; a call may fail \
@@ -76,11 +80,11 @@ pub(super) fn failures(entry: &Entry) -> Vec<Code> {
 
 /// How the route and the subcommand receive an input field. A field in the JSON body needs no entry.
 pub(super) fn bindings(entry: &Entry, field: &str) -> Vec<(&'static str, String)> {
-    let in_route = entry.route.and_then(|route| match route.place(field) {
+    let in_route = entry.route.and_then(|route| match route.place(&entry.shape().fields, field) {
         Place::Path => Some(("in the path", String::new())),
         Place::Query => Some(("in the query", String::new())),
         Place::Header(header) => Some(("header", header.into())),
-        Place::Body => None,
+        Place::Body => entry.shape().fields.has_uploads.then(|| ("upload", String::new())),
     });
     let in_command =
         entry.command.as_ref().map(|command| match command.positionals.iter().find(|p| p.field == field) {
@@ -103,8 +107,8 @@ impl Returned {
     pub fn by(entry: &Entry) -> Self {
         match entry.shape().returns {
             OutputKind::Nothing => Self::Nothing,
-            OutputKind::Text | OutputKind::Object | OutputKind::Value => Self::Data,
-            OutputKind::File | OutputKind::Content | OutputKind::Messages => Self::Media,
+            OutputKind::Text | OutputKind::Object | OutputKind::Value | OutputKind::Items => Self::Data,
+            OutputKind::File | OutputKind::Download | OutputKind::Content | OutputKind::Messages => Self::Media,
         }
     }
 }
@@ -115,8 +119,21 @@ pub(super) fn note(entry: &Entry, direction: Direction) -> &'static str {
     let is_tool_data = entry.tool.is_some() && Returned::by(entry) == Returned::Data;
     match (direction, returns.http(), returns.tool()) {
         (Direction::Input, ..) if fields.iter().len() == 0 && !fields.open => "It takes no fields.",
+        (Direction::Input, ..) if fields.has_uploads => {
+            "On HTTP, an upload is the request's body, or a part of a `multipart/form-data` form. The command line \
+             takes a path, or `-` for stdin. MCP takes the JSON form."
+        }
         (Direction::Input, ..) => "",
         (_, HttpOutput::Empty, _) => "It returns nothing.",
+        (_, HttpOutput::Items, _) | (.., ToolOutput::Items) => {
+            "It is a stream, which is sent item by item. HTTP sends a JSON array, or what `Accept` asks for: \
+             `application/x-ndjson`, `text/event-stream` or `text/csv`. The command line has `--json` and `--csv`. \
+             An MCP tool returns the first items as `{\"items\": [..], \"complete\": ..}`."
+        }
+        (_, HttpOutput::Download, _) => {
+            "It is a download. HTTP answers with the file's bytes, and the command line writes them to `--output`. \
+             An MCP tool embeds a small file, and links to a large one."
+        }
         (_, HttpOutput::File, _) if entry.route.is_some() => {
             "HTTP answers with the file's bytes, under its own media type."
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::selection::enclosing_module;
 use super::{Info, Shape};
-use crate::binding::{CommandLine, RequestHeaders, ResponseHeaders, Route, Template};
+use crate::binding::{CommandLine, Delivery, RequestHeaders, ResponseHeaders, Route, Template};
 use crate::handler::{Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, Opt, StateKey};
 use crate::model::{Capability, Case, Code, Error, Expected, Hints, Kind, Stability, Surface, prose};
 use crate::schema::RawInput;
@@ -29,6 +29,7 @@ pub(crate) struct Entry {
     /// The cache lifetime, as it was written and as a duration.
     pub cache: Option<(&'static str, Duration)>,
     pub timeout: Option<Duration>,
+    pub max_body: Option<u64>,
     pub(super) status: Option<u16>,
     // These are built on first use, so that a subcommand starts as fast in a large app as in a small one.
     description: OnceLock<String>,
@@ -108,6 +109,7 @@ impl Entry {
             benchmark: option!(options, Opt::Benchmark(policy) => policy).unwrap_or(Benchmark::Required),
             cache: option!(options, Opt::Cache(text, millis) => (text, Duration::from_millis(millis))),
             timeout: option!(options, Opt::Timeout(millis) => Duration::from_millis(millis)),
+            max_body: option!(options, Opt::MaxBody(bytes) => bytes),
             status: option!(options, Opt::Status(status) => status),
             description: OnceLock::new(),
             shape: OnceLock::new(),
@@ -177,6 +179,15 @@ impl Entry {
         }
     }
 
+    pub fn streams(&self) -> bool {
+        matches!(self.descriptor.output.delivery, Delivery::Items)
+    }
+
+    /// Whether its HTTP response can have an `ETag`, against which Onefold checks conditions.
+    pub fn sends_etag(&self) -> bool {
+        self.response_headers.etag.is_some() || matches!(self.descriptor.output.delivery, Delivery::Download)
+    }
+
     /// The HTTP status of a success.
     pub fn status(&self) -> u16 {
         self.status.unwrap_or_else(|| self.shape().returns.http().default_status())
@@ -199,7 +210,8 @@ impl Entry {
             || self.resource.is_some_and(|template| !template.is_plain());
         let takes_nothing = || -> Result<_, Error> { decoder.decode(&RawInput::Strict("{}".into()), 1) };
         if cases.is_empty() && self.kind == Kind::Query && !has_placeholder && takes_nothing().is_ok() {
-            cases.push(Case::new("default", json!({})));
+            // A stream may never end.
+            cases.push(Case { take: self.streams().then_some(1), ..Case::new("default", json!({})) });
         }
         cases
     }
@@ -218,6 +230,7 @@ impl Entry {
             Code::Unauthenticated | Code::Forbidden if needs_token => true,
             Code::InputRequired if cases.iter().any(|case| !case.answers.is_empty()) => true,
             Code::Timeout if self.timeout.is_some() => true,
+            Code::TooLarge if self.max_body.is_some() || self.shape().fields.has_uploads => true,
             _ => cases.iter().any(|case| matches!(case.expected, Expected::Fails(failure) if failure == *code)),
         };
         Code::ALL.iter().copied().filter(is_known).collect()

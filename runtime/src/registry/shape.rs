@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::binding::{Fields, OutputKind};
+use crate::binding::{Delivery, Fields, OutputKind};
 use crate::handler::{Described, Descriptor};
 use crate::schema::{self, Decoder, Exact, Types, each_subschema};
 
@@ -13,6 +13,8 @@ pub(crate) struct Shape {
     pub returns: OutputKind,
     /// Whether the output can contain a float, and therefore a NaN.
     pub may_hold_floats: bool,
+    /// Whether it takes an upload, or returns a stream or a download.
+    pub has_transfers: bool,
 }
 
 impl Shape {
@@ -22,10 +24,12 @@ impl Shape {
             Described::State(_) => None,
         });
         let decoder = Decoder::new(&by_value.collect::<Vec<_>>())?;
-        let output = schema::output(descriptor.output);
+        let output = schema::output(descriptor.output.schema);
         let may_hold_floats = output.definitions.values().chain([&output.root]).any(allows_floats);
         let returns = OutputKind::of(descriptor.output, &output);
-        Ok(Self { fields: Fields::of(&decoder.schema), decoder, returns, may_hold_floats, output })
+        let fields = Fields::of(&decoder.schema);
+        let has_transfers = fields.has_uploads || !matches!(descriptor.output.delivery, Delivery::Whole);
+        Ok(Self { fields, decoder, returns, may_hold_floats, has_transfers, output })
     }
 
     pub fn input(&self) -> &Exact {

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, hash_map};
 use std::sync::Arc;
 
 use super::Entry;
-use crate::binding::{CommandLine, Fields};
-use crate::handler::StateKey;
+use crate::binding::{CommandLine, Delivery, Fields};
+use crate::handler::{Shim, StateKey};
 use crate::model::Error;
 
 /// The problems of an app. They are collected so that one start reports all of them.
@@ -110,9 +110,11 @@ impl Problems {
         let mut found = Vec::new();
         found.extend(entry.routes().flat_map(|route| route.problems(fields)));
         found.extend(entry.route.iter().flat_map(|route| route.headers.problems(fields)));
-        if !entry.response_headers.is_empty() {
+        let unfit = unfit_for_transfers(entry);
+        if !entry.response_headers.is_empty() && unfit.is_empty() {
             found.extend(entry.response_headers.problems(&Fields::of(&shape.output)));
         }
+        found.extend(unfit);
         found.extend(entry.commands().flat_map(|command| command.problems(fields)));
         found.extend(entry.resource.iter().flat_map(|template| template.problems(fields)));
         let uncompleted = entry.completers.iter().filter(|(field, _)| fields.get(field).is_none());
@@ -145,4 +147,32 @@ impl Problems {
             }
         }
     }
+}
+
+/// The options that cannot work with a stream, a download or an upload, each with the reason.
+fn unfit_for_transfers(entry: &Entry) -> Vec<String> {
+    let output = match entry.descriptor.output.delivery {
+        Delivery::Whole => None,
+        Delivery::Items => Some("a stream"),
+        Delivery::Download => Some("a download"),
+    };
+    let either = output.or(entry.shape().fields.has_uploads.then_some("an upload"));
+    let is_inline = matches!(entry.descriptor.shim, Shim::Inline(_));
+    let rules = [
+        ("cache", entry.cache.is_some(), either, "is never whole in memory"),
+        ("inline", is_inline, either, "may wait for the client, and would hold up other calls"),
+        ("resource", entry.resource.is_some(), either, "does not fit in one MCP message; use a tool"),
+        ("prompt", entry.prompt.is_some(), either, "does not fit in one MCP message; use a tool"),
+        ("etag", entry.response_headers.etag.is_some(), output, "has no output fields when the headers are sent"),
+        (
+            "location",
+            entry.response_headers.location.is_some(),
+            output,
+            "has no output fields when the headers are sent",
+        ),
+    ];
+    let broken = rules.into_iter().filter(|(_, is_set, ..)| *is_set);
+    broken
+        .filter_map(|(option, _, what, why)| Some(format!("`{option}` cannot work with {}, which {why}", what?)))
+        .collect()
 }

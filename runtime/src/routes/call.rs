@@ -1,5 +1,6 @@
 //! Answers a request to a capability's route.
 
+use axum::body::Body;
 use std::sync::Arc;
 
 use axum::response::Response;
@@ -8,8 +9,9 @@ use http::header::VARY;
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode};
 
-use super::{conditions, request, response};
-use crate::binding::Route;
+use super::upload::{self, Uploaded};
+use super::{conditions, download, items, request, response};
+use crate::binding::{HttpOutput, Route, mount_path};
 use crate::dispatch::{CallRequest, Dispatcher};
 use crate::handler::{Reply, RequestId};
 use crate::model::{Caller, Error};
@@ -25,6 +27,12 @@ pub struct Operation {
     is_alias: bool,
 }
 
+pub enum RequestBody {
+    Json(Bytes),
+    /// Nothing of it has been read yet.
+    Upload(Body),
+}
+
 /// The outer error rejects a request before it becomes a call. The inner one is that of a call, which the dispatcher has
 /// already logged and counted.
 type Answered<T> = Result<Result<T, Error>, Error>;
@@ -36,13 +44,14 @@ impl Operation {
 
     /// Whether nothing but the body and the URL take part in a call. Most routes are like this, and skip some work.
     pub fn is_plain(&self) -> bool {
-        self.route.headers.is_empty() && self.entry.response_headers.is_empty() && !self.is_alias
+        let has_headers = !self.route.headers.is_empty() || !self.entry.response_headers.is_empty();
+        !(has_headers || self.is_alias || self.entry.shape().has_transfers)
     }
 
     /// Reads a request to a plain route. The headers are moved out of `parts`.
     pub fn read(&self, parts: &mut Parts, body: Bytes, caller: Caller, id: RequestId) -> Result<CallRequest, Error> {
         let body_bytes = body.len();
-        let input = request::input(&self.entry, &self.route, parts, None, body)?;
+        let input = request::input(&self.entry, &self.route, parts, None, &[], body)?;
         Ok(CallRequest::new(input, request::origin(std::mem::take(&mut parts.headers), body_bytes, caller, id)?))
     }
 
@@ -52,24 +61,47 @@ impl Operation {
     }
 
     /// Answers a request to any other route.
+    ///
+    /// `If-Match` may list several tags, and a handler takes one. So it is called with each, until one is the current.
     pub async fn answer(
         &self,
         dispatcher: &Arc<Dispatcher>,
         parts: &Parts,
-        body: Bytes,
+        body: RequestBody,
         caller: Caller,
         id: RequestId,
     ) -> Answered<Response> {
-        let mut reply = match self.call(dispatcher, parts, body, caller, id).await? {
-            Ok(reply) => reply,
-            Err(failure) => return Ok(Err(failure)),
-        };
-        let own = self.entry.response_headers;
-        if !own.is_empty() {
-            let headers = own.write(reply.json(), request::mount_path(parts));
-            headers.for_each(|(name, value)| reply.headers.set(name, value));
+        let Self { entry, route, .. } = self;
+        let mut versions = conditions::versions_to_try(entry, route, &parts.headers)?.into_iter();
+        if entry.streams() {
+            items::check(parts)?;
         }
-        Ok(conditions::check_after(&self.entry, &self.route, parts, response::of(&self.entry, reply)?))
+        let json = if let RequestBody::Json(json) = &body { json.clone() } else { Bytes::new() };
+        let mut origin = request::origin(parts.headers.clone(), json.len(), caller, id)?;
+        let Uploaded { fields: form, transfers, mut slot } = match body {
+            RequestBody::Json(_) => Uploaded::default(),
+            RequestBody::Upload(body) => {
+                Box::pin(upload::receive(dispatcher, entry, route, parts, body, &origin)).await?
+            }
+        };
+        loop {
+            let version = versions.next();
+            let input = request::input(entry, route, parts, version.as_deref(), &form, json.clone())?;
+            let own_transfers = entry.shape().has_transfers.then(|| Box::new(transfers.clone()));
+            let request =
+                CallRequest { transfers: own_transfers, slot: slot.take(), ..CallRequest::new(input, origin.clone()) };
+            let result = self.call(dispatcher, parts, request).await?;
+            match result.map_err(|error| if version.is_some() { conditions::blame_tag(error, route) } else { error }) {
+                Err(stale)
+                    if stale.status() == StatusCode::PRECONDITION_FAILED
+                        && versions.len() > 0
+                        && transfers.uploads.are_unread() =>
+                {
+                    origin.is_counted = false;
+                }
+                result => return Ok(result),
+            }
+        }
     }
 
     /// Adds the headers that every response of this route has, even a failure.
@@ -78,33 +110,30 @@ impl Operation {
         for (_, header) in self.route.headers.plain.iter().filter(|_| self.route.method == "GET") {
             response.headers_mut().append(VARY, HeaderValue::from_static(header));
         }
+        if self.entry.streams() {
+            response.headers_mut().append(VARY, HeaderValue::from_static("Accept"));
+        }
         response.headers_mut().extend(self.is_alias.then_some(DEPRECATED));
         response
     }
 
-    /// `If-Match` may list several tags, and a handler takes one. So it is called with each, until one is the current.
-    async fn call(
-        &self,
-        dispatcher: &Arc<Dispatcher>,
-        parts: &Parts,
-        body: Bytes,
-        caller: Caller,
-        id: RequestId,
-    ) -> Answered<Reply> {
-        let mut versions = conditions::versions_to_try(&self.entry, &self.route, &parts.headers)?.into_iter();
-        let mut origin = request::origin(parts.headers.clone(), body.len(), caller, id)?;
-        loop {
-            let version = versions.next();
-            let input = request::input(&self.entry, &self.route, parts, version.as_deref(), body.clone())?;
-            let result = dispatcher.call(&self.entry, CallRequest::new(input, origin.clone())).await;
-            match result
-                .map_err(|error| if version.is_some() { conditions::blame_tag(error, &self.route) } else { error })
-            {
-                Err(stale) if stale.status() == StatusCode::PRECONDITION_FAILED && versions.len() > 0 => {
-                    origin.is_counted = false
-                }
-                result => return Ok(result),
-            }
+    async fn call(&self, dispatcher: &Arc<Dispatcher>, parts: &Parts, request: CallRequest) -> Answered<Response> {
+        let (Self { entry, route, .. }, id) = (self, request.origin.request_id.clone());
+        if entry.streams() {
+            return Ok(Box::pin(items::respond(entry, parts, dispatcher.stream(entry, request), &id)).await);
         }
+        let mut reply = match dispatcher.call(entry, request).await {
+            Ok(reply) => reply,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        if let HttpOutput::Download = entry.shape().returns.http() {
+            let timeout = entry.timeout.unwrap_or(dispatcher.settings.timeout);
+            return Ok(Box::pin(download::respond(entry, route, parts, reply, timeout, &id)).await);
+        }
+        if !entry.response_headers.is_empty() {
+            let headers = entry.response_headers.write(reply.json(), mount_path(parts));
+            headers.for_each(|(name, value)| reply.headers.set(name, value));
+        }
+        Ok(conditions::check_after(entry, route, parts, response::of(entry, reply)?))
     }
 }

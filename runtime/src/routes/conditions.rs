@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use axum::body::Body;
 use axum::response::Response;
-use http::header::{CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH};
+use http::header::{
+    CONTENT_TYPE, ETAG, IF_MATCH, IF_MODIFIED_SINCE, IF_NONE_MATCH, IF_RANGE, IF_UNMODIFIED_SINCE, LAST_MODIFIED,
+};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode};
 
-use crate::binding::{Route, Tags, tagged_text};
+use crate::binding::{OutputKind, Route, Tags, tagged_text};
 use crate::model::{Code, Error, Kind};
 use crate::registry::Entry;
 
@@ -18,7 +20,7 @@ const MAX_TAGS: usize = 16;
 /// The values that `If-Match` offers for the field of `if_match`. It is empty if the request sets no condition.
 pub fn versions_to_try(entry: &Entry, route: &Route, headers: &HeaderMap) -> Result<Vec<String>, Error> {
     // A command cannot be undone, so a condition that nothing would check must not look as if it had held.
-    let uses_tags = entry.response_headers.etag.is_some() || route.headers.if_match.is_some();
+    let uses_tags = entry.sends_etag() || route.headers.if_match.is_some();
     let is_unchecked =
         |name: &_| uses_tags && entry.kind == Kind::Command && headers.contains_key(name) && !route.headers.binds(name);
     if let Some(name) = [IF_MATCH, IF_NONE_MATCH].into_iter().find(is_unchecked) {
@@ -53,21 +55,40 @@ pub fn blame_tag(error: Error, route: &Route) -> Error {
     if problems.is_some_and(|all| !all.is_empty() && all.iter().all(is_about_the_tag)) { no_match() } else { error }
 }
 
-/// Checks the conditions of a query against the `ETag` of its response.
+/// Checks the conditions of a query against the `ETag` and the `Last-Modified` of its response.
 pub fn check_after(entry: &Entry, route: &Route, request: &Parts, response: Response) -> Result<Response, Error> {
-    if entry.kind == Kind::Command || entry.response_headers.etag.is_none() {
+    if entry.kind == Kind::Command || !entry.sends_etag() {
         return Ok(response);
     }
     let tags = |name| Tags::of(&request.headers, &name).filter(|_| !route.headers.binds(&name));
     let current = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).unwrap_or_default();
-    if tags(IF_MATCH).is_some_and(|tags| !tags.match_strongly(current)) {
-        return Err(no_match());
+    // Only an equal date counts, because a file that is put back from a backup has an older one.
+    let is_download = matches!(entry.shape().returns, OutputKind::Download);
+    let has_same_date = |name| {
+        let dates = [request.headers.get(name), response.headers().get(LAST_MODIFIED).filter(|_| is_download)];
+        let [asked, current] = dates.map(|date| httpdate::parse_http_date(date?.to_str().ok()?).ok());
+        Some(asked? == current?)
+    };
+    match tags(IF_MATCH) {
+        Some(tags) if !tags.match_strongly(current) => return Err(no_match()),
+        None if has_same_date(IF_UNMODIFIED_SINCE) == Some(false) => {
+            return Err(Error::precondition_failed("`If-Unmodified-Since` is not the date of the last change"));
+        }
+        _ => {}
     }
-    match tags(IF_NONE_MATCH).is_some_and(|tags| tags.match_weakly(current)) {
+    let by_date = || request.method.is_safe() && has_same_date(IF_MODIFIED_SINCE) == Some(true);
+    match tags(IF_NONE_MATCH).map_or_else(by_date, |tags| tags.match_weakly(current)) {
         true if request.method.is_safe() => Ok(not_modified(response)),
         true => Err(Error::precondition_failed("`If-None-Match` lists the current `ETag`")),
         false => Ok(response),
     }
+}
+
+/// Whether `If-Range` is absent, or names the version that `response` describes.
+pub fn range_applies(request: &HeaderMap, response: &HeaderMap) -> bool {
+    let Some(version) = request.get(IF_RANGE) else { return true };
+    !version.as_bytes().starts_with(b"W/")
+        && [ETAG, LAST_MODIFIED].iter().any(|name| response.get(name) == Some(version))
 }
 
 /// Turns a response into a 304, which keeps the headers that a cache needs.

@@ -1,13 +1,23 @@
 //! The HTTP surface: converts a request to a call for the dispatcher, and the reply to a response.
 
+mod accept;
+mod body_rules;
 mod call;
 mod conditions;
+mod download;
+mod form;
+mod items;
+mod multipart;
 mod problem;
 mod request;
 mod response;
+mod spool;
+mod upload;
 
-pub use call::Operation;
+pub use body_rules::{BodyLimit, broke_off, check_encoding, too_slow};
+pub use call::{Operation, RequestBody};
 pub use conditions::not_modified;
+pub use items::EndsAtShutdown;
 pub use problem::{PROBLEM_JSON, ProblemDocument};
-pub use request::{ANSWERS, mount_path};
+pub use request::ANSWERS;
 pub use response::with_type;

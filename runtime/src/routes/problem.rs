@@ -24,22 +24,25 @@ pub struct ProblemDocument {
 }
 
 impl ProblemDocument {
-    pub fn response(error: &Error) -> Response {
+    pub fn of(error: &Error) -> Self {
         let status = error.status();
         let fix = match error.code() {
             Code::InputRequired => r#"; call again with the header `Onefold-Answers: {"<key>": <answer>}`"#,
             _ => "",
         };
-        let problem = Self {
+        Self {
             status: status.as_u16(),
             title: status.canonical_reason().unwrap_or("Client Closed Request").into(),
             detail: format!("{}{fix}", error.message()),
             code: error.code(),
             reason: error.reason().map(String::from),
             data: error.data().cloned(),
-        };
-        let mut response = with_type(PROBLEM_JSON, serde_json::to_vec(&problem).unwrap_or_default());
-        *response.status_mut() = status;
+        }
+    }
+
+    pub fn response(error: &Error) -> Response {
+        let mut response = with_type(PROBLEM_JSON, serde_json::to_vec(&Self::of(error)).unwrap_or_default());
+        *response.status_mut() = error.status();
         if matches!(error.code(), Code::RateLimited | Code::Unavailable) {
             let seconds = error.data().and_then(|data| data["retry_after"].as_u64());
             response.headers_mut().insert(RETRY_AFTER, seconds.unwrap_or(1).into());

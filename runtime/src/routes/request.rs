@@ -1,6 +1,5 @@
 //! Reads the input and the origin of a call from an HTTP request.
 
-use axum::extract::NestedPath;
 use bytes::Bytes;
 use http::request::Parts;
 use http::{HeaderMap, HeaderName};
@@ -20,10 +19,11 @@ pub fn input(
     route: &Route,
     parts: &Parts,
     version: Option<&str>,
+    form: &[(String, String)],
     body: Bytes,
 ) -> Result<RawInput, Error> {
     let (path, query) = (parts.uri.path(), parts.uri.query().unwrap_or_default());
-    route.read(&entry.shape().fields, &RequestParts { path, query, headers: &parts.headers, version }, body)
+    route.read(&entry.shape().fields, &RequestParts { path, query, headers: &parts.headers, version, form }, body)
 }
 
 pub fn origin(headers: HeaderMap, body_bytes: usize, caller: Caller, id: RequestId) -> Result<Origin, Error> {
@@ -33,10 +33,4 @@ pub fn origin(headers: HeaderMap, body_bytes: usize, caller: Caller, id: Request
         origin.answers = Answer::all_up_front(answers.as_bytes(), "the header `Onefold-Answers`")?;
     }
     Ok(origin)
-}
-
-/// The path at which the program has nested the router. A prefix with a placeholder is not a URL, so it is ignored.
-pub fn mount_path(parts: &Parts) -> &str {
-    let prefix = parts.extensions.get::<NestedPath>().map(NestedPath::as_str).filter(|path| !path.contains('{'));
-    prefix.unwrap_or_default().trim_end_matches('/')
 }

@@ -2,29 +2,42 @@
 
 use axum::body::Body;
 use axum::response::Response;
+use bytes::Bytes;
+use futures_util::{Stream, TryStreamExt};
 use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use http::{HeaderName, HeaderValue, StatusCode};
+use http::request::Parts;
+use http::{HeaderName, HeaderValue, StatusCode, Version};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::binding::HttpOutput;
 use crate::handler::{HeaderList, Reply};
-use crate::model::{Error, File};
+use crate::model::{Error, OCTET_STREAM};
 use crate::registry::Entry;
 
+/// The response for an output that is whole in memory.
 pub fn of(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
-    let (status, headers) = (entry.status(), std::mem::take(&mut reply.headers).0);
-    let mut response = match entry.shape().returns.http() {
-        HttpOutput::Empty if matches!(status, 204 | 205) => Response::new(Body::empty()),
-        HttpOutput::Empty | HttpOutput::Json => {
+    let headers = std::mem::take(&mut reply.headers);
+    let response = match entry.shape().returns.http() {
+        HttpOutput::Empty if matches!(entry.status(), 204 | 205) => Response::new(Body::empty()),
+        HttpOutput::Empty | HttpOutput::Json | HttpOutput::Items => {
             typed(const { HeaderValue::from_static("application/json") }, reply.into_json().into())
         }
-        HttpOutput::File => file(reply.file()?),
+        HttpOutput::File | HttpOutput::Download => {
+            let file = reply.file()?;
+            let disposition = file.name().map(|name| format!("inline; {}", file_name_parameters(name)));
+            file_head(file.media_type(), disposition).map(|_| file.data.into())
+        }
     };
-    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::OK);
+    Ok(succeeded(response, entry, headers))
+}
+
+/// Sets the route's status, and adds the headers of the call.
+pub fn succeeded(mut response: Response, entry: &Entry, HeaderList(headers): HeaderList) -> Response {
+    *response.status_mut() = StatusCode::from_u16(entry.status()).unwrap_or(StatusCode::OK);
     if !headers.is_empty() {
         add_headers(&mut response, headers);
     }
-    Ok(response)
+    response
 }
 
 /// Skips the headers that the response already has, and those that only Onefold may write.
@@ -46,24 +59,45 @@ fn typed(media_type: HeaderValue, body: Body) -> Response {
     response
 }
 
-fn file(file: File) -> Response {
-    let mut response = with_type("application/octet-stream", file.data);
-    let name = file.name.map(|name| {
-        let ascii_name: String =
-            name.chars().map(|c| if c.is_ascii_alphanumeric() || "-_. ".contains(c) { c } else { '_' }).collect();
-        format!("inline; filename=\"{ascii_name}\"; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC))
-    });
+/// The name as plain ASCII for old clients, and then in full, as RFC 6266 defines it.
+pub fn file_name_parameters(name: &str) -> String {
+    let ascii: String =
+        name.chars().map(|c| if c.is_ascii_alphanumeric() || "-_. ".contains(c) { c } else { '_' }).collect();
+    format!("filename=\"{ascii}\"; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
+}
+
+/// A response with the headers of a file, and no body yet.
+pub fn file_head(media_type: &str, disposition: Option<String>) -> Response {
+    let mut response = with_type(OCTET_STREAM, Body::empty());
     let headers = [
-        (CONTENT_TYPE, Some(file.media_type)),
-        (CONTENT_DISPOSITION, name),
+        (CONTENT_TYPE, Some(media_type.into())),
+        (CONTENT_DISPOSITION, disposition),
         // A file may contain untrusted HTML or SVG, which must not run scripts with this server's origin.
         (CONTENT_SECURITY_POLICY, Some("sandbox".into())),
         (X_CONTENT_TYPE_OPTIONS, Some("nosniff".into())),
     ];
-    for (name, value) in headers {
-        if let Some(value) = value.and_then(|value| HeaderValue::try_from(value).ok()) {
-            response.headers_mut().insert(name, value);
-        }
-    }
+    set_headers(&mut response, headers);
     response
+}
+
+/// Skips a value that is missing, or cannot stand in a header.
+pub fn set_headers(response: &mut Response, headers: impl IntoIterator<Item = (HeaderName, Option<String>)>) {
+    let valid = headers.into_iter().filter_map(|(name, value)| Some((name, HeaderValue::try_from(value?).ok()?)));
+    valid.for_each(|(name, value)| drop(response.headers_mut().insert(name, value)));
+}
+
+/// HTTP/1.0 ends a body of unknown length by closing the connection, which is also how a failure looks.
+pub fn check_can_break_off(request: &Parts) -> Result<(), Error> {
+    let message = "in HTTP/1.0, a response of unknown length that breaks off looks complete; use HTTP/1.1, which in \
+    nginx is `proxy_http_version 1.1`";
+    if request.version <= Version::HTTP_10 { Err(Error::invalid_input(message)) } else { Ok(()) }
+}
+
+/// A body of unknown length. After an error, hyper closes the connection without the last chunk.
+pub fn streamed(pieces: impl Stream<Item = Result<Bytes, Error>> + Send + 'static) -> Body {
+    Body::from_stream(pieces.or_else(async |error| {
+        // hyper sends what it has buffered only when the body makes it wait.
+        tokio::task::yield_now().await;
+        Err(error)
+    }))
 }

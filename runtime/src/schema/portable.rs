@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::{Exact, Property, Types, each_subschema_mut};
-use crate::model::PATCH_KEYWORD;
+use crate::model::{PATCH_KEYWORD, UPLOAD_KEYWORD};
 
 type SchemaObject = Map<String, Value>;
 
@@ -166,7 +166,7 @@ impl<'a> PortableWriter<'a> {
         }
         let mut own = object(own);
         own.retain(|keyword, value| match keyword.as_str() {
-            "$schema" | "$id" | "$anchor" | "$defs" | "$ref" | PATCH_KEYWORD => false,
+            "$schema" | "$id" | "$anchor" | "$defs" | "$ref" | PATCH_KEYWORD | UPLOAD_KEYWORD => false,
             "format" => STANDARD_FORMATS.split(' ').any(|format| value == format),
             _ => true,
         });

@@ -11,6 +11,8 @@ use axum::response::Response;
 use http::StatusCode;
 use http_body_util::BodyExt;
 
+use crate::routes::EndsAtShutdown;
+
 /// How many times a connection is checked per timeout period. So the timeout can fire up to an eighth of a period late.
 const CHECKS: u32 = 8;
 
@@ -20,6 +22,8 @@ pub struct Activity {
     begun: AtomicU64,
     ended: AtomicU64,
     is_upgraded: AtomicBool,
+    /// Whether the last response is marked [`EndsAtShutdown`].
+    is_streaming: AtomicBool,
 }
 
 /// A busy period, which ends when this is dropped.
@@ -29,6 +33,15 @@ impl Activity {
     pub fn begin(self: &Arc<Self>) -> Busy {
         self.begun.fetch_add(1, Relaxed);
         Busy(self.clone())
+    }
+
+    pub fn begin_request(self: &Arc<Self>) -> Busy {
+        self.is_streaming.store(false, Relaxed);
+        self.begin()
+    }
+
+    pub fn is_streaming(&self) -> bool {
+        self.is_streaming.load(Relaxed)
     }
 
     /// Begins a busy period that never ends, because the connection now speaks another protocol.
@@ -63,6 +76,7 @@ impl Busy {
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             self.0.upgrade();
         }
+        self.0.is_streaming.store(response.extensions().get::<EndsAtShutdown>().is_some(), Relaxed);
         response.map(|body| {
             body.map_err(move |error| {
                 let _held = &self;

@@ -1,14 +1,15 @@
 //! Reads a request's body, within the limits on its type, size and time, and on the size of all bodies together.
 
+use axum::BoxError;
 use std::fmt::Display;
 use std::pin::pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use bytesize::ByteSize;
+
 use futures_util::FutureExt;
-use http::StatusCode;
-use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
+
+use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use http_body_util::BodyExt;
 use hyper::body::Body;
@@ -16,11 +17,12 @@ use hyper::body::Body;
 use crate::dispatch::{Dispatcher, Quota, Share, buffer_quota, holding, is_large};
 use crate::handler::header;
 use crate::model::{Caller, Error, Settings};
+use crate::routes::{BodyLimit, broke_off, check_encoding, too_slow};
 
 /// A request body: either hyper's own type or axum's boxed wrapper.
-pub trait Incoming: Body<Data = Bytes, Error: Display> + Unpin {}
+pub trait Incoming: Body<Data = Bytes, Error: Display + Into<BoxError>> + Unpin + Send + 'static {}
 
-impl<B: Body<Data = Bytes, Error: Display> + Unpin> Incoming for B {}
+impl<B: Body<Data = Bytes, Error: Display + Into<BoxError>> + Unpin + Send + 'static> Incoming for B {}
 
 pub struct BodyReader {
     dispatcher: Arc<Dispatcher>,
@@ -32,7 +34,14 @@ impl BodyReader {
         Self { buffered: buffer_quota(&dispatcher.settings), dispatcher }
     }
 
-    pub async fn read_json(&self, parts: &Parts, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
+    /// `max_body` is a capability's own limit.
+    pub async fn read_json(
+        &self,
+        parts: &Parts,
+        body: &mut impl Incoming,
+        caller: &Caller,
+        max_body: Option<u64>,
+    ) -> Result<Bytes, Error> {
         let media_type = header(&parts.headers, &CONTENT_TYPE);
         if body.is_end_stream() && (parts.method.is_safe() || media_type.is_none()) {
             return Ok(Bytes::new());
@@ -43,10 +52,8 @@ impl BodyReader {
         if media_type.is_some_and(|media_type| !is_json(media_type.as_bytes())) {
             return Err(not_json());
         }
-        if header(&parts.headers, &CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
-            return Err(Error::unsupported_media_type("send the body without a `Content-Encoding`"));
-        }
-        let bytes = self.read(body, caller).await?;
+        check_encoding(&parts.headers)?;
+        let bytes = self.read(body, caller, max_body).await?;
         if media_type.is_none() && !bytes.is_empty() {
             return Err(not_json());
         }
@@ -55,36 +62,41 @@ impl BodyReader {
     }
 
     /// Reads a body of any type.
-    pub async fn read(&self, body: &mut impl Incoming, caller: &Caller) -> Result<Bytes, Error> {
+    pub async fn read(&self, body: &mut impl Incoming, caller: &Caller, max_body: Option<u64>) -> Result<Bytes, Error> {
         let (settings, mut has_waited) = (&self.dispatcher.settings, false);
         let in_time = {
-            let mut whole = pin!(self.collect(body, caller, &mut has_waited));
+            let mut whole = pin!(self.collect(body, caller, max_body, &mut has_waited));
             // Most bodies arrive with their headers, and need no timer.
             match whole.as_mut().now_or_never() {
                 Some(bytes) => Ok(bytes),
                 None => Box::pin(tokio::time::timeout(settings.body_timeout, whole)).await,
             }
         };
-        in_time.map_err(|_| if has_waited { no_room_error(settings) } else { timeout_error(settings) })?
+        in_time.map_err(|_| {
+            if has_waited { no_room_error(settings) } else { too_slow("the body did not arrive within", settings) }
+        })?
     }
 
     /// A body that arrives in one piece is not copied.
-    async fn collect(&self, body: &mut impl Incoming, caller: &Caller, has_waited: &mut bool) -> Result<Bytes, Error> {
-        let max_body = self.dispatcher.settings.max_body;
-        let checked = |size: u64| {
-            let too_large = || format!("the body is larger than {} (`--max-body`)", ByteSize(max_body as u64));
-            usize::try_from(size).ok().filter(|&size| size <= max_body).ok_or_else(|| Error::too_large(too_large()))
-        };
+    async fn collect(
+        &self,
+        body: &mut impl Incoming,
+        caller: &Caller,
+        max_body: Option<u64>,
+        has_waited: &mut bool,
+    ) -> Result<Bytes, Error> {
+        let limit = BodyLimit::new(max_body, &self.dispatcher.settings);
+        let in_memory = |size: u64| usize::try_from(size).unwrap_or(usize::MAX);
+        let checked = |size: u64| limit.check(size).map(|()| in_memory(size));
         let (declared, is_exact) = (checked(body.size_hint().lower())?, body.size_hint().exact().is_some());
         let (mut whole, mut only_piece, mut share) = (Vec::new(), None, None);
         loop {
             if share.is_none() && is_large(declared.max(whole.len())) {
-                let amount = if is_exact { declared } else { max_body };
+                let amount = if is_exact { declared } else { in_memory(limit.bytes) };
                 share = Some(Box::pin(self.make_room(amount, caller, has_waited)).await?);
             }
             let Some(frame) = body.frame().await else { break };
-            let frame = frame.map_err(|cause| Error::invalid_input(format!("the body broke off: {cause}")))?;
-            let piece = frame.into_data().unwrap_or_default();
+            let piece = frame.map_err(broke_off)?.into_data().unwrap_or_default();
             checked((whole.len() + piece.len()) as u64)?;
             if whole.is_empty() && is_exact && body.is_end_stream() {
                 only_piece = Some(piece);
@@ -102,7 +114,7 @@ impl BodyReader {
     /// Reserves the whole body at once. If bodies took room piece by piece, they could all wait for each other.
     async fn make_room(&self, amount: usize, caller: &Caller, has_waited: &mut bool) -> Result<Share, Error> {
         if let Some(rate) = &self.dispatcher.rate {
-            rate.count_call(caller).await?;
+            rate.count_call(caller)?;
         }
         // This leaves room for any body from another caller, and for smaller ones from this caller. Behind a proxy,
         // those are other clients too.
@@ -122,14 +134,6 @@ fn no_room_error(settings: &Settings) -> Error {
         "other bodies filled `--max-buffered`, so this one was not read within {timeout}; try again soon"
     ))
     .with_reason("overloaded")
-}
-
-fn timeout_error(settings: &Settings) -> Error {
-    let limit = humantime::format_duration(settings.body_timeout);
-    // Use 408 because the client was slow. A proxy would treat the usual 504 as a failure of this server.
-    Error::timeout(format!("the body did not arrive within {limit} (`--body-timeout`)"))
-        .with_reason("slow_body")
-        .with_status(StatusCode::REQUEST_TIMEOUT)
 }
 
 fn is_json(content_type: &[u8]) -> bool {

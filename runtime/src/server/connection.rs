@@ -21,6 +21,9 @@ use crate::dispatch::Dispatcher;
 /// How long a closing connection continues to read and discard input.
 const LINGER: Duration = Duration::from_secs(2);
 
+/// At shutdown, how long the reader of a stream has to take what is left of it.
+const STREAM_GRACE: Duration = Duration::from_secs(1);
+
 /// The least that hyper allows for its buffers. It is also how much it reads at once, at first.
 const MIN_BUFFER_BYTES: usize = 8 << 10;
 
@@ -43,7 +46,7 @@ pub async fn serve_connection(
     let settings = &dispatcher.settings;
     let activity = Arc::new(Activity::default());
     let service = hyper::service::service_fn(|request| {
-        let busy = activity.begin();
+        let busy = activity.begin_request();
         paths.answer(request, peer).map_ok(|response| busy.until_sent(response))
     });
     // Watch in a separate task, so that the timer is not polled for every request.
@@ -64,6 +67,7 @@ pub async fn serve_connection(
             tokio::select! {
                 _served = &mut connection => {}
                 () = activity.idle_for(settings.header_timeout) => {}
+                () = stalled_stream(&activity) => {}
             }
         }
         // After an upgrade, the app's own route has the socket.
@@ -89,5 +93,12 @@ async fn interruption(activity: Arc<Activity>, dispatcher: Arc<Dispatcher>) -> C
     tokio::select! {
         () = activity.idle_for(dispatcher.settings.header_timeout) => ConnectionEnd::Idle,
         () = dispatcher.stopping.cancelled() => ConnectionEnd::ServerStops,
+    }
+}
+
+async fn stalled_stream(activity: &Activity) {
+    tokio::time::sleep(STREAM_GRACE).await;
+    while !activity.is_streaming() {
+        tokio::time::sleep(STREAM_GRACE).await;
     }
 }

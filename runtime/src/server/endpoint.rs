@@ -1,5 +1,6 @@
 //! Defines what each path serves, and the steps that every request goes through.
 
+use axum::body::Body;
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -16,7 +17,9 @@ use super::shared::peer_of;
 use super::{HttpServer, auth};
 use crate::handler::RequestId;
 use crate::model::{Caller, Capability, Error};
-use crate::routes::{Operation, with_type};
+use crate::routes::{Operation, RequestBody, with_type};
+
+const UNREAD: &str = "only an upload takes the body";
 
 pub enum Resource {
     /// The capabilities of one path, by method.
@@ -74,7 +77,7 @@ impl Endpoint {
         request: http::Request<impl Incoming>,
         peer: Option<IpAddr>,
     ) -> impl Future<Output = Result<Response, Infallible>> {
-        let (mut parts, mut body) = request.into_parts();
+        let (mut parts, mut body) = request.map(Some).into_parts();
         async move {
             let ((server, resource), id) = (&*self.0, RequestId::of(&parts.headers));
             let result = server.handle_request(resource, &mut parts, &mut body, peer, &id).await;
@@ -93,7 +96,7 @@ impl HttpServer {
         &self,
         resource: &Resource,
         parts: &mut Parts,
-        body: &mut impl Incoming,
+        body: &mut Option<impl Incoming>,
         peer: Option<IpAddr>,
         id: &RequestId,
     ) -> Result<Response, Error> {
@@ -107,24 +110,31 @@ impl HttpServer {
                 let caller = self.caller(parts, peer).await?;
                 // The dispatcher checks this too. Checking here avoids reading the body of an unauthorized request.
                 caller.authorize(&operation.entry)?;
-                let body = self.bodies.read_json(parts, body, &caller).await?;
+                let body = match operation.entry.shape().fields.has_uploads {
+                    true => RequestBody::Upload(body.take().map(Body::new).unwrap_or_default()),
+                    false => RequestBody::Json(
+                        self.bodies
+                            .read_json(parts, body.as_mut().expect(UNREAD), &caller, operation.entry.max_body)
+                            .await?,
+                    ),
+                };
                 // hyper copies this future five times, so the large parts are boxed.
-                if operation.is_plain() {
-                    let request = operation.read(parts, body, caller, id.clone())?;
-                    match Box::pin(self.dispatcher.call(&operation.entry, request)).await {
-                        Ok(reply) => operation.respond(reply)?,
-                        Err(failure) => self.problem(&failure),
+                let answer = match body {
+                    RequestBody::Json(json) if operation.is_plain() => {
+                        let request = operation.read(parts, json, caller, id.clone())?;
+                        return match Box::pin(self.dispatcher.call(&operation.entry, request)).await {
+                            Ok(reply) => operation.respond(reply),
+                            Err(failure) => Ok(self.problem(&failure)),
+                        };
                     }
-                } else {
-                    let answered =
-                        Box::pin(operation.answer(&self.dispatcher, parts, body, caller, id.clone())).await?;
-                    operation.describe(answered.unwrap_or_else(|failure| self.problem(&failure)))
-                }
+                    body => Box::pin(operation.answer(&self.dispatcher, parts, body, caller, id.clone())),
+                };
+                operation.describe(answer.await?.unwrap_or_else(|failure| self.problem(&failure)))
             }
             #[cfg(feature = "mcp")]
             Resource::Mcp => {
                 let caller = self.caller_for_listing(parts, peer).await?;
-                let body = self.bodies.read_json(parts, body, &caller).await?;
+                let body = self.bodies.read_json(parts, body.as_mut().expect(UNREAD), &caller, None).await?;
                 Box::pin(self.mcp.answer(parts, body, caller, id.clone())).await?
             }
             Resource::Missing => {

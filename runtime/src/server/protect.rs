@@ -81,7 +81,7 @@ async fn admit(
     }
     let caller = server.caller(parts, peer_of(&parts.extensions)).await?;
     caller.authorize(route)?;
-    let bytes = server.bodies.read(body, &caller).await?;
+    let bytes = server.bodies.read(body, &caller, None).await?;
     let is_counted = is_large(bytes.len());
     *body = bytes.into();
     parts.extensions.insert(caller.clone());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::probe::Probe;
 use super::{CallResult, DriverError};
-use crate::dispatch::{AppDefinition, CallRequest, Dispatcher};
+use crate::dispatch::{AppDefinition, CallRequest, Dispatcher, MAX_GATHERED_BYTES};
 use crate::handler::{Origin, Reply, States};
 use crate::model::{Caller, Case, Error, Surface};
 use crate::registry::Entry;
@@ -67,7 +67,9 @@ impl Harness {
             Surface::Direct => {
                 let origin = Origin { answers: case.answers.clone(), ..Origin::local(surface, self.caller.clone()) };
                 let request = CallRequest::new(RawInput::Strict(case.input.clone().into()), origin);
-                Ok(self.dispatcher.call(entry, Probe::attach(probe, request)).await.map(Reply::into_json))
+                let call =
+                    self.dispatcher.call_whole(entry, Probe::attach(probe, request), MAX_GATHERED_BYTES, case.take);
+                Ok(call.await.map(Reply::into_json))
             }
             #[cfg(feature = "http")]
             Surface::Http => {

@@ -4,18 +4,18 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
+use http::header::{ACCEPT, CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
 use http::{HeaderValue, StatusCode};
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::probe::{Event, Probe};
-use super::{CallResult, DriverError};
+use super::{CallResult, DriverError, http_bodies};
 use crate::binding::HttpOutput;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, MAX_GATHERED_BYTES};
 use crate::model::{Caller, Case, Error, File};
 use crate::registry::Entry;
 use crate::routes::{ANSWERS, PROBLEM_JSON, ProblemDocument};
@@ -61,9 +61,13 @@ impl HttpDriver {
     ) -> Result<CallResult, DriverError> {
         let route = entry.route.ok_or_else(|| DriverError("it has no route".into()))?;
         let call = route.write(&entry.shape().fields, &targets::input_of(case)?).map_err(DriverError)?;
+        let (media_type, body) = http_bodies::of_request(&call, &entry.shape().fields).unzip();
         let mut request = http::Request::builder().method(route.method).uri(call.target).header(HOST, "localhost");
-        if call.body.is_some() {
-            request = request.header(CONTENT_TYPE, "application/json");
+        if let Some(media_type) = media_type {
+            request = request.header(CONTENT_TYPE, media_type);
+        }
+        if entry.streams() {
+            request = request.header(ACCEPT, "text/event-stream");
         }
         for (name, value) in call.headers {
             request = request.header(name, value);
@@ -74,11 +78,20 @@ impl HttpDriver {
         if self.connection.ready().await.is_err() {
             self.connection = connect(self.address).await?;
         }
-        let mut request = request.body(call.body.unwrap_or_default().into())?;
+        let mut request = request.body(body.unwrap_or_default().into())?;
         request.headers_mut().extend(probe.map(|probe| probe.request_headers.clone()).unwrap_or_default());
         let (response, body) = self.connection.send_request(request).await?.into_parts();
-        let body = body.collect().await?.to_bytes();
         probe.inspect(|probe| probe.send(Event::Head(response.status, response.headers.clone())));
+        if entry.streams() && response.status == entry.status() {
+            return http_bodies::events(body, entry.kind, case).await;
+        }
+        let body = match Limited::new(body, if entry.shape().has_transfers { MAX_GATHERED_BYTES } else { usize::MAX })
+            .collect()
+            .await
+        {
+            Ok(whole) => whole.to_bytes(),
+            Err(cause) => return Ok(Err(Error::internal(format!("the response cannot be read to its end: {cause}")))),
+        };
 
         let header = |name| response.headers.get(name).map_or(Ok(""), HeaderValue::to_str);
         if header(CONTENT_TYPE)? == PROBLEM_JSON && !response.status.is_success() {
@@ -92,12 +105,12 @@ impl HttpDriver {
         }
         Ok(Ok(match entry.shape().returns.http() {
             HttpOutput::Empty if body.is_empty() => "null".into(),
-            HttpOutput::File => {
+            HttpOutput::File | HttpOutput::Download => {
                 let name = header(CONTENT_DISPOSITION)?.split_once("UTF-8''").map(|(_, name)| percent_decode_str(name));
                 let name = name.map(|name| name.decode_utf8_lossy().into());
                 serde_json::to_vec(&File { name, ..File::new(header(CONTENT_TYPE)?, body) })?.into()
             }
-            HttpOutput::Empty | HttpOutput::Json => body,
+            HttpOutput::Empty | HttpOutput::Json | HttpOutput::Items => body,
         }))
     }
 }

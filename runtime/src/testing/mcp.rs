@@ -13,7 +13,7 @@ use crate::binding::{OutputKind, ToolOutput};
 use crate::dispatch::Dispatcher;
 use crate::handler::Progress;
 use crate::mcp::{self, FILE_META};
-use crate::model::{ANSWERS_META, Caller, Case, Error, File};
+use crate::model::{ANSWERS_META, Caller, Case, Error, File, MAX_ITEMS_META};
 use crate::registry::Entry;
 use crate::targets;
 
@@ -47,6 +47,14 @@ struct Success {
 #[derive(Deserialize)]
 struct Wrapped {
     result: Box<RawValue>,
+}
+
+#[derive(Deserialize)]
+struct FirstItems {
+    items: Vec<Box<RawValue>>,
+    complete: bool,
+    #[serde(default)]
+    hint: String,
 }
 
 impl McpDriver {
@@ -91,7 +99,7 @@ impl McpDriver {
             return Ok(Err(serde_json::from_str(text(result.content.first())?)?));
         }
         let json = match method {
-            "tools/call" => tool_output(result, output)?,
+            "tools/call" => return tool_output(result, output, case),
             "resources/read" => blocks_output(&result.contents, output)?,
             _ => prompt_output(&result.messages, output)?,
         };
@@ -112,6 +120,9 @@ impl McpDriver {
         });
         if let Some(answers) = case.answers_up_front() {
             meta[ANSWERS_META] = answers;
+        }
+        if let Some(count) = case.take {
+            meta[MAX_ITEMS_META] = count.into();
         }
         self.requests += 1;
         let id = self.requests;
@@ -172,15 +183,26 @@ fn text(block: Option<&Value>) -> Result<&str, DriverError> {
     block.and_then(|block| block["text"].as_str()).ok_or_else(|| DriverError("the result has no text".into()))
 }
 
-fn tool_output(result: Success, kind: OutputKind) -> Result<String, DriverError> {
-    match (kind.tool(), result.structured_content) {
-        (ToolOutput::Object, Some(json)) => Ok(json.to_string()),
-        (ToolOutput::Wrapped, Some(json)) => Ok(serde_json::from_str::<Wrapped>(json.get())?.result.to_string()),
-        (ToolOutput::Blocks, None) => blocks_output(&result.content, kind),
-        (ToolOutput::Object | ToolOutput::Wrapped, None) | (ToolOutput::Blocks, Some(_)) => {
-            Err(DriverError("`structuredContent` does not match the tool's declaration".into()))
+fn tool_output(result: Success, kind: OutputKind, case: &Case) -> Result<CallResult, DriverError> {
+    let json = match (kind.tool(), result.structured_content) {
+        (ToolOutput::Object, Some(json)) => json.to_string(),
+        (ToolOutput::Wrapped, Some(json)) => serde_json::from_str::<Wrapped>(json.get())?.result.to_string(),
+        (ToolOutput::Items, Some(json)) => {
+            let FirstItems { items, complete, hint } = serde_json::from_str(json.get())?;
+            if !complete && Some(items.len()) != case.take {
+                return Ok(Err(Error::too_large(format!("the tool returned only {} items: {hint}", items.len()))));
+            }
+            serde_json::to_string(&items)?
         }
-    }
+        (ToolOutput::Blocks, None) if result.content.iter().any(|block| block["type"] == "resource_link") => {
+            return Ok(Err(Error::too_large("the tool returned a link, because the file is past `--max-output`")));
+        }
+        (ToolOutput::Blocks, None) => blocks_output(&result.content, kind)?,
+        (ToolOutput::Object | ToolOutput::Wrapped | ToolOutput::Items, None) | (ToolOutput::Blocks, Some(_)) => {
+            return Err(DriverError("`structuredContent` does not match the tool's declaration".into()));
+        }
+    };
+    Ok(Ok(json.into()))
 }
 
 /// The handler's output, from a tool's content blocks or a resource's contents.
@@ -188,9 +210,11 @@ fn blocks_output(blocks: &[Value], kind: OutputKind) -> Result<String, DriverErr
     let mut parts = blocks.iter().filter(|block| block["_meta"].get(mcp::RENDERED_META).is_none()).map(part);
     Ok(match kind {
         OutputKind::Content => parts.collect::<Value>().to_string(),
-        OutputKind::File => json!(File::deserialize(parts.next().unwrap_or_default())?).to_string(),
+        OutputKind::File | OutputKind::Download => {
+            json!(File::deserialize(parts.next().unwrap_or_default())?).to_string()
+        }
         OutputKind::Text => json!(text(blocks.first())?).to_string(),
-        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages => {
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages | OutputKind::Items => {
             text(blocks.first())?.into()
         }
     })

@@ -22,6 +22,8 @@ mod client;
 mod harness;
 #[cfg(feature = "http")]
 mod http;
+#[cfg(feature = "http")]
+mod http_bodies;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod probe;

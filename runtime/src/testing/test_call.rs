@@ -70,6 +70,7 @@ fn build(origin: &Origin, states: &States, stubs: &Stubs) -> Call {
         allowance: Allowance { slot: Weak::<()>::new(), deadline: None, must_finish: true },
         invoker: Arc::new(stubs.clone()),
         invoked_by: None,
+        transfers: None,
     })
 }
 

@@ -1,5 +1,6 @@
 //! Runs one call, and handles its progress, log messages, questions and answers.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -7,10 +8,12 @@ use rmcp::model::{ClientCapabilities, ClientResult, InputRequest, InputRequiredR
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 
+use super::download::{self, RoutesUrl};
 use super::{Reports, form};
-use crate::dispatch::{CallRequest, MAX_INLINE_WALK, reported};
+use crate::binding::OutputKind;
+use crate::dispatch::{CallRequest, Gathered, MAX_INLINE_WALK, reported};
 use crate::handler::{Origin, Reply};
-use crate::mcp::output::{ToolResult, rpc_error};
+use crate::mcp::output::{ToolResult, items, rpc_error};
 use crate::mcp::server::{McpServer, SignedCall, ToolTarget, reserve};
 use crate::model::{ANSWERS_META, Error, Question};
 use crate::registry::Entry;
@@ -28,6 +31,9 @@ pub struct Exchange<'a> {
     pub reports: Option<Arc<Reports>>,
     pub request_state: Option<String>,
     pub input_responses: Option<Bytes>,
+    /// How many items of a stream the client wants.
+    pub max_items: Option<NonZeroUsize>,
+    pub routes: Option<&'a RoutesUrl>,
 }
 
 /// How a question can reach the user.
@@ -58,7 +64,16 @@ pub enum CallEnd {
 
 impl<'a> Exchange<'a> {
     pub fn new(origin: Origin, asking: Asking, peer: Option<&'a Peer<RoleServer>>, reports: Option<Reports>) -> Self {
-        Self { origin, asking, peer, reports: reports.map(Arc::new), request_state: None, input_responses: None }
+        Self {
+            origin,
+            asking,
+            peer,
+            reports: reports.map(Arc::new),
+            request_state: None,
+            input_responses: None,
+            max_items: None,
+            routes: None,
+        }
     }
 
     /// Calls the named tool, which may be a built-in search tool.
@@ -88,7 +103,14 @@ impl<'a> Exchange<'a> {
         entry: &Arc<Entry>,
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
+        let for_link = matches!(entry.shape().returns, OutputKind::Download).then(|| arguments.clone());
         Ok(match self.run(server, entry, RawInput::Lenient(arguments)).await? {
+            CallEnd::Replied(reply) if let Some(arguments) = for_link => {
+                let result = Box::pin(download::tool_result(server, entry, reply, arguments, self.routes)).await;
+                result.unwrap_or_else(|error| {
+                    ToolResult::failed(&reported(error, self.origin.request_id.as_str(), entry.id()))
+                })
+            }
             CallEnd::Replied(reply) => {
                 ToolResult::of(entry, reply, server.settings().max_output, &self.origin.request_id)
             }
@@ -136,8 +158,19 @@ impl<'a> Exchange<'a> {
         let observer = self.reports.clone().map(|reports| reports as _);
         let request = CallRequest::new(input, Origin { headers, observer, ..self.origin.clone() });
         match (&self.reports, self.peer) {
+            _ if entry.streams() => Box::pin(self.gather(server, entry, request)).await,
             (Some(reports), Some(peer)) => Box::pin(reports.during(server.dispatcher.call(entry, request), peer)).await,
             _ => server.dispatcher.call(entry, request).await,
+        }
+    }
+
+    async fn gather(&self, server: &McpServer, entry: &Arc<Entry>, request: CallRequest) -> Result<Reply, Error> {
+        let none_yet =
+            Gathered::new(items::room(entry, server.settings().max_output), self.max_items.map(NonZeroUsize::get));
+        let gather = async { Ok(items::reply(entry, server.dispatcher.gather(entry, request, none_yet).await?)) };
+        match (&self.reports, self.peer) {
+            (Some(reports), Some(peer)) => reports.during(gather, peer).await,
+            _ => gather.await,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Answers each MCP method that rmcp has parsed.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
@@ -9,6 +10,7 @@ use http::request::Parts;
 use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::DropGuard;
 
@@ -20,7 +22,7 @@ use crate::mcp::call::{Asking, CallEnd, Exchange, LogLevel, Reports};
 use crate::mcp::output::{ToolResult, content, resource_error, rpc_error};
 use crate::mcp::server::catalog::{self, Listed, page, visible};
 use crate::mcp::server::{LIST_TTL_MS, McpServer, list_scope, tool};
-use crate::model::{ANSWERS_META, Answer, Caller, Error, Surface};
+use crate::model::{ANSWERS_META, Answer, Caller, Error, MAX_ITEMS_META, Surface};
 use crate::schema::RawInput;
 
 /// An app's tools, resources and prompts as an [`rmcp::ServerHandler`], for a program that runs rmcp itself.
@@ -110,7 +112,9 @@ impl McpHandler {
         };
         let log_level = if is_modern { context.meta.log_level() } else { self.log_level() };
         let reports = Reports::wanted(context.meta.get_progress_token(), log_level);
-        Ok(Exchange { request_state, input_responses, ..Exchange::new(origin, asking, Some(&context.peer), reports) })
+        let routes = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
+        let exchange = Exchange::new(origin, asking, Some(&context.peer), reports);
+        Ok(Exchange { request_state, input_responses, max_items: max_items(context)?, routes, ..exchange })
     }
 
     fn list<T: Clone>(
@@ -329,6 +333,12 @@ impl ServerHandler for McpHandler {
         *self.log_level.lock().unwrap_or_else(PoisonError::into_inner) = Some(request.level);
         Ok(())
     }
+}
+
+fn max_items(context: &RmcpContext) -> Result<Option<NonZeroUsize>, ErrorData> {
+    let invalid =
+        |_| rpc_error(&Error::invalid_input(format!("`_meta[\"{MAX_ITEMS_META}\"]` must be a whole number above 0")));
+    context.meta.get(MAX_ITEMS_META).map_or(Ok(None), Deserialize::deserialize).map_err(invalid)
 }
 
 /// Whether the request came over HTTP without a session. The server keeps no state after such a request.

@@ -11,6 +11,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::request::Parts;
+use http::uri::Authority;
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, Full};
 use rmcp::model::{ProtocolVersion, ServerJsonRpcMessage};
@@ -19,9 +20,10 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 
 use super::access::authorize;
 use super::sessions::Sessions;
+use crate::binding::mount_path;
 use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, holding, is_large};
 use crate::handler::{Origin, RequestId};
-use crate::mcp::call::{Asking, Exchange};
+use crate::mcp::call::{Asking, Exchange, RoutesUrl};
 use crate::mcp::fast_path::{self, FastMethod, FastRequest};
 use crate::mcp::handler::{Delivery, McpHandler, SESSION};
 use crate::mcp::server::{McpServer, Payload, TrimmedMessage};
@@ -84,7 +86,7 @@ impl HttpEndpoint {
             return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
         };
         let FastMethod::Call(entry, arguments) = method else {
-            self.count_other_request(&caller, &body).await?;
+            self.count_other_request(&caller, &body)?;
             let pieces = fast_path::list(&self.server, &caller, &id, modern.is_some());
             let length = pieces.iter().map(Bytes::len).sum::<usize>();
             let mut response = json(StatusCode::OK, Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>))));
@@ -101,11 +103,8 @@ impl HttpEndpoint {
         ))
     }
 
-    async fn count_other_request(&self, caller: &Caller, body: &[u8]) -> Result<(), Error> {
-        match &self.server.dispatcher.rate {
-            Some(rate) => Box::pin(rate.count_other_request(caller, body.len())).await,
-            None => Ok(()),
-        }
+    fn count_other_request(&self, caller: &Caller, body: &[u8]) -> Result<(), Error> {
+        self.server.dispatcher.rate.iter().try_for_each(|rate| rate.count_other_request(caller, body.len()))
     }
 
     /// Returns true only if rmcp would certainly accept these headers for this request.
@@ -170,7 +169,7 @@ impl HttpEndpoint {
                 Err(refusal) => return Ok(json(StatusCode::BAD_REQUEST, serde_json::to_vec(&refusal)?.into())),
             };
             if message.is_other_request {
-                self.count_other_request(&caller, &body).await?;
+                self.count_other_request(&caller, &body)?;
             }
             let opens_session = message.method == "initialize" && !parts.headers.contains_key(SESSION);
             let permit = self.sessions.as_ref().filter(|_| opens_session).map(|sessions| sessions.take_permit(&caller));
@@ -185,6 +184,15 @@ impl HttpEndpoint {
         // A response repeats the request's id or URI. If that is long, the body stays counted until the response is
         // sent.
         let counted = Some(body).filter(|_| is_large(text.len()) && !is_subscription).unwrap_or_default();
+        let host = parts
+            .headers
+            .get(HOST)
+            .and_then(|host| host.to_str().ok())
+            .or(parts.uri.authority().map(Authority::as_str));
+        let routes = host.map(|host| RoutesUrl(format!("http://{host}{}", mount_path(&parts))));
+        if let Some(routes) = routes {
+            parts.extensions.insert(routes);
+        }
         // The server has already checked these two headers. Replace them with values that always pass rmcp's checks,
         // which cannot be turned off.
         parts.headers.insert(HOST, HeaderValue::from_static("localhost"));

@@ -21,19 +21,21 @@ pub(crate) const RENDERED_META: &str = "dev.onefold/rendered";
 /// Returns the media type of a resource, if the kind of output determines it.
 pub fn media_type(output: OutputKind) -> Option<&'static str> {
     match output {
-        OutputKind::File | OutputKind::Content => None,
+        OutputKind::File | OutputKind::Download | OutputKind::Content => None,
         OutputKind::Text => Some("text/plain"),
-        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages => Some("application/json"),
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages | OutputKind::Items => {
+            Some("application/json")
+        }
     }
 }
 
 /// Converts the output to text and files.
 pub fn parts(reply: &Reply, output: OutputKind) -> Result<Vec<Part>, Error> {
     Ok(match output {
-        OutputKind::File => vec![Part::File(reply.file()?)],
+        OutputKind::File | OutputKind::Download => vec![Part::File(reply.file()?)],
         OutputKind::Content => reply.parse::<Content>()?.0,
         OutputKind::Text => vec![Part::Text { text: reply.parse()? }],
-        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages => {
+        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages | OutputKind::Items => {
             vec![Part::Text { text: String::from_utf8_lossy(reply.json()).into_owned() }]
         }
     })
@@ -84,7 +86,13 @@ pub fn messages(reply: &Reply, output: OutputKind) -> Result<Vec<PromptMessage>,
     let messages = match output {
         OutputKind::Messages => reply.parse()?,
         OutputKind::Text => Messages::new().user(reply.parse::<String>()?),
-        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::File | OutputKind::Content => {
+        OutputKind::Nothing
+        | OutputKind::Object
+        | OutputKind::Value
+        | OutputKind::File
+        | OutputKind::Content
+        | OutputKind::Items
+        | OutputKind::Download => {
             return Err(Error::internal("a prompt must return text or `Messages`"));
         }
     };

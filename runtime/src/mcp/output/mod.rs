@@ -2,6 +2,7 @@
 
 pub mod content;
 mod errors;
+pub mod items;
 mod tool_result;
 
 pub use errors::{error_result, resource_error, rpc_error};

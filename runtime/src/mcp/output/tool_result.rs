@@ -35,7 +35,7 @@ impl ToolResult {
         let rendered = reply.text.as_ref().map_or(0, String::len);
         let fits = |size: usize| if size <= max_bytes { Ok(()) } else { Err(too_large(entry, size, max_bytes)) };
         let is_wrapped = match output.tool() {
-            ToolOutput::Object => false,
+            ToolOutput::Object | ToolOutput::Items => false,
             ToolOutput::Wrapped => true,
             ToolOutput::Blocks => {
                 let parts = content::parts(&reply, output)?;
@@ -88,13 +88,17 @@ impl StructuredResult {
     }
 }
 
-fn too_large(entry: &Entry, size: usize, max_bytes: usize) -> Error {
+pub(super) fn how_to_narrow(entry: &Entry) -> String {
     let fields: Vec<_> = entry.shape().fields.iter().map(|field| format!("`{}`", field.name)).collect();
-    let advice = match entry.kind {
+    match entry.kind {
         Kind::Command => "the command has run, so do not repeat it; read what you need with a query".into(),
         Kind::Query if fields.is_empty() => "it takes no arguments, so use a narrower tool".into(),
         Kind::Query => format!("ask for less through its arguments: {}", fields.join(", ")),
-    };
+    }
+}
+
+fn too_large(entry: &Entry, size: usize, max_bytes: usize) -> Error {
+    let advice = how_to_narrow(entry);
     let [shown, limit] = [size, max_bytes].map(|bytes| ByteSize(bytes as u64));
     Error::too_large(format!("the result is {shown}, past the limit of {limit} (`--max-output`); {advice}"))
         .with_reason("output_too_large")

@@ -6,6 +6,7 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
 use crate::binding::ToolOutput;
+use crate::mcp::output::items;
 use crate::model::{Kind, Settings, Stability};
 use crate::registry::Entry;
 use crate::schema::portable;
@@ -30,6 +31,7 @@ pub(super) fn publish(name: &str, entry: &Entry, settings: &Settings) -> Tool {
         ToolOutput::Blocks => tool,
         ToolOutput::Object => tool.with_raw_output_schema(Arc::new(output(&shape.output, false))),
         ToolOutput::Wrapped => tool.with_raw_output_schema(Arc::new(output(&shape.output, true))),
+        ToolOutput::Items => tool.with_raw_output_schema(Arc::new(items::schema(output(&shape.output, true)))),
     }
 }
 

@@ -71,7 +71,7 @@ impl Connection {
     fn receive_large(self: &Arc<Self>, message: Bytes) {
         let request_id = || MessageHead::of(&*message).and_then(MessageHead::request_id);
         if let Some(rate) = &self.handler.server.dispatcher.rate
-            && let Err(error) = self.wait(rate.count_call(&self.caller))
+            && let Err(error) = rate.count_call(&self.caller)
         {
             // Only a request can be answered. Anything else is dropped.
             return request_id().into_iter().for_each(|id| self.refuse(&error, id));
@@ -174,7 +174,7 @@ impl Connection {
     /// Answers the request with an error if it is over the rate limit, or if its id is in use.
     fn admits(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> bool {
         let rate = self.handler.server.dispatcher.rate.as_ref().filter(|_| is_other_request);
-        let error = match rate.map(|rate| self.wait(rate.count_other_request(&self.caller, message.len()))) {
+        let error = match rate.map(|rate| rate.count_other_request(&self.caller, message.len())) {
             Some(Err(error)) => rpc_error(&error),
             _ if self.responder.unanswered().contains_key(id) => {
                 ErrorData::invalid_request(format!("a request with the id `{id}` is still running; use a new id"), None)

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::verbatim;
 use crate::model::prose::cut;
-use crate::model::{ANSWERS_META, each_member};
+use crate::model::{ANSWERS_META, MAX_ITEMS_META, each_member};
 
 /// No method, tool, version or level has a longer name, so cutting one changes only how an error quotes it.
 const MAX_NAME_CHARS: usize = 256;
@@ -79,6 +79,7 @@ const META: Keep = Keep::Members(&[
     ("io.modelcontextprotocol/logLevel", Keep::Name),
     ("progressToken", Keep::ProgressToken),
     ("traceparent", Keep::Name),
+    (MAX_ITEMS_META, Keep::Name),
     (ANSWERS_META, Keep::Detached(DetachedPart::Answers)),
 ]);
 

@@ -149,7 +149,7 @@ settings! {
         max_header_size: usize = 408 << 10, SIZE;
         /// How long a client may take to send its headers, or stay idle.
         header_timeout: Duration = Duration::from_secs(30), TIMEOUT;
-        /// How long a client may take to send its body.
+        /// How long a client may take to send a JSON body, or stay silent during an upload.
         body_timeout: Duration = Duration::from_secs(30), TIMEOUT;
         /// How long a client may go without reading any of a response.
         send_timeout: Duration = Duration::from_secs(60), TIMEOUT;
@@ -164,6 +164,9 @@ settings! {
         /// The maximum size of the text or data in a tool's result.
         #[cfg(feature = "mcp")]
         max_output: usize = 128 << 10, SIZE;
+        /// Where clients reach the routes, for links to large downloads. It defaults to `--audience`, if that is a URL.
+        #[cfg(feature = "mcp")]
+        public_url: Option<String> = None, Maybe(plain("URL"));
         /// How many tools, resources or prompts one page of a list holds.
         #[cfg(feature = "mcp")]
         page_size: usize = 1000, COUNT;

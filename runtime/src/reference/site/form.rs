@@ -15,7 +15,8 @@ use crate::schema::{Json, Types};
 
 pub(super) fn of(entry: &Entry, cases: &[Case]) -> Markup {
     let tool = entry.tool.as_ref().filter(|_| entry.route.is_none() && cfg!(feature = "mcp"));
-    if entry.route.is_none() && tool.is_none() {
+    // The form sends JSON, and shows a response only once it has all of it.
+    if (entry.route.is_none() && tool.is_none()) || entry.shape().has_transfers {
         return html! {};
     }
     let fields = &entry.shape().fields;
@@ -54,7 +55,7 @@ pub(super) fn of(entry: &Entry, cases: &[Case]) -> Markup {
 
 fn control(entry: &Entry, field: &Field) -> Markup {
     let input = entry.shape().input();
-    let place = entry.route.map_or(Place::Body, |route| route.place(&field.name));
+    let place = entry.route.map_or(Place::Body, |route| route.place(&entry.shape().fields, &field.name));
     let types = input.types(&field.schema);
     let header = if let Place::Header(header) = place { Some(header) } else { None };
     let is_tag = entry.route.is_some_and(|route| route.headers.if_match == Some(&field.name));
@@ -134,7 +135,7 @@ fn preset(entry: &Entry, case: &Case) -> Option<Value> {
 
 /// The text to put in a control for this value, or `None` if the control cannot express it.
 fn typed(entry: &Entry, field: &Field, value: &Json) -> Option<String> {
-    let in_body = entry.route.is_none_or(|route| route.place(&field.name) == Place::Body);
+    let in_body = entry.route.is_none_or(|route| route.place(&entry.shape().fields, &field.name) == Place::Body);
     if in_body && matches!(field.form, Form::List | Form::Json) && *value != Json::Null {
         return Some(text::pretty(&value.to_string()));
     }

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::errors::invalid_token;
 use super::tokens::Tokens;
-use crate::dispatch::{Dispatcher, Hooks, caught};
+use crate::dispatch::{Dispatcher, Hooks};
+use crate::model::running::caught;
 use crate::model::{Caller, Code, Error, Settings};
 use crate::registry::Registry;
 

@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use http::request::Parts;
-use moka::future::Cache;
 
 use super::file::StaticFile;
-use crate::dispatch::Dispatcher;
+use crate::binding::mount_path;
+use crate::dispatch::{Dispatcher, WeightedCache, weighted_cache};
 use crate::model::{Caller, Error};
 use crate::openapi;
 use crate::registry::Registry;
-use crate::routes::mount_path;
 
 /// The size limit of the cache. Above it, the least used documents are evicted, and generated again on demand.
-const MAX_CACHE_BYTES: u64 = 256 << 20;
+const MAX_CACHE_BYTES: usize = 256 << 20;
 
 const OPENAPI: &str = "openapi.json";
 
@@ -27,20 +26,18 @@ pub struct Documents {
     pub(super) dispatcher: Arc<Dispatcher>,
     /// Whether the server authenticates its callers.
     pub(super) secured: bool,
-    prepared: Cache<CacheKey, Arc<StaticFiles>>,
+    prepared: WeightedCache<CacheKey, Arc<StaticFiles>>,
     #[cfg(feature = "docs")]
     pub(super) matrix: tokio::sync::OnceCell<Arc<[crate::targets::Row]>>,
 }
 
 impl Documents {
     pub fn new(dispatcher: Arc<Dispatcher>, secured: bool) -> Self {
-        let size = |_: &CacheKey, files: &Arc<StaticFiles>| {
-            files.values().map(|file| file.bytes.len()).sum::<usize>().min(MAX_CACHE_BYTES as usize) as u32
-        };
+        let size = |_: &CacheKey, files: &Arc<StaticFiles>| files.values().map(|file| file.bytes.len()).sum();
         Self {
             dispatcher,
             secured,
-            prepared: Cache::builder().max_capacity(MAX_CACHE_BYTES).weigher(size).build(),
+            prepared: weighted_cache(MAX_CACHE_BYTES, size),
             #[cfg(feature = "docs")]
             matrix: tokio::sync::OnceCell::new(),
         }
@@ -73,7 +70,7 @@ impl Documents {
             };
             tokio::task::spawn_blocking(files).await
         };
-        let prepared = self.prepared.try_get_with(key, prepare).await;
+        let prepared = self.prepared.get_or_insert_async(&key, prepare).await;
         prepared.map_err(|cause| Error::internal(format!("{document} cannot be prepared: {cause}")))
     }
 }

@@ -5,7 +5,7 @@ use http::StatusCode;
 use http::request::Parts;
 
 use super::Documents;
-use crate::dispatch::caught;
+use crate::model::running::caught;
 use crate::model::{Caller, Error};
 use crate::reference::Reference;
 use crate::registry::Registry;

@@ -1,0 +1,105 @@
+//! The reader's end of a call that returns items.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use serde_json::value::RawValue;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout_at};
+use tracing::Instrument;
+
+use super::{CallRequest, Dispatcher, reported};
+use crate::handler::{HeaderList, ItemLines, ItemQueue, MAX_QUEUED_BYTES, Reply};
+use crate::model::{Error, Surface};
+use crate::registry::Entry;
+
+/// Items that follow each other more closely than this are read together. A write for each would cost far more than
+/// making them.
+const LINGER: Duration = Duration::from_millis(1);
+
+/// Dropping it cancels the call.
+pub(crate) struct ItemStream {
+    queue: Arc<ItemQueue>,
+    call: JoinHandle<Result<(), Error>>,
+    last_read: Option<Instant>,
+}
+
+impl Dispatcher {
+    /// Starts a call whose items are passed on as they come.
+    pub fn stream(self: &Arc<Self>, entry: &Arc<Entry>, mut request: CallRequest) -> ItemStream {
+        request.transfers.get_or_insert_default().is_live = true;
+        self.start_stream(entry, request)
+    }
+
+    /// The call runs in its own task, so that its deadline and a shutdown end it even if the reader is stalled.
+    pub(super) fn start_stream(self: &Arc<Self>, entry: &Arc<Entry>, mut request: CallRequest) -> ItemStream {
+        let (dispatcher, entry, queue) = (self.clone(), entry.clone(), Arc::new(ItemQueue::default()));
+        request.transfers.get_or_insert_default().items = Some(queue.clone());
+        let (items, id) = (queue.clone(), request.origin.request_id.clone());
+        // The app's own work may go on while the server stops.
+        let has_client = request.outer.is_none() && request.origin.surface != Surface::Direct;
+
+        let call = async move {
+            let end_at_shutdown = async {
+                dispatcher.stopping.cancelled().await;
+                items.close(Err(Error::unavailable("the server is stopping, so the stream is not complete")));
+                std::future::pending().await
+            };
+            let result = tokio::select! {
+                biased;
+                result = end_at_shutdown, if has_client => result,
+                result = dispatcher.call(&entry, request) => result,
+            };
+            let end = result
+                .and_then(|reply| append(reply, &items).map_err(|error| reported(error, id.as_str(), entry.id())));
+            items.close(end.clone());
+            end
+        };
+        ItemStream { queue, call: tokio::spawn(call.in_current_span()), last_read: None }
+    }
+}
+
+/// Sends the items of a reply, which has some only if middleware made it.
+fn append(mut reply: Reply, queue: &ItemQueue) -> Result<(), Error> {
+    queue.add_headers(std::mem::take(&mut reply.headers));
+    for item in reply.parse::<Vec<Box<RawValue>>>()? {
+        queue.push((item.get().replace(['\n', '\r', '\t'], "") + "\n").as_bytes());
+    }
+    Ok(())
+}
+
+impl ItemStream {
+    /// Waits for more items. Returns `None` only at the end of a complete stream. It is cancel-safe.
+    pub async fn next(&mut self) -> Result<Option<ItemLines>, Error> {
+        if let Some(until) = self.last_read.map(|at| at + LINGER).filter(|&until| Instant::now() < until) {
+            let _full_or_not = timeout_at(until, self.queue.filled_to(MAX_QUEUED_BYTES)).await;
+        }
+        self.queue.filled_to(1).await;
+        self.last_read = Some(Instant::now());
+        self.queue.take()
+    }
+
+    /// The items that are there now.
+    pub fn queued(&self) -> ItemLines {
+        self.queue.take().ok().flatten().unwrap_or_default()
+    }
+
+    /// The response headers that the call has set so far.
+    pub fn take_headers(&self) -> HeaderList {
+        self.queue.take_headers()
+    }
+
+    /// Says that the reader has all that it wants. A query then ends as a success, and a command runs to its end.
+    pub async fn stop(mut self) -> Result<(), Error> {
+        self.queue.close(Ok(()));
+        (&mut self.call).map(|ended| ended.unwrap_or_else(|_| Err(Error::unavailable("the server is stopping")))).await
+    }
+}
+
+impl Drop for ItemStream {
+    fn drop(&mut self) {
+        self.call.abort();
+        self.queue.close(Err(Error::cancelled("the caller went away")));
+    }
+}

@@ -1,0 +1,86 @@
+//! The files that travel beside a call's input, and not in it.
+//!
+//! A surface puts a placeholder in the input for each. When the handler's types are parsed, an `Upload` looks its
+//! content up here, wherever in those types it is.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytesize::ByteSize;
+use serde_json::json;
+
+use super::{Chunks, Error, File};
+
+const SCHEME: &str = "upload:";
+
+tokio::task_local! {
+    /// The running call's attachments, and its `max_body`.
+    static CURRENT: (Attachments, Option<u64>);
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Attachments(Vec<Attachment>);
+
+/// An input can be parsed more than once, so the content stays here until it is first read.
+#[derive(Clone)]
+pub(crate) struct Attachment {
+    pub size: Option<u64>,
+    content: Arc<Mutex<Option<Chunks>>>,
+}
+
+impl Attachment {
+    fn new(size: Option<u64>, content: Chunks) -> Self {
+        Self { size, content: Arc::new(Mutex::new(Some(content))) }
+    }
+
+    /// The content of a file in the running call's input, which may be a placeholder.
+    pub fn of(file: &File) -> Self {
+        let (attached, limit) = CURRENT.try_with(|(all, limit)| (all.get(file), *limit)).unwrap_or_default();
+        let size = file.data.len() as u64;
+        attached.unwrap_or_else(|| {
+            let content = check_upload_size(size, limit).map(|()| Chunks::of_bytes(file.data.clone()));
+            Self::new(Some(size), content.unwrap_or_else(Chunks::failed))
+        })
+    }
+
+    pub fn take(&self) -> Chunks {
+        let content = self.content.lock().unwrap_or_else(PoisonError::into_inner).take();
+        content.unwrap_or_else(|| Chunks::failed(Error::invalid_input("the input names one upload twice")))
+    }
+}
+
+impl Attachments {
+    /// Adds a file, and returns its placeholder as JSON text.
+    pub fn add(&mut self, media_type: &str, name: Option<&str>, size: Option<u64>, content: Chunks) -> String {
+        let placeholder = Self::placeholder(self.0.len(), media_type, name);
+        self.0.push(Attachment::new(size, content));
+        placeholder
+    }
+
+    /// What [`Self::add`] returns for the file at this position.
+    pub fn placeholder(position: usize, media_type: &str, name: Option<&str>) -> String {
+        let file = File::new(media_type, []).with_uri(format!("{SCHEME}{position}"));
+        json!(File { name: name.map(String::from), ..file }).to_string()
+    }
+
+    /// Whether no handler has begun to read them, so that another call can have them.
+    pub fn are_unread(&self) -> bool {
+        self.0.iter().all(|file| file.content.lock().is_ok_and(|content| content.is_some()))
+    }
+
+    /// Makes them available to the uploads that `handler` parses. Those that came in the input get `limit`.
+    pub fn during<T>(self, limit: Option<u64>, handler: impl Future<Output = T>) -> impl Future<Output = T> {
+        CURRENT.scope((self, limit), handler)
+    }
+
+    fn get(&self, placeholder: &File) -> Option<Attachment> {
+        self.0.get(placeholder.uri()?.strip_prefix(SCHEME)?.parse::<usize>().ok()?).cloned()
+    }
+}
+
+/// Checks the size of an upload against the capability's `max_body`.
+pub(crate) fn check_upload_size(size: u64, limit: Option<u64>) -> Result<(), Error> {
+    match limit.filter(|&limit| size > limit) {
+        Some(limit) => Err(Error::too_large(format!("the upload is larger than {} (`max_body`)", ByteSize(limit)))),
+        None => Ok(()),
+    }
+}

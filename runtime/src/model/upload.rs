@@ -1,0 +1,154 @@
+//! A file that a handler reads while it arrives.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+use std::pin::Pin;
+use std::sync::{Mutex, PoisonError};
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer};
+use tokio::io::{AsyncRead, ReadBuf};
+
+use super::attachment::Attachment;
+use super::{Chunks, Error, File, InlineFile, write_whole};
+
+/// Marks the schema of an [`Upload`].
+pub(crate) const UPLOAD_KEYWORD: &str = "x-onefold-upload";
+
+/// A file of any size, as an input. The handler reads it while it arrives.
+///
+/// HTTP takes it as the request's body or as a part of a form, and the command line takes a path. MCP and cases take a
+/// [`File`] or a `data:` URI. An upload that is cut short or is too large gives a read error, and never an end of file.
+/// With `?`, that error keeps its code.
+///
+/// A plain `fn` uses [`Read`], [`BufRead`] or [`Self::save`]. These block, and so they panic in an `async fn`, which
+/// uses [`AsyncRead`] or [`Self::chunk`].
+///
+/// ```
+/// use std::io::BufRead;
+///
+/// use onefold::{Error, File, Upload, capability};
+///
+/// /// Count the lines of a file.
+/// #[capability(mcp, http = "POST /lines", cli, max_body = "1GiB")]
+/// fn lines(file: Upload) -> Result<u64, Error> {
+///     file.split(b'\n').try_fold(0, |count, line| Ok(line.map(|_| count + 1)?))
+/// }
+///
+/// assert_eq!(lines(File::new("text/plain", "a\nb\n").into()), Ok(2));
+/// ```
+pub struct Upload {
+    name: Option<String>,
+    media_type: String,
+    source: Attachment,
+    /// Taken from the source at the first read. The mutex is never locked, and only makes the type `Sync`.
+    content: Mutex<Option<Chunks>>,
+}
+
+impl Upload {
+    /// The name that the caller gave it, without any folder. It is the caller's text, and may be any file's name.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The media type that the caller gave it, or `application/octet-stream`. Nothing has checked it.
+    pub fn media_type(&self) -> &str {
+        &self.media_type
+    }
+
+    /// Its size in bytes, if that is known before it is read.
+    pub fn size(&self) -> Option<u64> {
+        self.source.size
+    }
+
+    /// Waits for the next piece. Returns `None` at the end of a complete upload.
+    ///
+    /// # Errors
+    /// If the upload was cut short, stalled, or is too large.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
+        self.content().next().await
+    }
+
+    /// Writes it to `path`, completely or not at all, and returns its size. An existing file is replaced at the end.
+    ///
+    /// # Errors
+    /// If the upload cannot be read or the file cannot be written. No file is then left behind.
+    pub fn save(mut self, path: impl AsRef<Path>) -> io::Result<u64> {
+        write_whole(path.as_ref(), &mut self)
+    }
+
+    fn content(&mut self) -> &mut Chunks {
+        self.content.get_mut().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| self.source.take())
+    }
+}
+
+/// Makes an upload for a unit test.
+impl From<File> for Upload {
+    fn from(file: File) -> Self {
+        let is_separator = |c| c == '/' || c == '\\' || (cfg!(windows) && c == ':');
+        let name = file.name().and_then(|path| path.rsplit(is_separator).next());
+        let name =
+            name.filter(|name| !matches!(*name, "" | "." | "..")).map(|name| name.replace(char::is_control, "_"));
+        Self { name, source: Attachment::of(&file), media_type: file.media_type, content: Mutex::default() }
+    }
+}
+
+impl Read for Upload {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.content().read(buffer)
+    }
+}
+
+impl BufRead for Upload {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.content().fill_buf()
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.content().consume(count);
+    }
+}
+
+impl AsyncRead for Upload {
+    fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        let unread = ready!(self.get_mut().content().poll_fill(cx))?;
+        buffer.put_slice(&unread.split_to(unread.len().min(buffer.remaining())));
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Upload {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        InlineFile::deserialize(deserializer).map(|InlineFile(file)| file.into())
+    }
+}
+
+impl JsonSchema for Upload {
+    fn schema_name() -> Cow<'static, str> {
+        "Upload".into()
+    }
+
+    fn schema_id() -> Cow<'static, str> {
+        "onefold::Upload".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let uri =
+            json_schema!({ "description": "A `data:` URI, such as `data:text/plain;base64,aGk=`.", "type": "string" });
+        json_schema!({
+            "description": "The content of a file.",
+            "anyOf": [generator.subschema_for::<File>(), uri],
+            UPLOAD_KEYWORD: true,
+        })
+    }
+}
+
+impl fmt::Debug for Upload {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Upload").field("name", &self.name).field("media_type", &self.media_type).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,151 @@
+//! Sends the items of a stream as an HTTP response, while they come.
+
+use std::mem::replace;
+use std::time::Duration;
+
+use axum::response::Response;
+use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use http::request::Parts;
+use http::{HeaderName, HeaderValue, Method};
+use serde_json::json;
+
+use super::problem::ProblemDocument;
+use super::{accept, response};
+use crate::binding::{CsvTable, ItemFormat};
+use crate::dispatch::{ItemStream, reported};
+use crate::handler::{ItemLines, RequestId};
+use crate::model::Error;
+use crate::registry::Entry;
+
+/// Proxies close a connection that is silent for long.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// Tells nginx to pass each item on at once.
+const BUFFERING: HeaderName = HeaderName::from_static("x-accel-buffering");
+
+/// Marks a response that a shutdown ends, so that the server need not wait for its reader.
+#[derive(Clone)]
+pub struct EndsAtShutdown;
+
+/// Refuses a request that could mistake a broken stream for a whole one. An array and events mark their own end.
+pub fn check(request: &Parts) -> Result<(), Error> {
+    match accept::item_format(&request.headers).1 {
+        ItemFormat::Array | ItemFormat::Events => Ok(()),
+        ItemFormat::Lines | ItemFormat::Csv => response::check_can_break_off(request),
+    }
+}
+
+/// Waits for the first item, so that a failure before it is an ordinary error response.
+pub async fn respond(entry: &Entry, request: &Parts, items: ItemStream, id: &RequestId) -> Result<Response, Error> {
+    let (media_type, format) = accept::item_format(&request.headers);
+    let (name, id) = (entry.id.clone(), id.clone());
+    let mut body =
+        ItemBody { items, encoder: Encoder::new(format, entry), has_begun: false, has_ended: false, name, id };
+    let first = body.next_piece().await?;
+    let mut head = response::succeeded(response::with_type(media_type, ()), entry, body.items.take_headers());
+    let headers = head.headers_mut();
+    headers.insert(BUFFERING, HeaderValue::from_static("no"));
+    match format {
+        ItemFormat::Array | ItemFormat::Lines => {}
+        ItemFormat::Csv => drop(headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/csv; charset=utf-8"))),
+        ItemFormat::Events => _ = headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache")),
+    }
+    head.extensions_mut().insert(EndsAtShutdown);
+    if request.method == Method::HEAD {
+        body.items.stop().await?;
+        return Ok(head.map(|_| response::streamed(stream::empty())));
+    }
+    let rest = stream::try_unfold(body, async |mut body| match body.has_ended {
+        true => Ok(None),
+        false => Ok(Some((body.next_piece().await?, body))),
+    });
+    Ok(head.map(|_| response::streamed(stream::iter([Ok(first)]).chain(rest))))
+}
+
+struct ItemBody {
+    items: ItemStream,
+    encoder: Encoder,
+    has_begun: bool,
+    has_ended: bool,
+    /// The capability's id, for the log.
+    name: String,
+    id: RequestId,
+}
+
+impl ItemBody {
+    async fn next_piece(&mut self) -> Result<Bytes, Error> {
+        let is_first = !replace(&mut self.has_begun, true);
+        let has_events = matches!(self.encoder, Encoder::Events { .. });
+        let next = match has_events {
+            true => tokio::time::timeout(KEEP_ALIVE, self.items.next()).await,
+            false => Ok(self.items.next().await),
+        };
+        let Ok(next) = next else { return Ok(Bytes::from_static(b": keep-alive\n\n")) };
+        self.has_ended = !matches!(next, Ok(Some(_)));
+        let piece = match next {
+            Ok(Some(lines)) => self.encoder.items(lines, is_first),
+            Ok(None) => self.encoder.end(is_first),
+            Err(error) if has_events && !is_first => Ok(event("error", &json!(ProblemDocument::of(&error)))),
+            Err(error) => return Err(error),
+        };
+        piece.map(Bytes::from).map_err(|error| reported(error, self.id.as_str(), &self.name))
+    }
+}
+
+enum Encoder {
+    Array,
+    Lines,
+    Csv(CsvTable),
+    Events { count: u64 },
+}
+
+impl Encoder {
+    fn new(format: ItemFormat, entry: &Entry) -> Self {
+        match format {
+            ItemFormat::Array => Self::Array,
+            ItemFormat::Lines => Self::Lines,
+            ItemFormat::Csv => Self::Csv(CsvTable::new(&entry.shape().output)),
+            ItemFormat::Events => Self::Events { count: 0 },
+        }
+    }
+
+    /// HTTP asks for no text from `render`, so `lines` is NDJSON.
+    fn items(&mut self, mut lines: ItemLines, is_first: bool) -> Result<Vec<u8>, Error> {
+        let mut piece = Vec::new();
+        match self {
+            Self::Lines => piece = lines.0,
+            Self::Array => {
+                // A comma goes before each item, because it is not known yet whether another one follows.
+                lines.0.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b',' } else { *byte });
+                piece = lines.0;
+                piece.rotate_right(1);
+                piece[0] = if is_first { b'[' } else { b',' };
+            }
+            Self::Csv(table) => {
+                piece.extend(if is_first { CsvTable::BOM } else { b"" });
+                table.write(lines.iter().map(|(json, _)| json), &mut piece)?;
+            }
+            Self::Events { count } => {
+                for (json, _) in lines.iter() {
+                    ["data: ", json, "\n\n"].iter().for_each(|part| piece.extend(part.as_bytes()));
+                    *count += 1;
+                }
+            }
+        }
+        Ok(piece)
+    }
+
+    fn end(&mut self, is_first: bool) -> Result<Vec<u8>, Error> {
+        match self {
+            Self::Array => Ok(if is_first { "[]" } else { "]" }.into()),
+            Self::Lines | Self::Csv(_) => self.items(ItemLines::default(), is_first),
+            Self::Events { count } => Ok(event("end", &json!({ "count": count }))),
+        }
+    }
+}
+
+fn event(name: &str, data: &serde_json::Value) -> Vec<u8> {
+    format!("event: {name}\ndata: {data}\n\n").into()
+}

@@ -1,0 +1,78 @@
+//! Reads the body of a route that takes an upload.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use futures_util::stream;
+use http::header::CONTENT_TYPE;
+use http::request::Parts;
+use http_body_util::BodyExt;
+
+use super::body_rules::{BodyLimit, broke_off, check_encoding, too_slow};
+use super::form::{Form, MAX_TEXT_BYTES};
+use super::multipart::PartReader;
+use crate::binding::Route;
+use crate::dispatch::Dispatcher;
+use crate::handler::{Origin, Slot, TransferClock, Transfers};
+use crate::model::{Chunks, Error, OCTET_STREAM, Settings};
+use crate::registry::Entry;
+
+/// What the body adds to a call.
+#[derive(Default)]
+pub struct Uploaded {
+    /// Each field with its text. A file's text is its placeholder.
+    pub fields: Vec<(String, String)>,
+    pub transfers: Transfers,
+    /// A form is admitted before it is read, because reading it can fill the disk.
+    pub slot: Option<Slot>,
+}
+
+/// A raw body is left for the handler to read. So hyper answers `Expect: 100-continue` only if the handler wants it.
+pub async fn receive(
+    dispatcher: &Dispatcher,
+    entry: &Entry,
+    route: &Route,
+    request: &Parts,
+    body: Body,
+    origin: &Origin,
+) -> Result<Uploaded, Error> {
+    let (settings, fields, mut transfers) = (&dispatcher.settings, &entry.shape().fields, Transfers::default());
+    let (limit, size) = (BodyLimit::new(entry.max_body, settings), body.size_hint().exact());
+    let media_type = request.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    check_encoding(&request.headers)?;
+    let checked = |body, allowance| {
+        let check = move |size: u64| limit.check(size.saturating_sub(allowance));
+        check(size.unwrap_or(0))?;
+        Ok::<_, Error>(arriving(body, settings, transfers.clock.clone()).counted(move |size, _| check(size)))
+    };
+    if let Some(media_type) = media_type.filter(|it| it.to_ascii_lowercase().starts_with("multipart/form-data")) {
+        let parts = PartReader::new(checked(body, MAX_TEXT_BYTES)?, media_type)?;
+        let awaited = route.left_to_form(fields, request.uri.query().unwrap_or_default())?;
+        let slot = Some(dispatcher.admit(entry, origin).await?);
+        let fields = Form::new(fields, awaited, limit, &mut transfers.uploads).read(parts).await?;
+        return Ok(Uploaded { fields, transfers, slot });
+    }
+    let field = match fields.uploads().collect::<Vec<_>>()[..] {
+        [field] if field.required || size != Some(0) => field,
+        _ if size == Some(0) => return Ok(Uploaded::default()),
+        _ => {
+            return Err(Error::unsupported_media_type("send the files as `multipart/form-data`, with a part for each"));
+        }
+    };
+    let content = checked(body, 0)?;
+    let placeholder = transfers.uploads.add(media_type.unwrap_or(OCTET_STREAM), None, size, content);
+    Ok(Uploaded { fields: vec![(field.name.clone(), placeholder)], transfers, slot: None })
+}
+
+/// The pieces of a body. Each may take `--body-timeout`, and the call's default deadline starts again after each.
+fn arriving(body: Body, settings: &Settings, clock: Arc<TransferClock>) -> Chunks {
+    let (timeout, stalled) = (settings.body_timeout, too_slow("the upload sent nothing for", settings));
+    Chunks::of_stream(stream::try_unfold((body, clock, stalled), move |(mut body, clock, stalled)| async move {
+        clock.restart_after(timeout);
+        let Ok(frame) = tokio::time::timeout(timeout, body.frame()).await else { return Err(stalled) };
+        clock.restart_after(Duration::ZERO);
+        let frame = frame.transpose().map_err(broke_off)?;
+        Ok(frame.map(|frame| (frame.into_data().unwrap_or_default(), (body, clock, stalled))))
+    }))
+}
