@@ -5,6 +5,7 @@ import os
 import pty
 import select
 import struct
+import tempfile
 import termios
 from collections.abc import Sequence
 
@@ -70,6 +71,23 @@ def ctrl_c_stops_a_query_and_twice_a_command() -> None:
     assert run("ship unused --stubborn", [("started", CTRL_C), ("Ctrl-C again", CTRL_C)])[0] == 130
 
 
+def a_transfer_has_a_bar_and_can_follow_a_question() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        with open(f"{folder}/a", "w") as file:
+            file.write("read twice")
+        for line in (f"put b {folder}/a", f"get a -o {folder}/c"):
+            code, shown = run(line, TEST_APP="transfers", FILES=folder)
+            assert code == 0 and "=] 10 B/10 B a\r " in shown, repr(shown)
+        code, shown = run(f"echo --then ask --file {folder}/a", [("[y/n]", "y\n")], TEST_APP="transfers")
+        assert code == 0 and "read twice" in shown, repr(shown)
+
+
+def items_are_shown_as_they_come_and_never_twice() -> None:
+    assert run("feed --count 2", [("1", CTRL_C)], TEST_APP="transfers")[0] == 130
+    code, shown = run("rows 1 --then ask", TEST_APP="transfers")
+    assert code == 2 and "--answer" in shown, shown
+
+
 for check in (
     a_table_fits_the_terminal,
     colour_is_for_terminals_that_want_it,
@@ -77,6 +95,8 @@ for check in (
     the_bar_is_drawn_and_taken_away,
     a_question_is_a_prompt,
     ctrl_c_stops_a_query_and_twice_a_command,
+    a_transfer_has_a_bar_and_can_follow_a_question,
+    items_are_shown_as_they_come_and_never_twice,
 ):
     check()
     print("ok", check.__name__)

@@ -16,7 +16,7 @@ from pathlib import Path
 
 EXAMPLE = re.compile(
     r"^(?P<fence>`{3,})sh\n(?P<call>.*?)\n(?P=fence)\n\n(?P<verb>Answers|Exits) (?P<number>\d+)"
-    r"(?:\.|[^\n]*:\n\n(?P<second>`{3,})json\n(?P<holds>.*?)\n(?P=second))$",
+    r"(?:[^\n]*\.|[^\n]*:\n\n(?P<second>`{3,})json\n(?P<holds>.*?)\n(?P=second))$",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -49,9 +49,9 @@ def over_http(call: str, command: list[str]) -> tuple[int, str]:
         try:
             assert server.stderr
             url = server.stderr.readline().removeprefix("listening on ").strip()
-            curl = "curl() { command curl --silent --noproxy '*' --write-out '\\n%{http_code}' \"$@\"; }\n"
-            body, _, status = shell(curl + call.replace("http://127.0.0.1:8080", url, 1)).stdout.rpartition("\n")
-            return int(status), body
+            options = "--silent --noproxy '*' --write-out '%{stderr}%{http_code}'"
+            done = shell(f'curl() {{ command curl {options} "$@"; }}\n' + call.replace("http://127.0.0.1:8080", url, 1))
+            return int(done.stderr), done.stdout
         finally:
             server.terminate()
 
@@ -71,6 +71,8 @@ def main(folder: str, name: str, *command: str) -> None:
         for example in examples:
             call, is_http = example["call"], example["verb"] == "Answers"
             number, answer = over_http(call, list(command)) if is_http else as_command(call, name, list(command))
+            if "a line for each item" in example[0]:
+                answer = f"[{','.join(answer.splitlines())}]"
             is_right = number == int(example["number"]) and (
                 example["holds"] is None or holds(json.loads(answer), json.loads(example["holds"]))
             )

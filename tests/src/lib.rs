@@ -16,6 +16,7 @@ pub mod protocol;
 pub mod services;
 pub mod shapes;
 pub mod timed;
+pub mod transfers;
 
 /// The app that `TEST_APP` names.
 pub fn app(name: &str) -> Option<onefold::App> {
@@ -31,6 +32,7 @@ pub fn app(name: &str) -> Option<onefold::App> {
         "protocol" => protocol::app(),
         "guarded" => guarded::app(),
         "services" => services::app(),
+        "transfers" => transfers::app(),
         "own_routes" => own_routes::app(),
         "keyed" => guarded::keyed(),
         "mounted" => guarded::mounted(),

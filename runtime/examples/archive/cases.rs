@@ -1,12 +1,12 @@
 //! The examples of each capability, and the archive that they run against.
 
 use onefold::serde_json::json;
-use onefold::{Case, Code, Error};
+use onefold::{Case, Code, Error, File};
 
 use crate::document::NewDocument;
 use crate::store::Archive;
 
-/// Documents 1 and 2 are filed, and 3 is in the trash.
+/// Documents 1 and 2 are filed, and 3 is in the trash. The second has a file.
 pub fn sample() -> Result<Archive, Error> {
     let archive = Archive::temporary()?;
     let documents = [
@@ -23,6 +23,7 @@ pub fn sample() -> Result<Archive, Error> {
             text: text.into(),
         })?;
     }
+    archive.attach(2, File::new("text/plain", "Pets are welcome.").with_name("page-2.txt").into())?;
     archive.delete(3, None)?;
     Ok(archive)
 }
@@ -68,7 +69,7 @@ pub fn merge() -> Vec<Case> {
 
 pub fn delete() -> Vec<Case> {
     vec![
-        Case::new("as_read", json!({ "id": 2, "version": 1 })).returns(json!({ "id": 2 })),
+        Case::new("as_read", json!({ "id": 2, "version": 2 })).returns(json!({ "id": 2 })),
         Case::new("unknown", json!({ "id": 9 })).fails(Code::NotFound),
     ]
 }
@@ -82,4 +83,32 @@ pub fn restore() -> Vec<Case> {
 
 pub fn empty_trash() -> Vec<Case> {
     vec![Case::new("old_only", ()).returns(0), Case::new("all", json!({ "days": 0 })).returns(1)]
+}
+
+pub fn attach() -> Vec<Case> {
+    vec![
+        Case::new("named", json!({ "id": 1, "file": File::new("text/plain", "Rent").with_name("lease.txt") }))
+            .returns(json!({ "name": "lease.txt", "size": 4 })),
+        Case::new("unknown", json!({ "id": 9, "file": "data:text/plain,Rent" })).fails(Code::NotFound),
+    ]
+}
+
+pub fn download() -> Vec<Case> {
+    vec![
+        Case::new("attached", json!({ "id": 2 })).returns(json!({ "name": "page-2.txt" })),
+        Case::new("no_file", json!({ "id": 1 })).fails(Code::NotFound),
+    ]
+}
+
+pub fn export() -> Vec<Case> {
+    vec![Case::new("all", ()).returns(json!([{ "id": 1, "tags": ["home"] }, { "id": 2 }]))]
+}
+
+pub fn changes() -> Vec<Case> {
+    vec![
+        Case::new("so_far", json!({ "after": 3 })).returns(json!([{ "event": "changed" }, { "event": "deleted" }])),
+        Case::new("feed", json!({ "after": 4, "follow": true }))
+            .take(2)
+            .returns(json!([{ "event": "deleted", "document": 3 }, { "event": "caught_up", "number": 5 }])),
+    ]
 }

@@ -4,14 +4,18 @@
 //! cargo run --example archive -- create 'Lease of the flat' --tags home --correspondent 'Ms Okafor'
 //! cargo run --example archive -- search lease
 //! cargo run --example archive -- update 1 --version 1 --null correspondent
+//! cargo run --example archive -- attach 1 README.md
+//! cargo run --example archive -- export --csv
 //! cargo run --example archive -- serve
 //! ```
 
 mod cases;
 mod document;
 mod editing;
+mod files;
 mod reading;
 mod store;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod trash;

@@ -1,6 +1,7 @@
 //! Keeps the documents in SQLite.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use onefold::{Error, clap};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior, params};
@@ -28,6 +29,18 @@ const SCHEMA: &str = "
     CREATE TRIGGER IF NOT EXISTS forget_words AFTER DELETE ON documents BEGIN
         DELETE FROM words WHERE rowid = old.id;
     END;
+    CREATE TABLE IF NOT EXISTS files (
+        document INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        name TEXT,
+        media_type TEXT NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS changes (number INTEGER PRIMARY KEY, event TEXT NOT NULL, document INTEGER NOT NULL);
+    CREATE TRIGGER IF NOT EXISTS record_change AFTER UPDATE ON documents
+    WHEN new.version > old.version OR new.deleted_at IS NOT NULL BEGIN
+        INSERT INTO changes (event, document)
+        VALUES (CASE WHEN new.deleted_at THEN 'deleted' WHEN new.version = 1 THEN 'created' ELSE 'changed' END, new.id);
+    END;
 ";
 
 #[derive(clap::Args)]
@@ -38,9 +51,10 @@ pub struct Options {
 }
 
 /// The state that every capability is a method of. Several processes can use one folder.
+#[derive(Clone)]
 pub struct Archive {
     folder: PathBuf,
-    _temporary: Option<TempDir>,
+    _temporary: Option<Arc<TempDir>>,
 }
 
 impl Archive {
@@ -53,12 +67,18 @@ impl Archive {
     /// An empty archive, which is deleted when it is dropped.
     pub fn temporary() -> Result<Self, Error> {
         let folder = TempDir::new()?;
-        Self { folder: folder.path().into(), _temporary: Some(folder) }.with_tables()
+        Self { folder: folder.path().into(), _temporary: Some(folder.into()) }.with_tables()
     }
 
     fn with_tables(self) -> Result<Self, Error> {
+        std::fs::create_dir_all(self.files())?;
         self.connect()?.execute_batch(SCHEMA).map_err(explain)?;
         Ok(self)
+    }
+
+    /// The folder of the documents' files.
+    pub fn files(&self) -> PathBuf {
+        self.folder.join("files")
     }
 
     fn connect(&self) -> Result<Connection, Error> {

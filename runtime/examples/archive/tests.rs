@@ -1,5 +1,5 @@
 use onefold::serde_json::{Value, json};
-use onefold::{Call, Caller, Code, Error, Surface};
+use onefold::{Call, Caller, Code, Error, File, Surface};
 
 use crate::{app, cases};
 
@@ -74,4 +74,15 @@ fn search_follows_edits_and_reads_operators_as_words() {
 
     client.call(Surface::Mcp, "documents.update", json!({ "id": 2, "text": "No cats." })).unwrap();
     assert_eq!(["pets", "cats"].map(count), [0, 1]);
+}
+
+#[test]
+fn only_the_files_of_present_documents_stay_on_disk() {
+    let archive = cases::sample().unwrap();
+    let count = || archive.files().read_dir().unwrap().count();
+    archive.attach(2, File::new("text/plain", "new").into()).unwrap();
+    assert_eq!(std::io::read_to_string(archive.download(2).unwrap().into_reader()).unwrap(), "new");
+    assert_eq!(count(), 1);
+    archive.delete(2, None).unwrap();
+    assert_eq!((archive.empty_trash(Some(0)), count()), (Ok(2), 0));
 }

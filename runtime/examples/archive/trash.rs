@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use onefold::tokio::time::timeout;
 use onefold::{Caller, Error, Service, capability};
+use rusqlite::Connection;
 
 use crate::cases;
 use crate::document::Document;
@@ -57,9 +58,18 @@ impl Archive {
         /// Only those that have been there for this many days; 30 if it is left out.
         days: Option<u16>,
     ) -> Result<usize, Error> {
-        let sql = "DELETE FROM documents WHERE deleted_at <= unixepoch() - ? * 86400";
-        self.write(|db| db.execute(sql, [days.unwrap_or(30)]).map_err(explain))
+        let (count, keys) = self.write(|db| purge(db, days.unwrap_or(30)).map_err(explain))?;
+        keys.iter().try_for_each(|key| std::fs::remove_file(self.files().join(key)))?;
+        Ok(count)
     }
+}
+
+/// Returns the number of documents, and the keys of their files.
+fn purge(db: &Connection, days: u16) -> rusqlite::Result<(usize, Vec<String>)> {
+    let before: i64 = db.query_row("SELECT unixepoch() - ? * 86400", [days], |row| row.get(0))?;
+    let mut files = db.prepare("SELECT key FROM files JOIN documents ON document = id WHERE deleted_at <= ?")?;
+    let keys = files.query_map([before], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    Ok((db.execute("DELETE FROM documents WHERE deleted_at <= ?", [before])?, keys))
 }
 
 pub async fn empty_daily(service: Service) {

@@ -13,7 +13,8 @@ use crate::model::{Download, Error, File, Items};
     message = "`{Self}` cannot be the output of a capability",
     label = "needs `Serialize` and `JsonSchema`",
     note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to each type of your own in it",
-    note = "another crate's type needs that crate's `serde` feature and one of schemars', such as `uuid1`"
+    note = "another crate's type needs that crate's `serde` feature and one of schemars', such as `uuid1`",
+    note = "for a stream or an iterator, return `onefold::Items`; for a file, `onefold::Download`"
 )]
 pub trait Output {
     const TYPE: OutputType;

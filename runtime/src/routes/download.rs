@@ -32,6 +32,10 @@ pub async fn respond(
     let download = reply.take_download().map_err(failed)?;
     let head = response::succeeded(head(&download, route), entry, reply.headers);
     let mut head = conditions::check_after(entry, route, request, head)?;
+    // A date has whole seconds, so it identifies the content only once its second has passed.
+    if download.modified.is_some_and(|at| at.elapsed().unwrap_or_default().as_secs() == 0) {
+        head.headers_mut().remove(LAST_MODIFIED);
+    }
     if head.status() == StatusCode::NOT_MODIFIED {
         return Ok(head);
     }
@@ -67,8 +71,7 @@ pub async fn respond(
 fn head(download: &Download, route: &Route) -> Response {
     let name = download.name().map(|name| format!("; {}", response::file_name_parameters(name))).unwrap_or_default();
     let mut head = response::file_head(download.media_type(), Some(format!("attachment{name}")));
-    // A date has whole seconds, so it identifies the content only once its second has passed.
-    let modified = download.modified.filter(|&at| at >= UNIX_EPOCH && at.elapsed().is_ok_and(|age| age.as_secs() > 0));
+    let modified = download.modified.filter(|&at| at >= UNIX_EPOCH);
     let ranges = if download.can_seek() && route.method == "GET" { "bytes" } else { "none" };
     let headers = [
         (ETAG, download.version.as_deref().map(entity_tag)),

@@ -3,6 +3,7 @@
 //! Every later release must build and run it as it stands. With no arguments it tests itself; with some it is the app.
 
 mod services;
+mod transfers;
 
 use std::process::{Command, ExitCode, Stdio};
 
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
     }
     limits();
     services::holds();
+    transfers::holds();
     println!("release 0.2 holds");
     ExitCode::SUCCESS
 }

@@ -21,4 +21,5 @@ mod releases;
 mod replies;
 mod services;
 mod state;
+mod transfers;
 mod ui;

@@ -8,6 +8,7 @@ mod process;
 mod programs;
 mod report;
 mod rows;
+mod transfer;
 mod wire;
 
 use std::path::PathBuf;
@@ -61,7 +62,9 @@ fn main() -> Result<()> {
     let samples =
         rows.iter().map(|row| samples(&programs, row, &options).context(row.name)).collect::<Result<Vec<_>>>()?;
     let measured: Vec<_> = rows.iter().zip(samples.iter().map(Vec::as_slice)).collect();
-    print!("{}", report::table(&measured));
+    let (transfers, calls): (Vec<_>, Vec<_>) =
+        measured.iter().partition(|(row, _)| matches!(row.work, Work::Transfers(..)));
+    print!("{}{}", report::table(&calls), report::transfer_table(&transfers));
     if let Some(path) = &options.chart {
         std::fs::write(path, report::chart(&measured)).with_context(|| format!("cannot write {}", path.display()))?;
     }
@@ -81,10 +84,9 @@ fn samples(programs: &Programs, row: &Row, options: &Options) -> Result<Vec<[Sam
 }
 
 fn check(programs: &Programs, rows: &[Row]) -> Result<()> {
-    for row in rows
-        .iter()
-        .filter(|row| matches!(row.work, Work::Calls(_, [Program::Onefold, Program::Axum | Program::Rmcp(_)])))
-    {
+    for row in rows.iter().filter(|row| {
+        matches!(row.work, Work::Calls(_, [Program::Onefold, Program::Axum | Program::Rmcp(_)]) | Work::Transfers(..))
+    }) {
         measure::rounds(programs, row.work, 1, Duration::from_millis(50)).context(row.name)?;
         println!("{}: both sides answer rightly", row.name);
     }

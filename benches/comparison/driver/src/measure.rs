@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::builds;
 use crate::load::Load;
 use crate::process::{Cores, Server};
 use crate::programs::Programs;
 use crate::rows::Work;
 use crate::wire::{Exchange, Transport};
+use crate::{builds, transfer};
 
 /// One side in one round.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -21,6 +21,7 @@ pub struct Sample {
     pub per_second: Option<f64>,
     pub p99: Option<f64>,
     pub memory: Option<f64>,
+    pub first_byte: Option<f64>,
 }
 
 pub fn rounds(programs: &Programs, work: Work, count: usize, time: Duration) -> Result<Vec<[Sample; 2]>> {
@@ -28,6 +29,7 @@ pub fn rounds(programs: &Programs, work: Work, count: usize, time: Duration) -> 
         Work::Builds(build, crates) => {
             Ok(Sample { cost: builds::time(programs, build, crates[side])?.as_secs_f64(), ..Sample::default() })
         }
+        Work::Transfers(kind, sides) => transfer::measure(programs, kind, sides[side]),
         Work::Calls(exchange, sides) if exchange.0 == Transport::Command => {
             commands(programs.command(sides[side])?, exchange, time)
         }
@@ -63,6 +65,7 @@ fn calls(command: Command, exchange: Exchange, time: Duration) -> Result<Sample>
         per_second: Some(count as f64 / took.as_secs_f64()),
         p99: Some(latencies[count * 99 / 100].as_secs_f64()),
         memory: Some(server.peak_memory()?),
+        first_byte: None,
     })
 }
 

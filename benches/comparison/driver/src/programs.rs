@@ -18,6 +18,10 @@ pub enum Program {
     /// With so many tools.
     Rmcp(usize),
     FastMcp,
+    OnefoldTransfers,
+    AxumTransfers {
+        is_batched: bool,
+    },
 }
 
 pub struct Programs {
@@ -58,6 +62,8 @@ impl Programs {
             Program::OnefoldOf(size) => ("large", format!("app-of-{size}")),
             Program::Axum => ("peers", "with-axum".into()),
             Program::Rmcp(_) => ("peers", "with-rmcp".into()),
+            Program::OnefoldTransfers => ("subject", "onefold-transfers".into()),
+            Program::AxumTransfers { .. } => ("peers", "axum-transfers".into()),
             Program::FastMcp => return self.fastmcp(),
         };
         if self.ready.borrow_mut().insert(package) {
@@ -71,6 +77,9 @@ impl Programs {
         let mut command = Command::new(self.binaries.join(binary));
         // No `ONEFOLD_` variable of the shell may change a setting.
         command.env_clear();
+        if let Program::AxumTransfers { is_batched: true } = program {
+            command.env("BATCHED", "1");
+        }
         if let Program::Rmcp(tools) = program {
             command.env("TOOLS", tools.to_string());
         }

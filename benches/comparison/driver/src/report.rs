@@ -31,34 +31,56 @@ fn seconds(time: f64) -> String {
     format!("{} {unit}", figure(time / size))
 }
 
-pub fn table(measured: &[Measured]) -> String {
+fn shown(ratio: Option<[f64; 3]>) -> String {
+    ratio
+        .map(|[low, median, high]| format!("{} ±{:.0}%", figure(median), (high - low) / median * 50.0))
+        .unwrap_or_default()
+}
+
+/// The median of each side.
+fn each(rounds: &[[Sample; 2]], figure: fn(&Sample) -> Option<f64>, unit: fn(f64) -> String) -> String {
+    let median =
+        |side: usize| quartiles(rounds.iter().filter_map(|round| figure(&round[side]))).map(|all| unit(all[1]));
+    median(0).zip(median(1)).map(|(ours, theirs)| format!("{ours} : {theirs}")).unwrap_or_default()
+}
+
+/// The first columns are those of the cost. `cells` gives the others, which `heads` names.
+fn markdown<const N: usize>(
+    measured: &[Measured],
+    heads: [&str; N],
+    cells: fn(&[[Sample; 2]]) -> [String; N],
+) -> String {
     let line = |(row, rounds): &Measured| {
-        let shown = |ratio: Option<[f64; 3]>| {
-            ratio
-                .map(|[low, median, high]| format!("{} ±{:.0}%", figure(median), (high - low) / median * 50.0))
-                .unwrap_or_default()
+        let (cost, both) = (ratio(rounds, |s| Some(s.cost)), each(rounds, |s| Some(s.cost), seconds));
+        let verdict = |(goal, cost): (f64, [f64; 3])| {
+            format!("{} {}", figure(goal), if cost[1] <= goal { "met" } else { "**missed**" })
         };
-        let cost = ratio(rounds, |sample| Some(sample.cost));
-        let each = [0, 1].map(|side| {
-            quartiles(rounds.iter().map(|round| round[side].cost)).map_or(String::new(), |all| seconds(all[1]))
-        });
-        let goal = row
-            .goal
-            .zip(cost)
-            .map(|(goal, cost)| format!("{} {}", figure(goal), if cost[1] <= goal { "met" } else { "**missed**" }));
-        let others =
-            [ratio(rounds, |s| s.per_second), ratio(rounds, |s| s.p99), ratio(rounds, |s| s.memory)].map(shown);
-        format!(
-            "| {} | {} | {} | {} | {} |\n",
-            row.title,
-            each.join(" : "),
-            shown(cost),
-            goal.unwrap_or_default(),
-            others.join(" | ")
-        )
+        let goal = row.goal.zip(cost).map(verdict).unwrap_or_default();
+        format!("| {} | {both} | {} | {goal} | {} |\n", row.title, shown(cost), cells(rounds).join(" | "))
     };
-    let head = "| Comparison | Cost of each | Cost | Goal, at most | Throughput | p99 | Memory |\n|---|--:|--:|--:|--:|--:|--:|\n";
-    head.to_owned() + &measured.iter().map(line).collect::<String>()
+    let head = format!(
+        "| Comparison | Cost of each | Cost | Goal, at most | {} |\n|---|{}\n",
+        heads.join(" | "),
+        "--:|".repeat(N + 3)
+    );
+    if measured.is_empty() { String::new() } else { head + &measured.iter().map(line).collect::<String>() + "\n" }
+}
+
+pub fn table(measured: &[Measured]) -> String {
+    markdown(measured, ["Throughput", "p99", "Memory"], |rounds| {
+        [ratio(rounds, |s| s.per_second), ratio(rounds, |s| s.p99), ratio(rounds, |s| s.memory)].map(shown)
+    })
+}
+
+pub fn transfer_table(measured: &[Measured]) -> String {
+    markdown(measured, ["Throughput", "First byte of each", "Memory of each", "Memory"], |rounds| {
+        [
+            shown(ratio(rounds, |s| s.per_second)),
+            each(rounds, |s| s.first_byte, seconds),
+            each(rounds, |s| s.memory, |bytes| format!("{} MiB", figure(bytes / f64::from(1 << 20)))),
+            shown(ratio(rounds, |s| s.memory)),
+        ]
+    })
 }
 
 /// Bars on a scale of doublings, to the right of the peer where Onefold is faster.

@@ -1,7 +1,8 @@
 //! What is compared with what, and the goal of each.
 
 use crate::builds::{Build, Crate};
-use crate::programs::Program::{self, Axum, FastMcp, Onefold, OnefoldOf, Rmcp};
+use crate::programs::Program::{self, Axum, AxumTransfers, FastMcp, Onefold, OnefoldOf, OnefoldTransfers, Rmcp};
+use crate::transfer::Transfer::{self, Download, Rows, Upload};
 use crate::wire::Call::{Async, Large, List, Plain};
 use crate::wire::Exchange;
 use crate::wire::Transport::{Command, Http, LegacyMcpOverHttp, McpOverHttp, Stdio};
@@ -19,6 +20,8 @@ pub struct Row {
 pub enum Work {
     Calls(Exchange, [Program; 2]),
     Builds(Build, [Crate; 2]),
+    /// Each side has a size of its own.
+    Transfers(Transfer, [(Program, u64); 2]),
 }
 
 impl Row {
@@ -28,6 +31,34 @@ impl Row {
 }
 
 pub fn all() -> Vec<Row> {
+    calls_and_builds().into_iter().chain(transfers()).collect()
+}
+
+fn transfers() -> [Row; 7] {
+    const MILLION: u64 = 1_000_000;
+    const GIB: u64 = 1 << 30;
+    let against_axum = |name, title, kind, size, is_batched| {
+        let work = Work::Transfers(kind, [(OnefoldTransfers, size), (AxumTransfers { is_batched }, size)]);
+        Row { name, title, work, goal: Some(1.1) }
+    };
+    let against_a_tenth = |name, title, kind, size| Row {
+        name,
+        title,
+        work: Work::Transfers(kind, [(OnefoldTransfers, size), (OnefoldTransfers, size / 10)]),
+        goal: None,
+    };
+    [
+        against_axum("transfer/rows", "A million rows as NDJSON, against axum", Rows, MILLION, false),
+        against_axum("transfer/batched", "The same, against axum with batches of rows", Rows, MILLION, true),
+        against_axum("transfer/upload", "A 1 GiB upload, against axum", Upload, GIB, false),
+        against_axum("transfer/download", "A 1 GiB download, against axum", Download, GIB, false),
+        against_a_tenth("transfer/tenfold-rows", "Ten million rows, against one million", Rows, 10 * MILLION),
+        against_a_tenth("transfer/tenfold-upload", "A 1 GiB upload, against a tenth of it", Upload, GIB),
+        against_a_tenth("transfer/tenfold-download", "A 1 GiB download, against a tenth of it", Download, GIB),
+    ]
+}
+
+fn calls_and_builds() -> Vec<Row> {
     let calls = |name, title, transport, call, sides, goal| Row {
         name,
         title,

@@ -37,3 +37,19 @@ pub fn look_up(query: Query) -> Record {
         summary: "A record of about the size that a small API returns.".into(),
     }
 }
+
+/// One row of a long export.
+#[derive(Serialize, JsonSchema)]
+pub struct Row {
+    number: u64,
+    name: String,
+    status: &'static str,
+    created: &'static str,
+}
+
+pub fn row(number: u64) -> Row {
+    Row { number, name: format!("record-{number}"), status: "active", created: "2026-01-05T09:00:00Z" }
+}
+
+/// The file that an upload replaces and a download sends. It is in the server's working directory.
+pub const FILE: &str = "transferred";

@@ -165,6 +165,16 @@ kinds! {
         ["breaking a field now takes the built-in flag `--json`", "compatible input `json`: is a new optional field"];
     output_flag_shadowed: [cli] () -> crate::File => [cli] (output: Option<String>) -> crate::File,
         ["breaking a field now takes the built-in flag `--output`", "compatible input `output`: is a new optional field"];
+    route_streamed: [http = "GET /t"] () -> Vec<u8> => [http = "GET /t"] () -> crate::Items<'static, u8>,
+        ["compatible the output is now sent while it is made"];
+    tool_streamed: [mcp] () -> Vec<u8> => [mcp] () -> crate::Items<'static, u8>,
+        ["breaking the output moved between one value, a stream and a download"];
+    csv_flag_shadowed: [cli] () -> crate::Items<'static, u8> => [cli] (csv: Option<u8>) -> crate::Items<'static, u8>,
+        ["breaking a field now takes the built-in flag `--csv`", "compatible input `csv`: is a new optional field"];
+    upload_added: [http = "PUT /t"] () => [http = "PUT /t"] (a: Option<crate::Upload>),
+        ["breaking the route's body was JSON, and is now an upload", "compatible input `a`: is a new optional field"];
+    body_limit_lowered: [max_body = "8MiB"] () => [] (), ["breaking the limit on the body was 8.0 MiB, and is now 4.0 MiB"];
+    body_limit_raised: [] () => [max_body = "8MiB"] (), ["compatible the limit on the body was 4.0 MiB, and is now 8.0 MiB"];
     argument_demanded: [cli = "t [a]"] (a: Option<u8>) => [cli = "t <a>"] (a: Option<u8>),
         ["breaking the command's argument `a` must now be given"];
     resource_moved: [resource = "a://b"] () -> String => [resource = "a://c"] () -> String,

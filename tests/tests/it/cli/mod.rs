@@ -13,9 +13,9 @@ use serde_json::Value;
 use crate::process::test_app;
 
 #[derive(Debug)]
-struct Ran {
-    exit: i32,
-    stdout: String,
+pub struct Ran {
+    pub exit: i32,
+    pub stdout: String,
     stderr: String,
 }
 
@@ -24,7 +24,7 @@ fn cli(line: &str) -> Ran {
     run(test_app("commands").args(line.split_whitespace()), b"")
 }
 
-fn run(command: &mut Command, stdin: &[u8]) -> Ran {
+pub fn run(command: &mut Command, stdin: &[u8]) -> Ran {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(stdin).unwrap();
     let output = child.wait_with_output().unwrap();
@@ -34,18 +34,18 @@ fn run(command: &mut Command, stdin: &[u8]) -> Ran {
 
 impl Ran {
     #[track_caller]
-    fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         assert_eq!((self.exit, self.stderr.as_str()), (0, ""));
         &self.stdout
     }
 
     #[track_caller]
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(self.text()).unwrap()
     }
 
     #[track_caller]
-    fn fails(&self, exit: i32, message: &str) {
+    pub fn fails(&self, exit: i32, message: &str) {
         assert!(
             self.exit == exit && self.stdout.is_empty() && self.stderr.contains(message),
             "{self:?} lacks {message}"

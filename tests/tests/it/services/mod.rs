@@ -13,7 +13,7 @@ use onefold::Surface;
 const SURFACES: [Surface; 4] = [Surface::Direct, Surface::Mcp, Surface::Http, Surface::Cli];
 
 /// Why an app does not start.
-fn problems(app: onefold::App) -> String {
+pub fn problems(app: onefold::App) -> String {
     tokio::runtime::Runtime::new().unwrap().block_on(app.start()).unwrap_err().to_string()
 }
 
