@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 
 import httpx
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import FilePayload, Page, sync_playwright
 
 URL = sys.argv[1]
 READ_EVENTS = """path => new Promise(done => {
@@ -63,7 +63,8 @@ def in_a_browser(page: Page, client: httpx.Client) -> None:
         """document.body.innerHTML = `<form method=post action=/several enctype=multipart/form-data>
         <input type=file name=cover><input type=file name=pages multiple><button>`"""
     )
-    page.set_input_files("[name=pages]", [{"name": n, "mimeType": "text/plain", "buffer": n.encode()} for n in "12"])
+    pages = [FilePayload(name=n, mimeType="text/plain", buffer=n.encode()) for n in "12"]
+    page.set_input_files("[name=pages]", pages)
     with page.expect_response("**/several") as answer:
         page.click("button")
     assert answer.value.json() == ["2", "1"]
@@ -71,5 +72,7 @@ def in_a_browser(page: Page, client: httpx.Client) -> None:
 
 with httpx.Client(base_url=URL, trust_env=False, timeout=30) as http, sync_playwright() as playwright:
     with_httpx(http)
-    in_a_browser(playwright.chromium.launch(executable_path=shutil.which("chromium"), env={"LANG": "C.UTF-8"}).new_page(), http)
+    in_a_browser(
+        playwright.chromium.launch(executable_path=shutil.which("chromium"), env={"LANG": "C.UTF-8"}).new_page(), http
+    )
     print("httpx and Chromium read the streams and move the files")

@@ -132,7 +132,7 @@ fn echoes() -> Vec<Case> {
     ]
 }
 
-#[capability(mcp = "several", http = "POST /several", cli = "several", cases = severals)]
+#[capability(mcp = "several", http = "POST /several", cli = "several", max_body = "2MiB", cases = severals)]
 fn several(cover: Option<Upload>, pages: Vec<Upload>) -> Result<Vec<Value>, Error> {
     // Read backwards, which works only if each file stands alone.
     pages.into_iter().rev().chain(cover).map(|file| Ok(described(file)?["text"].take())).collect()
@@ -160,7 +160,9 @@ fn path(name: &str) -> Result<PathBuf, Error> {
 
 #[capability(mcp = "put", http = "PUT /files/{name}", cli = "put <name> <file>", max_body = "16MiB")]
 fn put(name: String, file: Upload) -> Result<u64, Error> {
-    Ok(file.save(path(&name)?).inspect_err(|cause| eprintln!("the handler saw: {cause}"))?)
+    let path = path(&name)?;
+    eprintln!("the handler reads");
+    Ok(file.save(path).inspect_err(|cause| eprintln!("the handler saw: {cause}"))?)
 }
 
 #[capability(mcp = "get", http = "GET /files/{name}", cli = "get <name>")]

@@ -38,7 +38,8 @@ impl Archive {
         self.read(|db| load(db, id))?;
         let (name, media_type) = (file.name().map(String::from), file.media_type().to_owned());
         // The caller's name is never a path. This one is new, and is removed again unless it is kept below.
-        let path = tempfile::Builder::new().prefix("").rand_bytes(20).tempfile_in(self.files())?.into_temp_path();
+        let path =
+            tempfile::Builder::new().prefix("").rand_bytes(20).make_in(self.files(), |_| Ok(()))?.into_temp_path();
         let size = file.save(&path)?;
         let replaced = self.write(|db| {
             save(db, load(db, id)?)?;

@@ -96,7 +96,7 @@ impl Route {
         let pairs = query_pairs(query)?;
         let is_left = |field: &&Field| match self.place(fields, &field.name) {
             Place::Path | Place::Header(_) => false,
-            Place::Query | Place::Body => pairs.iter().all(|(key, _)| *key != field.name),
+            Place::Query | Place::Body => field.form == Form::List || pairs.iter().all(|(key, _)| *key != field.name),
         };
         Ok(fields.iter().filter(is_left).collect())
     }

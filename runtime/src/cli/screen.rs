@@ -58,8 +58,12 @@ pub fn try_print(bytes: impl AsRef<[u8]>) -> Result<bool, Error> {
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
         Ok(()) => Ok(true),
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        Err(cause) => Err(Error::internal(format!("cannot write to stdout: {cause}"))),
+        Err(cause) => Err(unprintable(cause)),
     }
+}
+
+pub fn unprintable(cause: io::Error) -> Error {
+    Error::internal(format!("cannot write to stdout: {cause}"))
 }
 
 /// Writes to stderr. A failure is ignored, because there is nowhere to report it.

@@ -12,7 +12,7 @@ use super::files;
 use super::items::ItemPrinter;
 use super::local_file::LocalFile;
 use super::parsed::ParsedCommand;
-use super::screen::try_print;
+use super::screen::{try_print, unprintable};
 use super::status::Status;
 use crate::dispatch::{ItemStream, MAX_GATHERED_BYTES};
 use crate::handler::Reply;
@@ -33,8 +33,7 @@ impl Transfer<'_> {
         check_upload_size(files.iter().filter_map(|file| file.size).sum(), max_body)?;
         let mut all = Attachments::default();
         for file in files {
-            let content = file.content()?.counted(move |size, _| check_upload_size(size, max_body));
-            let content = self.watched(content, file.size, file.name.as_deref().unwrap_or("stdin"));
+            let content = self.watched(file.content()?, file.size, file.name.as_deref().unwrap_or("stdin"));
             all.add(file.media_type, file.name.as_deref(), file.size, content);
         }
         Ok(all)
@@ -53,7 +52,9 @@ impl Transfer<'_> {
         let mut content = self.watched(download.into_chunks(None), size, &name);
         let Some(path) = path else {
             let print = on_blocking_pool(move || match copy(&mut content, &mut io::stdout().lock()) {
-                Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause.into()),
+                Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                    Err(cause.downcast().unwrap_or_else(unprintable))
+                }
                 _ => Ok(None),
             });
             return self.until_cancelled(print).await;

@@ -87,8 +87,16 @@ fn with_headers(mut reply: Reply, call: &Call) -> Reply {
 }
 
 fn timeout_error(deadline: Deadline, kind: Kind) -> Error {
-    let caution = if kind == Kind::Command { "; it is a command, so it may still take effect" } else { "" };
-    Error::timeout(format!("the call passed its deadline of {}{caution}", humantime::format_duration(deadline.limit)))
+    Error::timeout(format!(
+        "the call passed its deadline of {}{}",
+        humantime::format_duration(deadline.limit),
+        caution(kind)
+    ))
+}
+
+/// Ends the message for a caller that gets no result, although the call may go on.
+pub fn caution(kind: Kind) -> &'static str {
+    if kind == Kind::Command { "; it is a command, so it may still take effect" } else { "" }
 }
 
 /// A running call. A command runs in its caller's task, which avoids a spawn. It moves to a new task only if the caller

@@ -9,6 +9,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
+use super::lifetime::caution;
 use super::{CallRequest, Dispatcher, reported};
 use crate::handler::{HeaderList, ItemLines, ItemQueue, MAX_QUEUED_BYTES, Reply};
 use crate::model::{Error, Surface};
@@ -43,7 +44,8 @@ impl Dispatcher {
         let call = async move {
             let end_at_shutdown = async {
                 dispatcher.stopping.cancelled().await;
-                items.close(Err(Error::unavailable("the server is stopping, so the stream is not complete")));
+                let message = format!("the server is stopping, so the stream is not complete{}", caution(entry.kind));
+                items.close(Err(Error::unavailable(message)));
                 std::future::pending().await
             };
             let result = tokio::select! {

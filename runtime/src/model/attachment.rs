@@ -3,6 +3,7 @@
 //! A surface puts a placeholder in the input for each. When the handler's types are parsed, an `Upload` looks its
 //! content up here, wherever in those types it is.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytesize::ByteSize;
@@ -14,8 +15,12 @@ const SCHEME: &str = "upload:";
 
 tokio::task_local! {
     /// The running call's attachments, and its `max_body`.
-    static CURRENT: (Attachments, Option<u64>);
+    static CURRENT: (Attachments, SharedLimit);
 }
+
+/// A capability's `max_body`, and how much of all its uploads has been read.
+#[derive(Clone, Default)]
+struct SharedLimit(Option<u64>, Arc<AtomicU64>);
 
 #[derive(Clone, Default)]
 pub(crate) struct Attachments(Vec<Attachment>);
@@ -25,26 +30,30 @@ pub(crate) struct Attachments(Vec<Attachment>);
 pub(crate) struct Attachment {
     pub size: Option<u64>,
     content: Arc<Mutex<Option<Chunks>>>,
+    limit: SharedLimit,
 }
 
 impl Attachment {
     fn new(size: Option<u64>, content: Chunks) -> Self {
-        Self { size, content: Arc::new(Mutex::new(Some(content))) }
+        Self { size, content: Arc::new(Mutex::new(Some(content))), limit: SharedLimit::default() }
     }
 
     /// The content of a file in the running call's input, which may be a placeholder.
     pub fn of(file: &File) -> Self {
-        let (attached, limit) = CURRENT.try_with(|(all, limit)| (all.get(file), *limit)).unwrap_or_default();
-        let size = file.data.len() as u64;
-        attached.unwrap_or_else(|| {
-            let content = check_upload_size(size, limit).map(|()| Chunks::of_bytes(file.data.clone()));
-            Self::new(Some(size), content.unwrap_or_else(Chunks::failed))
-        })
+        let (attached, limit) = CURRENT.try_with(|(all, limit)| (all.get(file), limit.clone())).unwrap_or_default();
+        let inline = || Self::new(Some(file.data.len() as u64), Chunks::of_bytes(file.data.clone()));
+        Self { limit, ..attached.unwrap_or_else(inline) }
     }
 
     pub fn take(&self) -> Chunks {
         let content = self.content.lock().unwrap_or_else(PoisonError::into_inner).take();
-        content.unwrap_or_else(|| Chunks::failed(Error::invalid_input("the input names one upload twice")))
+        let content =
+            content.unwrap_or_else(|| Chunks::failed(Error::invalid_input("the input names one upload twice")));
+        let (SharedLimit(limit @ Some(_), total), mut counted) = (self.limit.clone(), 0) else { return content };
+        content.counted(move |size, _| {
+            let more = size - std::mem::replace(&mut counted, size);
+            check_upload_size(total.fetch_add(more, Relaxed) + more, limit)
+        })
     }
 }
 
@@ -67,9 +76,9 @@ impl Attachments {
         self.0.iter().all(|file| file.content.lock().is_ok_and(|content| content.is_some()))
     }
 
-    /// Makes them available to the uploads that `handler` parses. Those that came in the input get `limit`.
+    /// Makes them available to the uploads that `handler` parses. `limit` is for all of those together.
     pub fn during<T>(self, limit: Option<u64>, handler: impl Future<Output = T>) -> impl Future<Output = T> {
-        CURRENT.scope((self, limit), handler)
+        CURRENT.scope((self, SharedLimit(limit, Arc::default())), handler)
     }
 
     fn get(&self, placeholder: &File) -> Option<Attachment> {

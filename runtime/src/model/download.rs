@@ -1,6 +1,5 @@
 //! A file that is sent while it is read.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
@@ -11,6 +10,7 @@ use std::{fmt, fs};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 
+use super::disk_file::DiskFile;
 use super::running::on_blocking_pool;
 use super::{Chunks, Error, File};
 
@@ -63,7 +63,7 @@ impl Download {
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let name = path.as_ref().file_name().map(|name| name.to_string_lossy().into_owned());
         let missing = || io::Error::new(io::ErrorKind::NotFound, Error::not_found("there is no such file"));
-        let file = fs::File::open(path).map_err(|cause| match cause.kind() {
+        let mut file = fs::File::open(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => missing(),
             _ => cause,
         })?;
@@ -71,11 +71,14 @@ impl Download {
         match found.file_type() {
             kind if kind.is_dir() => Err(missing()),
             kind if !kind.is_file() => Ok(Self { name, ..Self::reader(file) }),
-            _ => Ok(Self {
-                name,
-                modified: found.modified().ok(),
-                ..Self::seekable(file)?.with_version(version(&found))
-            }),
+            // The files of `/proc` claim to be empty.
+            _ if found.len() == 0 && file.read(&mut [0])? > 0 => {
+                file.rewind().map(|()| Self { name, ..Self::reader(file) })
+            }
+            _ => {
+                let (modified, file) = (found.modified().ok(), DiskFile { file, when_opened: found });
+                Ok(Self { name, modified, version: Some(file.version()), ..Self::seekable(file)? })
+            }
         }
     }
 
@@ -111,9 +114,10 @@ impl Download {
         Self { media_type: Some(media_type.into()), ..self }
     }
 
-    /// States the size of a reader or a stream. The download fails if the content has another size.
+    /// States the size of a reader or a stream. The download fails if the content has another size. A source that
+    /// can seek keeps its own size.
     pub fn with_size(self, size: u64) -> Self {
-        Self { size: Some(size), ..self }
+        if self.can_seek() { self } else { Self { size: Some(size), ..self } }
     }
 
     /// Sets the text of the `ETag`, such as a hash. It must change whenever the content does.
@@ -185,16 +189,6 @@ fn read_from(mut source: Box<dyn Seekable>, start: u64, size: u64) -> Chunks {
         Ok(Chunks::of_reader(source.take(size)).into_stream())
     });
     Chunks::of_stream(stream::once(seek).try_flatten())
-}
-
-/// A hash, so that it tells a caller nothing about the disk.
-fn version(file: &fs::Metadata) -> String {
-    // A file that replaces another within one tick of the clock differs in its inode.
-    let inode: u64 = cfg_select! {
-        unix => std::os::unix::fs::MetadataExt::ino(file),
-        _ => 0,
-    };
-    format!("{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one((file.len(), file.modified().ok(), inode)))
 }
 
 pub(crate) fn guess_media_type(name: &str) -> &'static str {

@@ -6,6 +6,7 @@ mod capability;
 mod case;
 mod chunks;
 mod content;
+mod disk_file;
 mod download;
 mod error;
 mod inline_file;

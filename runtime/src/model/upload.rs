@@ -73,7 +73,8 @@ impl Upload {
         self.content().next().await
     }
 
-    /// Writes it to `path`, completely or not at all, and returns its size. An existing file is replaced at the end.
+    /// Writes it to `path`, completely or not at all, and returns its size. An existing file is replaced at the end,
+    /// and so is a symbolic link.
     ///
     /// # Errors
     /// If the upload cannot be read or the file cannot be written. No file is then left behind.

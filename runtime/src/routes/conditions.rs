@@ -20,7 +20,7 @@ const MAX_TAGS: usize = 16;
 /// The values that `If-Match` offers for the field of `if_match`. It is empty if the request sets no condition.
 pub fn versions_to_try(entry: &Entry, route: &Route, headers: &HeaderMap) -> Result<Vec<String>, Error> {
     // A command cannot be undone, so a condition that nothing would check must not look as if it had held.
-    let uses_tags = entry.sends_etag() || route.headers.if_match.is_some();
+    let uses_tags = entry.sends_etag() || route.headers.if_match.is_some() || entry.shape().fields.has_uploads;
     let is_unchecked =
         |name: &_| uses_tags && entry.kind == Kind::Command && headers.contains_key(name) && !route.headers.binds(name);
     if let Some(name) = [IF_MATCH, IF_NONE_MATCH].into_iter().find(is_unchecked) {
@@ -62,21 +62,21 @@ pub fn check_after(entry: &Entry, route: &Route, request: &Parts, response: Resp
     }
     let tags = |name| Tags::of(&request.headers, &name).filter(|_| !route.headers.binds(&name));
     let current = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).unwrap_or_default();
-    // Only an equal date counts, because a file that is put back from a backup has an older one.
+
     let is_download = matches!(entry.shape().returns, OutputKind::Download);
-    let has_same_date = |name| {
+    let is_unchanged_since = |name| {
         let dates = [request.headers.get(name), response.headers().get(LAST_MODIFIED).filter(|_| is_download)];
         let [asked, current] = dates.map(|date| httpdate::parse_http_date(date?.to_str().ok()?).ok());
-        Some(asked? == current?)
+        Some(current? <= asked?)
     };
     match tags(IF_MATCH) {
         Some(tags) if !tags.match_strongly(current) => return Err(no_match()),
-        None if has_same_date(IF_UNMODIFIED_SINCE) == Some(false) => {
-            return Err(Error::precondition_failed("`If-Unmodified-Since` is not the date of the last change"));
+        None if is_unchanged_since(IF_UNMODIFIED_SINCE) == Some(false) => {
+            return Err(Error::precondition_failed("the file has changed after `If-Unmodified-Since`"));
         }
         _ => {}
     }
-    let by_date = || request.method.is_safe() && has_same_date(IF_MODIFIED_SINCE) == Some(true);
+    let by_date = || request.method.is_safe() && is_unchanged_since(IF_MODIFIED_SINCE) == Some(true);
     match tags(IF_NONE_MATCH).map_or_else(by_date, |tags| tags.match_weakly(current)) {
         true if request.method.is_safe() => Ok(not_modified(response)),
         true => Err(Error::precondition_failed("`If-None-Match` lists the current `ETag`")),

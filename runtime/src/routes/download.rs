@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, UNIX_EPOCH};
 
 use axum::response::Response;
+use bytes::Bytes;
 use futures_util::{TryStreamExt, stream};
 use http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, ETAG, LAST_MODIFIED, RANGE};
 use http::request::Parts;
@@ -19,7 +20,7 @@ use crate::handler::{Reply, RequestId};
 use crate::model::{Chunks, Download, Error};
 use crate::registry::Entry;
 
-/// `timeout` limits the wait for the first piece. A failure before that piece is an ordinary error response.
+/// `timeout` limits the wait for each piece. A failure before the first is an ordinary error response.
 pub async fn respond(
     entry: &Entry,
     route: &Route,
@@ -60,9 +61,8 @@ pub async fn respond(
     if request.method == Method::HEAD {
         return Ok(head.map(|_| response::streamed(stream::empty())));
     }
-    let mut content = checked_before_its_end(download.into_chunks(range), length);
-    let first = tokio::time::timeout(timeout, poll_fn(|cx| content.poll_fill(cx).map_ok(drop))).await;
-    first.unwrap_or_else(|_| Err(Error::timeout("the download sent nothing before its deadline"))).map_err(failed)?;
+    let mut content = supervised(download.into_chunks(range), length, timeout);
+    poll_fn(|cx| content.poll_fill(cx).map_ok(drop)).await.map_err(failed)?;
     let (name, id) = (entry.id.clone(), id.clone());
     let pieces = content.into_stream().inspect_err(move |error| log_failure(error, id.as_str(), &name));
     Ok(head.map(|_| response::streamed(pieces)))
@@ -82,16 +82,22 @@ fn head(download: &Download, route: &Route) -> Response {
     head
 }
 
-/// Holds the last piece back until the source has ended well. A client that has all bytes would ignore a failure.
-fn checked_before_its_end(content: Chunks, length: Option<u64>) -> Chunks {
+fn supervised(content: Chunks, length: Option<u64>, timeout: Duration) -> Chunks {
     Chunks::of_stream(stream::try_unfold((content, 0), move |(mut content, before)| async move {
-        let Some(piece) = content.next().await? else { return Ok(None) };
+        let Some(piece) = next_within(timeout, &mut content).await? else { return Ok(None) };
         let sent = before + piece.len() as u64;
+        // The last piece waits until the source has ended well. A client that has all bytes would ignore a failure.
         if Some(sent) == length {
-            content.next().await?;
+            next_within(timeout, &mut content).await?;
         }
         Ok(Some((piece, (content, sent))))
     }))
+}
+
+async fn next_within(timeout: Duration, content: &mut Chunks) -> Result<Option<Bytes>, Error> {
+    let silent =
+        |_| Error::timeout(format!("the download's source gave nothing for {}", humantime::format_duration(timeout)));
+    tokio::time::timeout(timeout, content.next()).await.map_err(silent)?
 }
 
 /// The bytes that a `Range` header asks for, which are none if it starts past the end. Returns `None` if the header is

@@ -35,7 +35,19 @@ impl<'a> Form<'a> {
     pub async fn read(mut self, mut parts: PartReader) -> Result<Vec<(String, String)>, Error> {
         let mut pairs = Vec::new();
         for _ in 0..=MAX_PARTS {
-            let Some(head) = parts.next_part().await? else { return parts.finish().await.map(|()| pairs) };
+            let Some(head) = parts.next_part().await? else {
+                let missing =
+                    self.awaited.iter().find(|it| it.is_upload && it.required && it.form != binding::Form::List);
+                return match missing.map(|field| &field.name) {
+                    Some(name) => {
+                        Err(Error::invalid_input(format!("`{name}`: missing; send the file in a part of that name")))
+                    }
+                    None => parts.finish().await.map(|()| pairs),
+                };
+            };
+            if self.fields.get(&head.field).is_some() && self.awaited.iter().all(|field| field.name != head.field) {
+                return Err(unwanted(&head));
+            }
             let labels = [Some(&head.field), head.file_name.as_ref(), head.media_type.as_ref()];
             self.count_text(labels.into_iter().flatten().map(String::len).sum())?;
             self.awaited.retain(|field| field.name != head.field || field.form == binding::Form::List);
@@ -98,7 +110,11 @@ fn last_file(parts: PartReader) -> Chunks {
             return Ok(Some((piece, parts)));
         }
         let Some(extra) = parts.next_part().await? else { return parts.finish().await.map(|()| None) };
-        let field = cut(&extra.field, 256);
-        Err(Error::invalid_input(format!("`{field}`: it is given twice, or is not a field; leave that part out")))
+        Err(unwanted(&extra))
     }))
+}
+
+fn unwanted(part: &PartHead) -> Error {
+    let field = cut(&part.field, 256);
+    Error::invalid_input(format!("`{field}`: it is given twice, or is not a field; leave that part out"))
 }

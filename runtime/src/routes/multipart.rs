@@ -54,7 +54,8 @@ impl PartReader {
         let Some(part) = &self.part else { return Ok(None) };
         Ok(Some(PartHead {
             field: part.name().ok_or_else(|| malformed("a part has no name"))?.into(),
-            file_name: part.file_name().map(String::from),
+            // Browsers and curl escape a quote in this way, and leave `%` itself as it is.
+            file_name: part.file_name().map(|name| name.replace("%22", "\"")),
             media_type: part.content_type().map(ToString::to_string),
         }))
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use futures_util::stream;
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_RANGE, CONTENT_TYPE};
 use http::request::Parts;
 use http_body_util::BodyExt;
 
@@ -39,8 +39,11 @@ pub async fn receive(
 ) -> Result<Uploaded, Error> {
     let (settings, fields, mut transfers) = (&dispatcher.settings, &entry.shape().fields, Transfers::default());
     let (limit, size) = (BodyLimit::new(entry.max_body, settings), body.size_hint().exact());
-    let media_type = request.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let media_type = request.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).filter(|it| !it.is_empty());
     check_encoding(&request.headers)?;
+    if request.headers.contains_key(CONTENT_RANGE) {
+        return Err(Error::invalid_input("an upload cannot be resumed; send the whole file, without `Content-Range`"));
+    }
     let checked = |body, allowance| {
         let check = move |size: u64| limit.check(size.saturating_sub(allowance));
         check(size.unwrap_or(0))?;

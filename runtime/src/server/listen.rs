@@ -13,6 +13,8 @@ pub async fn listen(listener: TcpListener, server: Arc<HttpServer>, paths: Paths
     let paths = Arc::new(paths);
     let (dispatcher, settings) = (&server.dispatcher, &server.dispatcher.settings);
     open_files::make_room_for(settings.max_connections);
+    #[cfg(target_os = "linux")]
+    let _best_effort = probe_silent_peers(&listener);
     let permits = Arc::new(Semaphore::new(settings.max_connections));
     let accept = async {
         while let Ok(permit) = permits.clone().acquire_owned().await {
@@ -41,4 +43,14 @@ pub async fn listen(listener: TcpListener, server: Arc<HttpServer>, paths: Paths
     if tokio::time::timeout(settings.drain_timeout, drain).await.is_err() {
         tracing::warn!(target: "onefold", "stopping with calls or background tasks still running, at `--drain-timeout`");
     }
+}
+
+/// Turns TCP keepalive on, which connections inherit. A reader that has vanished would otherwise keep a quiet stream
+/// open for ever.
+#[cfg(target_os = "linux")]
+fn probe_silent_peers(listener: &TcpListener) -> rustix::io::Result<()> {
+    use rustix::net::sockopt;
+    sockopt::set_socket_keepalive(listener, true)?;
+    sockopt::set_tcp_keepidle(listener, Duration::from_secs(60))?;
+    sockopt::set_tcp_keepintvl(listener, Duration::from_secs(10))
 }

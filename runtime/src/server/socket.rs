@@ -114,6 +114,14 @@ impl AsyncWrite for Socket {
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<()>> {
         self.flushed_at = self.activity.finished();
+        // hyper stops reading once it holds bytes of a next request. A silent stream must still see its reader leave.
+        if self.flushed_at.is_none()
+            && self.activity.is_streaming()
+            && let Poll::Ready(peeked) = self.stream.poll_peek(cx, &mut ReadBuf::new(&mut [0]))
+            && peeked? == 0
+        {
+            return Poll::Ready(Err(ErrorKind::ConnectionAborted.into()));
+        }
         Pin::new(&mut self.stream).poll_flush(cx)
     }
 

@@ -167,7 +167,7 @@ impl<'a> Exchange<'a> {
     async fn gather(&self, server: &McpServer, entry: &Arc<Entry>, request: CallRequest) -> Result<Reply, Error> {
         let none_yet =
             Gathered::new(items::room(entry, server.settings().max_output), self.max_items.map(NonZeroUsize::get));
-        let gather = async { Ok(items::reply(entry, server.dispatcher.gather(entry, request, none_yet).await?)) };
+        let gather = async { items::reply(entry, server.dispatcher.gather(entry, request, none_yet).await?) };
         match (&self.reports, self.peer) {
             (Some(reports), Some(peer)) => reports.during(gather, peer).await,
             _ => gather.await,

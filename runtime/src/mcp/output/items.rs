@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::tool_result::how_to_narrow;
 use crate::dispatch::{Gathered, Limit};
 use crate::handler::Reply;
+use crate::model::Error;
 
 use crate::registry::Entry;
 
@@ -15,10 +16,14 @@ pub fn room(entry: &Entry, max_output: usize) -> usize {
         .saturating_sub([Limit::Items, Limit::Bytes, Limit::Time].map(without_items).into_iter().max().unwrap_or(0))
 }
 
-pub fn reply(entry: &Entry, items: Gathered) -> Reply {
+pub fn reply(entry: &Entry, items: Gathered) -> Result<Reply, Error> {
+    if items.count == 0 && items.cut == Some(Limit::Bytes) {
+        let message = format!("the first item alone is past `--max-output`; {}", how_to_narrow(entry));
+        return Err(Error::too_large(message).with_reason("output_too_large"));
+    }
     let hint = items.cut.map(|limit| hint(entry, limit));
     let reply = Reply::of_json(structured(&items.array(), hint.as_deref()).into());
-    if items.text.is_empty() { reply } else { reply.with_text(items.text + hint.as_deref().unwrap_or_default()) }
+    Ok(if items.text.is_empty() { reply } else { reply.with_text(items.text + hint.as_deref().unwrap_or_default()) })
 }
 
 fn structured(array: &str, hint: Option<&str>) -> String {

@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use super::{file_count, read_until};
 use crate::cli::{Ran, run};
-use crate::process::{eventually, test_app};
+use crate::process::test_app;
 
 fn command(folder: &TempDir, line: &str) -> Command {
     let mut command = test_app("transfers");
@@ -73,10 +73,10 @@ fn an_upload_is_a_path_or_stdin() {
 #[test]
 fn ctrl_c_is_not_the_end_of_a_piped_upload() {
     let folder = &TempDir::new().unwrap();
-    let mut put = command(folder, "put a -").stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut put = command(folder, "put a -").stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut pipe = put.stdin.take().unwrap();
     pipe.write_all(b"the start").unwrap();
-    eventually("the handler writes", || file_count(folder) == 1);
+    read_until(put.stderr.as_mut().unwrap(), "the handler reads");
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", put.id())]).status().unwrap().success());
     assert_eq!((put.wait().unwrap().code(), file_count(folder)), (Some(130), 0));
 }

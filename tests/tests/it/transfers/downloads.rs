@@ -53,6 +53,10 @@ fn validators_tell_one_version_from_the_next() {
         .map(|condition| server.send("GET /files/a", &[("range", "bytes=1-"), condition], "").status)
     };
     assert_eq!(statuses(), [206, 206, 200, 304, 304, 206]);
+    assert_eq!(
+        server.send("GET /files/a", &[("if-unmodified-since", "Fri, 01 Jan 2100 00:00:00 GMT")], "").status,
+        200
+    );
     server.send("PUT /files/a", &[], "later");
     assert_eq!(statuses(), [200, 200, 200, 206, 206, 412]);
     assert_eq!(server.send("GET /files/a", &[("if-unmodified-since", date)], "").status, 412);
@@ -87,4 +91,21 @@ fn a_broken_download_never_passes_for_a_whole_one() {
         assert!(get(query).ends_with("\r\naa"), "{query}");
     }
     logs(&server, "should have 3");
+}
+
+#[test]
+fn a_file_may_grow_while_it_is_sent_but_not_be_overwritten() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let sent_despite = |later| {
+        std::fs::write(&file, "old").unwrap();
+        file.as_file().set_modified(UNIX_EPOCH).unwrap();
+        let download = onefold::Download::open(&file).unwrap();
+        std::fs::write(&file, later).unwrap();
+        std::io::read_to_string(download.into_reader()).ok()
+    };
+    assert_eq!(["old, and more", "new", ""].map(sent_despite), [Some("old".into()), None, None]);
+    assert_eq!(
+        std::io::read_to_string(onefold::Download::open("/proc/sys/kernel/ostype").unwrap().into_reader()).unwrap(),
+        "Linux\n"
+    );
 }

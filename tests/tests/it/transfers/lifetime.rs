@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::time::Duration;
 
 use super::{LAST_CHUNK, open, read_until};
@@ -46,6 +47,8 @@ fn a_silent_feed_ends_when_its_reader_leaves() {
     let mut stream = open(&server, "GET /feed?count=1", "accept: application/x-ndjson\n");
     read_until(&mut stream, "\r\n0\n");
     assert!(!is_idle(&server));
+    // Some clients send a line break too many.
+    stream.write_all(b"\r\n").unwrap();
     drop(stream);
     eventually("the slot is free", || is_idle(&server));
 }

@@ -33,6 +33,7 @@ fn a_tool_returns_the_items_that_fit_and_says_so() {
     let late = call(&server, "feed", json!({ "count": 2 }))["structuredContent"].take();
     assert_eq!((&late["items"], &late["complete"]), (&json!([0, 1]), &json!(false)));
     assert_eq!(error(&call(&server, "feed", json!({ "count": 0 })))["code"], "timeout");
+    assert_eq!(error(&call(&server, "rows", json!({ "count": 1, "text": "a".repeat(2048) })))["code"], "too_large");
     let rendered = call(&server, "timed", json!({}))["content"][0]["text"].take();
     assert!(rendered.as_str().unwrap().starts_with("item 1\nitem 2\nthe stream had not ended"), "{rendered}");
 }
@@ -63,6 +64,7 @@ fn a_tool_takes_a_file_s_content_and_never_its_place() {
     }
     let large = format!("data:,{}", "a".repeat((1 << 20) + 1));
     assert_eq!(error(&call(&server, "echo", json!({ "file": large })))["code"], "too_large");
+    assert_eq!(error(&call(&server, "several", json!({ "pages": [large, large] })))["code"], "too_large");
 }
 
 #[test]

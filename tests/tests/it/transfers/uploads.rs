@@ -45,10 +45,10 @@ fn the_raw_body_is_the_file_whatever_its_type() {
 fn a_form_gives_its_parts_in_any_order() {
     let (server, folder) = with_folder(&[]);
     let text = "é\r\n--a\r\n".repeat(50_000);
-    let (file, label) = ((r#"file; filename="C:\dir/../a b.txt""#, &*text), ("label", "é"));
+    let (file, label) = ((r#"file; filename="C:\dir/../a%22b.txt""#, &*text), ("label", "é"));
     for parts in [[file, label], [label, file]] {
         let echoed = server.send("POST /echo", &[FORM], form(&parts)).json();
-        assert!(echoed["label"] == "é" && echoed["file"]["name"] == "a b.txt" && echoed["file"]["text"] == text);
+        assert!(echoed["label"] == "é" && echoed["file"]["name"] == "a\"b.txt" && echoed["file"]["text"] == text);
     }
     let no_cover = (r#"cover; filename="""#, "");
     let several = |parts| server.send("POST /several", &[FORM], form(parts)).json();
@@ -72,6 +72,9 @@ fn a_bad_form_is_refused_with_its_cause() {
         ("POST /several", form(&[("pages", ""); 1001]), 413, "1000 parts"),
         ("PUT /files/a", whole.replace("--b--\r\n", ""), 400, "not a whole"),
         ("PUT /files/a", whole.replace("--b--\r\n", "--b"), 400, "not a whole"),
+        ("PUT /files/a", form(&[("file", "a"), ("name", "a")]), 400, "given twice"),
+        ("PUT /files/a", form(&[("name", "a"), ("file", "a")]), 400, "given twice"),
+        ("PUT /files/a", form(&[("upload", "a")]), 400, "a part of that name"),
         ("PUT /files/a", form(&[("file", "a"), ("other", "b")]), 400, "`other`"),
     ] {
         assert_refused(&server.send(line, &[FORM], body), status, cause);
@@ -81,13 +84,13 @@ fn a_bad_form_is_refused_with_its_cause() {
 
 #[test]
 fn the_last_file_of_a_form_reaches_the_handler_while_it_arrives() {
-    let (server, folder) = with_folder(&[]);
+    let (server, _folder) = with_folder(&[]);
     let body = form(&[("file", "abcdef")]);
     let mut stream =
         open(&server, "PUT /files/a", &format!("{}: {}\ncontent-length: {}\n", FORM.0, FORM.1, body.len()));
     let (start, rest) = body.split_at(body.find("def").unwrap());
     stream.write_all(start.as_bytes()).unwrap();
-    eventually("the handler writes", || file_count(&folder) == 1);
+    logs(&server, "the handler reads");
     stream.write_all(rest.as_bytes()).unwrap();
     assert!(rest_of(stream).ends_with("\r\n6"));
 }
@@ -147,4 +150,22 @@ fn max_body_sets_the_limit_of_a_json_body_too() {
     assert_eq!(server.post("/note", json!({ "text": "a".repeat(4 << 20) })).json(), 4 << 20);
     assert_refused(&server.post("/note", json!({ "text": "a".repeat(5 << 20) })), 413, "`max_body`");
     assert_refused(&server.send("POST /size", &[BYTES], [0; 1025]), 413, "`--max-body`");
+}
+
+#[test]
+fn a_partial_or_conditional_upload_is_refused_and_not_taken_for_a_plain_one() {
+    let (server, folder) = with_folder(&[]);
+    for header in [("Content-Range", "bytes 5-5/6"), ("if-match", "\"1\""), ("if-none-match", "*")] {
+        assert_refused(&server.send("PUT /files/a", &[BYTES, header], "a"), 400, header.0);
+    }
+    assert_eq!(file_count(&folder), 0);
+}
+
+#[test]
+fn a_killed_server_leaves_no_partial_file() {
+    let (server, folder) = with_folder(&[]);
+    let mut stream = open(&server, "PUT /files/a", "expect: 100-continue\ncontent-length: 9\n");
+    read_until(&mut stream, "100 Continue");
+    drop(server);
+    assert_eq!(file_count(&folder), 0);
 }
