@@ -1,6 +1,7 @@
 //! The HTTP surface: converts a request to a call for the dispatcher, and the reply to a response.
 
 mod accept;
+mod arrival;
 mod body_rules;
 mod call;
 mod conditions;

@@ -1,21 +1,18 @@
 //! Reads the body of a route that takes an upload.
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use axum::body::{Body, HttpBody};
-use futures_util::stream;
+
 use http::header::{CONTENT_RANGE, CONTENT_TYPE};
 use http::request::Parts;
-use http_body_util::BodyExt;
 
-use super::body_rules::{BodyLimit, broke_off, check_encoding, too_slow};
+use super::arrival::arriving;
+use super::body_rules::{BodyLimit, check_encoding};
 use super::form::{Form, MAX_TEXT_BYTES};
 use super::multipart::PartReader;
 use crate::binding::Route;
 use crate::dispatch::Dispatcher;
-use crate::handler::{Origin, Slot, TransferClock, Transfers};
-use crate::model::{Chunks, Error, OCTET_STREAM, Settings};
+use crate::handler::{Origin, Slot, Transfers};
+use crate::model::{Error, OCTET_STREAM};
 use crate::registry::Entry;
 
 /// What the body adds to a call.
@@ -66,16 +63,4 @@ pub async fn receive(
     let content = checked(body, 0)?;
     let placeholder = transfers.uploads.add(media_type.unwrap_or(OCTET_STREAM), None, size, content);
     Ok(Uploaded { fields: vec![(field.name.clone(), placeholder)], transfers, slot: None })
-}
-
-/// The pieces of a body. Each may take `--body-timeout`, and the call's default deadline starts again after each.
-fn arriving(body: Body, settings: &Settings, clock: Arc<TransferClock>) -> Chunks {
-    let (timeout, stalled) = (settings.body_timeout, too_slow("the upload sent nothing for", settings));
-    Chunks::of_stream(stream::try_unfold((body, clock, stalled), move |(mut body, clock, stalled)| async move {
-        clock.restart_after(timeout);
-        let Ok(frame) = tokio::time::timeout(timeout, body.frame()).await else { return Err(stalled) };
-        clock.restart_after(Duration::ZERO);
-        let frame = frame.transpose().map_err(broke_off)?;
-        Ok(frame.map(|frame| (frame.into_data().unwrap_or_default(), (body, clock, stalled))))
-    }))
 }
