@@ -16,7 +16,7 @@ from pathlib import Path
 
 EXAMPLE = re.compile(
     r"^(?P<fence>`{3,})sh\n(?P<call>.*?)\n(?P=fence)\n\n(?P<verb>Answers|Exits) (?P<number>\d+)"
-    r"(?:[^\n]*\.|[^\n]*:\n\n(?P<second>`{3,})json\n(?P<holds>.*?)\n(?P=second))$",
+    r"(?:(?: and gives a line for each item)?\.|[^\n]*:\n\n(?P<second>`{3,})json\n(?P<holds>.*?)\n(?P=second))$",
     re.DOTALL | re.MULTILINE,
 )
 

@@ -13,28 +13,30 @@ pub struct CsvTable {
     columns: HashMap<String, usize>,
     /// Whether an item can hold more than the schema's members. A last column then takes the rest.
     has_rest: bool,
+    has_bom: bool,
     has_header: bool,
 }
 
 impl CsvTable {
-    /// Without it, Excel reads the file in a legacy encoding.
-    pub const BOM: &[u8] = "\u{feff}".as_bytes();
-
-    /// `output` is the schema of the whole array.
-    pub fn new(output: &Exact) -> Self {
+    /// `output` is the schema of the whole array. Without a byte order mark, Excel reads the file in a legacy encoding.
+    pub fn new(output: &Exact, has_bom: bool) -> Self {
         let item = &output.root["items"];
         let columns: HashMap<_, _> = output.properties(item).iter().map(|it| it.name.to_owned()).zip(0..).collect();
         let has_rest = columns.is_empty() || !output.types(item).is_only(Types::OBJECT) || output.is_open(item);
-        Self { columns, has_rest, has_header: false }
+        Self { columns, has_rest, has_bom, has_header: false }
     }
 
     /// Writes a row for each item's JSON. The first call writes the header, even if it has no items.
     pub fn write<'a>(&mut self, items: impl Iterator<Item = &'a str>, out: &mut Vec<u8>) -> Result<(), Error> {
         let unwritable = |cause| Error::internal(format!("an item cannot be written as CSV: {cause}"));
+        let is_first = !std::mem::replace(&mut self.has_header, true);
+        if is_first && self.has_bom {
+            out.extend("\u{feff}".bytes());
+        }
         // In many countries a spreadsheet splits at `;`. Naming it as the comment character gets it quoted.
         let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).comment(Some(b';')).from_writer(out);
         let mut items = items.peekable();
-        if !std::mem::replace(&mut self.has_header, true) {
+        if is_first {
             writer.write_record(self.header(items.peek().copied())?).map_err(unwritable)?;
         }
         let mut cells = vec![String::new(); self.columns.len() + usize::from(self.has_rest)];

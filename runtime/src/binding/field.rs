@@ -160,6 +160,16 @@ impl Field {
         }
     }
 
+    /// Whether it is a string, a number or a boolean, so that a path segment or a header can hold it.
+    fn is_scalar(&self) -> bool {
+        !self.is_upload && matches!(self.form, Form::Scalar | Form::Switch)
+    }
+
+    /// Whether a form must have a file for it. A list with no part is empty.
+    pub fn needs_file(&self) -> bool {
+        self.is_upload && self.required && self.form != Form::List
+    }
+
     pub fn is_string(&self) -> bool {
         self.types.is_only(Types::STRING)
     }
@@ -229,9 +239,9 @@ impl Field {
 
 /// Checks that an option names a string, a number or a boolean among the `fields` of the input or the output.
 pub(super) fn scalar_problem(option: &str, name: &str, fields: &Fields, side: &str) -> Option<String> {
-    match fields.get(name).map(|field| if field.is_upload { Form::Json } else { field.form }) {
-        Some(Form::Scalar | Form::Switch) => None,
-        Some(Form::List | Form::Json) => Some(format!(
+    match fields.get(name) {
+        Some(field) if field.is_scalar() => None,
+        Some(_) => Some(format!(
             "`{option}` names `{name}`, which is a list or an object; a header holds a string or a number"
         )),
         None => {
@@ -245,7 +255,7 @@ pub(super) fn scalar_problem(option: &str, name: &str, fields: &Fields, side: &s
 pub(super) fn placeholder_problem(name: &str, fields: &Fields) -> Option<String> {
     let names = || fields.iter().map(|field| field.name.as_str());
     match (fields.get(name), crate::schema::nearest(name, names())) {
-        (Some(field), _) if field.is_upload || matches!(field.form, Form::List | Form::Json) => Some(format!(
+        (Some(field), _) if !field.is_scalar() => Some(format!(
             "`{{{name}}}` is a list or an object, which a placeholder cannot hold; leave it to the query or body"
         )),
         (Some(_), _) => None,

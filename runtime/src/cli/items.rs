@@ -26,7 +26,7 @@ impl ItemPrinter {
     pub fn new(output: &Exact, parsed: &ParsedCommand, screen: Screen) -> Self {
         let layout = match parsed {
             ParsedCommand { as_json: true, .. } => Layout::JsonLines,
-            ParsedCommand { as_csv: true, .. } => Layout::Csv(CsvTable::new(output)),
+            ParsedCommand { as_csv: true, .. } => Layout::Csv(CsvTable::new(output, !screen.is_terminal())),
             _ => Layout::Readable(ReadableList::default()),
         };
         Self { layout, screen, has_begun: false }
@@ -38,13 +38,13 @@ impl ItemPrinter {
     }
 
     pub fn format(&mut self, lines: &ItemLines) -> Result<Vec<u8>, Error> {
-        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        self.has_begun = true;
         Ok(match &mut self.layout {
             Layout::JsonLines => {
                 lines.iter().flat_map(|(json, _)| [safe_json(json), "\n".into()]).collect::<String>().into()
             }
             Layout::Csv(table) => {
-                let mut rows = Vec::from(if is_first && !self.screen.is_terminal() { CsvTable::BOM } else { b"" });
+                let mut rows = Vec::new();
                 table.write(lines.iter().map(|(json, _)| json), &mut rows)?;
                 if self.screen.is_terminal() { safe(&String::from_utf8_lossy(&rows)).as_bytes().into() } else { rows }
             }

@@ -1,12 +1,13 @@
 //! Gathers a stream or a download in memory, for a caller that takes one value.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use bytesize::ByteSize;
 use tokio::time::Instant;
 
-use super::{CallRequest, Dispatcher};
+use super::{CallRequest, Dispatcher, ItemStream};
 use crate::binding::Delivery;
 use crate::handler::{ItemLines, Reply};
 use crate::model::{Code, Download, Error, File, Kind};
@@ -58,6 +59,21 @@ impl Gathered {
         }
     }
 
+    /// Reads a stream until it ends or reaches a limit. Each batch passes through `convert` first.
+    pub async fn read(
+        &mut self,
+        mut stream: ItemStream,
+        mut convert: impl FnMut(ItemLines) -> Result<ItemLines, Error>,
+    ) -> Result<(), Error> {
+        while let Some(lines) = stream.next().await? {
+            self.add(&convert(lines)?);
+            if self.cut.is_some() {
+                return stream.stop().await;
+            }
+        }
+        Ok(())
+    }
+
     pub fn array(&self) -> String {
         format!("[{}]", self.json)
     }
@@ -81,6 +97,11 @@ fn too_large(what: &str, max_bytes: usize) -> Error {
 }
 
 impl Dispatcher {
+    /// The capability's own timeout, or else the app's.
+    pub fn time_limit(&self, entry: &Entry) -> Duration {
+        entry.timeout.unwrap_or(self.settings.timeout)
+    }
+
     /// Reads a stream into `items`, until it ends or reaches a limit. The deadline covers all of it.
     pub async fn gather(
         self: &Arc<Self>,
@@ -88,18 +109,8 @@ impl Dispatcher {
         request: CallRequest,
         mut items: Gathered,
     ) -> Result<Gathered, Error> {
-        let (started, limit) = (Instant::now(), entry.timeout.unwrap_or(self.settings.timeout));
-        let mut stream = self.start_stream(entry, request);
-        let read = async {
-            while let Some(lines) = stream.next().await? {
-                items.add(&lines);
-                if items.cut.is_some() {
-                    return stream.stop().await;
-                }
-            }
-            Ok::<_, Error>(())
-        };
-        match read.await {
+        let (started, limit) = (Instant::now(), self.time_limit(entry));
+        match items.read(self.start_stream(entry, request), Ok).await {
             // A command may still be running, which its caller must be told.
             Err(error) if error.code() == Code::Timeout && entry.kind == Kind::Query && started.elapsed() >= limit => {
                 if items.count == 0 {
@@ -119,7 +130,7 @@ impl Dispatcher {
         download: Download,
         max_bytes: usize,
     ) -> Result<Option<File>, Error> {
-        let read = tokio::time::timeout(entry.timeout.unwrap_or(self.settings.timeout), download.into_file(max_bytes));
+        let read = tokio::time::timeout(self.time_limit(entry), download.into_file(max_bytes));
         read.await.unwrap_or_else(|_| Err(Error::timeout("reading the download passed its deadline")))
     }
 

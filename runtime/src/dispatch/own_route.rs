@@ -9,7 +9,7 @@ use super::Dispatcher;
 use super::lifetime::until;
 use super::observe::CallRecord;
 use crate::handler::{Allowance, Deadline, DeadlineKind, Origin};
-use crate::model::running::caught;
+use crate::model::running::{caught, server_stops};
 use crate::model::{Capability, Error, Kind};
 
 tokio::task_local! {
@@ -47,7 +47,7 @@ impl Dispatcher {
             match route.kind {
                 Kind::Query => work.await,
                 // As with a command, neither a disconnect nor the deadline may stop it halfway.
-                Kind::Command => tokio::spawn(work).await.map_err(|_| Error::unavailable("the server is stopping"))?,
+                Kind::Command => tokio::spawn(work).await.map_err(|_| server_stops())?,
             }
         };
 

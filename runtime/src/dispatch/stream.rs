@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use serde_json::value::RawValue;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
@@ -12,6 +11,7 @@ use tracing::Instrument;
 use super::lifetime::caution;
 use super::{CallRequest, Dispatcher, reported};
 use crate::handler::{HeaderList, ItemLines, ItemQueue, MAX_QUEUED_BYTES, Reply};
+use crate::model::running::server_stops;
 use crate::model::{Error, Surface};
 use crate::registry::Entry;
 
@@ -95,7 +95,7 @@ impl ItemStream {
     /// Says that the reader has all that it wants. A query then ends as a success, and a command runs to its end.
     pub async fn stop(mut self) -> Result<(), Error> {
         self.queue.close(Ok(()));
-        (&mut self.call).map(|ended| ended.unwrap_or_else(|_| Err(Error::unavailable("the server is stopping")))).await
+        (&mut self.call).await.map_err(|_| server_stops())?
     }
 }
 

@@ -34,9 +34,9 @@ pub(crate) const OCTET_STREAM: &str = "application/octet-stream";
 /// ```
 #[must_use = "nothing is sent until the handler returns this"]
 pub struct Download {
-    pub(crate) name: Option<String>,
+    name: Option<String>,
     media_type: Option<String>,
-    pub(crate) size: Option<u64>,
+    size: Option<u64>,
     pub(crate) version: Option<String>,
     pub(crate) modified: Option<SystemTime>,
     /// The call's slot, which stays taken until the content has been read.

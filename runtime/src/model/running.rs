@@ -34,6 +34,11 @@ pub(crate) async fn on_blocking_pool<T: Send + 'static>(
     match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
         Ok(result) => result,
         Err(ended) if ended.is_panic() => panicked(ended.into_panic()),
-        Err(_) => Err(Error::unavailable("the server is stopping")),
+        Err(_) => Err(server_stops()),
     }
+}
+
+/// Why a task that the runtime has dropped has no result.
+pub(crate) fn server_stops() -> Error {
+    Error::unavailable("the server is stopping")
 }

@@ -68,7 +68,7 @@ fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
 }
 
 pub(super) fn takes_range(entry: &Entry, route: Route) -> bool {
-    matches!(entry.shape().returns.http(), HttpOutput::Download) && route.method == "GET"
+    entry.downloads() && route.method == "GET"
 }
 
 fn download(response: ResponseBuilder) -> ResponseBuilder {

@@ -18,8 +18,7 @@ pub(super) fn body(fields: &Fields) -> RequestBody {
         schema["description"] = field.description.as_str().into();
         (field.name.clone(), schema)
     };
-    let required = fields.uploads().filter(|field| field.required && field.form != Form::List);
-    let required: Vec<_> = required.map(|field| &field.name).collect();
+    let required: Vec<_> = fields.iter().filter(|field| field.needs_file()).map(|field| &field.name).collect();
     let form =
         json!({ "type": "object", "properties": fields.uploads().map(part).collect::<Value>(), "required": required });
     let body = RequestBodyBuilder::new()

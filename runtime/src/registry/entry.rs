@@ -183,9 +183,13 @@ impl Entry {
         matches!(self.descriptor.output.delivery, Delivery::Items)
     }
 
+    pub fn downloads(&self) -> bool {
+        matches!(self.descriptor.output.delivery, Delivery::Download)
+    }
+
     /// Whether its HTTP response can have an `ETag`, against which Onefold checks conditions.
     pub fn sends_etag(&self) -> bool {
-        self.response_headers.etag.is_some() || matches!(self.descriptor.output.delivery, Delivery::Download)
+        self.response_headers.etag.is_some() || self.downloads()
     }
 
     /// The HTTP status of a success.

@@ -12,6 +12,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::body_rules::{broke_off, too_slow};
 use crate::handler::TransferClock;
+use crate::model::running::server_stops;
 use crate::model::{Chunks, Error, Settings};
 
 /// A frame of this size shows a fast client. Its next frames are joined to it, because each piece costs a plain `fn`
@@ -29,7 +30,7 @@ pub fn arriving(body: Body, settings: &Settings, clock: Arc<TransferClock>) -> C
     );
     Chunks::of_stream(stream::try_unfold(arrival, move |mut arrival| {
         let piece = runtime.spawn(async move { Ok(arrival.next_piece().await?.map(|piece| (piece, arrival))) });
-        async { piece.await.unwrap_or_else(|_| Err(Error::unavailable("the server is stopping"))) }
+        async { piece.await.map_err(|_| server_stops())? }
     }))
 }
 

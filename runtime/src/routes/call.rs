@@ -1,8 +1,8 @@
 //! Answers a request to a capability's route.
 
-use axum::body::Body;
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
 use http::header::VARY;
@@ -11,7 +11,7 @@ use http::{HeaderName, HeaderValue, StatusCode};
 
 use super::upload::{self, Uploaded};
 use super::{conditions, download, items, request, response};
-use crate::binding::{HttpOutput, Route, mount_path};
+use crate::binding::{Route, mount_path};
 use crate::dispatch::{CallRequest, Dispatcher};
 use crate::handler::{Reply, RequestId};
 use crate::model::{Caller, Error};
@@ -87,15 +87,18 @@ impl Operation {
         loop {
             let version = versions.next();
             let input = request::input(entry, route, parts, version.as_deref(), &form, json.clone())?;
-            let own_transfers = entry.shape().has_transfers.then(|| Box::new(transfers.clone()));
-            let request =
-                CallRequest { transfers: own_transfers, slot: slot.take(), ..CallRequest::new(input, origin.clone()) };
+
+            let request = CallRequest {
+                transfers: transfers.clone(),
+                slot: slot.take(),
+                ..CallRequest::new(input, origin.clone())
+            };
             let result = self.call(dispatcher, parts, request).await?;
             match result.map_err(|error| if version.is_some() { conditions::blame_tag(error, route) } else { error }) {
                 Err(stale)
                     if stale.status() == StatusCode::PRECONDITION_FAILED
                         && versions.len() > 0
-                        && transfers.uploads.are_unread() =>
+                        && transfers.as_ref().is_none_or(|it| it.uploads.are_unread()) =>
                 {
                     origin.is_counted = false;
                 }
@@ -126,8 +129,8 @@ impl Operation {
             Ok(reply) => reply,
             Err(failure) => return Ok(Err(failure)),
         };
-        if let HttpOutput::Download = entry.shape().returns.http() {
-            let timeout = entry.timeout.unwrap_or(dispatcher.settings.timeout);
+        if entry.downloads() {
+            let timeout = dispatcher.time_limit(entry);
             return Ok(Box::pin(download::respond(entry, route, parts, reply, timeout, &id)).await);
         }
         if !entry.response_headers.is_empty() {

@@ -10,7 +10,7 @@ use http::header::{
 use http::request::Parts;
 use http::{HeaderMap, StatusCode};
 
-use crate::binding::{OutputKind, Route, Tags, tagged_text};
+use crate::binding::{Route, Tags, tagged_text};
 use crate::model::{Code, Error, Kind};
 use crate::registry::Entry;
 
@@ -63,9 +63,8 @@ pub fn check_after(entry: &Entry, route: &Route, request: &Parts, response: Resp
     let tags = |name| Tags::of(&request.headers, &name).filter(|_| !route.headers.binds(&name));
     let current = response.headers().get(ETAG).and_then(|tag| tag.to_str().ok()).unwrap_or_default();
 
-    let is_download = matches!(entry.shape().returns, OutputKind::Download);
     let is_unchanged_since = |name| {
-        let dates = [request.headers.get(name), response.headers().get(LAST_MODIFIED).filter(|_| is_download)];
+        let dates = [request.headers.get(name), response.headers().get(LAST_MODIFIED).filter(|_| entry.downloads())];
         let [asked, current] = dates.map(|date| httpdate::parse_http_date(date?.to_str().ok()?).ok());
         Some(current? <= asked?)
     };

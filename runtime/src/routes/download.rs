@@ -45,15 +45,15 @@ pub async fn respond(
         && download.can_seek()
         && conditions::range_applies(&request.headers, head.headers());
     let asked = request.headers.get(RANGE).filter(|_| takes_range).and_then(|range| range.to_str().ok());
-    let range = asked.zip(download.size).and_then(|(asked, size)| byte_range(asked, size));
-    if let Some((Range { start, end }, size)) = range.clone().zip(download.size) {
+    let range = asked.zip(download.size()).and_then(|(asked, size)| byte_range(asked, size));
+    if let Some((Range { start, end }, size)) = range.clone().zip(download.size()) {
         if start >= end {
             return Ok(unsatisfiable(size));
         }
         *head.status_mut() = StatusCode::PARTIAL_CONTENT;
         set_headers(&mut head, [(CONTENT_RANGE, Some(format!("bytes {start}-{}/{size}", end - 1)))]);
     }
-    let length = range.as_ref().map(|range| range.end - range.start).or(download.size);
+    let length = range.as_ref().map(|range| range.end - range.start).or(download.size());
     match length {
         Some(length) => drop(head.headers_mut().insert(CONTENT_LENGTH, length.into())),
         None => response::check_can_break_off(request)?,

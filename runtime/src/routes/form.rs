@@ -36,8 +36,7 @@ impl<'a> Form<'a> {
         let mut pairs = Vec::new();
         for _ in 0..=MAX_PARTS {
             let Some(head) = parts.next_part().await? else {
-                let missing =
-                    self.awaited.iter().find(|it| it.is_upload && it.required && it.form != binding::Form::List);
+                let missing = self.awaited.iter().find(|it| it.needs_file());
                 return match missing.map(|field| &field.name) {
                     Some(name) => {
                         Err(Error::invalid_input(format!("`{name}`: missing; send the file in a part of that name")))

@@ -31,10 +31,10 @@ pub struct EndsAtShutdown;
 
 /// Refuses a request that could mistake a broken stream for a whole one. An array and events mark their own end.
 pub fn check(request: &Parts) -> Result<(), Error> {
-    match accept::item_format(&request.headers).1 {
+    response::check_can_break_off(request).or_else(|refusal| match accept::item_format(&request.headers).1 {
         ItemFormat::Array | ItemFormat::Events => Ok(()),
-        ItemFormat::Lines | ItemFormat::Csv => response::check_can_break_off(request),
-    }
+        ItemFormat::Lines | ItemFormat::Csv => Err(refusal),
+    })
 }
 
 /// Waits for the first item, so that a failure before it is an ordinary error response.
@@ -106,7 +106,7 @@ impl Encoder {
         match format {
             ItemFormat::Array => Self::Array,
             ItemFormat::Lines => Self::Lines,
-            ItemFormat::Csv => Self::Csv(CsvTable::new(&entry.shape().output)),
+            ItemFormat::Csv => Self::Csv(CsvTable::new(&entry.shape().output, true)),
             ItemFormat::Events => Self::Events { count: 0 },
         }
     }
@@ -123,10 +123,7 @@ impl Encoder {
                 piece.rotate_right(1);
                 piece[0] = if is_first { b'[' } else { b',' };
             }
-            Self::Csv(table) => {
-                piece.extend(if is_first { CsvTable::BOM } else { b"" });
-                table.write(lines.iter().map(|(json, _)| json), &mut piece)?;
-            }
+            Self::Csv(table) => table.write(lines.iter().map(|(json, _)| json), &mut piece)?,
             Self::Events { count } => {
                 for (json, _) in lines.iter() {
                     ["data: ", json, "\n\n"].iter().for_each(|part| piece.extend(part.as_bytes()));

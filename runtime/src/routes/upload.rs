@@ -20,7 +20,7 @@ use crate::registry::Entry;
 pub struct Uploaded {
     /// Each field with its text. A file's text is its placeholder.
     pub fields: Vec<(String, String)>,
-    pub transfers: Transfers,
+    pub transfers: Option<Box<Transfers>>,
     /// A form is admitted before it is read, because reading it can fill the disk.
     pub slot: Option<Slot>,
 }
@@ -51,7 +51,7 @@ pub async fn receive(
         let awaited = route.left_to_form(fields, request.uri.query().unwrap_or_default())?;
         let slot = Some(dispatcher.admit(entry, origin).await?);
         let fields = Form::new(fields, awaited, limit, &mut transfers.uploads).read(parts).await?;
-        return Ok(Uploaded { fields, transfers, slot });
+        return Ok(Uploaded { fields, transfers: Some(transfers.into()), slot });
     }
     let field = match fields.uploads().collect::<Vec<_>>()[..] {
         [field] if field.required || size != Some(0) => field,
@@ -62,5 +62,5 @@ pub async fn receive(
     };
     let content = checked(body, 0)?;
     let placeholder = transfers.uploads.add(media_type.unwrap_or(OCTET_STREAM), None, size, content);
-    Ok(Uploaded { fields: vec![(field.name.clone(), placeholder)], transfers, slot: None })
+    Ok(Uploaded { fields: vec![(field.name.clone(), placeholder)], transfers: Some(transfers.into()), slot: None })
 }

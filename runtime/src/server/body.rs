@@ -1,10 +1,10 @@
 //! Reads a request's body, within the limits on its type, size and time, and on the size of all bodies together.
 
-use axum::BoxError;
 use std::fmt::Display;
 use std::pin::pin;
 use std::sync::Arc;
 
+use axum::BoxError;
 use bytes::Bytes;
 
 use futures_util::FutureExt;

@@ -97,8 +97,10 @@ async fn interruption(activity: Arc<Activity>, dispatcher: Arc<Dispatcher>) -> C
 }
 
 async fn stalled_stream(activity: &Activity) {
-    tokio::time::sleep(STREAM_GRACE).await;
-    while !activity.is_streaming() {
+    loop {
         tokio::time::sleep(STREAM_GRACE).await;
+        if activity.is_streaming() {
+            return;
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Defines what each path serves, and the steps that every request goes through.
 
-use axum::body::Body;
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use futures_util::future::BoxFuture;

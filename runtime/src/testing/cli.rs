@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::probe::Probe;
 use super::{CallResult, DriverError};
 use crate::cli::{self, ItemPrinter, ParsedCommand, Screen};
-use crate::dispatch::{CallRequest, Dispatcher, Gathered, ItemStream, MAX_GATHERED_BYTES};
+use crate::dispatch::{CallRequest, Dispatcher, Gathered, MAX_GATHERED_BYTES};
 use crate::handler::{ItemLines, Origin};
 use crate::model::{Caller, Case, Surface};
 use crate::registry::Entry;
@@ -30,8 +30,10 @@ pub async fn send(
         let origin = Origin { answers: parsed.answers.clone(), ..Origin::local(Surface::Cli, caller) };
         let request = Probe::attach(probe, CallRequest::new(parsed.input.clone(), origin));
         if entry.streams() {
-            let printer = ItemPrinter::new(&shape.output, &parsed, Screen::default());
-            return printed_items(dispatcher.stream(entry, request), printer, case.take).await;
+            let mut printer = ItemPrinter::new(&shape.output, &parsed, Screen::default());
+            let mut items = Gathered::new(MAX_GATHERED_BYTES, case.take);
+            items.read(dispatcher.stream(entry, request), |lines| printer.format(&lines).map(ItemLines)).await?;
+            return items.into_whole();
         }
         let reply = dispatcher.call_whole(entry, request, MAX_GATHERED_BYTES, None).await?;
         let mut printed = cli::render(&reply, shape.returns, &parsed, Screen::default())?;
@@ -39,16 +41,4 @@ pub async fn send(
         Ok(printed.into())
     };
     Ok(run.await)
-}
-
-async fn printed_items(mut stream: ItemStream, mut printer: ItemPrinter, take: Option<usize>) -> CallResult {
-    let mut items = Gathered::new(MAX_GATHERED_BYTES, take);
-    while let Some(lines) = stream.next().await? {
-        items.add(&ItemLines(printer.format(&lines)?));
-        if items.cut.is_some() {
-            stream.stop().await?;
-            break;
-        }
-    }
-    items.into_whole()
 }

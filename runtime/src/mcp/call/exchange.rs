@@ -4,13 +4,14 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::future::Either;
 use rmcp::model::{ClientCapabilities, ClientResult, InputRequest, InputRequiredResult, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 
 use super::download::{self, RoutesUrl};
 use super::{Reports, form};
-use crate::binding::OutputKind;
+
 use crate::dispatch::{CallRequest, Gathered, MAX_INLINE_WALK, reported};
 use crate::handler::{Origin, Reply};
 use crate::mcp::output::{ToolResult, items, rpc_error};
@@ -103,7 +104,7 @@ impl<'a> Exchange<'a> {
         entry: &Arc<Entry>,
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
-        let for_link = matches!(entry.shape().returns, OutputKind::Download).then(|| arguments.clone());
+        let for_link = entry.downloads().then(|| arguments.clone());
         Ok(match self.run(server, entry, RawInput::Lenient(arguments)).await? {
             CallEnd::Replied(reply) if let Some(arguments) = for_link => {
                 let result = Box::pin(download::tool_result(server, entry, reply, arguments, self.routes)).await;
@@ -157,21 +158,20 @@ impl<'a> Exchange<'a> {
         };
         let observer = self.reports.clone().map(|reports| reports as _);
         let request = CallRequest::new(input, Origin { headers, observer, ..self.origin.clone() });
+        let call = || match entry.streams() {
+            true => Either::Left(Box::pin(self.gather(server, entry, request))),
+            false => Either::Right(server.dispatcher.call(entry, request)),
+        };
         match (&self.reports, self.peer) {
-            _ if entry.streams() => Box::pin(self.gather(server, entry, request)).await,
-            (Some(reports), Some(peer)) => Box::pin(reports.during(server.dispatcher.call(entry, request), peer)).await,
-            _ => server.dispatcher.call(entry, request).await,
+            (Some(reports), Some(peer)) => Box::pin(reports.during(call(), peer)).await,
+            _ => call().await,
         }
     }
 
     async fn gather(&self, server: &McpServer, entry: &Arc<Entry>, request: CallRequest) -> Result<Reply, Error> {
         let none_yet =
             Gathered::new(items::room(entry, server.settings().max_output), self.max_items.map(NonZeroUsize::get));
-        let gather = async { items::reply(entry, server.dispatcher.gather(entry, request, none_yet).await?) };
-        match (&self.reports, self.peer) {
-            (Some(reports), Some(peer)) => reports.during(gather, peer).await,
-            _ => gather.await,
-        }
+        items::reply(entry, server.dispatcher.gather(entry, request, none_yet).await?)
     }
 
     /// An answer from an earlier round wins over a new one, because later questions may depend on it.
