@@ -44,6 +44,6 @@ pub(crate) use header_list::HeaderList;
 pub(crate) use invoke::{input_of, output_of};
 pub(crate) use item_queue::{ItemLines, ItemQueue, MAX_QUEUED_BYTES, Pushed};
 pub(crate) use notices::{Change, ChangeNotification};
-pub(crate) use origin::{Observer, Origin, RequestId, header};
+pub(crate) use origin::{Observer, Origin, RequestId, header, host_of};
 pub(crate) use state::{Erased, StateValues};
 pub(crate) use transfers::{TransferClock, Transfers};

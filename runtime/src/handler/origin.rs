@@ -4,6 +4,9 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use http::header::HOST;
+use http::request::Parts;
+use http::uri::Authority;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use tracing::Level;
 
@@ -53,6 +56,12 @@ impl Origin {
 #[inline]
 pub(crate) fn header<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a HeaderValue> {
     headers.iter().find_map(|(key, value)| (key == name).then_some(value))
+}
+
+/// The host that a request names. An absolute URL as its target wins over `Host`.
+pub(crate) fn host_of(parts: &Parts) -> Option<&str> {
+    let in_header = || header(&parts.headers, &HOST).map(|host| host.to_str().unwrap_or("?"));
+    parts.uri.authority().map(Authority::as_str).or_else(in_header)
 }
 
 /// The id that links a response to its lines in the log.

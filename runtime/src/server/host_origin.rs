@@ -3,10 +3,10 @@
 
 use std::net::IpAddr;
 
-use http::header::{HOST, ORIGIN};
+use http::header::ORIGIN;
 use http::request::Parts;
 
-use crate::handler::header;
+use crate::handler::{header, host_of};
 use crate::model::{Error, Settings};
 
 pub struct HostOriginCheck {
@@ -39,8 +39,7 @@ impl HostOriginCheck {
     }
 
     pub fn check(&self, parts: &Parts) -> Result<(), Error> {
-        let host_header = header(&parts.headers, &HOST).map(|host| host.to_str().unwrap_or("?"));
-        let host = parts.uri.authority().map(|authority| authority.as_str()).or(host_header);
+        let host = host_of(parts);
         if let Some(host) = host.filter(|host| !self.allows_host(host)) {
             let name = name_of(host);
             let message = format!(

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST};
 use http::request::Parts;
-use http::uri::Authority;
+
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, Full};
 use rmcp::model::{ProtocolVersion, ServerJsonRpcMessage};
@@ -22,7 +22,7 @@ use super::access::authorize;
 use super::sessions::Sessions;
 use crate::binding::mount_path;
 use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, holding, is_large};
-use crate::handler::{Origin, RequestId};
+use crate::handler::{Origin, RequestId, host_of};
 use crate::mcp::call::{Asking, Exchange, RoutesUrl};
 use crate::mcp::fast_path::{self, FastMethod, FastRequest};
 use crate::mcp::handler::{Delivery, McpHandler, SESSION};
@@ -184,13 +184,8 @@ impl HttpEndpoint {
         // A response repeats the request's id or URI. If that is long, the body stays counted until the response is
         // sent.
         let counted = Some(body).filter(|_| is_large(text.len()) && !is_subscription).unwrap_or_default();
-        let host = parts
-            .headers
-            .get(HOST)
-            .and_then(|host| host.to_str().ok())
-            .or(parts.uri.authority().map(Authority::as_str));
-        let routes = host.map(|host| RoutesUrl(format!("http://{host}{}", mount_path(&parts))));
-        if let Some(routes) = routes {
+        if let Some(host) = host_of(&parts) {
+            let routes = RoutesUrl(format!("http://{host}{}", mount_path(&parts)));
             parts.extensions.insert(routes);
         }
         // The server has already checked these two headers. Replace them with values that always pass rmcp's checks,

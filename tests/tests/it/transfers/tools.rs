@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::with_folder;
 use crate::process::Server;
-use crate::production::mcp;
+use crate::production::{begin_with, mcp, rest_of};
 
 fn call(server: &Server, name: &str, arguments: Value) -> Value {
     mcp(server, &[], "tools/call", json!({ "name": name, "arguments": arguments })).json()["result"].take()
@@ -85,6 +85,16 @@ fn a_small_download_is_embedded_and_a_large_one_is_a_link() {
         let broken = error(&call(&server, "letters", json!({ "size": 2, "fails": true })));
         assert!(broken["code"] == "internal" && !broken.to_string().contains("secret"));
     }
+}
+
+#[test]
+fn a_link_names_the_host_that_was_checked() {
+    let server = Server::start("transfers", &["--max-output", "1KiB"]);
+    let params = json!({ "name": "letters", "arguments": { "size": 2000 } });
+    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }).to_string();
+    let (line, accept) = (format!("POST http://{}/mcp", server.address), "accept: application/json, text/event-stream");
+    let answer = rest_of(begin_with(&server, &line, accept, &message));
+    assert!(answer.contains(&format!(r#""uri":"http://{}/letters?size=2000""#, server.address)), "{answer}");
 }
 
 #[test]
