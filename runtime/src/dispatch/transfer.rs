@@ -23,14 +23,17 @@ pub async fn run(entry: &Entry, invocation: Invocation, invalidation: Option<Inv
     let handler = handle(entry.descriptor.shim, invocation, invalidation, wants_pool.clone());
     let work = drive(transfers.uploads.during(entry.max_body, handler).boxed(), &wants_pool);
     let Some(queue) = transfers.items.filter(|_| entry.kind == Kind::Query) else { return work.await };
-    tokio::select! {
+    let end = tokio::select! {
         biased;
-        end = queue.closed() => {
-            call.cancel();
-            end.map(|()| no_items())
-        }
-        result = work => result,
-    }
+        end = queue.closed() => end,
+        // The queue may have closed just now, and the producer has then failed only because of that.
+        result = work => match queue.closed().now_or_never() {
+            Some(end) => end,
+            None => return result,
+        },
+    };
+    call.cancel();
+    end.map(|()| no_items())
 }
 
 fn no_items() -> Reply {

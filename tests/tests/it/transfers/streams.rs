@@ -125,6 +125,16 @@ fn head_ends_an_endless_stream() {
     assert_eq!(server.get("/made").status, 200);
 }
 
+/// The producer's own error, that nobody wants its items, races with the reader's request to stop.
+#[test]
+fn a_reader_that_has_enough_never_gets_an_error() {
+    let client = onefold_tests::transfers::app().client();
+    for surface in [Surface::Direct, Surface::Mcp, Surface::Cli].repeat(300) {
+        let case = onefold::Case::new("first", json!({ "count": u32::MAX })).take(1);
+        assert_eq!(client.call_case(surface, "transfers.rows", case).unwrap()[0]["n"], 0);
+    }
+}
+
 #[test]
 fn a_handler_invokes_streams_and_files_as_whole_values() {
     assert_eq!(onefold_tests::transfers::app().client().call(Surface::Mcp, "transfers.relay", ()), Ok(json!([3, 0])));
