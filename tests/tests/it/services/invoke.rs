@@ -159,7 +159,10 @@ fn the_earlier_of_the_two_deadlines_ends_the_inner_call() {
 fn a_command_past_its_deadline_still_gets_the_results_of_its_inner_calls() {
     let results = Arc::new(Mutex::new(Vec::<Result<bool, Error>>::new()));
     let client = app().shared(results.clone()).client();
+    // The inner calls end at the deadline, so the handler could otherwise return before its timeout is noticed.
+    let held = results.lock().unwrap();
     assert_eq!(client.call(Surface::Direct, "invoke.overdue", ()).unwrap_err().code(), Code::Timeout);
+    drop(held);
     crate::process::eventually("both have succeeded", || *results.lock().unwrap() == [Ok(true), Ok(true)]);
 }
 
