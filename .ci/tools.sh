@@ -7,7 +7,7 @@ TARGET=${CARGO_TARGET_DIR:-$ROOT/target}
 TOOLS=${ONEFOLD_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/onefold-ci}
 SCRATCH=$(mktemp -d)
 STARTED=()
-export PATH=$TARGET/debug:$PATH
+export PATH=$TARGET/debug:$PATH XDG_STATE_HOME=$SCRATCH/state
 mkdir -p "$TOOLS"
 
 finish() {

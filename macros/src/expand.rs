@@ -13,7 +13,7 @@ use syn::{Expr, Ident, Lifetime, Type};
 use crate::grammar::{Command, Positional, Route};
 use crate::handler::{Handler, Parameter};
 use crate::module::Module;
-use crate::options::{Alias, Benchmark, Options, Written};
+use crate::options::{Alias, Benchmark, Job, Options, Written};
 
 pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
     let declaration = declaration(&handler.name, &handler.docs, options);
@@ -25,11 +25,13 @@ pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
     let shim = shim(options, handler, &arguments, &returns);
     let allowance = handler.expects_deprecation.then(|| quote!(#[allow(deprecated)]));
     let runtime = runtime(options);
+    let features = features(options);
     quote! {
         #allowance
         const _: () = {
             use #runtime::__private as __onefold;
             use __onefold::{Otherwise as _, ReplyAsJson as _};
+            #features
             #constants
             __onefold::register!(CAPABILITIES, Descriptor, __onefold::Descriptor {
                 declaration: #declaration,
@@ -60,6 +62,12 @@ fn runtime(options: &Options) -> TokenStream {
     options.runtime.as_ref().map_or_else(|| quote!(::onefold), ToTokens::to_token_stream)
 }
 
+/// Only the runtime knows which of its features are on, so its macro reports an option that lacks one.
+fn features(options: &Options) -> TokenStream {
+    let names = [options.job.as_ref().map(|it| &it.name), options.idempotency.as_ref().map(|it| &it.name)];
+    names.into_iter().flatten().map(|name| quote_spanned!(own(name)=> __onefold::needs_jobs!(#name);)).collect()
+}
+
 fn declaration(name: &Ident, docs: &[Expr], options: &Options) -> TokenStream {
     let text = name.unraw().to_string();
     let line = quote_spanned!(name.span()=> ::core::line!());
@@ -80,7 +88,8 @@ fn variants(options: &Options) -> Vec<TokenStream> {
     #[rustfmt::skip]
     let Options {
         id, mcp, http, cli, resource, prompt, complete, cache, timeout, max_body, status, public, idempotent, destructive,
-        open_world, tags, scopes, stability, benchmark, location, etag, if_match, header, alias,
+        open_world, tags, scopes, stability, benchmark, location, etag, if_match, header, alias, job,
+        idempotency,
         kind: _, render: _, cases: _, inline: _, runtime: _, all_parsed: _,
     } = options;
     let named = |variant: TokenStream, name: &Option<String>| match name {
@@ -105,6 +114,8 @@ fn variants(options: &Options) -> Vec<TokenStream> {
             let pairs = value.iter().map(|(field, header)| quote!((#field, #header)));
             quote!(Headers(&[#(#pairs),*]))
         }),
+        job.as_ref().map(|Written { value, .. }| job_options(value)),
+        idempotency.as_ref().map(|Written { value, .. }| quote!(Idempotency(#value))),
         public.as_ref().map(|_| quote!(Public)),
         idempotent.map(|on| quote!(Idempotent(#on))),
         destructive.as_ref().map(|Written { value, .. }| quote!(Destructive(#value))),
@@ -129,6 +140,15 @@ fn command(variant: TokenStream, Command { words, positionals }: &Command) -> To
         quote!(__onefold::Positional { field: #field, required: #required, repeated: #repeated, from_file: #from_file })
     });
     quote!(#variant(&[#(#words),*], &[#(#positionals),*]))
+}
+
+fn job_options(Job { retries, precheck, requires_tasks }: &Job) -> TokenStream {
+    let retries = retries.unwrap_or_default();
+    let precheck = match precheck {
+        Some(function) => quote!(::core::option::Option::Some(#function)),
+        None => quote!(::core::option::Option::None),
+    };
+    quote!(Job(__onefold::JobOptions { retries: #retries, precheck: #precheck, requires_tasks: #requires_tasks }))
 }
 
 fn benchmark_policy(benchmark: &Benchmark) -> TokenStream {

@@ -34,6 +34,9 @@ pub struct Options {
     /// Input fields, and the headers that they come from.
     pub header: Option<Written<Vec<(String, String)>>>,
     pub alias: Option<Written<Vec<Alias>>>,
+    pub job: Option<Written<Job>>,
+    /// How long a key is kept, in milliseconds.
+    pub idempotency: Option<Written<u64>>,
     pub public: Option<Written<()>>,
     pub inline: Option<Written<()>>,
     pub idempotent: Option<bool>,
@@ -60,6 +63,13 @@ pub struct Written<T> {
 pub enum Kind {
     Query,
     Command,
+}
+
+#[derive(Clone, Default)]
+pub struct Job {
+    pub retries: Option<u32>,
+    pub precheck: Option<Path>,
+    pub requires_tasks: bool,
 }
 
 /// An earlier name on one surface.

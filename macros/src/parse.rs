@@ -7,7 +7,7 @@ use syn::{Error, Ident, LitBool, LitInt, LitStr, Path, Result, Token};
 
 use crate::grammar::{self, Command};
 use crate::mistakes::{Mistakes, suggestion};
-use crate::options::{Alias, Benchmark, Kind, Options, Written};
+use crate::options::{Alias, Benchmark, Job, Kind, Options, Written};
 
 /// Each option, and how it is written.
 const OPTIONS: &[(&str, &str)] = &[
@@ -30,6 +30,8 @@ const OPTIONS: &[(&str, &str)] = &[
     ("if_match", "`if_match = \"version\"`, naming a field of the input"),
     ("header", "`header(field = \"X-Tenant\")`"),
     ("alias", "`alias(mcp = \"old_name\", http = \"GET /old\", cli = \"old words\")`, or some of these"),
+    ("job", "`job`, or `job(retries = 3, precheck = function, requires_tasks)` with some of these"),
+    ("idempotency", "`idempotency = \"24h\"`, which is how long a key is kept"),
     ("public", "`public`"),
     ("inline", "`inline`"),
     ("idempotent", "`idempotent` or `idempotent = false`"),
@@ -130,6 +132,7 @@ impl Reader<'_> {
             "complete" => options.complete = self.written(self.pairs(|inner| inner.completion())?),
             "header" => options.header = self.written(self.pairs(|inner| inner.header())?),
             "alias" => options.alias = self.written(self.pairs(|inner| inner.alias())?),
+            "job" => options.job = self.written(self.job()?),
             _ => return self.set_plain(&name, options),
         }
         Ok(())
@@ -169,6 +172,7 @@ impl Reader<'_> {
             "cases" => options.cases = Some(self.read()?),
             "crate" => options.runtime = Some(self.read()?),
             "cache" => options.cache = self.written(self.text(|text| Ok((text.into(), grammar::milliseconds(text)?)))?),
+            "idempotency" => options.idempotency = self.written(self.text(grammar::milliseconds)?),
             "timeout" => options.timeout = Some(self.text(grammar::milliseconds)?),
             "max_body" => options.max_body = Some(self.text(grammar::bytes)?),
             "status" => options.status = self.written(self.status()?),
@@ -190,6 +194,27 @@ impl Reader<'_> {
 
     fn kind(self) -> Result<Kind> {
         Ok(if self.word(&["query", "command"])? == "query" { Kind::Query } else { Kind::Command })
+    }
+
+    fn job(self) -> Result<Job> {
+        let parts = if self.input.is_empty() { Vec::new() } else { self.pairs(|inner| inner.job_part())? };
+        Ok(parts.into_iter().fold(Job::default(), |job, part| Job {
+            retries: part.retries.or(job.retries),
+            precheck: part.precheck.or(job.precheck),
+            requires_tasks: part.requires_tasks || job.requires_tasks,
+        }))
+    }
+
+    fn job_part(self) -> Result<Job> {
+        let word = self.word(&["retries", "precheck", "requires_tasks"])?;
+        if word == "requires_tasks" {
+            return Ok(Job { requires_tasks: true, ..Job::default() });
+        }
+        self.read::<Token![=]>()?;
+        Ok(match word == "retries" {
+            true => Job { retries: Some(self.read::<LitInt>()?.base10_parse()?), ..Job::default() },
+            false => Job { precheck: Some(self.read()?), ..Job::default() },
+        })
     }
 
     fn benchmark(self) -> Result<Benchmark> {

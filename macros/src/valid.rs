@@ -7,11 +7,12 @@ use crate::mistakes::Mistakes;
 use crate::options::{Alias, Options, Written};
 
 const NEEDS_ROUTE: &str = "this option is about an HTTP header; add `http = \"METHOD /path\"` or remove it";
+const JOB_RESPONSE: &str = "a job always answers 202 with the job, before it has run; remove this option";
 const COMMAND_ON_GET: &str = "browsers and proxies repeat a GET at will; use POST for a command";
 
 pub fn check(options: &Options, handler: &Handler, mistakes: &mut Mistakes) {
     let Options { inline, status, public, cache, kind, complete, destructive, all_parsed, .. } = options;
-    let Options { location, etag, if_match, header, alias, .. } = options;
+    let Options { location, etag, if_match, header, alias, job, idempotency, .. } = options;
     // An option that failed to parse may be the one that seems to be missing.
     let is_command = *all_parsed && !options.is_query();
     let lacks_route = *all_parsed && options.http.is_none();
@@ -40,6 +41,16 @@ pub fn check(options: &Options, handler: &Handler, mistakes: &mut Mistakes) {
             "an alias is an earlier name on a surface; give that surface's present name too",
         ),
         (name(alias), is_command && has_alias(&is_get), COMMAND_ON_GET),
+        (name(status), job.is_some(), JOB_RESPONSE),
+        (name(location), job.is_some(), JOB_RESPONSE),
+        (name(etag), job.is_some(), JOB_RESPONSE),
+        (
+            name(if_match),
+            job.is_some(),
+            "a job cannot answer 412, since it runs later; take the version as a plain field",
+        ),
+        (name(job), is_read, "MCP has no tasks for a `resource` or a `prompt`; make the job a tool"),
+        (name(idempotency), options.is_query(), "a query is safe to repeat, so it needs no key; remove `idempotency`"),
         (name(public), has_scopes, "`public` needs no scopes; keep `public` or `scopes`"),
         (name(cache), is_command, "only a query can be cached; add `kind = query` if this changes nothing"),
         (name(kind), is_command && options.is_get(), COMMAND_ON_GET),

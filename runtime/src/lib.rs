@@ -2,7 +2,14 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // The lower layers have code for every surface, so some of it is unused if a feature is off.
 #![cfg_attr(
-    not(all(feature = "mcp", feature = "http", feature = "cli", feature = "docs", feature = "bench")),
+    not(all(
+        feature = "mcp",
+        feature = "http",
+        feature = "cli",
+        feature = "docs",
+        feature = "bench",
+        feature = "jobs"
+    )),
     allow(dead_code, unused_imports)
 )]
 
@@ -26,6 +33,9 @@ mod mcp;
 #[cfg(feature = "http")]
 mod routes;
 
+#[cfg(feature = "jobs")]
+mod jobs;
+
 // The documents.
 mod contract;
 #[cfg(feature = "http")]
@@ -35,6 +45,9 @@ mod reference;
 
 mod dispatch;
 mod targets;
+
+#[cfg(feature = "jobs")]
+mod store;
 
 mod registry;
 
@@ -135,11 +148,12 @@ macro_rules! capabilities {
 pub mod __private {
     pub use linkme;
 
+    pub use crate::__needs_jobs as needs_jobs;
     pub use crate::__register as register;
     pub use crate::binding::Positional;
     pub use crate::handler::{
-        Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, MODULES, Opt, Otherwise,
-        ReplyAsJson, Shim, boxed, cases, completer, encoder, holds, rendered, state,
+        Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, JobOptions, MODULES, Opt,
+        Otherwise, ReplyAsJson, Shim, boxed, cases, completer, encoder, holds, rendered, state,
     };
     pub use crate::model::{Kind, Stability};
 }

@@ -4,7 +4,10 @@
 
 pub mod commands;
 pub mod conformance;
+pub mod conformance_tasks;
 pub mod documents;
+pub mod durable;
+pub mod durable_changed;
 pub mod greet;
 pub mod guarded;
 #[cfg(doctest)]
@@ -23,6 +26,10 @@ pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
         "documents" => documents::app(),
         "conformance" => conformance::app(),
+        "conformance_tasks" => conformance_tasks::app(),
+        // These two have a name of their own, under which their jobs are stored.
+        "durable" => return Some(durable::app()),
+        "durable_changed" => return Some(durable_changed::app()),
         "greet" => greet::app(),
         "shapes" => shapes::app(),
         "planner" => onefold_planner::app(),

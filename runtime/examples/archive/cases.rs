@@ -112,3 +112,7 @@ pub fn changes() -> Vec<Case> {
             .returns(json!([{ "event": "deleted", "document": 3 }, { "event": "caught_up", "number": 5 }])),
     ]
 }
+
+pub fn reindex() -> Vec<Case> {
+    vec![Case::new("all", ()).returns(json!({ "documents": 3 }))]
+}

@@ -1,18 +1,20 @@
 //! A document archive on SQLite. Every operation is an annotated method; `docs/service.md` walks through it.
 //!
 //! ```sh
-//! cargo run --example archive -- create 'Lease of the flat' --tags home --correspondent 'Ms Okafor'
-//! cargo run --example archive -- search lease
-//! cargo run --example archive -- update 1 --version 1 --null correspondent
-//! cargo run --example archive -- attach 1 README.md
-//! cargo run --example archive -- export --csv
-//! cargo run --example archive -- serve
+//! cargo run --example archive -F jobs -- create 'Lease of the flat' --tags home --correspondent 'Ms Okafor'
+//! cargo run --example archive -F jobs -- search lease
+//! cargo run --example archive -F jobs -- update 1 --version 1 --null correspondent
+//! cargo run --example archive -F jobs -- attach 1 README.md
+//! cargo run --example archive -F jobs -- export --csv
+//! cargo run --example archive -F jobs -- reindex
+//! cargo run --example archive -F jobs -- serve
 //! ```
 
 mod cases;
 mod document;
 mod editing;
 mod files;
+mod indexing;
 mod reading;
 mod store;
 mod streams;
@@ -23,7 +25,7 @@ mod trash;
 use std::process::ExitCode;
 
 use onefold::{App, Fixture};
-use store::Archive;
+use store::{Archive, Options};
 
 onefold::module! {
     /// Documents, with their tags and their text.
@@ -35,6 +37,7 @@ fn app() -> App {
         .description("An archive of documents, to file, find and keep up to date.")
         .instructions("Find documents with documents_search. Send the `version` that you read with each change.")
         .state_with(Archive::open)
+        .jobs_url_with(Options::jobs_url)
         .fixture(async || Ok(Fixture::new().state(cases::sample()?)))
         .background(trash::empty_daily)
 }

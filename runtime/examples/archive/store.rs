@@ -50,6 +50,13 @@ pub struct Options {
     data: PathBuf,
 }
 
+impl Options {
+    /// Each archive has its own jobs.
+    pub fn jobs_url(self) -> String {
+        format!("sqlite://{}", self.data.join("jobs.db").display())
+    }
+}
+
 /// The state that every capability is a method of. Several processes can use one folder.
 #[derive(Clone)]
 pub struct Archive {

@@ -151,6 +151,28 @@ impl App {
         self
     }
 
+    /// Sets the default of `--jobs-url` from the app's own arguments, as [`Self::state_with`] takes them.
+    ///
+    /// Any worker on a store runs any of its jobs, with its own state. So if an argument chooses the app's data, it must
+    /// choose the store too.
+    ///
+    /// ```
+    /// use onefold::clap;
+    ///
+    /// #[derive(clap::Args)]
+    /// struct Args {
+    ///     /// The folder of the app's data.
+    ///     #[arg(long, default_value = "data")]
+    ///     data: std::path::PathBuf,
+    /// }
+    ///
+    /// let app = onefold::app!().jobs_url_with(|args: Args| format!("sqlite://{}/jobs.db", args.data.display()));
+    /// ```
+    #[cfg(feature = "jobs")]
+    pub fn jobs_url_with<A: Args>(self, url: impl FnOnce(A) -> String + Send + 'static) -> Self {
+        self.state_with(|args| std::future::ready(Ok::<_, Error>(super::lazy::DefaultJobsUrl(url(args)))))
+    }
+
     /// Provides a new `&T` for each call of a handler that takes it, such as a tenant's data or a transaction.
     ///
     /// ```

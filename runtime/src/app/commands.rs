@@ -30,7 +30,7 @@ fn described(app: &ResolvedApp, has_aliases: bool) -> Command {
     #[cfg(feature = "cli")]
     let root = with_capabilities(root, app, |entry, line| {
         let is_alias = entry.command.as_ref().is_some_and(|own| own.words != line.words);
-        let command = || crate::cli::describe(crate::cli::command(entry, line), entry, line, &info.name);
+        let command = || crate::cli::describe(subcommand(app, entry, line), entry, line, &info.name);
         (has_aliases || !is_alias).then(|| command().hide(is_alias))
     });
     finished(root, app, |_| true)
@@ -43,7 +43,7 @@ pub fn named_in(app: &ResolvedApp, arguments: &[OsString]) -> Command {
     #[cfg(feature = "cli")]
     let root = with_capabilities(root, app, |entry, line| {
         let is_selected = line.words.iter().all(|word| is_named(word)) && app.validate_only(entry).is_ok();
-        is_selected.then(|| crate::cli::command(entry, line))
+        is_selected.then(|| subcommand(app, entry, line))
     });
     finished(root, app, |builtin| is_named(builtin.name))
 }
@@ -51,6 +51,18 @@ pub fn named_in(app: &ResolvedApp, arguments: &[OsString]) -> Command {
 pub fn capabilities(app: &ResolvedApp) -> impl Iterator<Item = (&Arc<Entry>, &CommandLine)> {
     let entries = app.registry().entries().iter().filter(|_| cfg!(feature = "cli"));
     entries.flat_map(|entry| entry.commands().map(move |line| (entry, line)))
+}
+
+/// In an app with a jobs store, any handler may start a job. So each subcommand takes the store's settings.
+#[cfg(feature = "cli")]
+fn subcommand(app: &ResolvedApp, entry: &Entry, line: &CommandLine) -> Command {
+    let settings = app.registry().uses_store().then(|| app.definition.settings.flags(crate::model::Serving::Jobs));
+    let fitted = settings.into_iter().flatten().map(|flag| {
+        let long = line.own_flag(flag.get_long().unwrap_or_default(), &entry.shape().fields);
+        let is_shown = entry.job.is_some() || (entry.uses_store() && long.ends_with("jobs-url"));
+        flag.long(long).hide(!is_shown)
+    });
+    crate::cli::command(entry, line).args(fitted)
 }
 
 #[cfg(feature = "cli")]

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 
 use super::Service;
 use crate::dispatch::log_failure;
-use crate::model::Caller;
+
 use crate::model::running::caught;
 
 type Task = Box<dyn FnOnce(Service) -> BoxFuture<'static, ()> + Send>;
@@ -25,19 +25,20 @@ impl Extensions {
         self.tasks.get_mut().unwrap_or_else(PoisonError::into_inner).push(task);
     }
 
+    /// Also starts the worker, if the app has jobs.
     pub fn start_tasks(&self, service: &Service) {
+        #[cfg(feature = "jobs")]
+        crate::jobs::start(&service.dispatcher);
         for task in self.tasks.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
-            let running = &service.dispatcher.background;
-            let (counted, service) = (running.try_take(running.claim(&Caller::LOCAL, 1)), service.clone());
-            tokio::spawn(async move {
+            let owned = service.clone();
+            service.dispatcher.spawn_background(async move {
                 let ended = caught(async {
-                    task(service).await;
+                    task(owned).await;
                     Ok(())
                 });
                 if let Err(panic) = ended.await {
                     log_failure(&panic, "", "a background task");
                 }
-                drop(counted);
             });
         }
     }

@@ -18,3 +18,6 @@ pub struct LazyState {
     pub arguments: fn(Command) -> Command,
     pub build: Builder,
 }
+
+/// What the closure of `App::jobs_url_with` has returned. It is built like any other state.
+pub struct DefaultJobsUrl(pub String);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::{Arg, ArgGroup, ArgMatches, Command};
 
 use super::extensions::Extensions;
-use super::lazy::LazyState;
+use super::lazy::{DefaultJobsUrl, LazyState};
 use super::{App, Service};
 use crate::dispatch::{AppDefinition, Dispatcher};
 use crate::handler::{StateKey, States};
@@ -101,18 +101,27 @@ impl ResolvedApp {
     pub async fn start(&self, settings: Settings, matches: &ArgMatches) -> Result<Service, Error> {
         let served = Arc::new(self.registry().selected_by(&settings)?);
         let states = self.live_states(matches, |_| true).await?;
-        Ok(Service::new(Dispatcher::new(AppDefinition { settings, ..self.definition.clone() }, served, states)))
+        let dispatcher = dispatcher(AppDefinition { settings, ..self.definition.clone() }, served, states);
+        #[cfg(feature = "jobs")]
+        if dispatcher.registry.uses_store() {
+            dispatcher.store.get().await?;
+        }
+        Ok(Service::new(dispatcher))
     }
 
     /// Creates a dispatcher for one capability, and builds only the live state that it can reach.
     pub async fn start_only(&self, entry: &Entry, matches: &ArgMatches) -> Result<Arc<Dispatcher>, Error> {
         let hooks = &self.definition.hooks;
-        let reaches_all =
-            self.states.has_per_call() || !hooks.middleware.is_empty() || entry.needs().any(|key| key == States::CALL);
-        let states = self.live_states(matches, |key| reaches_all || entry.needs().any(|need| need == key)).await?;
+        let reaches_all = self.states.has_per_call() || !hooks.middleware.is_empty() || entry.takes_call();
+        let needs = || entry.needs().chain(entry.uses_store().then_some(StateKey::of::<DefaultJobsUrl>()));
+        let states = self.live_states(matches, |key| reaches_all || needs().any(|need| need == key)).await?;
         let served = Arc::new(self.registry().retaining(|other| other.id == entry.id));
         let registry = if reaches_all { &self.definition.registry } else { &served }.clone();
-        Ok(Dispatcher::new(AppDefinition { registry, ..self.definition.clone() }, served, states))
+        let mut definition = AppDefinition { registry, ..self.definition.clone() };
+        if self.registry().uses_store() {
+            definition.settings.update(matches);
+        }
+        Ok(dispatcher(definition, served, states))
     }
 
     async fn live_states(&self, matches: &ArgMatches, wanted: impl Fn(StateKey) -> bool) -> Result<States, Error> {
@@ -123,6 +132,15 @@ impl ResolvedApp {
         }
         Ok(states)
     }
+}
+
+#[cfg_attr(not(feature = "jobs"), expect(unused_mut))]
+fn dispatcher(mut definition: AppDefinition, served: Arc<Registry>, states: States) -> Arc<Dispatcher> {
+    #[cfg(feature = "jobs")]
+    if let Some(DefaultJobsUrl(url)) = states.values.get() {
+        definition.settings.jobs_url.get_or_insert_with(|| url.clone());
+    }
+    Dispatcher::new(definition, served, states)
 }
 
 pub fn usage_error(cause: clap::Error) -> Error {

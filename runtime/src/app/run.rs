@@ -71,7 +71,10 @@ fn runtime(app: &ResolvedApp, matches: &ArgMatches) -> std::io::Result<Runtime> 
         builder.thread_stack_size(8 << 20);
     }
     // Each plain `fn` in a chain of invoked calls holds a thread, and the innermost must still get one.
-    let threads = settings.max_calls.saturating_mul(MAX_NESTING + 1).saturating_add(OTHER_BLOCKING_THREADS);
+    let calls = settings.max_calls;
+    #[cfg(feature = "jobs")]
+    let calls = calls.saturating_add(settings.workers);
+    let threads = calls.saturating_mul(MAX_NESTING + 1).saturating_add(OTHER_BLOCKING_THREADS);
     builder.max_blocking_threads(threads.min(u32::MAX as usize)).enable_all().build()
 }
 

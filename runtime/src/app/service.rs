@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::dispatch::Dispatcher;
-use crate::handler::{Notices, input_of, output_of};
+use crate::handler::{InvokeAs, Notices, input_of, output_of};
 use crate::model::{Caller, Error, Settings};
 #[cfg(feature = "http")]
 use crate::server::{self, HttpServer};
@@ -45,7 +45,7 @@ impl Service {
     /// Calls a capability as `caller`, with every rule that a call from a surface has. Pass `()` for an empty input.
     ///
     /// Its surface is [`Surface::Direct`](crate::Surface::Direct). In the handler of a protected route, it shares the
-    /// slot, the deadline, the headers and the id of the request.
+    /// slot, the deadline, the headers and the id of the request. A job is stored, and waited for.
     ///
     /// # Errors
     /// The call's error. It is `not_found` if no capability has the id, `forbidden` if a setting such as `--read-only`
@@ -57,7 +57,22 @@ impl Service {
         input: impl Serialize,
     ) -> impl Future<Output = Result<T, Error>> + Send {
         let input = input_of(id, &input);
-        async move { output_of(id, &self.dispatcher.call_as(caller.clone(), id, input?).await?) }
+        async move { output_of(id, &self.dispatcher.call_as(caller.clone(), id, input?, InvokeAs::Call).await?) }
+    }
+
+    /// Starts a capability that is a `job` as `caller`, and returns the job's id once it is stored.
+    ///
+    /// # Errors
+    /// The error with which the job was refused, as for [`Self::invoke`].
+    #[cfg(feature = "jobs")]
+    pub fn start_job(
+        &self,
+        caller: &Caller,
+        id: &str,
+        input: impl Serialize,
+    ) -> impl Future<Output = Result<String, Error>> + Send {
+        let input = input_of(id, &input);
+        async move { output_of(id, &self.dispatcher.call_as(caller.clone(), id, input?, InvokeAs::Job).await?) }
     }
 
     /// Puts your own routes under the rules of a capability's route. A caller needs all of the `scopes`.

@@ -61,7 +61,7 @@ impl Runner {
         let mut definition = definition.clone();
         // With the cache on, a target would measure the cache instead of its handler.
         definition.settings.cache_size = 0;
-        let harness = runtime.block_on(async { Harness::new(&definition, States::default()) });
+        let harness = runtime.block_on(async { Harness::new(&definition, States::default()) })?;
         Ok(Self { harness: Arc::new(Mutex::new(harness)), runtime })
     }
 

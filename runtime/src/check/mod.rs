@@ -14,7 +14,7 @@ use crate::testing::Harness;
 pub async fn run(definition: &AppDefinition) -> Result<CheckReport, Error> {
     let fixture = definition.hooks.fixture().await?;
     let matrix = targets::matrix(&definition.registry, &fixture);
-    let mut harness = Harness::new(definition, fixture.clone());
+    let mut harness = Harness::new(definition, fixture.clone())?;
     let mut report = Vec::new();
     for rows in matrix.chunk_by(|a, b| a.entry.id == b.entry.id) {
         let entry = &rows[0].entry;

@@ -13,6 +13,10 @@ use crate::model::{Error, File, copy, write_whole};
 /// Checks that the result's files can be written. This runs before the call, so that a failure changes nothing.
 pub fn check(returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<(), Error> {
     match (parsed.output.as_deref(), Destination::of(returns)) {
+        (Some(_), _) if parsed.detaches => {
+            Err(Error::invalid_input("`--detach` does not wait for the result, so `--output` would get nothing"))
+        }
+        _ if parsed.detaches => Ok(()),
         (None, Some(Destination::File)) if screen.is_terminal() && !parsed.as_json => {
             Err(Error::invalid_input("the result is a file; add `--output FILE`, or send stdout to a file or a pipe"))
         }

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::destination::Destination;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, spelt};
-use crate::handler::States;
+
 use crate::model::prose;
 use crate::registry::Entry;
 use crate::schema::{Exact, Types};
@@ -25,6 +25,8 @@ pub const JSON: &str = "self.json";
 pub const CSV: &str = "self.csv";
 pub const ANSWER: &str = "self.answer";
 pub const OUTPUT: &str = "self.output";
+pub const DETACH: &str = "self.detach";
+pub const IDEMPOTENCY_KEY: &str = "self.idempotency-key";
 
 pub fn command(entry: &Entry, line: &CommandLine) -> Command {
     let shape = entry.shape();
@@ -63,11 +65,17 @@ fn own(entry: &Entry, line: &CommandLine) -> Vec<Arg> {
         flag(ANSWER, "Answer a question in advance; null declines it")
             .value_name("KEY=JSON")
             .action(ArgAction::Append)
-            .hide(entry.needs().all(|state| state != States::CALL)),
+            .hide(!entry.takes_call()),
     ];
     flags.extend(
         entry.streams().then(|| flag(CSV, "Print the items as CSV").action(ArgAction::SetTrue).conflicts_with(JSON)),
     );
+    flags.extend(
+        entry.job.map(|_| flag(DETACH, "Print the job's id, and do not wait for it").action(ArgAction::SetTrue)),
+    );
+    flags.extend(entry.idempotency.map(|_| {
+        flag(IDEMPOTENCY_KEY, "Makes a retry safe: the same key gives the first result again").value_name("KEY")
+    }));
     flags.extend(Destination::of(entry.shape().returns).map(|destination| match destination {
         Destination::File => {
             output("FILE", "Write the file to this path instead of stdout").value_hint(ValueHint::FilePath)

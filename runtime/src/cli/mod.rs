@@ -24,6 +24,8 @@ mod help;
 mod interrupt;
 #[cfg(feature = "cli")]
 mod items;
+#[cfg(all(feature = "cli", feature = "jobs"))]
+mod job;
 #[cfg(feature = "cli")]
 mod local_file;
 #[cfg(feature = "cli")]

@@ -9,7 +9,7 @@ use super::readable::readable;
 use super::screen::{BOLD, DIM, Screen};
 use crate::binding::OutputKind;
 use crate::handler::Reply;
-use crate::model::{Content, Error, Message, Messages, Part, Role};
+use crate::model::{Content, Error, Job, Message, Messages, Part, Role};
 use crate::schema::Json;
 
 /// Limits recursion in the formatters. A result that is nested deeper is printed as plain JSON.
@@ -17,6 +17,9 @@ pub(super) const MAX_NESTING: usize = 256;
 
 /// Saves the reply's files if `--output` is set, and returns what is left to print.
 pub fn render(reply: &Reply, returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<Vec<u8>, Error> {
+    if parsed.detaches {
+        return Ok(if parsed.as_json { json(reply, screen) } else { paragraph(&reply.parse::<Job>()?.id) }.into_bytes());
+    }
     let mut folder = parsed.output.as_deref().map(Folder::new);
     let text = match returns {
         OutputKind::File => match (parsed.output.as_deref(), reply.file()?) {

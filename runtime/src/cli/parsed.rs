@@ -2,10 +2,11 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::ArgMatches;
 
-use super::flags::{ANSWER, CSV, INPUT, JSON, NULL, OUTPUT};
+use super::flags::{ANSWER, CSV, DETACH, IDEMPOTENCY_KEY, INPUT, JSON, NULL, OUTPUT};
 use super::local_file::LocalFile;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Fields, flag_name};
@@ -20,6 +21,8 @@ pub struct ParsedCommand {
     pub as_json: bool,
     pub as_csv: bool,
     pub output: Option<PathBuf>,
+    pub detaches: bool,
+    pub idempotency_key: Option<Arc<str>>,
 }
 
 impl ParsedCommand {
@@ -65,8 +68,19 @@ impl ParsedCommand {
         };
         let output = matches.try_get_one::<PathBuf>(OUTPUT).ok().flatten().filter(|path| *path != Path::new("-"));
         let answers = texts(ANSWER).map(|text| answer(text)).collect::<Result<_, _>>()?;
-        let as_csv = matches.try_get_one(CSV).is_ok_and(|flag| flag == Some(&true));
-        Ok(Self { input, answers, uploads, as_json: matches.get_flag(JSON), as_csv, output: output.cloned() })
+        let [as_csv, detaches] = [CSV, DETACH].map(|id| matches.try_get_one(id).is_ok_and(|flag| flag == Some(&true)));
+        let idempotency_key =
+            matches.try_get_one::<String>(IDEMPOTENCY_KEY).ok().flatten().map(|key| key.as_str().into());
+        Ok(Self {
+            input,
+            answers,
+            uploads,
+            as_json: matches.get_flag(JSON),
+            as_csv,
+            output: output.cloned(),
+            detaches,
+            idempotency_key,
+        })
     }
 }
 

@@ -35,7 +35,15 @@ pub async fn run(
         let mut parsed = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
         files::check(shape.returns, &parsed, screen)?;
         let session = Session { dispatcher: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
-        let Some(reply) = session.call_with_prompts(&mut parsed).await? else { return Ok(()) };
+        let result = session.call_with_prompts(&mut parsed).await;
+        // An app that never runs a server must remove what has expired too.
+        #[cfg(feature = "jobs")]
+        if let Some(store) =
+            session.dispatcher.store.if_open().filter(|_| entry.kind == Kind::Command || entry.job.is_some())
+        {
+            let _left_for_the_next_one = store.sweep().await;
+        }
+        let Some(reply) = result? else { return Ok(()) };
         print(output::render(&reply, shape.returns, &parsed, screen)?)
     };
     let failed = ran.await.err().map(|error| failure::how_to_answer(error, entry, line));
@@ -86,6 +94,7 @@ impl Session<'_> {
         let origin = Origin {
             answers: parsed.answers.clone(),
             observer: Some(status.clone()),
+            idempotency_key: parsed.idempotency_key.clone(),
             ..Origin::local(Surface::Cli, Caller::LOCAL)
         };
         let (entry, transfer) = (self.entry, Transfer { status: &status, cancel: self.cancel });
@@ -98,6 +107,10 @@ impl Session<'_> {
         let is_command = entry.kind == Kind::Command;
         let deliver = async {
             match entry.descriptor.output.delivery {
+                #[cfg(feature = "jobs")]
+                Delivery::Whole if entry.job.is_some() && !parsed.detaches => {
+                    Box::pin(super::job::wait(&self.dispatcher, entry, request)).await.map(Some)
+                }
                 Delivery::Whole => self.dispatcher.call(entry, request).await.map(Some),
                 Delivery::Download => transfer.download(self.dispatcher.call(entry, request).await?, parsed).await,
                 Delivery::Items => {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use serde_json::Value;
@@ -98,6 +99,7 @@ impl ChangeFinder<'_> {
     fn promises(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
         self.conduct(old, new);
         self.access(old, new);
+        self.durability(old, new);
         self.names("tool", [old, new].map(|promise| promise.tools().collect()), |name| name);
         self.name("resource", [old, new].map(|promise| promise.resource.as_ref()));
         self.name("prompt", [old, new].map(|promise| promise.prompt.as_ref()));
@@ -107,7 +109,7 @@ impl ChangeFinder<'_> {
             self.http(before, after, &old_fields);
         }
         for [before, after] in self.names("command", [old, new].map(|it| it.commands().collect()), |it| &it.words) {
-            self.command(before, after, old.returns);
+            self.command(before, after, old);
         }
         match (old.returns, new.returns) {
             (before, after) if before == after => {}
@@ -147,6 +149,27 @@ impl ChangeFinder<'_> {
         self.hint("open_world", old.open_world, new.open_world, false);
         if old.stability != new.stability {
             self.say(Compatible, format!("was {}, and is now {}", old.stability, new.stability));
+        }
+    }
+
+    fn durability(&mut self, old: &CapabilityContract, new: &CapabilityContract) {
+        match (old.job, new.job) {
+            (false, true) => {
+                self.say(Breaking, "is now a job, so a call gives a job or a task, and the output comes later")
+            }
+            (true, false) => self.say(Breaking, "is no longer a job, so a call gives the output, and no job or task"),
+            _ => self.hint("requires_tasks", old.requires_tasks, new.requires_tasks, false),
+        }
+        match [old, new]
+            .map(|it| it.idempotency.map(|millis| humantime::format_duration(Duration::from_millis(millis))))
+        {
+            [None, Some(_)] => self.say(Compatible, "now takes an idempotency key"),
+            [Some(_), None] => self.say(Breaking, "now ignores an idempotency key, so a retry runs it again"),
+            [Some(before), Some(after)] if old.idempotency != new.idempotency => self.say(
+                breaking_if(new.idempotency < old.idempotency),
+                format!("an idempotency key was kept for {before}, and now for {after}"),
+            ),
+            _ => {}
         }
     }
 
@@ -231,7 +254,7 @@ impl ChangeFinder<'_> {
         self.spellings("parameter", &old.parameters, &new.parameters);
     }
 
-    fn command(&mut self, old: &Command, new: &Command, returned: Returns) {
+    fn command(&mut self, old: &Command, new: &Command, capability: &CapabilityContract) {
         for at in 0..old.arguments.len().max(new.arguments.len()) {
             self.name("command's argument", [old, new].map(|command| command.arguments.get(at)));
         }
@@ -241,12 +264,15 @@ impl ChangeFinder<'_> {
         for argument in new.demanded.difference(&old.demanded) {
             self.say(Breaking, format!("the command's argument `{argument}` must now be given"));
         }
-        let of_output = match returned {
+        let of_output = match capability.returns {
             Returns::Object | Returns::Value => None,
             Returns::File | Returns::Content | Returns::Messages | Returns::Download => Some("--output"),
             Returns::Items => Some("--csv"),
         };
         let built_in = ["--json", "--input", "--answer", "--null"].into_iter().chain(of_output);
+        let built_in = built_in
+            .chain(capability.job.then_some("--detach"))
+            .chain(capability.idempotency.map(|_| "--idempotency-key"));
         for flag in built_in.filter(|flag| new.flags.contains_key(*flag) && !old.flags.contains_key(*flag)) {
             self.say(Breaking, format!("a field now takes the built-in flag `{flag}`"));
         }

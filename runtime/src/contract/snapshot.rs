@@ -41,6 +41,13 @@ pub(super) struct CapabilityContract {
     pub aliases: Aliases,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_body: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub job: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub requires_tasks: bool,
+    /// For how many milliseconds an idempotency key is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idempotency: Option<u64>,
     pub returns: Returns,
     pub input: Value,
     pub output: Value,
@@ -193,6 +200,9 @@ impl CapabilityContract {
                 commands: entry.aliases.commands.iter().map(command).collect(),
             },
             max_body: entry.max_body,
+            job: entry.job.is_some(),
+            requires_tasks: entry.job.is_some_and(|job| job.requires_tasks),
+            idempotency: entry.idempotency.map(|time| time.as_millis() as u64),
             returns: match shape.returns {
                 OutputKind::Object => Returns::Object,
                 OutputKind::Nothing | OutputKind::Text | OutputKind::Value => Returns::Value,

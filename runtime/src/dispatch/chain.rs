@@ -8,12 +8,16 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::cache::{Cache, Invalidation};
+#[cfg(feature = "jobs")]
+use super::durable;
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::transfer;
 use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
 use crate::model::running::{caught, on_blocking_pool};
 use crate::model::{Error, Kind, Surface};
 use crate::registry::Entry;
+#[cfg(feature = "jobs")]
+use crate::store::LazyStore;
 
 pub type Middleware = Arc<dyn Fn(Call, Next) -> BoxFuture<'static, Result<Reply, Error>> + Send + Sync>;
 pub type CacheKeyFn = Arc<dyn Fn(&Call) -> String + Send + Sync>;
@@ -26,6 +30,8 @@ pub struct Chain {
     pub cache_key: Option<CacheKeyFn>,
     pub offload: Offload,
     pub states: States,
+    #[cfg(feature = "jobs")]
+    pub store: Arc<LazyStore>,
 }
 
 /// The rest of a call, from a middleware's point of view. See [`App::middleware`](crate::App::middleware).
@@ -35,12 +41,26 @@ pub struct Next {
     entry: Arc<Entry>,
     pub(super) call: Call,
     slot: Slot,
-    position: usize,
+    step: Step,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    /// The middleware at this position, or the handler if there is none.
+    Middleware(usize),
+    /// Middleware sees a job when it runs, and not when it is stored.
+    #[cfg(feature = "jobs")]
+    StoreJob,
 }
 
 impl Next {
     pub(super) fn new(chain: Arc<Chain>, entry: Arc<Entry>, call: Call, slot: Slot) -> Self {
-        Self { chain, entry, call, slot, position: 0 }
+        Self { chain, entry, call, slot, step: Step::Middleware(0) }
+    }
+
+    #[cfg(feature = "jobs")]
+    pub(super) fn storing_job_if(self, is_job: bool) -> Self {
+        if is_job { Self { step: Step::StoreJob, ..self } } else { self }
     }
 
     /// Runs the remaining middleware and the handler.
@@ -48,17 +68,29 @@ impl Next {
     /// # Errors
     /// Returns their error. A panic in one of them becomes an `internal` error.
     pub async fn run(self) -> Result<Reply, Error> {
-        let Self { chain, entry, call, slot, position } = self;
+        let Self { chain, entry, call, slot, step } = self;
         caught(async {
+            #[cfg_attr(not(feature = "jobs"), expect(clippy::infallible_destructuring_match))]
+            let position = match step {
+                Step::Middleware(position) => position,
+                #[cfg(feature = "jobs")]
+                Step::StoreJob => {
+                    return Box::pin(durable::submit(&chain.store, &chain.offload, &entry, call, slot)).await;
+                }
+            };
             if let Some(middleware) = chain.middleware.get(position) {
-                let next =
-                    Self { position: position + 1, ..Self::new(chain.clone(), entry, call.clone(), slot.clone()) };
+                let next = Self {
+                    step: Step::Middleware(position + 1),
+                    ..Self::new(chain.clone(), entry, call.clone(), slot.clone())
+                };
                 return middleware(call, next).await;
             }
             match (&chain.cache, entry.cache) {
                 (Some(cache), Some((_, lifetime))) if may_use_cache(&call) => {
                     Box::pin(run_cached(cache, lifetime, &chain, &entry, call, slot)).await
                 }
+                #[cfg(feature = "jobs")]
+                _ if is_keyed(&entry, &call) => Box::pin(run_once(&chain, &entry, call, slot)).await,
                 (Some(cache), _) if entry.kind == Kind::Command => {
                     // Even a command that fails or panics may have changed something.
                     run_handler(&chain, &entry, call, slot, cache.invalidate_on_drop(entry.module)).await
@@ -91,18 +123,47 @@ async fn run_cached(
     call: Call,
     slot: Slot,
 ) -> Result<Reply, Error> {
-    let (owned_entry, arguments) = (entry.clone(), call.context().arguments.clone());
-    let normalize = move || owned_entry.shape().decoder.normalized(&arguments);
-    let input = chain.offload.run_if(call.input().len() > MAX_INLINE_WALK, call.caller(), normalize).await?;
+    let input = chain.offload.normalized_input(entry, &call).await?;
     let app_key = chain.cache_key.as_ref().map(|key| key(&call));
-    // Only the handler's headers are cached. Middleware sets its own on every call.
-    let earlier = take(&mut *call.response_headers());
-    let run = async {
-        let mut reply = run_handler(chain, entry, call.clone(), slot, None).await?;
-        reply.headers = take(&mut call.response_headers());
-        Ok(reply)
+    let run = run_for_keeping(chain, entry, call.clone(), slot, None);
+    with_kept_headers(&call, cache.through(entry, &call, (app_key, input), lifetime, run)).await
+}
+
+/// A job's key is taken when the job is stored, and its run has none.
+#[cfg(feature = "jobs")]
+fn is_keyed(entry: &Entry, call: &Call) -> bool {
+    entry.idempotency.is_some() && call.context().origin.idempotency_key.is_some()
+}
+
+#[cfg(feature = "jobs")]
+async fn run_once(chain: &Arc<Chain>, entry: &Arc<Entry>, call: Call, slot: Slot) -> Result<Reply, Error> {
+    let run = {
+        let (chain, entry, call, slot) = (chain.clone(), entry.clone(), call.clone(), slot.clone());
+        async move {
+            let invalidation = chain.cache.as_ref().and_then(|cache| cache.invalidate_on_drop(entry.module));
+            run_for_keeping(&chain, &entry, call, slot, invalidation).await
+        }
     };
-    let mut result = cache.through(entry, &call, (app_key, input), lifetime, run).await;
+    with_kept_headers(&call, durable::once(&chain.store, &chain.offload, entry, &call, slot, run)).await
+}
+
+/// Runs the handler, and moves the headers that it sets into its reply.
+async fn run_for_keeping(
+    chain: &Chain,
+    entry: &Entry,
+    call: Call,
+    slot: Slot,
+    invalidation: Option<Invalidation>,
+) -> Result<Reply, Error> {
+    let mut reply = run_handler(chain, entry, call.clone(), slot, invalidation).await?;
+    reply.headers = take(&mut call.response_headers());
+    Ok(reply)
+}
+
+/// Only the handler's headers are kept with a reply. Middleware sets its own on every call.
+async fn with_kept_headers(call: &Call, reply: impl Future<Output = Result<Reply, Error>>) -> Result<Reply, Error> {
+    let earlier = take(&mut *call.response_headers());
+    let mut result = reply.await;
     let mut headers = call.response_headers();
     *headers = earlier;
     result.iter_mut().for_each(|reply| headers.set_all(take(&mut reply.headers)));
@@ -124,9 +185,11 @@ async fn run_handler(
 ) -> Result<Reply, Error> {
     let invocation = Invocation {
         per_call: chain.states.build(&call, entry.needs()).await?,
-        // A cached reply may be read on any surface.
+        // A reply that is kept may be read on any surface.
         wants_text: (matches!(call.surface(), Surface::Mcp | Surface::Cli) && call.invoked_by().is_none())
-            || entry.cache.is_some(),
+            || entry.cache.is_some()
+            || entry.job.is_some()
+            || entry.idempotency.is_some(),
         may_hold_floats: entry.shape().may_hold_floats,
         call,
         slot,

@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use futures_util::FutureExt;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -13,6 +14,8 @@ use tracing::Instrument;
 
 use super::cache::Cache;
 use super::chain::{Chain, Next};
+#[cfg(feature = "jobs")]
+use super::job_metrics::JobMetrics;
 use super::lifetime::{supervise, until};
 use super::metrics::Metrics;
 use super::observe::{CallRecord, reported};
@@ -27,6 +30,8 @@ use crate::model::running::{caught, on_blocking_pool, panicked};
 use crate::model::{Caller, Capability, Error, Kind, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
+#[cfg(feature = "jobs")]
+use crate::store::LazyStore;
 
 pub(crate) struct Dispatcher {
     /// The capabilities that callers can reach.
@@ -44,6 +49,10 @@ pub(crate) struct Dispatcher {
     slots: Arc<Quota>,
     /// Has no limit, and only counts the app's background tasks.
     pub background: Arc<Quota>,
+    #[cfg(feature = "jobs")]
+    pub store: Arc<LazyStore>,
+    #[cfg(feature = "jobs")]
+    pub(super) job_metrics: JobMetrics,
     pub(super) runtime: Option<Handle>,
 }
 
@@ -52,6 +61,8 @@ impl Dispatcher {
     pub fn new(definition: AppDefinition, served: Arc<Registry>, states: States) -> Arc<Self> {
         let AppDefinition { registry, settings, hooks } = definition;
         let offload = Offload::new(settings.timeout);
+        #[cfg(feature = "jobs")]
+        let store = LazyStore::new(&registry.info.name, &settings);
         Arc::new(Self {
             metrics: Metrics::new(&registry),
             stopping: CancellationToken::new(),
@@ -61,7 +72,13 @@ impl Dispatcher {
                 cache_key: hooks.cache_key.clone(),
                 offload: offload.clone(),
                 states,
+                #[cfg(feature = "jobs")]
+                store: store.clone(),
             })),
+            #[cfg(feature = "jobs")]
+            store,
+            #[cfg(feature = "jobs")]
+            job_metrics: JobMetrics::new(&registry),
             offload,
             slots: Quota::new(settings.max_calls),
             rate: settings.rate_limit.map(RateLimiter::new),
@@ -74,6 +91,7 @@ impl Dispatcher {
         })
     }
 
+    /// For a job, the reply is the stored [`Job`](crate::model::Job), and not its output.
     // This is not an `async fn`, which would store the request twice and so enlarge every surface's future.
     pub fn call<'a>(
         self: &'a Arc<Self>,
@@ -82,13 +100,16 @@ impl Dispatcher {
     ) -> impl Future<Output = Result<Reply, Error>> {
         let record = CallRecord::begin(self.metrics.series(entry, request.origin.surface), entry, &request.origin);
         async move {
+            let stores_job = request.stores_job(entry);
             let admitted = match request.outer.as_ref().and_then(|outer| outer.share(entry)) {
                 Some(shared) => request.origin.caller.authorize(entry).map(|()| shared),
                 None => match request.slot.take() {
                     Some(slot) => Ok(slot),
                     None => self.admit(entry, &request.origin).await,
                 }
-                .map(|slot| (slot, self.deadline(entry.timeout, &request.origin, record.started))),
+                .map(|slot| {
+                    (slot, self.deadline(entry.timeout.filter(|_| !stores_job), &request.origin, record.started))
+                }),
             };
             let (slot, deadline) = match admitted {
                 Ok(admitted) => admitted,
@@ -111,6 +132,8 @@ impl Dispatcher {
                     let (chain, call) =
                         self.begin(entry, request.origin, arguments, allowance, invoked_by, request.transfers);
                     let next = Next::new(chain, entry.clone(), call, slot);
+                    #[cfg(feature = "jobs")]
+                    let next = next.storing_job_if(stores_job);
                     pin!(supervise(next, request.cancel)).instrument(record.span.clone()).await
                 }
                 Err(refusal) => Err(refusal),
@@ -205,7 +228,7 @@ impl Dispatcher {
         })
     }
 
-    fn begin(
+    pub(super) fn begin(
         self: &Arc<Self>,
         entry: &Entry,
         origin: Origin,
@@ -238,6 +261,12 @@ impl Dispatcher {
         let mut chain = self.chain.write().unwrap_or_else(PoisonError::into_inner);
         Arc::make_mut(&mut chain).states = states;
         chain.cache.iter().for_each(Cache::invalidate_all);
+    }
+
+    /// Starts a task that a shutdown waits for.
+    pub fn spawn_background(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let counted = self.background.try_take(self.background.claim(&Caller::LOCAL, 1));
+        tokio::spawn(task.map(|()| drop(counted)));
     }
 
     pub fn calls_running(&self) -> usize {

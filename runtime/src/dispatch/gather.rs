@@ -134,7 +134,8 @@ impl Dispatcher {
         read.await.unwrap_or_else(|_| Err(Error::timeout("reading the download passed its deadline")))
     }
 
-    /// Makes any call. A stream becomes an array, of at most `max_items`, and a download becomes a [`File`].
+    /// Makes any call. A stream becomes an array, of at most `max_items`, and a download becomes a [`File`]. A job is
+    /// waited for.
     pub async fn call_whole(
         self: &Arc<Self>,
         entry: &Arc<Entry>,
@@ -143,6 +144,12 @@ impl Dispatcher {
         max_items: Option<usize>,
     ) -> Result<Reply, Error> {
         match entry.descriptor.output.delivery {
+            #[cfg(feature = "jobs")]
+            Delivery::Whole if request.stores_job(entry) => {
+                let (origin, cancel) = (request.origin.clone(), request.cancel.clone());
+                let job = self.call(entry, request).await?.parse()?;
+                Box::pin(self.await_job(&job, &origin, cancel.as_ref())).await
+            }
             Delivery::Whole => self.call(entry, request).await,
             Delivery::Items => {
                 let items = Box::pin(self.gather(entry, request, Gathered::new(max_bytes, max_items))).await?;

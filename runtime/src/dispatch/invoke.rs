@@ -9,8 +9,8 @@ use tokio::runtime::Handle;
 use super::own_route::current_own_route;
 use super::request::OuterWork;
 use super::{CallRequest, Dispatcher, log_failure};
-use crate::handler::{Allowance, Call, Invoker, Origin, Reply};
-use crate::model::{Caller, Error, Kind, Surface};
+use crate::handler::{Allowance, Call, InvokeAs, Invoker, Origin, Reply};
+use crate::model::{Caller, Error, Job, Kind, Surface};
 use crate::registry::Entry;
 use crate::schema::RawInput;
 
@@ -18,17 +18,25 @@ use crate::schema::RawInput;
 pub const MAX_NESTING: usize = 8;
 
 impl Invoker for Dispatcher {
-    fn invoke<'a>(self: Arc<Self>, outer: &'a Call, id: &'a str, input: Bytes) -> BoxFuture<'a, Result<Reply, Error>> {
+    fn invoke<'a>(
+        self: Arc<Self>,
+        outer: &'a Call,
+        id: &'a str,
+        input: Bytes,
+        mode: InvokeAs,
+    ) -> BoxFuture<'a, Result<Reply, Error>> {
         Box::pin(async move {
             let (entry, context) = (self.target(outer, id)?, outer.context());
             let allowance = Allowance { deadline: outer.current_deadline(), ..context.allowance.clone() };
+            let origin = Origin { is_counted: true, idempotency_key: None, ..context.origin.clone() };
             let request = CallRequest {
                 // A command must not be stopped halfway by a disconnect, so its inner calls are only signalled.
                 cancel: (!allowance.must_finish).then(|| outer.cancellation().clone()),
                 outer: Some(Box::new(OuterWork { allowance, call: Some(outer.clone()) })),
-                ..CallRequest::new(RawInput::Strict(input), Origin { is_counted: true, ..context.origin.clone() })
+                runs_job: mode == InvokeAs::Call,
+                ..CallRequest::new(RawInput::Strict(input), origin)
             };
-            self.call_whole(entry, request, self.settings.max_body, None).await
+            self.call_in_mode(entry, request, mode).await
         })
     }
 
@@ -54,7 +62,13 @@ impl Dispatcher {
     }
 
     /// Makes a call from outside any handler. The id may come from a client, so only what is served can be called.
-    pub async fn call_as(self: &Arc<Self>, caller: Caller, id: &str, input: Bytes) -> Result<Reply, Error> {
+    pub async fn call_as(
+        self: &Arc<Self>,
+        caller: Caller,
+        id: &str,
+        input: Bytes,
+        mode: InvokeAs,
+    ) -> Result<Reply, Error> {
         let entry = self.registry.get(id).map_err(|unknown| match self.invokable.get(id) {
             Ok(_) => Error::forbidden(format!(
                 "`{id}` is not served, because of `--read-only`, `--tag`, `--module` or `--id`"
@@ -70,6 +84,19 @@ impl Dispatcher {
             None => (Origin::local(Surface::Direct, caller), None),
         };
         let request = CallRequest { outer, ..CallRequest::new(RawInput::Strict(input), origin) };
-        self.call_whole(entry, request, self.settings.max_body, None).await
+        self.call_in_mode(entry, request, mode).await
+    }
+
+    async fn call_in_mode(
+        self: &Arc<Self>,
+        entry: &Arc<Entry>,
+        request: CallRequest,
+        mode: InvokeAs,
+    ) -> Result<Reply, Error> {
+        match mode {
+            InvokeAs::Call => self.call_whole(entry, request, self.settings.max_body, None).await,
+            InvokeAs::Job if entry.job.is_none() => Err(Error::internal(format!("`{}` is not a `job`", entry.id))),
+            InvokeAs::Job => Reply::new(&self.call(entry, request).await?.parse::<Job>()?.id),
+        }
     }
 }

@@ -8,12 +8,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use super::histogram::{Bounds, Histogram};
 use crate::model::{Capability, Code, Surface};
 use crate::registry::{Entry, Registry};
 
-/// Upper bounds, in microseconds.
-const BUCKETS: [u64; 11] =
-    [100, 500, 1_000, 5_000, 25_000, 100_000, 250_000, 1_000_000, 5_000_000, 30_000_000, u64::MAX];
+const BOUNDS: Bounds = [100, 500, 1_000, 5_000, 25_000, 100_000, 250_000, 1_000_000, 5_000_000, 30_000_000, u64::MAX];
 
 /// The log belongs to the process, and not to one dispatcher.
 static DROPPED_LOG_LINES: AtomicU64 = AtomicU64::new(0);
@@ -34,10 +33,14 @@ type OwnRoute = (Arc<Capability>, Arc<Series>);
 /// The calls of one operation on one surface.
 #[derive(Default)]
 pub struct Series {
+    outcomes: Outcomes,
+    times: Histogram,
+}
+
+#[derive(Default)]
+pub struct Outcomes {
     successes: AtomicU64,
     failures: [AtomicU64; Code::ALL.len()],
-    buckets: [AtomicU64; BUCKETS.len()],
-    nanos: AtomicU64,
 }
 
 fn key(entry: &Entry) -> usize {
@@ -90,30 +93,30 @@ impl Metrics {
 
 impl Series {
     pub(super) fn record(&self, failure: Option<Code>, took: Duration) {
-        failure.map_or(&self.successes, |code| &self.failures[code as usize]).fetch_add(1, Relaxed);
-        let nanos = u64::try_from(took.as_nanos()).unwrap_or(u64::MAX);
-        self.buckets[BUCKETS.partition_point(|&bound| bound < nanos.div_ceil(1000))].fetch_add(1, Relaxed);
-        self.nanos.fetch_add(nanos, Relaxed);
+        self.outcomes.record(failure);
+        self.times.record(&BOUNDS, took);
     }
 
     fn write(&self, id: &str, surface: Surface, calls: &mut String, times: &mut String) {
         let labels = format!(r#"capability={id:?},surface="{surface}""#);
-        for (outcome, count) in [("ok", self.successes.load(Relaxed))].into_iter().chain(by_code(&self.failures)) {
-            let _ = writeln!(calls, r#"onefold_calls_total{{{labels},outcome="{outcome}"}} {count}"#);
-        }
-        let mut count = 0;
-        for (&bound, bucket) in BUCKETS.iter().zip(&self.buckets) {
-            count += bucket.load(Relaxed);
-            let bound = if bound == u64::MAX { "+Inf".into() } else { (bound as f64 / 1e6).to_string() };
-            let _ = writeln!(times, r#"onefold_call_duration_seconds_bucket{{{labels},le="{bound}"}} {count}"#);
-        }
-        let seconds = self.nanos.load(Relaxed) as f64 / 1e9;
-        let _ = writeln!(times, "onefold_call_duration_seconds_sum{{{labels}}} {seconds}");
-        let _ = writeln!(times, "onefold_call_duration_seconds_count{{{labels}}} {count}");
+        self.outcomes.write("calls_total", &labels, calls);
+        self.times.write(&BOUNDS, "call_duration_seconds", &labels, times);
     }
 }
 
-fn family(name: &str, kind: &str, help: &str) -> String {
+impl Outcomes {
+    pub fn record(&self, failure: Option<Code>) {
+        failure.map_or(&self.successes, |code| &self.failures[code as usize]).fetch_add(1, Relaxed);
+    }
+
+    pub fn write(&self, name: &str, labels: &str, text: &mut String) {
+        for (outcome, count) in [("ok", self.successes.load(Relaxed))].into_iter().chain(by_code(&self.failures)) {
+            let _ = writeln!(text, r#"onefold_{name}{{{labels},outcome="{outcome}"}} {count}"#);
+        }
+    }
+}
+
+pub fn family(name: &str, kind: &str, help: &str) -> String {
     format!("# HELP onefold_{name} {help}\n# TYPE onefold_{name} {kind}\n")
 }
 

@@ -9,9 +9,18 @@ mod cache;
 mod chain;
 mod definition;
 mod dispatcher;
+#[cfg(feature = "jobs")]
+mod durable;
 mod gather;
+mod histogram;
 mod hooks;
 mod invoke;
+#[cfg(feature = "jobs")]
+mod job_access;
+#[cfg(feature = "jobs")]
+mod job_metrics;
+#[cfg(feature = "jobs")]
+mod job_run;
 mod lifetime;
 mod metrics;
 mod observe;
@@ -40,3 +49,5 @@ pub(crate) use rate::is_large;
 pub(crate) use request::CallRequest;
 pub(crate) use stream::ItemStream;
 pub(crate) use weighted::{WeightedCache, weighted_cache};
+#[cfg(feature = "jobs")]
+pub(crate) use {durable::shown, job_run::JobRun};

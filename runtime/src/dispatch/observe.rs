@@ -1,5 +1,7 @@
 //! The span, the log line and the metrics of a call.
 
+use std::sync::Arc;
+
 use http::HeaderValue;
 use tokio::time::Instant;
 use tracing::field::Empty;
@@ -23,6 +25,7 @@ pub struct CallRecord<'a> {
     caller: Caller,
     request_id: RequestId,
     traceparent: Option<HeaderValue>,
+    job: Option<Arc<str>>,
     ended: bool,
 }
 
@@ -31,11 +34,13 @@ impl<'a> CallRecord<'a> {
         let span = tracing::info_span!(
             target: "onefold", "call",
             capability = capability.id(), surface = origin.surface.as_str(), caller = origin.caller.id(),
-            request_id = Empty, trace_id = Empty, parent_id = Empty, outcome = Empty,
+            request_id = Empty,
+            job_id = origin.job.as_deref(), trace_id = Empty, parent_id = Empty, outcome = Empty,
         );
         let record = Self {
             request_id: origin.request_id.clone(),
             traceparent: origin.traceparent.clone(),
+            job: origin.job.clone(),
             surface: origin.surface,
             caller: origin.caller.clone(),
             started: Instant::now(),
@@ -55,10 +60,7 @@ impl<'a> CallRecord<'a> {
 
     pub fn end(mut self, result: Result<Reply, Error>) -> Result<Reply, Error> {
         self.report(result.as_ref().err());
-        match self.surface {
-            Surface::Http | Surface::Mcp => result.map_err(for_remote),
-            Surface::Direct | Surface::Cli => result,
-        }
+        result.map_err(|error| seen_from(self.surface, error))
     }
 
     pub fn report(&mut self, failure: Option<&Error>) {
@@ -72,7 +74,8 @@ impl<'a> CallRecord<'a> {
                 tracing::event!(
                     target: "onefold", parent: None, $level,
                     capability = self.capability.id(), surface = self.surface.as_str(), outcome, caller = self.caller.id(),
-                    request_id = self.request_id.as_str(), trace_id = self.trace().map(|(trace, _)| trace),
+                    request_id = self.request_id.as_str(),
+                    job_id = self.job.as_deref(), trace_id = self.trace().map(|(trace, _)| trace),
                     micros = took.as_micros() as u64,
                     error = failure.map(|error| cut(error.message(), MAX_LOGGED_CHARS)).as_deref(), $message,
                 )
@@ -81,7 +84,7 @@ impl<'a> CallRecord<'a> {
         match code {
             // A question is a normal step of a call, and the command line prints its errors itself.
             None | Some(Code::InputRequired) => line!(Level::INFO, "call"),
-            Some(_) if self.surface == Surface::Cli => line!(Level::INFO, "call failed"),
+            Some(_) if self.surface == Surface::Cli && self.job.is_none() => line!(Level::INFO, "call failed"),
             Some(Code::Internal) => line!(Level::ERROR, "call failed"),
             Some(_) => line!(Level::WARN, "call failed"),
         }
@@ -106,10 +109,23 @@ impl Drop for CallRecord<'_> {
     }
 }
 
-/// Hides the cause of an internal error, which must appear only in the log.
+/// An error as a caller on a surface may see it.
+pub fn seen_from(surface: Surface, error: Error) -> Error {
+    match surface {
+        Surface::Http | Surface::Mcp => for_remote(error),
+        Surface::Direct | Surface::Cli => error,
+    }
+}
+
+/// Hides the cause of an internal error or of a failure of the jobs store, which must appear only in the log.
 pub fn for_remote(error: Error) -> Error {
     match error.code() {
         Code::Internal => Error::internal("internal error; the server's log has the cause"),
+        #[cfg(feature = "jobs")]
+        Code::Unavailable if error.reason() == Some(crate::store::STORE_UNAVAILABLE) => {
+            Error::unavailable("the jobs store cannot be used now; the server's log has the cause")
+                .with_reason(crate::store::STORE_UNAVAILABLE)
+        }
         _ => error,
     }
 }

@@ -7,8 +7,10 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::Quota;
+use crate::handler::Call;
 use crate::model::running::on_blocking_pool;
 use crate::model::{Caller, Error};
+use crate::registry::Entry;
 
 /// The largest input that is read once on an async thread, by a scan or a typed parse. That takes about 1 ms.
 pub const MAX_INLINE_SCAN: usize = 256 << 10;
@@ -43,6 +45,13 @@ impl Offload {
             let limit = humantime::format_duration(self.timeout);
             Err(Error::timeout(format!("reading the request passed its deadline of {limit}")))
         })
+    }
+
+    /// A call's input in the form that is equal for equal inputs.
+    pub(super) async fn normalized_input(&self, entry: &Arc<Entry>, call: &Call) -> Result<String, Error> {
+        let (entry, arguments) = (entry.clone(), call.context().arguments.clone());
+        let normalize = move || entry.shape().decoder.normalized(&arguments);
+        self.run_if(call.input().len() > MAX_INLINE_WALK, call.caller(), normalize).await
     }
 
     pub(super) async fn run<T: Send + 'static>(

@@ -19,6 +19,8 @@ pub(crate) struct CallRequest {
     pub transfers: Option<Box<Transfers>>,
     /// The slot of a call that the surface has admitted already, before it read a form.
     pub slot: Option<Slot>,
+    /// Whether a job runs here and now, and is not stored.
+    pub runs_job: bool,
 }
 
 /// The work that a call is a part of: another call, or a request to one of the app's own routes.
@@ -41,6 +43,10 @@ impl OuterWork {
 
 impl CallRequest {
     pub fn new(input: RawInput, origin: Origin) -> Self {
-        Self { input, origin, cancel: None, outer: None, transfers: None, slot: None }
+        Self { input, origin, cancel: None, outer: None, transfers: None, slot: None, runs_job: false }
+    }
+
+    pub fn stores_job(&self, entry: &Entry) -> bool {
+        entry.job.is_some() && !self.runs_job
     }
 }

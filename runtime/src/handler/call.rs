@@ -1,5 +1,6 @@
 //! The call in progress.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
@@ -29,11 +30,25 @@ pub(crate) struct CallContext {
 }
 
 /// Runs the calls that a handler makes. The dispatcher implements it, and so does the call of a unit test.
-pub(crate) trait Invoker: Send + Sync {
-    fn invoke<'a>(self: Arc<Self>, outer: &'a Call, id: &'a str, input: Bytes) -> BoxFuture<'a, Result<Reply, Error>>;
+pub(crate) trait Invoker: Any + Send + Sync {
+    fn invoke<'a>(
+        self: Arc<Self>,
+        outer: &'a Call,
+        id: &'a str,
+        input: Bytes,
+        mode: InvokeAs,
+    ) -> BoxFuture<'a, Result<Reply, Error>>;
 
     /// The runtime that the future needs, if it needs one.
     fn runtime(&self) -> Option<&Handle>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum InvokeAs {
+    /// Replies with the output.
+    Call,
+    /// Stores it, and replies with the job's id.
+    Job,
 }
 
 /// The call in progress. It says who is calling and on which surface, and can send progress, log messages and questions
@@ -139,6 +154,11 @@ impl Call {
     /// The id that this call has in the log: the request's `X-Request-Id`, or a new one.
     pub fn request_id(&self) -> &str {
         self.context().origin.request_id.as_str()
+    }
+
+    /// The id of the job that this call runs, or is a part of. It stays the same if the job runs again.
+    pub fn job_id(&self) -> Option<&str> {
+        self.context().origin.job.as_deref()
     }
 
     /// The whole input as JSON text. It has been validated against its schema, and is the same on every surface.

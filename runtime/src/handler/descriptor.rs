@@ -4,7 +4,7 @@
 
 use futures_util::future::BoxFuture;
 
-use super::{Described, Invocation, Returned, StateKey, States};
+use super::{Call, Described, Invocation, Returned, StateKey, States};
 use crate::binding::{OutputType, Positional};
 use crate::model::{Case, Error, Kind, Stability};
 
@@ -65,10 +65,22 @@ pub enum Opt {
     IfMatch(&'static str),
     /// Each field, and its header.
     Headers(&'static [(&'static str, &'static str)]),
+    Job(JobOptions),
+    /// How long a key is kept, in milliseconds.
+    Idempotency(u64),
     McpAlias(&'static str),
     HttpAlias(&'static str, &'static str),
     CliAlias(&'static [&'static str], &'static [Positional]),
 }
+
+#[derive(Clone, Copy)]
+pub struct JobOptions {
+    pub retries: u32,
+    pub precheck: Option<Precheck>,
+    pub requires_tasks: bool,
+}
+
+type Precheck = fn(&Call) -> Result<(), Error>;
 
 #[derive(Clone, Copy)]
 pub enum Benchmark {
@@ -119,5 +131,27 @@ macro_rules! __register {
         #[$crate::__private::linkme::distributed_slice($crate::__private::$list)]
         #[linkme(crate = $crate::__private::linkme)]
         static __ONEFOLD: $crate::__private::$type = $value;
+    };
+}
+
+/// Accepts an option that needs the feature `jobs`.
+#[cfg(feature = "jobs")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_jobs {
+    ($option:ident) => {};
+}
+
+/// Refuses an option that needs the feature `jobs`.
+#[cfg(not(feature = "jobs"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_jobs {
+    ($option:ident) => {
+        ::core::compile_error!(::core::concat!(
+            "`",
+            ::core::stringify!($option),
+            "` needs onefold's feature `jobs`; run `cargo add onefold --features jobs`"
+        ));
     };
 }

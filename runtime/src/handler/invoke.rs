@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Call, Reply};
+use super::{Call, InvokeAs, Reply};
 use crate::model::Error;
 use crate::schema::first_non_finite;
 
@@ -16,7 +16,8 @@ impl Call {
     ///
     /// Calling its function would skip its scopes, validation, middleware, log line and metrics. They all apply here.
     /// The inner call shares this call's slot, deadline, cancellation, progress and answers. A stream comes back as a
-    /// `Vec`, and a download as a [`File`](crate::File), if it fits in `--max-body`.
+    /// `Vec`, and a download as a [`File`](crate::File), if it fits in `--max-body`. A job runs here and now, like any
+    /// other capability, and is not stored.
     ///
     /// ```standalone_crate
     /// use onefold::{Call, Error, Surface, capability, serde_json::json};
@@ -47,8 +48,7 @@ impl Call {
         id: &str,
         input: impl Serialize,
     ) -> impl Future<Output = Result<T, Error>> + Send {
-        let input = input_of(id, &input);
-        async move { output_of(id, &self.context().invoker.clone().invoke(self, id, input?).await?) }
+        self.invoke_as(InvokeAs::Call, id, input_of(id, &input))
     }
 
     /// [`Self::invoke`] for a plain `fn`.
@@ -59,7 +59,40 @@ impl Call {
     /// # Panics
     /// If it is called from an `async fn` or an `inline` function, which must not block.
     pub fn invoke_blocking<T: DeserializeOwned>(&self, id: &str, input: impl Serialize) -> Result<T, Error> {
-        let inner = self.invoke(id, input);
+        self.block_on(self.invoke(id, input))
+    }
+
+    /// Starts a capability that is a `job`, as the same caller, and returns the job's id once it is stored.
+    ///
+    /// # Errors
+    /// The error with which the job was refused. It is `internal` if no job has the id, or if a query starts a command.
+    #[cfg(feature = "jobs")]
+    pub fn start_job(&self, id: &str, input: impl Serialize) -> impl Future<Output = Result<String, Error>> + Send {
+        self.invoke_as(InvokeAs::Job, id, input_of(id, &input))
+    }
+
+    /// [`Self::start_job`] for a plain `fn`.
+    ///
+    /// # Errors
+    /// The same as for [`Self::start_job`].
+    ///
+    /// # Panics
+    /// As [`Self::invoke_blocking`].
+    #[cfg(feature = "jobs")]
+    pub fn start_job_blocking(&self, id: &str, input: impl Serialize) -> Result<String, Error> {
+        self.block_on(self.start_job(id, input))
+    }
+
+    async fn invoke_as<T: DeserializeOwned>(
+        &self,
+        mode: InvokeAs,
+        id: &str,
+        input: Result<Bytes, Error>,
+    ) -> Result<T, Error> {
+        output_of(id, &self.context().invoker.clone().invoke(self, id, input?, mode).await?)
+    }
+
+    fn block_on<T>(&self, inner: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         match self.context().invoker.runtime() {
             Some(runtime) => runtime.block_on(inner),
             None => inner.now_or_never().unwrap_or_else(|| Err(Error::internal("the app has no Tokio runtime"))),

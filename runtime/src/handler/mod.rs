@@ -26,7 +26,9 @@ mod state;
 mod transfers;
 
 pub use call::Call;
-pub use descriptor::{Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Descriptor, MODULES, Opt, Shim};
+pub use descriptor::{
+    Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Descriptor, JobOptions, MODULES, Opt, Shim,
+};
 pub use drain::Returned;
 pub use encoder::{ReplyAsJson, encoder};
 pub use invocation::Invocation;
@@ -39,7 +41,7 @@ pub use shim::{Ask, Otherwise, boxed, cases, completer, holds, rendered};
 pub use state::StateKey;
 
 pub(crate) use allowance::{Allowance, Deadline, DeadlineKind, Slot};
-pub(crate) use call::{CallContext, Invoker};
+pub(crate) use call::{CallContext, InvokeAs, Invoker};
 pub(crate) use header_list::HeaderList;
 pub(crate) use invoke::{input_of, output_of};
 pub(crate) use item_queue::{ItemLines, ItemQueue, MAX_QUEUED_BYTES, Pushed};

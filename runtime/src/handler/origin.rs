@@ -26,6 +26,10 @@ pub(crate) struct Origin {
     pub waits_for_slot: bool,
     /// Whether the surface has already counted this call against the rate limit, as it does for a large message.
     pub is_counted: bool,
+    /// As the caller has sent it. Only a capability with the option `idempotency` reads it.
+    pub idempotency_key: Option<Arc<str>>,
+    /// The id of the job that the call runs, or is a part of.
+    pub job: Option<Arc<str>>,
 }
 
 impl Origin {
@@ -48,6 +52,8 @@ impl Origin {
             observer: None,
             waits_for_slot: false,
             is_counted: false,
+            idempotency_key: None,
+            job: None,
         }
     }
 }

@@ -56,7 +56,7 @@ struct FastMeta<'a> {
     _client: Option<Object<FastClient<'a>>>,
 }
 
-/// This and the next two have the members that `wire::trim` keeps for rmcp, and ignore all others as it does.
+/// This and the next three have the members that `wire::trim` keeps for rmcp, and ignore all others as it does.
 #[derive(Deserialize)]
 struct FastClient<'a> {
     #[serde(rename = "name")]
@@ -68,6 +68,14 @@ struct FastClient<'a> {
 #[derive(Deserialize)]
 struct FastCapabilities {
     elicitation: Option<Object<FastElicitation>>,
+    #[serde(rename = "extensions")]
+    _extensions: Option<Object<FastExtensions>>,
+}
+
+#[derive(Deserialize)]
+struct FastExtensions {
+    #[serde(default, rename = "io.modelcontextprotocol/tasks", deserialize_with = "present")]
+    _tasks: Option<Object<IgnoredAny>>,
 }
 
 #[derive(Deserialize)]
@@ -110,8 +118,8 @@ impl FastRequest {
             ("2.0", "tools/call", Some(name), arguments) => {
                 let is_shadowed = server.search.as_ref().is_some_and(|search| search.tool(name).is_some());
                 let tool = server.catalog.tool(name).filter(|tool| tool.name() == name && !is_shadowed)?;
-                (!tool.published(server.settings()).has_header_params && !tool.entry.shape().has_transfers)
-                    .then_some(())?;
+                let is_special = tool.entry.shape().has_transfers || tool.entry.job.is_some();
+                (!is_special && !tool.published(server.settings()).has_header_params).then_some(())?;
                 FastMethod::Call(tool.entry.clone(), envelope::arguments(arguments, message))
             }
             ("2.0", "tools/list", None, None) => FastMethod::List,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Capability, Error};
@@ -16,20 +17,22 @@ use super::{Capability, Error};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Caller {
-    kind: CallerKind,
+    pub(crate) kind: CallerKind,
     pub(crate) address: Option<IpAddr>,
 }
 
-#[derive(Clone, Debug)]
-enum CallerKind {
+/// A job stores this as JSON, so a name here cannot change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CallerKind {
     /// The user of stdio or the command line, or anyone while authentication is off.
     Trusted,
     Anonymous,
     Known(Arc<Identity>),
 }
 
-#[derive(Clone, Debug)]
-struct Identity {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Identity {
     id: String,
     scopes: Vec<String>,
     claims: Map<String, Value>,
@@ -116,6 +119,11 @@ impl Caller {
     /// Whether both are the same user, even with different tokens. A token named `local` is not the local user.
     pub(crate) fn is(&self, other: &Self) -> bool {
         (self.is_authenticated(), self.id()) == (other.is_authenticated(), other.id())
+    }
+
+    /// The caller's identity, which stays the same when a token is refreshed. Stored jobs are found by it.
+    pub(crate) fn principal(&self) -> String {
+        json!([self.is_authenticated(), self.id(), self.claim("iss")]).to_string()
     }
 
     /// Returns a text that is equal for two callers only if a handler cannot distinguish them. The order of scopes and

@@ -98,6 +98,11 @@ impl Capability {
         Self { id, module: "", kind, stability: Stability::Implemented, tags: &[], hints, scopes, public: false }
     }
 
+    /// Whether it is safe to run it again when nobody knows how its last run ended.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.kind == Kind::Query || self.hints.idempotent
+    }
+
     /// The id, such as `plan.transition`.
     pub fn id(&self) -> &str {
         &self.id

@@ -94,9 +94,12 @@ pub(crate) const ANSWERS_META: &str = "dev.onefold/answers";
 pub(crate) type Answers = BTreeMap<String, JsonAnswer>;
 
 /// A question that has no answer yet. It travels to the surface as the `data` of an `input_required` error.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline, description = "A question that waits for an answer.")]
 pub(crate) struct Question {
+    /// The name under which to send the answer.
     pub key: String,
+    /// What to ask the user.
     pub message: String,
     /// The exact, self-contained schema of the answer.
     pub schema: Value,

@@ -1,5 +1,6 @@
 //! An operation's parameters and body. `binding` decides where each input field goes.
 
+use http::HeaderName;
 use http::header::{IF_MATCH, IF_NONE_MATCH};
 use serde_json::{Map, Value, json};
 use utoipa::openapi::example::{Example, ExampleBuilder};
@@ -11,7 +12,7 @@ use super::response::takes_range;
 use super::schemas::{Schemas, verbatim};
 use super::upload;
 use crate::binding::{Field, Form, NULL, Place, Route};
-use crate::handler::States;
+
 use crate::model::prose::nonempty;
 use crate::model::{Case, Expected, Kind, PATCH_KEYWORD};
 use crate::registry::{Direction, Entry};
@@ -47,9 +48,9 @@ impl<'a> OperationRequest<'a> {
         let fields = &self.entry.shape().fields;
         let named = fields.iter().filter(|field| self.place(&field.name) != Place::Body);
         let others = (fields.open && !self.route.takes_json(fields)).then(|| self.other_keys());
-        let answers = self.entry.needs().any(|state| state == States::CALL).then(|| self.answers());
+        let answers = self.entry.takes_call().then(|| self.answers());
         let parameters = named.map(|field| self.parameter(field)).chain(self.null_key()).chain(others);
-        parameters.chain(self.conditions()).chain(answers).collect()
+        parameters.chain(self.conditions()).chain(self.idempotency_key()).chain(answers).collect()
     }
 
     fn place(&self, field: &str) -> Place {
@@ -89,6 +90,19 @@ impl<'a> OperationRequest<'a> {
         let ranges = ranges.into_iter().filter(|_| takes_range(self.entry, self.route));
         let all = checked.map(|(_, name, description)| (name, description)).chain(ranges);
         all.map(|(name, description)| header_parameter(name, description).build())
+    }
+
+    fn idempotency_key(&self) -> Option<Parameter> {
+        let lifetime = self
+            .entry
+            .idempotency
+            .filter(|_| !self.route.headers.binds(&HeaderName::from_static("idempotency-key")))?;
+        let description = format!(
+            "Makes a retry safe. For {}, the same key and input get the first response again.",
+            humantime::format_duration(lifetime)
+        );
+        let schema = verbatim(json!({ "type": "string", "pattern": "^[ -~]{1,255}$" }));
+        Some(header_parameter("Idempotency-Key", &description).schema(Some(schema)).build())
     }
 
     /// A note for the operation's description, about a rule that parameters cannot express.
@@ -247,6 +261,9 @@ impl<'a> OperationRequest<'a> {
             let outcome = match &case.expected {
                 Expected::Success => "Succeeds.".into(),
                 Expected::Returns(output) => format!("Succeeds, with an output that holds {output}"),
+                Expected::Fails(code) if self.entry.job.is_some() => {
+                    format!("It is refused, or its job fails, with `{code}`.")
+                }
                 Expected::Fails(code) => format!("Fails with {} `{code}`.", self.entry.failure_status(case, *code)),
             };
             let example =

@@ -1,5 +1,6 @@
 //! An operation's responses: its output, and its problem documents.
 
+use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 use utoipa::openapi::example::{Example, ExampleBuilder};
 use utoipa::openapi::header::{Header, HeaderBuilder};
@@ -7,15 +8,18 @@ use utoipa::openapi::{Content, ContentBuilder, Ref, Response, ResponseBuilder, R
 
 use super::schemas::{PROBLEM, Schemas, verbatim};
 use crate::binding::{HttpOutput, ItemFormat, Route};
-use crate::model::{Case, Code, Expected, Kind, prose};
+use crate::model::{Case, Code, Expected, Job, Kind, prose};
 use crate::registry::{Direction, Entry};
-use crate::schema::{Json, Validator};
+use crate::schema::{self, Json, Validator};
 
 const ETAG: &str = "The version of the result, for `If-Match` and `If-None-Match`.";
 
 pub(super) fn all(entry: &Entry, route: Route, cases: &[Case], schemas: &Schemas, needs_token: bool) -> Responses {
     let responses = ResponsesBuilder::new()
-        .response(entry.status().to_string(), success(entry, cases, schemas))
+        .response(
+            entry.status().to_string(),
+            if entry.job.is_some() { accepted(entry, schemas) } else { success(entry, cases, schemas) },
+        )
         .response("default", failure("Any other failure; `code` says which."));
     let codes = entry.known_failures(cases, needs_token).into_iter();
     let described =
@@ -34,7 +38,13 @@ pub(super) fn all(entry: &Entry, route: Route, cases: &[Case], schemas: &Schemas
         let part = part.header("Content-Range", text_header("Which bytes these are, and how many the file has."));
         [("206", part.build()), ("416", failure("`invalid_input`: `Range` asks for none of the file's bytes."))]
     });
-    let conditional = not_modified.into_iter().chain(stale).chain(ranged.into_iter().flatten());
+    let reused = entry.idempotency.map(|_| {
+        (
+            "422",
+            failure("`invalid_input`, with the reason `idempotency_key_reused`: the key was used with another input."),
+        )
+    });
+    let conditional = not_modified.into_iter().chain(stale).chain(reused).chain(ranged.into_iter().flatten());
     responses.responses_from_iter(described).responses_from_iter(conditional).build()
 }
 
@@ -65,6 +75,17 @@ fn success(entry: &Entry, cases: &[Case], schemas: &Schemas) -> Response {
         }
     }
     .build()
+}
+
+/// The job's `result` has the type of the capability's output.
+fn accepted(entry: &Entry, schemas: &Schemas) -> Response {
+    let mut job = schema::output(SchemaGenerator::subschema_for::<Job>).standalone();
+    job["properties"]["result"] = entry.shape().output.root.clone();
+    ResponseBuilder::new()
+        .description("The job has been stored. Read it at `Location` until its status is final.")
+        .header("Location", text_header("The URL of the job."))
+        .content("application/json", Content::new(Some(schemas.publish(entry, Direction::Output, job))))
+        .build()
 }
 
 pub(super) fn takes_range(entry: &Entry, route: Route) -> bool {

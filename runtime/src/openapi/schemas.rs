@@ -35,7 +35,7 @@ impl<'a> Schemas<'a> {
         let schemas = entries.flat_map(|entry| Direction::BOTH.map(|direction| (entry, direction)));
         let is_json = |(entry, direction): &(&Entry, _)| match entry.shape().returns.http() {
             HttpOutput::Empty | HttpOutput::Json | HttpOutput::Items => true,
-            HttpOutput::File | HttpOutput::Download => *direction == Direction::Input,
+            HttpOutput::File | HttpOutput::Download => *direction == Direction::Input || entry.job.is_some(),
         };
         Self(TypeCatalog::new(schemas.filter(is_json), &[PROBLEM]))
     }

@@ -11,7 +11,7 @@ use super::Reference;
 use super::facts::Returned;
 use super::text::pretty;
 use crate::binding::{Fields, HttpCall, HttpOutput, ToolOutput, shell_word};
-use crate::model::{ANSWERS_META, Case, Expected, File, MAX_ITEMS_META, Settings, Surface};
+use crate::model::{ANSWERS_META, Case, Code, Expected, File, MAX_ITEMS_META, Settings, Surface};
 use crate::registry::Entry;
 use crate::schema::Json;
 use crate::targets::input_of;
@@ -86,6 +86,10 @@ impl Spelling<'_> {
             lines.push("-H 'Content-Type: application/json'".into());
             lines.push(format!("-d {}", shell_word(&pretty(&body).replace('\n', "\n  "))));
         }
+        if let Some(ended) = self.ended_job() {
+            let outcome = "Answers 202, and `Location` then gives the job".into();
+            return Some(example(Surface::Http, "curl", lines.join(" \\\n  "), outcome, Some(ended)));
+        }
         let (status, holds) = match (&self.case.expected, shape.returns.http()) {
             (Expected::Fails(code), _) => {
                 let status = self.entry.failure_status(self.case, *code);
@@ -103,6 +107,18 @@ impl Spelling<'_> {
         };
         let outcome = format!("Answers {status}{}", self.in_lines(self.case.take.is_some()));
         Some(example(Surface::Http, "curl", lines.join(" \\\n  "), outcome, holds))
+    }
+
+    /// What the case's job holds in the end. Invalid input is refused before it becomes a job.
+    fn ended_job(&self) -> Option<Value> {
+        self.entry.job?;
+        Some(match (&self.case.expected, self.output()) {
+            (Expected::Fails(Code::InvalidInput), _) => return None,
+            (Expected::Fails(Code::InputRequired), _) => json!({ "status": "input_required" }),
+            (Expected::Fails(code), _) => json!({ "error": { "code": code } }),
+            (_, Some(result)) => json!({ "status": "succeeded", "result": result }),
+            (_, None) => json!({ "status": "succeeded" }),
+        })
     }
 
     fn tool(&self) -> Option<Example> {

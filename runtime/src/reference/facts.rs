@@ -63,8 +63,18 @@ pub(super) fn policies(entry: &Entry) -> Vec<Fact> {
     let mut facts = vec![
         fact("Benchmark", [entry.benchmark], ""),
         fact("Cache", [entry.cache.map_or("off".into(), |(written, _)| format!("{written:?}"))], ""),
-        fact("Timeout", entry.timeout.map(humantime::format_duration), "the app's"),
+        fact(
+            "Timeout",
+            entry.timeout.map(humantime::format_duration),
+            if entry.job.is_some() { "none" } else { "the app's" },
+        ),
     ];
+    facts.extend(entry.job.map(|job| {
+        let on_death = if entry.is_repeatable() { "runs again" } else { "fails with outcome_unknown" };
+        fact("Job", [format!("retries = {}", job.retries), format!("{on_death} if its worker dies")], "")
+    }));
+    facts
+        .extend(entry.idempotency.map(|time| fact("Idempotency key kept for", [humantime::format_duration(time)], "")));
     facts.extend(entry.max_body.map(|bytes| fact("Largest body", [ByteSize(bytes)], "")));
     facts
 }
@@ -124,6 +134,10 @@ pub(super) fn note(entry: &Entry, direction: Direction) -> &'static str {
              takes a path, or `-` for stdin. MCP takes the JSON form."
         }
         (Direction::Input, ..) => "",
+        _ if entry.job.is_some() => {
+            "It is a job. HTTP answers 202 with the job, which has this output as its `result` in the end. MCP gives a \
+             task or waits. The command line waits, or prints the job's id with `--detach`."
+        }
         (_, HttpOutput::Empty, _) => "It returns nothing.",
         (_, HttpOutput::Items, _) | (.., ToolOutput::Items) => {
             "It is a stream, which is sent item by item. HTTP sends a JSON array, or what `Accept` asks for: \

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::selection::enclosing_module;
+use super::selection::{enclosing_module, is_built_in};
 use super::{Info, Shape};
 use crate::binding::{CommandLine, Delivery, RequestHeaders, ResponseHeaders, Route, Template};
-use crate::handler::{Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, Opt, StateKey};
+use crate::handler::{
+    Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, JobOptions, Opt, StateKey, States,
+};
 use crate::model::{Capability, Case, Code, Error, Expected, Hints, Kind, Stability, Surface, prose};
 use crate::schema::RawInput;
 
@@ -28,6 +30,9 @@ pub(crate) struct Entry {
     pub benchmark: Benchmark,
     /// The cache lifetime, as it was written and as a duration.
     pub cache: Option<(&'static str, Duration)>,
+    pub job: Option<JobOptions>,
+    /// How long an idempotency key is kept.
+    pub idempotency: Option<Duration>,
     pub timeout: Option<Duration>,
     pub max_body: Option<u64>,
     pub(super) status: Option<u16>,
@@ -108,6 +113,8 @@ impl Entry {
             completers: function.options.iter().filter_map(completer).collect(),
             benchmark: option!(options, Opt::Benchmark(policy) => policy).unwrap_or(Benchmark::Required),
             cache: option!(options, Opt::Cache(text, millis) => (text, Duration::from_millis(millis))),
+            job: option!(options, Opt::Job(job) => job),
+            idempotency: option!(options, Opt::Idempotency(millis) => Duration::from_millis(millis)),
             timeout: option!(options, Opt::Timeout(millis) => Duration::from_millis(millis)),
             max_body: option!(options, Opt::MaxBody(bytes) => bytes),
             status: option!(options, Opt::Status(status) => status),
@@ -155,6 +162,21 @@ impl Entry {
         })
     }
 
+    /// Whether its handler or its precheck gets the [`Call`](crate::Call), and so can ask questions or reach any state.
+    pub fn takes_call(&self) -> bool {
+        let has_precheck = self.job.is_some_and(|job| job.precheck.is_some());
+        has_precheck || (self.needs().any(|key| key == States::CALL) && !self.is_built_in())
+    }
+
+    /// Whether it is one of the four `jobs.*` capabilities.
+    pub fn is_built_in(&self) -> bool {
+        is_built_in(self.descriptor)
+    }
+
+    pub fn uses_store(&self) -> bool {
+        self.job.is_some() || self.idempotency.is_some() || self.is_built_in()
+    }
+
     /// The tool's name, and then its aliases.
     pub fn tools(&self) -> impl Iterator<Item = &str> {
         self.tool.as_deref().into_iter().chain(self.aliases.tools.iter().copied())
@@ -194,7 +216,7 @@ impl Entry {
 
     /// The HTTP status of a success.
     pub fn status(&self) -> u16 {
-        self.status.unwrap_or_else(|| self.shape().returns.http().default_status())
+        self.job.map(|_| 202).or(self.status).unwrap_or_else(|| self.shape().returns.http().default_status())
     }
 
     /// The capability's cases. If it has none, a query that accepts the empty input gets one named `default`. A command
@@ -231,6 +253,8 @@ impl Entry {
     pub fn known_failures(&self, cases: &[Case], needs_token: bool) -> Vec<Code> {
         let is_known = |code: &Code| match code {
             Code::InvalidInput => true,
+            Code::Unavailable if self.uses_store() => true,
+            Code::Refused if self.idempotency.is_some() && self.job.is_none() => true,
             Code::Unauthenticated | Code::Forbidden if needs_token => true,
             Code::InputRequired if cases.iter().any(|case| !case.answers.is_empty()) => true,
             Code::Timeout if self.timeout.is_some() => true,

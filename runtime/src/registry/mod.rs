@@ -1,5 +1,6 @@
 //! An app's capabilities: sorted, resolved and validated.
 
+mod built_in;
 mod catalog;
 mod entry;
 mod info;
@@ -41,6 +42,7 @@ impl Registry {
         descriptors.dedup_by(|a, b| std::ptr::eq(*a, *b));
         let mut entries: Vec<_> =
             descriptors.into_iter().map(|descriptor| Arc::new(Entry::new(descriptor, &info))).collect();
+        entries.extend(built_in::for_jobs(&entries, &info));
         entries.sort_by(|a, b| (&a.id, a.location()).cmp(&(&b.id, b.location())));
         problems.check_names(&entries);
         Self { info, entries }
@@ -50,11 +52,26 @@ impl Registry {
         &self.entries
     }
 
+    pub fn find(&self, id: &str) -> Option<&Arc<Entry>> {
+        self.entries.binary_search_by(|entry| entry.id().cmp(id)).ok().map(|index| &self.entries[index])
+    }
+
     pub fn get(&self, id: &str) -> Result<&Arc<Entry>, Error> {
-        let found = self.entries.binary_search_by(|entry| entry.id().cmp(id));
-        found
-            .map(|index| &self.entries[index])
-            .map_err(|_| unknown("id", id, self.entries.iter().map(|entry| entry.id())))
+        self.find(id).ok_or_else(|| unknown("id", id, self.entries.iter().map(|entry| entry.id())))
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.entries.iter().filter(|entry| entry.job.is_some())
+    }
+
+    /// Whether a capability is a job, or takes an idempotency key.
+    pub fn uses_store(&self) -> bool {
+        self.entries.iter().any(|entry| entry.uses_store())
+    }
+
+    /// Whether `GET /jobs/{id}` is the built-in route, and not missing or the app's own.
+    pub fn has_job_route(&self) -> bool {
+        self.find("jobs.get").is_some_and(|entry| entry.is_built_in() && entry.route.is_some())
     }
 
     /// The docs of a `module!`, prepared for a reference page.
@@ -83,12 +100,16 @@ impl Registry {
                 return Err(Error::invalid_input(unknown(what, stray, known()).message()));
             }
         }
-        let selected = self.retaining(|entry| {
-            let passes = |(_, wanted, names): &(_, &Vec<String>, Names)| {
+        let is_allowed = |entry: &Entry| !settings.read_only || entry.kind == Kind::Query;
+        let is_named = |entry: &Entry| {
+            filters.iter().all(|(_, wanted, names)| {
                 wanted.is_empty() || names(entry).iter().any(|name| wanted.iter().any(|wanted| wanted == name))
-            };
-            filters.iter().all(passes) && (!settings.read_only || entry.kind == Kind::Query)
-        });
+            })
+        };
+        // A job is of no use without the capabilities that read it.
+        let has_job = self.jobs().any(|job| is_allowed(job) && is_named(job));
+        let selected =
+            self.retaining(|entry| is_allowed(entry) && (is_named(entry) || (has_job && entry.is_built_in())));
         match selected.entries.is_empty() {
             true => {
                 Err(Error::invalid_input("no capability passes all of `--read-only`, `--tag`, `--module` and `--id`"))

@@ -29,7 +29,7 @@ impl Capabilities {
     }
 
     pub(super) fn descriptors(&self) -> Vec<&'static Descriptor> {
-        let own = || CAPABILITIES.iter().filter(|descriptor| descriptor.declaration.package == self.package);
+        let own = || CAPABILITIES.iter().filter(|it| it.declaration.package == self.package && !is_built_in(it));
         let Some((here, written)) = self.module else { return own().collect() };
         let written = written.replace(' ', "");
         let under =
@@ -51,6 +51,11 @@ impl Capabilities {
             None => format!("the package `{}`", self.package),
         }
     }
+}
+
+/// Whether it is one of Onefold's own, which `app!()` must not take even in this package's examples.
+pub(super) fn is_built_in(descriptor: &Descriptor) -> bool {
+    descriptor.declaration.module_path == "onefold::jobs::capabilities"
 }
 
 fn resolve(here: &str, written: &str) -> String {

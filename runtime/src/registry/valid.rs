@@ -121,6 +121,9 @@ impl Problems {
         found.extend(
             uncompleted.map(|(field, _)| format!("`complete` names `{field}`, which is not a field of the input")),
         );
+        if entry.job.is_some_and(|job| job.retries > 0) && !entry.is_repeatable() {
+            found.push("`retries` runs the job again, which must be safe; add `idempotent` if it is".into());
+        }
         if entry.prompt.is_some() && !shape.returns.can_be_prompt() {
             found.push("a prompt returns `String` or `onefold::Messages`".into());
         }
@@ -160,6 +163,8 @@ fn unfit_for_transfers(entry: &Entry) -> Vec<String> {
     let is_inline = matches!(entry.descriptor.shim, Shim::Inline(_));
     let rules = [
         ("cache", entry.cache.is_some(), either, "is never whole in memory"),
+        ("job", entry.job.is_some(), either, "cannot be stored; keep the file yourself, and pass its name"),
+        ("idempotency", entry.idempotency.is_some(), either, "cannot be stored for a retry"),
         ("inline", is_inline, either, "may wait for the client, and would hold up other calls"),
         ("resource", entry.resource.is_some(), either, "does not fit in one MCP message; use a tool"),
         ("prompt", entry.prompt.is_some(), either, "does not fit in one MCP message; use a tool"),

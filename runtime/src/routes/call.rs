@@ -45,7 +45,8 @@ impl Operation {
     /// Whether nothing but the body and the URL take part in a call. Most routes are like this, and skip some work.
     pub fn is_plain(&self) -> bool {
         let has_headers = !self.route.headers.is_empty() || !self.entry.response_headers.is_empty();
-        !(has_headers || self.is_alias || self.entry.shape().has_transfers)
+        let is_stored = self.entry.job.is_some() || self.entry.idempotency.is_some();
+        !(has_headers || is_stored || self.is_alias || self.entry.shape().has_transfers)
     }
 
     /// Reads a request to a plain route. The headers are moved out of `parts`.
@@ -78,6 +79,9 @@ impl Operation {
         }
         let json = if let RequestBody::Json(json) = &body { json.clone() } else { Bytes::new() };
         let mut origin = request::origin(parts.headers.clone(), json.len(), caller, id)?;
+        if entry.idempotency.is_some() {
+            origin.idempotency_key = request::idempotency_key(&parts.headers)?;
+        }
         let Uploaded { fields: form, transfers, mut slot } = match body {
             RequestBody::Json(_) => Uploaded::default(),
             RequestBody::Upload(body) => {
@@ -129,6 +133,10 @@ impl Operation {
             Ok(reply) => reply,
             Err(failure) => return Ok(Err(failure)),
         };
+        if entry.job.is_some() {
+            let jobs = dispatcher.registry.has_job_route().then(|| format!("{}/jobs", mount_path(parts)));
+            return response::accepted(entry, reply, jobs).map(Ok);
+        }
         if entry.downloads() {
             let timeout = dispatcher.time_limit(entry);
             return Ok(Box::pin(download::respond(entry, route, parts, reply, timeout, &id)).await);

@@ -1,5 +1,7 @@
 //! Reads the input and the origin of a call from an HTTP request.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use http::request::Parts;
 use http::{HeaderMap, HeaderName};
@@ -13,6 +15,8 @@ use crate::schema::RawInput;
 
 /// Holds `{"key": answer}` for the questions that a handler will ask.
 pub const ANSWERS: HeaderName = HeaderName::from_static("onefold-answers");
+
+pub const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 pub fn input(
     entry: &Entry,
@@ -33,4 +37,13 @@ pub fn origin(headers: HeaderMap, body_bytes: usize, caller: Caller, id: Request
         origin.answers = Answer::all_up_front(answers.as_bytes(), "the header `Onefold-Answers`")?;
     }
     Ok(origin)
+}
+
+/// The IETF draft writes the key as a quoted string, and many clients send it bare. Both mean the same key.
+pub fn idempotency_key(headers: &HeaderMap) -> Result<Option<Arc<str>>, Error> {
+    let mut lines = headers.get_all(IDEMPOTENCY_KEY).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    match (lines.next(), lines.next()) {
+        (_, Some(_)) => Err(Error::invalid_input("the header `Idempotency-Key` is given twice; send one")),
+        (key, None) => Ok(key.map(|key| serde_json::from_str::<String>(&key).unwrap_or(key.into()).into())),
+    }
 }

@@ -4,14 +4,14 @@ use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
-use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, X_CONTENT_TYPE_OPTIONS};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode, Version};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::binding::HttpOutput;
 use crate::handler::{HeaderList, Reply};
-use crate::model::{Error, OCTET_STREAM};
+use crate::model::{Error, Job, OCTET_STREAM};
 use crate::registry::Entry;
 
 /// The response for an output that is whole in memory.
@@ -28,6 +28,14 @@ pub fn of(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
             file_head(file.media_type(), disposition).map(|_| file.data.into())
         }
     };
+    Ok(succeeded(response, entry, headers))
+}
+
+/// The response for a job that has been stored. `jobs` is the path under which it can be read.
+pub fn accepted(entry: &Entry, mut reply: Reply, jobs: Option<String>) -> Result<Response, Error> {
+    let (id, headers) = (reply.parse::<Job>()?.id, std::mem::take(&mut reply.headers));
+    let mut response = with_type("application/json", reply.into_json());
+    set_headers(&mut response, [(LOCATION, jobs.map(|path| format!("{path}/{id}")))]);
     Ok(succeeded(response, entry, headers))
 }
 

@@ -4,7 +4,7 @@ use super::derive::{self, Parameter, Takes};
 use super::document::Document;
 use super::findings::Findings;
 use super::problem::{self, Problem};
-use super::refusal::without_position;
+use super::refusal::{refused_by_type, without_position};
 use super::rewrite::{Style, rewritten, unedited};
 use super::rules::Rules;
 use super::walk::{VariantAliases, Walk};
@@ -80,6 +80,15 @@ impl Decoder {
     pub fn normalized(&self, arguments: &Arguments) -> Result<String, Error> {
         let style = if self.rules.allows_maps() { Style::Plain } else { Style::Sorted };
         Document::parse(arguments.whole(), MAX_DEPTH).map(|document| rewritten(document.root(), &unedited, style))
+    }
+
+    /// Finds what the parameters' own `Deserialize` would reject, without running the handler.
+    pub fn check_types(&self, arguments: &Arguments) -> Result<(), Error> {
+        self.parameters.iter().enumerate().try_for_each(|(at, (parameter, _))| {
+            let (name, text) = arguments.part(at);
+            let cause = Some(text).filter(|text| !text.is_empty()).and_then(parameter.probe);
+            cause.map_or(Ok(()), |cause| Err(refused_by_type(parameter, name, text, &cause)))
+        })
     }
 
     /// Parses an input into the parameters' types, and returns their errors.

@@ -152,18 +152,20 @@ impl HttpServer {
                 let caller = self.caller(parts, peer).await?;
                 Box::pin(self.documents.reference(parts, &caller, self.auth.as_ref())).await?
             }
-            Resource::Metrics => self.metrics(&self.caller(parts, peer).await?)?,
+            Resource::Metrics => Box::pin(self.metrics(self.caller(parts, peer).await?)).await?,
         };
         Ok(response)
     }
 
-    fn metrics(&self, caller: &Caller) -> Result<Response, Error> {
+    async fn metrics(&self, caller: Caller) -> Result<Response, Error> {
         if caller.is_anonymous() {
             return Err(auth::token_needed());
         }
         let is_visible = |operation: &Capability| caller.has_scope("metrics:read") || caller.may_call(operation);
         let text =
             self.dispatcher.metrics.text(&self.dispatcher.invokable, is_visible, self.dispatcher.calls_running());
+        #[cfg(feature = "jobs")]
+        let text = text + &self.dispatcher.job_metrics_text(is_visible).await;
         Ok(with_type("text/plain; version=0.0.4; charset=utf-8", text))
     }
 }

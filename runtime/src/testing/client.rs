@@ -31,15 +31,15 @@ pub struct Client {
     registry: Arc<Registry>,
     caller: Caller,
     headers: HeaderMap,
-    // `jobs` is dropped first, so that the thread's loop ends before the thread is joined.
-    jobs: UnboundedSender<QueuedCall>,
+    // `calls` is dropped first, so that the thread's loop ends before the thread is joined.
+    calls: UnboundedSender<QueuedCall>,
     _thread: Arc<Joined>,
 }
 
 impl Client {
     /// If `states` is `None`, the app runs on the fixture.
     pub(crate) fn new(definition: AppDefinition, states: Option<States>, started: StartedCall) -> Self {
-        let ((jobs, queue), registry) = (unbounded_channel(), definition.registry.clone());
+        let ((calls, queue), registry) = (unbounded_channel(), definition.registry.clone());
         let serve = worker::serve(definition, states, started, queue);
         let thread = std::thread::spawn(|| {
             let runtime = tokio::runtime::Runtime::new().expect("a test needs a runtime");
@@ -50,7 +50,7 @@ impl Client {
             registry,
             caller: Caller::LOCAL,
             headers: HeaderMap::new(),
-            jobs,
+            calls,
             _thread: Arc::new(Joined(Some(thread))),
         }
     }
@@ -83,7 +83,8 @@ impl Client {
 
     /// Calls the capability with this id. Pass `()` for an empty input.
     ///
-    /// Returns the handler's output as JSON, without any wrapper that the surface adds.
+    /// Returns the handler's output as JSON, without any wrapper that the surface adds. A job runs to its end, in a
+    /// temporary store.
     ///
     /// # Errors
     /// Returns the error that the surface reported.
@@ -130,7 +131,7 @@ impl Client {
         let probe = Probe { request_headers: self.headers.clone(), cancel: CancellationToken::new(), events };
         let running = Running::new(id, surface, received, cancel.clone().drop_guard(), Box::new(self.clone()));
         let _reported_by_running =
-            self.jobs.send(QueuedCall { caller: self.caller.clone(), surface, entry, case, probe, cancel });
+            self.calls.send(QueuedCall { caller: self.caller.clone(), surface, entry, case, probe, cancel });
         running
     }
 }

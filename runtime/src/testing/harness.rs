@@ -16,27 +16,52 @@ pub(crate) struct Harness {
     caller: Caller,
     #[cfg(feature = "http")]
     http: Option<super::http::HttpDriver>,
+    #[cfg(feature = "jobs")]
+    jobs: Option<Arc<ThrowawayJobs>>,
     #[cfg(feature = "mcp")]
     mcp: Option<super::mcp::McpDriver>,
 }
 
+/// A worker, and the folder of a store that only this dispatcher uses.
+#[cfg(feature = "jobs")]
+struct ThrowawayJobs {
+    workers: Option<crate::jobs::Workers>,
+    _folder: tempfile::TempDir,
+}
+
 impl Harness {
-    pub fn new(definition: &AppDefinition, states: States) -> Self {
+    /// Jobs and idempotency keys go to a temporary store.
+    pub fn new(definition: &AppDefinition, states: States) -> Result<Self, Error> {
         let mut definition = definition.clone();
         definition.settings.rate_limit = None;
+        #[cfg(feature = "jobs")]
+        let folder = definition.registry.uses_store().then(tempfile::tempdir).transpose()?;
+        #[cfg(feature = "jobs")]
+        if let Some(folder) = &folder {
+            definition.settings.jobs_url = Some(format!("sqlite://{}", folder.path().join("jobs.db").display()));
+            definition.settings.workers = definition.settings.workers.max(1);
+        }
         let served = definition.registry.clone();
-        Self::on(Dispatcher::new(definition, served, states), Caller::LOCAL)
+        let dispatcher = Dispatcher::new(definition, served, states);
+        Ok(Self {
+            #[cfg(feature = "jobs")]
+            jobs: folder.map(|_folder| Arc::new(ThrowawayJobs { workers: crate::jobs::start(&dispatcher), _folder })),
+            dispatcher,
+            caller: Caller::LOCAL,
+            #[cfg(feature = "http")]
+            http: None,
+            #[cfg(feature = "mcp")]
+            mcp: None,
+        })
     }
 
     /// Returns a harness for another caller on the same dispatcher. Dropping either harness stops the dispatcher.
     pub fn acting_as(&self, caller: Caller) -> Self {
-        Self::on(self.dispatcher.clone(), caller)
-    }
-
-    fn on(dispatcher: Arc<Dispatcher>, caller: Caller) -> Self {
         Self {
-            dispatcher,
+            dispatcher: self.dispatcher.clone(),
             caller,
+            #[cfg(feature = "jobs")]
+            jobs: self.jobs.clone(),
             #[cfg(feature = "http")]
             http: None,
             #[cfg(feature = "mcp")]
@@ -53,9 +78,39 @@ impl Harness {
     /// Waits until no handler is running.
     pub async fn idle(&self) {
         self.dispatcher.drained().await;
+        #[cfg(feature = "jobs")]
+        if let Some(workers) = self.jobs.as_ref().and_then(|jobs| jobs.workers.as_ref()) {
+            workers.idle().await;
+        }
     }
 
+    /// A job is followed to its end.
     pub async fn send(
+        &mut self,
+        surface: Surface,
+        entry: &Arc<Entry>,
+        case: &Case,
+        probe: Option<&Arc<Probe>>,
+    ) -> Result<CallResult, DriverError> {
+        let result = self.send_once(surface, entry, case, probe).await?;
+        #[cfg(feature = "jobs")]
+        if let (Some(job), Ok(started)) = (entry.job, &result)
+            && (surface == Surface::Http || (surface == Surface::Mcp && job.requires_tasks))
+        {
+            let started: serde_json::Value = serde_json::from_slice(started)?;
+            let id = started["id"].as_str().ok_or_else(|| DriverError(format!("expected a job, got {started}")))?;
+            let origin = Origin {
+                observer: probe.map(|probe| probe.clone() as _),
+                ..Origin::local(surface, self.caller.clone())
+            };
+            let job = self.dispatcher.job(&self.caller, id).await?.view()?;
+            let ended = self.dispatcher.await_job(&job, &origin, probe.map(|probe| &probe.cancel)).await;
+            return Ok(ended.map(Reply::into_json));
+        }
+        Ok(result)
+    }
+
+    async fn send_once(
         &mut self,
         surface: Surface,
         entry: &Arc<Entry>,

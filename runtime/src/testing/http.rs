@@ -45,6 +45,10 @@ impl HttpDriver {
         probe: Option<&Arc<Probe>>,
     ) -> Result<CallResult, DriverError> {
         let Some(probe) = probe else { return self.round_trip(entry, case, None).await };
+        // A job is not cancelled by a disconnect, but after its 202.
+        if entry.job.is_some() {
+            return self.round_trip(entry, case, Some(probe)).await;
+        }
         if let Some(result) = probe.cancel.run_until_cancelled(self.round_trip(entry, case, Some(probe))).await {
             return result;
         }
@@ -104,6 +108,7 @@ impl HttpDriver {
             return Err(DriverError(format!("expected the status {}, got {}", entry.status(), response.status)));
         }
         Ok(Ok(match entry.shape().returns.http() {
+            _ if entry.job.is_some() => body,
             HttpOutput::Empty if body.is_empty() => "null".into(),
             HttpOutput::File | HttpOutput::Download => {
                 let name = header(CONTENT_DISPOSITION)?.split_once("UTF-8''").map(|(_, name)| percent_decode_str(name));

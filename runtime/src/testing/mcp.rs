@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::sync::Arc;
 
+use rmcp::model::TASKS_EXTENSION_ID;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -38,6 +39,7 @@ struct Message {
 #[serde(default, rename_all = "camelCase")]
 struct Success {
     is_error: bool,
+    task_id: Option<String>,
     structured_content: Option<Box<RawValue>>,
     content: Vec<Value>,
     contents: Vec<Value>,
@@ -65,7 +67,7 @@ impl McpDriver {
         Ok(Self { input: requests.into(), output: Some(BufReader::new(responses)), requests: 0 })
     }
 
-    /// Calls the capability as a tool if it is one, and otherwise as a resource or a prompt.
+    /// Calls the capability as a tool if it is one, and otherwise as a resource or a prompt. A task gives `{"id": ..}`.
     pub async fn send(
         &mut self,
         entry: &Entry,
@@ -83,7 +85,7 @@ impl McpDriver {
             }
             (.., name) => ("prompts/get", named(name.as_ref().ok_or_else(|| DriverError("it is not on MCP".into()))?)),
         };
-        let Some(response) = self.request(method, &params, case, probe).await? else {
+        let Some(response) = self.request(method, &params, entry, case, probe).await? else {
             return Ok(Err(Error::cancelled("the client cancelled the request")));
         };
         let result = match response {
@@ -95,6 +97,9 @@ impl McpDriver {
                     .map_err(|_| DriverError(format!("MCP answered {error}")));
             }
         };
+        if let Some(id) = result.task_id {
+            return Ok(Ok(json!({ "id": id }).to_string().into()));
+        }
         if result.is_error {
             return Ok(Err(serde_json::from_str(text(result.content.first())?)?));
         }
@@ -111,6 +116,7 @@ impl McpDriver {
         &mut self,
         method: &str,
         params: &str,
+        entry: &Entry,
         case: &Case,
         probe: Option<&Arc<Probe>>,
     ) -> Result<Option<Message>, DriverError> {
@@ -118,6 +124,9 @@ impl McpDriver {
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
         });
+        if entry.job.is_some_and(|job| job.requires_tasks) {
+            meta["io.modelcontextprotocol/clientCapabilities"] = json!({ "extensions": { TASKS_EXTENSION_ID: {} } });
+        }
         if let Some(answers) = case.answers_up_front() {
             meta[ANSWERS_META] = answers;
         }

@@ -14,7 +14,9 @@ use serde_json::Value;
 use tokio::runtime::Handle;
 use tracing::Level;
 
-use crate::handler::{Allowance, Call, CallContext, Invoker, Notices, Observer, Origin, Progress, Reply, States};
+use crate::handler::{
+    Allowance, Call, CallContext, InvokeAs, Invoker, Notices, Observer, Origin, Progress, Reply, States,
+};
 use crate::model::{Caller, Capability, Case, Error, Kind, Surface};
 use crate::schema::Arguments;
 
@@ -119,6 +121,8 @@ impl TestCall {
     }
 
     /// Answers [`Call::invoke`] for this id. `stub` gets the input. To run the real capability, use the test client.
+    ///
+    /// It also answers `start_job`, for which it returns the job's id.
     pub fn invoking<T: Serialize>(
         mut self,
         id: impl Into<String>,
@@ -169,7 +173,13 @@ impl fmt::Debug for TestCall {
 }
 
 impl Invoker for Stubs {
-    fn invoke<'a>(self: Arc<Self>, _: &'a Call, id: &'a str, input: Bytes) -> BoxFuture<'a, Result<Reply, Error>> {
+    fn invoke<'a>(
+        self: Arc<Self>,
+        _: &'a Call,
+        id: &'a str,
+        input: Bytes,
+        _: InvokeAs,
+    ) -> BoxFuture<'a, Result<Reply, Error>> {
         let missing = move || Error::internal(format!("the test call has no stub for `{id}`; add one with `invoking`"));
         async move { self.0.get(id).ok_or_else(missing)?(serde_json::from_slice(&input)?) }.boxed()
     }

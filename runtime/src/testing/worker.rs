@@ -56,7 +56,8 @@ pub async fn serve(
         Some(states) => states,
         None => definition.hooks.fixture().await.unwrap_or_else(|error| panic!("{error}")),
     };
-    let (local, mut by_caller) = (Harness::new(&definition, states), HashMap::new());
+    let (local, mut by_caller) =
+        (Harness::new(&definition, states).unwrap_or_else(|error| panic!("{error}")), HashMap::new());
     while let Some(QueuedCall { caller, surface, entry, case, probe, cancel }) = queue.recv().await {
         let harness = by_caller.entry(caller.stable_form()).or_insert_with(|| local.acting_as(caller));
         let probe = Arc::new(probe);

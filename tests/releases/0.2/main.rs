@@ -2,6 +2,7 @@
 //!
 //! Every later release must build and run it as it stands. With no arguments it tests itself; with some it is the app.
 
+mod durable;
 mod services;
 mod transfers;
 
@@ -16,7 +17,7 @@ fn greet(name: String) -> String {
 }
 
 fn app() -> App {
-    services::with_state(onefold::app!(self))
+    services::with_state(onefold::app!(self)).jobs_url_with(|(): ()| "sqlite://jobs.db".into())
 }
 
 fn main() -> ExitCode {
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         return app().run();
     }
     limits();
+    durable::holds();
     services::holds();
     transfers::holds();
     println!("release 0.2 holds");

@@ -46,3 +46,28 @@ fn a_file_that_is_not_a_snapshot_of_this_version_is_refused() {
         assert!(exit == Some(2) && said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn becoming_a_job_and_losing_a_key_are_breaking() {
+    let present = test_app("durable").arg("contract").output().unwrap().stdout;
+    for (id, member, before, said) in [
+        ("t.once", "job", json!(false), "breaking    t.once: is now a job"),
+        ("t.charge", "job", json!(true), "breaking    t.charge: is no longer a job"),
+        ("t.brief", "requires_tasks", json!(false), "breaking    t.brief: is now `requires_tasks`"),
+        ("t.again", "idempotency", json!(1000), "breaking    t.again: now ignores an idempotency key"),
+        (
+            "t.fail",
+            "idempotency",
+            json!(4000),
+            "breaking    t.fail: an idempotency key was kept for 4s, and now for 3s",
+        ),
+        ("t.fail", "idempotency", json!(null), "compatible  t.fail: now takes an idempotency key"),
+    ] {
+        let (mut old, file) = (serde_json::from_slice::<Value>(&present).unwrap(), NamedTempFile::new().unwrap());
+        old["capabilities"][id][member] = before;
+        std::fs::write(&file, old.to_string()).unwrap();
+        let output = test_app("durable").args(["contract", "--against"]).arg(file.path()).output().unwrap();
+        let report = String::from_utf8(output.stdout).unwrap();
+        assert!(report.starts_with(said) && output.status.success() == said.starts_with("compatible"), "{report}");
+    }
+}

@@ -8,6 +8,7 @@ mod contract;
 mod decoding;
 mod http;
 mod imports;
+mod jobs;
 mod load;
 mod mcp;
 mod openapi;

@@ -25,6 +25,10 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
+pub fn signal(process_id: u32, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process_id}")]).status().unwrap().success());
+}
+
 /// `serve` on a free loopback port, killed when dropped.
 pub struct Server {
     child: Child,
@@ -47,9 +51,22 @@ impl Server {
     /// Starts a command whose last subcommand is `serve`.
     pub fn of(command: &mut Command) -> Self {
         let (server, log) = Self::with_unread_log(command);
-        let (written, lines) = (server.log.clone(), log.lines().map_while(Result::ok));
+        server.reading(log)
+    }
+
+    /// Starts a `worker`, which has no address, and waits until it is ready.
+    pub fn worker(command: &mut Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let log = BufReader::new(child.stderr.take().unwrap());
+        let worker = Self::listening(child, "").reading(log);
+        eventually("the worker is ready", || worker.log().contains("running up to"));
+        worker
+    }
+
+    fn reading(self, log: BufReader<ChildStderr>) -> Self {
+        let (written, lines) = (self.log.clone(), log.lines().map_while(Result::ok));
         std::thread::spawn(move || lines.for_each(|line| written.lock().unwrap().push_str(&(line + "\n"))));
-        server
+        self
     }
 
     /// Also returns the server's stderr, of which only the first line has been read.
@@ -105,9 +122,7 @@ impl Server {
     }
 
     pub fn terminate(&self) {
-        assert!(
-            Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap().success()
-        );
+        signal(self.child.id(), "TERM");
     }
 
     pub fn wait(&mut self) -> ExitStatus {

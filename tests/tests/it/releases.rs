@@ -7,7 +7,8 @@ use onefold::clap;
 #[test]
 fn the_program_of_each_release_runs() {
     for (release, program) in [("0.1", env!("CARGO_BIN_EXE_release-0-1")), ("0.2", env!("CARGO_BIN_EXE_release-0-2"))] {
-        let output = Command::new(program).output().unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let output = Command::new(program).current_dir(&folder).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         assert!(output.stdout.ends_with(format!("release {release} holds\n").as_bytes()));
     }

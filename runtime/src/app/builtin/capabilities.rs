@@ -50,6 +50,8 @@ struct Listing<'a> {
     tags: &'a [&'a str],
     scopes: &'a [String],
     public: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    job: bool,
     surfaces: Surfaces,
     input_schema: Value,
     output_schema: Value,
@@ -99,6 +101,7 @@ impl<'a> Listing<'a> {
             tags: entry.tags,
             scopes: &entry.scopes,
             public: entry.public,
+            job: entry.job.is_some(),
             surfaces: Surfaces::of(entry),
             input_schema: entry.shape().input().standalone(),
             output_schema: entry.shape().output.standalone(),
@@ -145,7 +148,8 @@ fn overview(app: &ResolvedApp, screen: Screen) -> String {
             true => vec![on.join(" ")],
             false => named.map(|(_, name)| name.unwrap_or_else(|| "-".into())).into(),
         };
-        table.push([vec![entry.id.clone(), entry.kind.to_string()], cells, vec![entry.summary().into()]].concat());
+        let kind = format!("{}{}", entry.kind, if entry.job.is_some() { ", job" } else { "" });
+        table.push([vec![entry.id.clone(), kind], cells, vec![entry.summary().into()]].concat());
     }
     table.lines(screen).map(|line| line + "\n").collect()
 }

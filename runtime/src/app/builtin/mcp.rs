@@ -21,7 +21,7 @@ pub fn command(app: &ResolvedApp) -> Command {
     Command::new("mcp")
         .about("Serve MCP on stdin and stdout")
         .arg(print_config.help("Print the JSON with which an MCP client starts this command, and exit"))
-        .args(app.definition.settings.flags(Serving::Any))
+        .args(app.definition.settings.flags(Serving::Mcp))
 }
 
 pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
@@ -60,7 +60,7 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
 fn print_config(app: &ResolvedApp, matches: &ArgMatches) -> Result<(), Error> {
     let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     words.retain(|word| word.strip_prefix("--") != Some(PRINT_CONFIG));
-    for argument in app.arguments().into_iter().chain(app.definition.settings.flags(Serving::Any)) {
+    for argument in app.arguments().into_iter().chain(app.definition.settings.flags(Serving::Mcp)) {
         let id = argument.get_id().as_str();
         match (matches.value_source(id), argument.get_env()) {
             // Do not print the value, which may be a secret.

@@ -14,6 +14,8 @@ mod mcp;
 mod openapi;
 #[cfg(feature = "http")]
 mod serve;
+#[cfg(feature = "jobs")]
+mod worker;
 
 use std::future::ready;
 use std::process::ExitCode;
@@ -46,6 +48,8 @@ pub const ALL: &[Builtin] = &[
     Builtin { name: "serve", command: serve::command, run: |it| Box::pin(serve::run(it.app, it.matches)) },
     #[cfg(feature = "mcp")]
     Builtin { name: "mcp", command: mcp::command, run: |it| Box::pin(mcp::run(it.app, it.matches)) },
+    #[cfg(feature = "jobs")]
+    Builtin { name: "worker", command: worker::command, run: |it| Box::pin(worker::run(it.app, it.matches)) },
     Builtin {
         name: "capabilities",
         command: capabilities::command,

@@ -39,7 +39,7 @@ impl Log {
     }
 
     /// Writes a line at any log level. In the text format it has no prefix, so that scripts can read it.
-    #[cfg_attr(not(feature = "http"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "http", feature = "jobs")), expect(dead_code))]
     pub fn announce(&self, message: &str) {
         let timestamp = humantime::format_rfc3339_micros(SystemTime::now()).to_string();
         self.0.push(&match self.0.format {

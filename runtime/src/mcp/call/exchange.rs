@@ -1,11 +1,11 @@
 //! Runs one call, and handles its progress, log messages, questions and answers.
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use futures_util::future::Either;
-use rmcp::model::{ClientCapabilities, ClientResult, InputRequest, InputRequiredResult, ServerRequest};
+use rmcp::model::{ClientCapabilities, ClientResult, InputRequiredResult, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 
@@ -35,6 +35,10 @@ pub struct Exchange<'a> {
     /// How many items of a stream the client wants.
     pub max_items: Option<NonZeroUsize>,
     pub routes: Option<&'a RoutesUrl>,
+    /// Whether the client has declared the tasks extension.
+    pub takes_tasks: bool,
+    /// The id of the job that the call has waited for last.
+    pub awaited_job: Mutex<Option<String>>,
 }
 
 /// How a question can reach the user.
@@ -74,6 +78,8 @@ impl<'a> Exchange<'a> {
             input_responses: None,
             max_items: None,
             routes: None,
+            takes_tasks: false,
+            awaited_job: Mutex::default(),
         }
     }
 
@@ -104,6 +110,11 @@ impl<'a> Exchange<'a> {
         entry: &Arc<Entry>,
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
+        if entry.job.is_some_and(|job| job.requires_tasks) && !self.takes_tasks {
+            return Err(ErrorData::missing_required_client_capability(
+                ClientCapabilities::builder().enable_tasks().build(),
+            ));
+        }
         let for_link = entry.downloads().then(|| arguments.clone());
         Ok(match self.run(server, entry, RawInput::Lenient(arguments)).await? {
             CallEnd::Replied(reply) if let Some(arguments) = for_link => {
@@ -111,6 +122,10 @@ impl<'a> Exchange<'a> {
                 result.unwrap_or_else(|error| {
                     ToolResult::failed(&reported(error, self.origin.request_id.as_str(), entry.id()))
                 })
+            }
+            #[cfg(feature = "jobs")]
+            CallEnd::Replied(reply) if entry.job.is_some() && self.takes_tasks => {
+                super::job::task(&reply, server, &self.origin)
             }
             CallEnd::Replied(reply) => {
                 ToolResult::of(entry, reply, server.settings().max_output, &self.origin.request_id)
@@ -158,8 +173,8 @@ impl<'a> Exchange<'a> {
         };
         let observer = self.reports.clone().map(|reports| reports as _);
         let request = CallRequest::new(input, Origin { headers, observer, ..self.origin.clone() });
-        let call = || match entry.streams() {
-            true => Either::Left(Box::pin(self.gather(server, entry, request))),
+        let call = || match entry.streams() || (entry.job.is_some() && !self.takes_tasks) {
+            true => Either::Left(Box::pin(self.wait_for_the_end(server, entry, request))),
             false => Either::Right(server.dispatcher.call(entry, request)),
         };
         match (&self.reports, self.peer) {
@@ -168,7 +183,17 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    async fn gather(&self, server: &McpServer, entry: &Arc<Entry>, request: CallRequest) -> Result<Reply, Error> {
+    /// A tool has one result, so it waits for a job or gathers a stream.
+    async fn wait_for_the_end(
+        &self,
+        server: &McpServer,
+        entry: &Arc<Entry>,
+        request: CallRequest,
+    ) -> Result<Reply, Error> {
+        #[cfg(feature = "jobs")]
+        if entry.job.is_some() {
+            return super::job::wait(server, entry, request, &self.awaited_job).await;
+        }
         let none_yet =
             Gathered::new(items::room(entry, server.settings().max_output), self.max_items.map(NonZeroUsize::get));
         items::reply(entry, server.dispatcher.gather(entry, request, none_yet).await?)
@@ -200,8 +225,7 @@ impl<'a> Exchange<'a> {
         input: &RawInput,
         questions: &[Question],
     ) -> Result<InputRequiredResult, Error> {
-        let request = |question: &Question| Ok((question.key.clone(), InputRequest::Elicitation(self.form(question)?)));
-        let requests = questions.iter().map(request).collect::<Result<_, Error>>()?;
+        let requests = form::requests(questions).map_err(|error| self.unfit_form(error))?;
         let state = server.signer.sign(&self.origin.answers, &self.signed_call(server, entry, input).await?);
         Ok(InputRequiredResult::new(Some(requests), Some(state)))
     }
@@ -218,7 +242,8 @@ impl<'a> Exchange<'a> {
             self.origin.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
         let _waiting = reserve(server, &self.origin.caller, header_bytes + input_bytes)?;
         for (at, question) in questions.iter().enumerate() {
-            let request = ServerRequest::ElicitRequest(self.form(question)?);
+            let request =
+                ServerRequest::ElicitRequest(form::request(question).map_err(|error| self.unfit_form(error))?);
             let options = PeerRequestOptions::with_timeout(server.dispatcher.settings.question_timeout);
             let asked = async { peer.send_request_with_option(request, options).await?.await_response().await };
             let answer = match server.closing.run_until_cancelled(asked).await {
@@ -230,8 +255,8 @@ impl<'a> Exchange<'a> {
         Ok(())
     }
 
-    fn form(&self, question: &Question) -> Result<rmcp::model::ElicitRequest, Error> {
-        form::request(question).map_err(|error| reported(error, self.origin.request_id.as_str(), "elicitation"))
+    fn unfit_form(&self, error: Error) -> Error {
+        reported(error, self.origin.request_id.as_str(), "elicitation")
     }
 }
 

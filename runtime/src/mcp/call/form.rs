@@ -1,6 +1,6 @@
 //! Converts a question to an elicitation form, and the client's response to an answer.
 
-use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction};
+use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest, InputRequests};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -23,6 +23,11 @@ pub fn request(question: &Question) -> Result<ElicitRequest, Error> {
         message: question.message.clone(),
         requested_schema: serde_json::from_value(schema)?,
     }))
+}
+
+/// The forms for several questions, by their keys.
+pub fn requests(questions: &[Question]) -> Result<InputRequests, Error> {
+    questions.iter().map(|question| Ok((question.key.clone(), InputRequest::Elicitation(request(question)?)))).collect()
 }
 
 pub fn answer(response: ElicitResult) -> JsonAnswer {

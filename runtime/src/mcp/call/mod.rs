@@ -2,9 +2,13 @@
 
 mod download;
 mod exchange;
-mod form;
+pub mod form;
+#[cfg(feature = "jobs")]
+mod job;
 mod reports;
 
 pub use download::RoutesUrl;
 pub use exchange::{Asking, CallEnd, Exchange};
+#[cfg(feature = "jobs")]
+pub use job::task_of;
 pub use reports::{LogLevel, Reports};

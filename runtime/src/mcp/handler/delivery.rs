@@ -6,13 +6,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::request::Parts;
 use rmcp::RoleServer;
-use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, InputResponses, JsonObject};
 use rmcp::service::RequestContext;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::dispatch::Share;
 use crate::handler::Origin;
-use crate::mcp::output::{StructuredResult, error_result};
+use crate::mcp::output::{StructuredResult, ToolResult, error_result};
 use crate::mcp::server::{McpServer, Payload, TrimmedMessage, WatchList};
 use crate::mcp::wire::verbatim;
 use crate::model::Error;
@@ -45,6 +45,11 @@ impl Delivery {
     }
 }
 
+/// Whether the request came over HTTP without a session. The server keeps no state after such a request.
+pub fn is_stateless(context: &RmcpContext) -> bool {
+    context.extensions.get::<Parts>().is_some_and(|parts| !parts.headers.contains_key(SESSION))
+}
+
 pub fn arguments(parsed: Option<JsonObject>, context: &RmcpContext) -> Result<Bytes, Error> {
     match (Delivery::of(context), Value::Object(parsed.unwrap_or_default())) {
         (Some(delivery), _) => Ok(delivery.payload.arguments.clone()),
@@ -55,7 +60,22 @@ pub fn arguments(parsed: Option<JsonObject>, context: &RmcpContext) -> Result<By
     }
 }
 
-pub fn structured(data: StructuredResult, context: &RmcpContext) -> CallToolResult {
+pub fn tool_response(result: ToolResult, context: &RmcpContext) -> CallToolResponse {
+    match result {
+        ToolResult::Structured(data) => structured(data, context).into(),
+        ToolResult::Other(response) => *response,
+    }
+}
+
+/// The `inputResponses` of a request, as JSON text.
+pub fn input_responses(parsed: Option<InputResponses>, context: &RmcpContext) -> Option<Bytes> {
+    match Delivery::of(context) {
+        Some(delivery) => delivery.payload.input_responses.clone(),
+        None => parsed.map(|responses| json!(responses).to_string().into()),
+    }
+}
+
+fn structured(data: StructuredResult, context: &RmcpContext) -> CallToolResult {
     let json = data.structured();
     let text = data.into_text().unwrap_or_else(|| json.clone());
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);

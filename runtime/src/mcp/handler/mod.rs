@@ -3,6 +3,8 @@
 mod delivery;
 mod service;
 mod subscriptions;
+#[cfg(feature = "jobs")]
+mod tasks;
 
 pub use delivery::{Delivery, SESSION};
 pub use service::McpHandler;

@@ -11,18 +11,20 @@ use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::DropGuard;
 
-use super::delivery::{Delivery, RmcpContext, SESSION, arguments, structured};
+use super::delivery::{Delivery, RmcpContext, arguments, input_responses, is_stateless, tool_response};
 use super::subscriptions::Subscriptions;
+#[cfg(feature = "jobs")]
+use super::tasks;
 use crate::dispatch::{Dispatcher, Share, reported};
 use crate::handler::{self, Origin};
 use crate::mcp::call::{Asking, CallEnd, Exchange, LogLevel, Reports};
 use crate::mcp::output::{ToolResult, content, resource_error, rpc_error};
 use crate::mcp::server::catalog::{self, Listed, page, visible};
 use crate::mcp::server::{LIST_TTL_MS, McpServer, list_scope, tool};
-use crate::model::{ANSWERS_META, Answer, Caller, Error, MAX_ITEMS_META, Surface};
+use crate::model::{ANSWERS_META, Answer, Caller, Error, IDEMPOTENCY_META, MAX_ITEMS_META, Surface};
 use crate::schema::RawInput;
 
 /// An app's tools, resources and prompts as an [`rmcp::ServerHandler`], for a program that runs rmcp itself.
@@ -91,16 +93,19 @@ impl McpHandler {
         &self,
         context: &'a RmcpContext,
         request_state: Option<String>,
-        input_responses: Option<InputResponses>,
+        responses: Option<InputResponses>,
     ) -> Result<Exchange<'a>, ErrorData> {
         let mut origin = self.origin(context);
-        let (answers, input_responses) = match Delivery::of(context) {
-            Some(Delivery { payload, .. }) => (payload.answers.clone(), payload.input_responses.clone()),
-            None => {
-                let text = |value: &Value| Bytes::from(value.to_string());
-                (context.meta.get(ANSWERS_META).map(text), input_responses.map(|responses| text(&json!(responses))))
-            }
+        let answers = match Delivery::of(context) {
+            Some(delivery) => delivery.payload.answers.clone(),
+            None => context.meta.get(ANSWERS_META).map(|answers| Bytes::from(answers.to_string())),
         };
+        // What is not a string is refused as an empty key, if the capability takes one.
+        origin.idempotency_key = context
+            .meta
+            .get(IDEMPOTENCY_META)
+            .filter(|key| !key.is_null())
+            .map(|key| key.as_str().unwrap_or_default().into());
         if let Some(answers) = answers {
             let answers = Answer::all_up_front(&answers, &format!("`_meta[\"{ANSWERS_META}\"]`"));
             origin.answers = answers.map_err(|error| rpc_error(&error))?;
@@ -114,7 +119,9 @@ impl McpHandler {
         let reports = Reports::wanted(context.meta.get_progress_token(), log_level);
         let routes = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
         let exchange = Exchange::new(origin, asking, Some(&context.peer), reports);
-        Ok(Exchange { request_state, input_responses, max_items: max_items(context)?, routes, ..exchange })
+        let takes_tasks = is_modern && context.client_capabilities().is_some_and(|declared| declared.supports_tasks());
+        let input_responses = input_responses(responses, context);
+        Ok(Exchange { request_state, input_responses, max_items: max_items(context)?, routes, takes_tasks, ..exchange })
     }
 
     fn list<T: Clone>(
@@ -159,6 +166,9 @@ impl ServerHandler for McpHandler {
         offered.resources.take_if(|_| !catalog.has_resources());
         offered.completions.take_if(|_| catalog.prompts.is_empty() && !catalog.has_resources());
 
+        if self.server.dispatcher.registry.jobs().next().is_some() {
+            offered.extensions = ServerCapabilities::builder().enable_tasks().build().extensions;
+        }
         let mut server = Implementation::new(&info.name, &info.version);
         server.description = Some(info.description.clone()).filter(|description| !description.is_empty());
         let mut config = ServerConfig::new(offered).with_server_info(server);
@@ -175,6 +185,8 @@ impl ServerHandler for McpHandler {
         request.protocol_version = result.protocol_version.clone();
         context.peer.set_peer_info(request);
         let (delivery, offered) = (Delivery::of(&context), &mut result.capabilities);
+        // A client that shakes hands knows only the earlier form of tasks, and waits for a job instead.
+        offered.extensions = None;
         if is_stateless(&context) && delivery.is_some_and(|delivery| delivery.permit.is_none()) {
             offered.logging = None;
             offered.tools = Some(ToolsCapability::default());
@@ -237,14 +249,29 @@ impl ServerHandler for McpHandler {
         let exchange = &mut self.exchange(&context, request.request_state, request.input_responses)?;
         let result = match arguments(request.arguments, &context) {
             Ok(arguments) => {
-                until_cancelled(&context, exchange.call_tool(&self.server, &request.name, arguments)).await?
+                until_cancelled(&context, exchange.call_tool(&self.server, &request.name, arguments)).await
             }
-            Err(error) => ToolResult::failed(&error),
+            Err(error) => Ok(ToolResult::failed(&error)),
         };
-        Ok(match result {
-            ToolResult::Structured(data) => structured(data, &context).into(),
-            ToolResult::Other(response) => *response,
-        })
+        #[cfg(feature = "jobs")]
+        tasks::cancel_if_asked(&self.server, exchange, &context).await;
+        Ok(tool_response(result?, &context))
+    }
+
+    #[cfg(feature = "jobs")]
+    async fn get_task(&self, request: GetTaskParams, context: RmcpContext) -> Result<GetTaskResult, ErrorData> {
+        tasks::get(&self.server, &self.origin(&context), &request.task_id, &context).await.map(GetTaskResult::new)
+    }
+
+    #[cfg(feature = "jobs")]
+    async fn update_task(&self, request: UpdateTaskParams, context: RmcpContext) -> Result<(), ErrorData> {
+        let responses = input_responses(Some(request.input_responses), &context).unwrap_or_default();
+        tasks::update(&self.server, &self.origin(&context), &request.task_id, &responses).await
+    }
+
+    #[cfg(feature = "jobs")]
+    async fn cancel_task(&self, request: CancelTaskParams, context: RmcpContext) -> Result<(), ErrorData> {
+        tasks::cancel(&self.server, &self.origin(&context), &request.task_id).await
     }
 
     async fn read_resource(
@@ -339,11 +366,6 @@ fn max_items(context: &RmcpContext) -> Result<Option<NonZeroUsize>, ErrorData> {
     let invalid =
         |_| rpc_error(&Error::invalid_input(format!("`_meta[\"{MAX_ITEMS_META}\"]` must be a whole number above 0")));
     context.meta.get(MAX_ITEMS_META).map_or(Ok(None), Deserialize::deserialize).map_err(invalid)
-}
-
-/// Whether the request came over HTTP without a session. The server keeps no state after such a request.
-fn is_stateless(context: &RmcpContext) -> bool {
-    context.extensions.get::<Parts>().is_some_and(|parts| !parts.headers.contains_key(SESSION))
 }
 
 fn needs_session(context: &RmcpContext) -> Result<(), ErrorData> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use http::HeaderValue;
 
 use crate::dispatch::{Quota, Share};
-use crate::mcp::server::principal;
+
 use crate::model::{Caller, Error};
 
 /// A session's handler holds the permit, so the permit is released no matter how the session ends.
@@ -41,7 +41,7 @@ impl Sessions {
         if owners.len() == owners.capacity() {
             owners.retain(|_, (_, permit)| permit.strong_count() > 0);
         }
-        owners.insert(id, (principal(caller), Arc::downgrade(permit)));
+        owners.insert(id, (caller.principal(), Arc::downgrade(permit)));
     }
 
     /// Another caller's session gives the same error as a session that has ended.
@@ -49,7 +49,7 @@ impl Sessions {
         let is_owner = self
             .owners()
             .get(id)
-            .is_some_and(|(owner, permit)| permit.strong_count() > 0 && *owner == principal(caller));
+            .is_some_and(|(owner, permit)| permit.strong_count() > 0 && *owner == caller.principal());
         if is_owner {
             Ok(())
         } else {

@@ -40,7 +40,7 @@ impl TrimmedMessage {
             .map_err(|cause| envelope::not_json(&cause))?;
         let takes_input = matches!(method, "tools/call" | "prompts/get" | "resources/read");
         let slice = |part: &RawValue| message.slice_ref(part.get().as_bytes());
-        let payload = takes_input.then(|| Payload {
+        let payload = (takes_input || method == "tasks/update").then(|| Payload {
             arguments: envelope::arguments(detached.arguments, message),
             answers: detached.answers.map(slice),
             input_responses: detached.input_responses.map(slice),

@@ -11,5 +11,5 @@ mod watch_list;
 pub use message::{Payload, TrimmedMessage};
 pub use search::ToolTarget;
 pub use shared::{LIST_TTL_MS, McpServer, list_scope};
-pub use signing::{SignedCall, principal};
+pub use signing::SignedCall;
 pub use watch_list::{MAX_WATCHED, WatchList, may_watch, reserve};

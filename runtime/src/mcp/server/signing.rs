@@ -1,6 +1,5 @@
 //! Signs the answers collected so far. The client holds them between the rounds of a call and sends them back.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rmcp::model::{RequestStateCodec, SealOptions};
@@ -8,7 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::mcp::wire::without_bom;
-use crate::model::{Answer, Answers, Caller, Error, Settings};
+use crate::model::{Answers, Caller, Error, Settings};
 use crate::registry::Entry;
 use crate::schema::RawInput;
 
@@ -26,7 +25,7 @@ pub struct SignedCall([u8; 32]);
 
 impl SignedCall {
     pub fn of(caller: &Caller, entry: &Entry, input: &RawInput, max_depth: usize) -> Self {
-        let mut hash = Sha256::new_with_prefix(json!([principal(caller), entry.id()]).to_string());
+        let mut hash = Sha256::new_with_prefix(json!([caller.principal(), entry.id()]).to_string());
         // Input that is not JSON is rejected later, by the decoder.
         let _not_json = input.write_canonical(max_depth, &mut |piece| hash.update(piece));
         Self(hash.finalize().into())
@@ -55,23 +54,16 @@ impl StateSigner {
     }
 
     pub fn sign(&self, answers: &Answers, call: &SignedCall) -> String {
-        let answers: BTreeMap<_, _> = answers.iter().map(|(key, answer)| (key, answer.map(|json| &**json))).collect();
         let options = SealOptions::new().associated_data(&call.0).ttl(self.lifetime);
         self.codec.seal_with(json!(answers).to_string().as_bytes(), &options)
     }
 
     pub fn verify(&self, state: &str, call: &SignedCall) -> Result<Answers, Error> {
-        let answers: BTreeMap<String, Answer<String>> = self.codec.open_json_with(state, &call.0).map_err(|_| {
+        self.codec.open_json_with(state, &call.0).map_err(|_| {
             let causes = "has expired, was changed, or belongs to another call or to a server with another key";
             Error::invalid_input(format!("`requestState` {causes}; call again without it")).with_reason("invalid_state")
-        })?;
-        Ok(answers.into_iter().map(|(key, answer)| (key, answer.map(|json| json.as_str().into()))).collect())
+        })
     }
-}
-
-/// Returns the caller's identity, which stays the same when a token is refreshed.
-pub fn principal(caller: &Caller) -> String {
-    json!([caller.is_authenticated(), caller.id(), caller.claim("iss")]).to_string()
 }
 
 /// Removes a byte order mark and surrounding whitespace, which an editor may add when it saves a key file.

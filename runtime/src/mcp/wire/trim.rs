@@ -5,13 +5,13 @@
 
 use std::borrow::Cow;
 
-use rmcp::model::JsonObject;
+use rmcp::model::{JsonObject, TASKS_EXTENSION_ID};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::verbatim;
 use crate::model::prose::cut;
-use crate::model::{ANSWERS_META, MAX_ITEMS_META, each_member};
+use crate::model::{ANSWERS_META, IDEMPOTENCY_META, MAX_ITEMS_META, each_member};
 
 /// No method, tool, version or level has a longer name, so cutting one changes only how an error quotes it.
 const MAX_NAME_CHARS: usize = 256;
@@ -80,11 +80,14 @@ const META: Keep = Keep::Members(&[
     ("progressToken", Keep::ProgressToken),
     ("traceparent", Keep::Name),
     (MAX_ITEMS_META, Keep::Name),
+    (IDEMPOTENCY_META, Keep::Name),
     (ANSWERS_META, Keep::Detached(DetachedPart::Answers)),
 ]);
 
-const CAPABILITIES: Keep =
-    Keep::Members(&[("elicitation", Keep::Members(&[("form", Keep::Name), ("url", Keep::Name)]))]);
+const CAPABILITIES: Keep = Keep::Members(&[
+    ("elicitation", Keep::Members(&[("form", Keep::Name), ("url", Keep::Name)])),
+    ("extensions", Keep::Members(&[(TASKS_EXTENSION_ID, Keep::Name)])),
+]);
 
 const CLIENT: Keep = Keep::Members(&[("name", Keep::Name), ("version", Keep::Name)]);
 

@@ -127,6 +127,15 @@ pub const COUNT: One<usize> = One {
     check: from_one_to::<MAX_COUNT>,
 };
 
+pub const COUNT_OR_NONE: One<usize> = One {
+    check: |&count| if count <= MAX_COUNT { Ok(()) } else { Err(format!("set it from 0 to {MAX_COUNT}")) },
+    ..COUNT
+};
+
+/// Help does not show the app's default, which may hold a password.
+pub const DATABASE_URL: One<String> =
+    One { name: "URL", parse: |text| Ok(text.trim().into()), show: |_| "set by the app".into(), check: any };
+
 pub const DEPTH: One<usize> = One { check: from_one_to::<MAX_DEPTH>, ..COUNT };
 
 pub const PATH: One<PathBuf> =
@@ -144,6 +153,14 @@ pub const TIMEOUT: One<Duration> = One {
     check: |time| match time.is_zero() {
         true => Err("set it to more than 0; for no limit in practice, give a long time such as `1year`".into()),
         false => Ok(()),
+    },
+    ..TIME
+};
+
+/// The queue counts in seconds.
+pub const LEASE: One<Duration> = One {
+    check: |time| {
+        if (1..=86_400).contains(&time.as_secs()) { Ok(()) } else { Err("set it from `1s` to `1day`".into()) }
     },
     ..TIME
 };

@@ -1,4 +1,4 @@
-//! The settings of `serve` and `mcp`. Each row defines a field, its default, its flag and its environment variable.
+//! The settings of an app's servers. Each row defines a field, its default, its flag and its environment variable.
 
 mod flag;
 mod values;
@@ -11,7 +11,8 @@ use clap::{Arg, ArgMatches};
 use tracing::Level;
 
 use self::flag::{
-    COUNT, DEPTH, FlagKind, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch, TIME, TIMEOUT, flag, plain,
+    COUNT, COUNT_OR_NONE, DATABASE_URL, DEPTH, FlagKind, LEASE, LOG_FORMAT, Many, Maybe, PATH, RATE, SIZE, Switch,
+    TIME, TIMEOUT, flag, plain,
 };
 pub(crate) use self::values::MAX_DEPTH;
 pub use self::values::{LogFormat, Rate};
@@ -19,13 +20,16 @@ pub use self::values::{LogFormat, Rate};
 /// Holds the same lines as a tokens file. It has no flag, because other users can read a process's arguments.
 pub(crate) const TOKENS_VARIABLE: &str = "ONEFOLD_TOKENS";
 
-/// Which built-in subcommand a setting is for.
-#[derive(Clone, Copy, PartialEq)]
+/// Which subcommands a setting is for. Each takes the settings of those before it too.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Serving {
-    /// Only `serve`.
+    /// A capability's own subcommand, in an app that has a jobs store.
+    Jobs,
+    Worker,
+    /// `mcp`, on stdio.
+    Mcp,
+    /// `serve`.
     Http,
-    /// Both `mcp` (on stdio) and `serve`.
-    Any,
 }
 
 /// A setting's id in clap. The prefix keeps it apart from the app's own arguments, which share its subcommand.
@@ -59,7 +63,7 @@ macro_rules! settings {
             /// The flags of a server, which show these settings as their defaults.
             pub(crate) fn flags(&self, server: Serving) -> Vec<Arg> {
                 let mut flags = Vec::new();
-                $(if server == Serving::Http || Serving::$server == Serving::Any {
+                $(if Serving::$server <= server {
                     $($(#[cfg($cfg)])? flags.push(
                         $form
                             .flag(flag(id!($field), stringify!($field), concat!($($doc),+)), &self.$field)
@@ -114,7 +118,7 @@ settings! {
         /// Allow a non-loopback address without authentication; anyone who can reach it can call everything.
         allow_unauthenticated: bool = false, Switch;
     }
-    "Selection" for Any {
+    "Selection" for Worker {
         /// Serve only the queries.
         read_only: bool = false, Switch;
         /// Serve only the capabilities with one of these tags.
@@ -124,7 +128,7 @@ settings! {
         /// Serve only the capabilities with these ids.
         id: Vec<String> = Vec::new(), Many(plain("ID"));
     }
-    "Limits" for Any {
+    "Limits" for Worker {
         /// The largest request: an HTTP body, or a line on stdio.
         max_body: usize = 4 << 20, SIZE;
         /// The maximum size of all requests in memory together. Past it, requests wait their turn.
@@ -154,7 +158,24 @@ settings! {
         /// How long a client may go without reading any of a response.
         send_timeout: Duration = Duration::from_secs(60), TIMEOUT;
     }
-    "MCP" for Any {
+    "Jobs" for Jobs {
+        /// Where jobs and idempotency keys are kept: `sqlite://PATH` or `postgres://..`. The default is a file in the user's state folder.
+        #[cfg(feature = "jobs")]
+        jobs_url: Option<String> = None, Maybe(DATABASE_URL);
+        /// How many jobs this process runs at once; 0 leaves them all to other processes.
+        #[cfg(feature = "jobs")]
+        workers: usize = 4, COUNT_OR_NONE;
+        /// How long a worker may be silent before it is taken for dead.
+        #[cfg(feature = "jobs")]
+        job_lease: Duration = Duration::from_secs(30), LEASE;
+        /// How long a job is kept after it has ended, and how long it waits for an answer.
+        #[cfg(feature = "jobs")]
+        job_retention: Duration = Duration::from_hours(7 * 24), TIMEOUT;
+        /// How many jobs may wait, for a worker or for an answer.
+        #[cfg(feature = "jobs")]
+        max_queued_jobs: usize = 10_000, COUNT;
+    }
+    "MCP" for Mcp {
         /// List only the tools that find, describe and call the others.
         #[cfg(feature = "mcp")]
         tool_search: bool = false, Switch;
@@ -194,7 +215,7 @@ settings! {
         #[cfg(feature = "mcp")]
         session_timeout: Duration = Duration::from_secs(900), TIMEOUT;
     }
-    "Logs" for Any {
+    "Logs" for Worker {
         /// `warn` logs failures, and `info` adds a line for each call.
         log_level: Level = Level::WARN, plain("LEVEL");
         /// `text` or `json`.

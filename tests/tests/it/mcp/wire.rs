@@ -169,7 +169,8 @@ pub fn journal_has(event: &str, mut call: impl FnMut(Value) -> Value) {
 pub fn headers_for(message: &Value) -> Vec<(&str, &str)> {
     let params = &message["params"];
     let Some(version) = params["_meta"][VERSION].as_str() else { return vec![ACCEPT] };
-    let name = params["name"].as_str().or(params["uri"].as_str()).map(|name| ("mcp-name", name));
+    let name =
+        params["name"].as_str().or(params["uri"].as_str()).or(params["taskId"].as_str()).map(|name| ("mcp-name", name));
     let method = message["method"].as_str().map(|method| ("mcp-method", method));
     [ACCEPT, ("mcp-protocol-version", version)].into_iter().chain(method).chain(name).collect()
 }
