@@ -62,15 +62,15 @@ impl JsonAnswer {
 
     /// Reads `{"key": answer, ..}`. `place` says where the text came from, for error messages.
     pub(crate) fn all_up_front(json: &[u8], place: &str) -> Result<Answers, Error> {
-        read_answers(json, place, |_, answer| Ok(Self::up_front(answer.get())))
+        read_answers(json, place, |_, answer| Ok(Some(Self::up_front(answer.get()))))
     }
 }
 
-/// Reads a JSON object whose members `convert` turns into answers.
+/// Reads a JSON object whose members `convert` turns into answers, or skips.
 pub(crate) fn read_answers(
     json: &[u8],
     place: &str,
-    convert: impl Fn(&str, &RawValue) -> Result<JsonAnswer, Error>,
+    convert: impl Fn(&str, &RawValue) -> Result<Option<JsonAnswer>, Error>,
 ) -> Result<Answers, Error> {
     let mut members = Vec::new();
     each_member(json, |key, value| members.extend((members.len() <= MAX_ANSWERS).then(|| (key.to_owned(), value))))
@@ -78,7 +78,10 @@ pub(crate) fn read_answers(
     if members.len() > MAX_ANSWERS {
         return Err(Error::invalid_input(format!("{place} has more than {MAX_ANSWERS} answers")));
     }
-    members.into_iter().map(|(key, value)| convert(&key, value).map(|answer| (key, answer))).collect()
+    members
+        .into_iter()
+        .filter_map(|(key, value)| Some(convert(&key, value).transpose()?.map(|answer| (key, answer))))
+        .collect()
 }
 
 #[derive(Deserialize, JsonSchema)]

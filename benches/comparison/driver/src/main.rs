@@ -1,7 +1,8 @@
-//! Compares Onefold with axum, rmcp and FastMCP, and its large apps with its small ones. It needs Linux.
+//! Compares Onefold with axum, rmcp, FastMCP and apalis, and its large apps with its small ones. It needs Linux.
 
 mod budget;
 mod builds;
+mod jobs;
 mod load;
 mod measure;
 mod process;
@@ -17,6 +18,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
+use crate::jobs::Scenario;
 use crate::measure::Sample;
 use crate::programs::{Program, Programs};
 use crate::rows::{Row, Work};
@@ -64,7 +66,9 @@ fn main() -> Result<()> {
     let measured: Vec<_> = rows.iter().zip(samples.iter().map(Vec::as_slice)).collect();
     let (transfers, calls): (Vec<_>, Vec<_>) =
         measured.iter().partition(|(row, _)| matches!(row.work, Work::Transfers(..)));
-    print!("{}{}", report::table(&calls), report::transfer_table(&transfers));
+    let (jobs, calls): (Vec<_>, Vec<_>) =
+        calls.into_iter().partition(|(row, _): &(&Row, _)| matches!(row.work, Work::Jobs(..)));
+    print!("{}{}{}", report::table(&calls), report::transfer_table(&transfers), report::job_table(&jobs));
     if let Some(path) = &options.chart {
         std::fs::write(path, report::chart(&measured)).with_context(|| format!("cannot write {}", path.display()))?;
     }
@@ -85,7 +89,12 @@ fn samples(programs: &Programs, row: &Row, options: &Options) -> Result<Vec<[Sam
 
 fn check(programs: &Programs, rows: &[Row]) -> Result<()> {
     for row in rows.iter().filter(|row| {
-        matches!(row.work, Work::Calls(_, [Program::Onefold, Program::Axum | Program::Rmcp(_)]) | Work::Transfers(..))
+        matches!(
+            row.work,
+            Work::Calls(_, [Program::Onefold, Program::Axum | Program::Rmcp(_)])
+                | Work::Transfers(..)
+                | Work::Jobs(Scenario::Flow, ..)
+        )
     }) {
         measure::rounds(programs, row.work, 1, Duration::from_millis(50)).context(row.name)?;
         println!("{}: both sides answer rightly", row.name);

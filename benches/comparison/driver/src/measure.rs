@@ -11,7 +11,7 @@ use crate::process::{Cores, Server};
 use crate::programs::Programs;
 use crate::rows::Work;
 use crate::wire::{Exchange, Transport};
-use crate::{builds, transfer};
+use crate::{builds, jobs, transfer};
 
 /// One side in one round.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -29,6 +29,7 @@ pub fn rounds(programs: &Programs, work: Work, count: usize, time: Duration) -> 
         Work::Builds(build, crates) => {
             Ok(Sample { cost: builds::time(programs, build, crates[side])?.as_secs_f64(), ..Sample::default() })
         }
+        Work::Jobs(scenario, store, sides) => jobs::measure(programs, scenario, store, sides[side]),
         Work::Transfers(kind, sides) => transfer::measure(programs, kind, sides[side]),
         Work::Calls(exchange, sides) if exchange.0 == Transport::Command => {
             commands(programs.command(sides[side])?, exchange, time)

@@ -31,6 +31,12 @@ impl Cores {
         Ok(Self { all, load, server })
     }
 
+    /// For work that needs all cores, such as a database server's.
+    pub fn shared() -> Result<Self> {
+        let all = sched_getaffinity(None)?;
+        Ok(Self { all, load: all, server: all })
+    }
+
     /// A child inherits its parent's core.
     pub fn as_server<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         sched_setaffinity(None, &self.server)?;

@@ -22,6 +22,8 @@ pub enum Program {
     AxumTransfers {
         is_batched: bool,
     },
+    OnefoldJobs,
+    Apalis,
 }
 
 pub struct Programs {
@@ -55,6 +57,11 @@ impl Programs {
         self.target().join("comparison")
     }
 
+    /// Whether this run has yet to prepare what has this name.
+    pub fn is_first_use(&self, name: &'static str) -> bool {
+        self.ready.borrow_mut().insert(name)
+    }
+
     pub fn command(&self, program: Program) -> Result<Command> {
         let (package, binary) = match program {
             Program::Onefold => ("subject", "with-onefold".into()),
@@ -64,9 +71,11 @@ impl Programs {
             Program::Rmcp(_) => ("peers", "with-rmcp".into()),
             Program::OnefoldTransfers => ("subject", "onefold-transfers".into()),
             Program::AxumTransfers { .. } => ("peers", "axum-transfers".into()),
+            Program::OnefoldJobs => ("queues", "onefold-jobs".into()),
+            Program::Apalis => ("queues", "apalis-jobs".into()),
             Program::FastMcp => return self.fastmcp(),
         };
-        if self.ready.borrow_mut().insert(package) {
+        if self.is_first_use(package) {
             let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
             let mut build = Command::new("cargo");
             run(build
@@ -88,7 +97,7 @@ impl Programs {
 
     fn fastmcp(&self) -> Result<Command> {
         let environment = self.scratch().join("python");
-        if self.ready.borrow_mut().insert("fastmcp") {
+        if self.is_first_use("fastmcp") {
             if !environment.join("bin/pip").exists() {
                 run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
             }

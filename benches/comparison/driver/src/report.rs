@@ -83,6 +83,12 @@ pub fn transfer_table(measured: &[Measured]) -> String {
     })
 }
 
+pub fn job_table(measured: &[Measured]) -> String {
+    markdown(measured, ["Jobs a second of each", "Jobs a second"], |rounds| {
+        [each(rounds, |s| s.per_second, figure), shown(ratio(rounds, |s| s.per_second))]
+    })
+}
+
 /// Bars on a scale of doublings, to the right of the peer where Onefold is faster.
 pub fn chart(measured: &[Measured]) -> String {
     const PITCH: usize = 26;

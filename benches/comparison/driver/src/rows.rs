@@ -1,6 +1,7 @@
 //! What is compared with what, and the goal of each.
 
 use crate::builds::{Build, Crate};
+use crate::jobs::{POSTGRES_VARIABLE, Scenario, Side, Store};
 use crate::programs::Program::{self, Axum, AxumTransfers, FastMcp, Onefold, OnefoldOf, OnefoldTransfers, Rmcp};
 use crate::transfer::Transfer::{self, Download, Rows, Upload};
 use crate::wire::Call::{Async, Large, List, Plain};
@@ -22,6 +23,7 @@ pub enum Work {
     Builds(Build, [Crate; 2]),
     /// Each side has a size of its own.
     Transfers(Transfer, [(Program, u64); 2]),
+    Jobs(Scenario, Store, [Side; 2]),
 }
 
 impl Row {
@@ -31,7 +33,37 @@ impl Row {
 }
 
 pub fn all() -> Vec<Row> {
-    calls_and_builds().into_iter().chain(transfers()).collect()
+    calls_and_builds().into_iter().chain(transfers()).chain(jobs()).collect()
+}
+
+/// The rows for PostgreSQL exist only if there is a server for them.
+fn jobs() -> impl Iterator<Item = Row> {
+    use Scenario::{Backlog, Flow, Idle};
+    use Store::{Postgres, Sqlite};
+
+    let new = |program| Side { program, has_finished_jobs: false };
+    let apalis = [Program::OnefoldJobs, Program::Apalis].map(new);
+    let used = [Side { has_finished_jobs: true, ..apalis[0] }, apalis[0]];
+    let (slower, same) = (Some(1.0 / 0.7), Some(1.1));
+    #[rustfmt::skip]
+let rows = [
+        ("jobs/sqlite/flow", "SQLite, jobs stored and run, against apalis", Flow, Sqlite, apalis, slower),
+        ("jobs/sqlite/backlog", "SQLite, a backlog, against apalis", Backlog, Sqlite, apalis, slower),
+        ("jobs/sqlite/idle", "SQLite, an idle worker's start, against apalis", Idle, Sqlite, apalis, None),
+        ("jobs/sqlite/used", "SQLite, 100,000 finished jobs, against none", Flow, Sqlite, used, same),
+        ("jobs/postgres/flow", "PostgreSQL, jobs stored and run, against apalis", Flow, Postgres, apalis, slower),
+        ("jobs/postgres/backlog", "PostgreSQL, a backlog, against apalis", Backlog, Postgres, apalis, slower),
+        ("jobs/postgres/idle", "PostgreSQL, an idle worker's start, against apalis", Idle, Postgres, apalis, None),
+        ("jobs/postgres/used", "PostgreSQL, 100,000 finished jobs, against none", Flow, Postgres, used, same),
+    ];
+    let has_postgres = std::env::var_os(POSTGRES_VARIABLE).is_some();
+    let possible = rows.into_iter().filter(move |row| row.3 == Sqlite || has_postgres);
+    possible.map(|(name, title, scenario, store, sides, goal)| Row {
+        name,
+        title,
+        work: Work::Jobs(scenario, store, sides),
+        goal,
+    })
 }
 
 fn transfers() -> [Row; 7] {

@@ -202,7 +202,7 @@ impl<'a> Exchange<'a> {
     /// An answer from an earlier round wins over a new one, because later questions may depend on it.
     async fn take_answers(&mut self, server: &McpServer, entry: &Arc<Entry>, input: &RawInput) -> Result<(), Error> {
         if let Some(responses) = self.input_responses.take() {
-            self.origin.answers.extend(form::answers(&responses)?);
+            self.origin.answers.extend(form::answers(&responses, |_| true)?);
         }
         if let Some(state) = &self.request_state {
             let earlier = server.signer.verify(state, &self.signed_call(server, entry, input).await?)?;

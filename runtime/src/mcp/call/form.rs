@@ -34,8 +34,8 @@ pub fn answer(response: ElicitResult) -> JsonAnswer {
     answer_of(&response.action, response.content.map(verbatim::text_of).as_deref())
 }
 
-/// Reads the `inputResponses` of a request.
-pub fn answers(responses: &[u8]) -> Result<Answers, Error> {
+/// Reads the `inputResponses` of a request. One whose key is not wanted may be anything.
+pub fn answers(responses: &[u8], is_wanted: impl Fn(&str) -> bool) -> Result<Answers, Error> {
     #[derive(Deserialize)]
     struct RawResponse<'a> {
         #[serde(borrow)]
@@ -45,12 +45,15 @@ pub fn answers(responses: &[u8]) -> Result<Answers, Error> {
     }
 
     read_answers(responses, "`inputResponses`", |key, response| {
+        if !is_wanted(key) {
+            return Ok(None);
+        }
         let read = || {
             let Object(RawResponse { action, content }) = serde_json::from_str(response.get())?;
             // serde's error would quote all of a long action.
             Ok(answer_of(&serde_json::from_str(&cut(action.get(), 64))?, content.map(RawValue::get)))
         };
-        read().map_err(|cause: serde_json::Error| {
+        read().map(Some).map_err(|cause: serde_json::Error| {
             let key = cut(key, 64);
             Error::invalid_input(format!("`inputResponses.{key}` is not the result of an elicitation: {cause}"))
         })

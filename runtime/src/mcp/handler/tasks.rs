@@ -31,7 +31,9 @@ pub async fn get(
 pub async fn update(server: &McpServer, origin: &Origin, id: &str, responses: &[u8]) -> Result<(), ErrorData> {
     let update = async {
         let job = server.dispatcher.job(&origin.caller, id).await?;
-        server.dispatcher.answer_job(&job, &form::answers(responses)?).await.map(drop)
+        let open = job.questions()?;
+        let answers = form::answers(responses, |key| open.iter().any(|question| question.key == key))?;
+        server.dispatcher.answer_job(&job, &answers).await.map(drop)
     };
     refusing(update, origin, "tasks/update").await
 }

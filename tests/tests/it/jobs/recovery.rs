@@ -39,8 +39,8 @@ fn a_worker_that_was_only_paused_cannot_overwrite_the_outcome() {
         signal(paused.process_id(), "STOP");
         let is_free = server.get("/largest").status == 202;
         if !is_free {
-signal(paused.process_id(), "CONT");
-std::thread::sleep(std::time::Duration::from_millis(750));
+            signal(paused.process_id(), "CONT");
+            std::thread::sleep(std::time::Duration::from_millis(750));
         }
         is_free
     });
