@@ -16,10 +16,12 @@ use tempfile::TempDir;
 onefold::module!(t, idempotent = false);
 
 pub fn app() -> App {
-    with_journal(onefold::app!(self)).middleware(async |call: Call, next: Next| match call.caller().id() {
-        "mallory" if call.job_id().is_some() => Err(Error::forbidden("middleware saw the job's caller")),
-        _ => next.run().await,
-    })
+    with_journal(onefold::app!(self)).cache_key(|call| format!("{:?}", call.headers().get("x-tenant"))).middleware(
+        async |call: Call, next: Next| match call.caller().id() {
+            "mallory" if call.job_id().is_some() => Err(Error::forbidden("middleware saw the job's caller")),
+            _ => next.run().await,
+        },
+    )
 }
 
 /// `JOURNAL` names the folder. It names the app too, so that tests can share a database.
@@ -130,6 +132,12 @@ impl Journal {
     /// Fail at first.
     #[capability(mcp, http = "POST /flaky", cli = "flaky <label>", job(retries = 2), idempotent, cases = failure_cases)]
     fn flaky(&self, input: Failure) -> Result<usize, Error> {
+        self.fail(input)
+    }
+
+    /// Fail at first, where a retry is safe.
+    #[capability(http = "POST /fail-safely", idempotent, idempotency = "1h", cases = failure_cases)]
+    fn fail_safely(&self, input: Failure) -> Result<usize, Error> {
         self.fail(input)
     }
 

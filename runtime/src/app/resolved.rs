@@ -116,7 +116,7 @@ impl ResolvedApp {
         let needs = || entry.needs().chain(entry.uses_store().then_some(StateKey::of::<DefaultJobsUrl>()));
         let states = self.live_states(matches, |key| reaches_all || needs().any(|need| need == key)).await?;
         let served = Arc::new(self.registry().retaining(|other| other.id == entry.id));
-        let registry = if reaches_all { &self.definition.registry } else { &served }.clone();
+        let registry = if reaches_all || entry.uses_store() { &self.definition.registry } else { &served }.clone();
         let mut definition = AppDefinition { registry, ..self.definition.clone() };
         if self.registry().uses_store() {
             definition.settings.update(matches);

@@ -35,15 +35,11 @@ pub async fn run(
         let mut parsed = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
         files::check(shape.returns, &parsed, screen)?;
         let session = Session { dispatcher: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
-        let result = session.call_with_prompts(&mut parsed).await;
-        // An app that never runs a server must remove what has expired too.
         #[cfg(feature = "jobs")]
-        if let Some(store) =
-            session.dispatcher.store.if_open().filter(|_| entry.kind == Kind::Command || entry.job.is_some())
-        {
-            let _left_for_the_next_one = store.sweep().await;
+        if entry.job.is_some() || entry.is_built_in() || parsed.idempotency_key.is_some() {
+            Box::pin(crate::jobs::tidy(&session.dispatcher)).await;
         }
-        let Some(reply) = result? else { return Ok(()) };
+        let Some(reply) = session.call_with_prompts(&mut parsed).await? else { return Ok(()) };
         print(output::render(&reply, shape.returns, &parsed, screen)?)
     };
     let failed = ran.await.err().map(|error| failure::how_to_answer(error, entry, line));

@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 
 use super::cache::{Cache, Invalidation};
 #[cfg(feature = "jobs")]
-use super::durable;
+use super::durable::Durable;
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::transfer;
 use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
@@ -32,6 +32,13 @@ pub struct Chain {
     pub states: States,
     #[cfg(feature = "jobs")]
     pub store: Arc<LazyStore>,
+}
+
+#[cfg(feature = "jobs")]
+impl Chain {
+    fn durable(&self) -> Durable<'_> {
+        Durable { store: &self.store, offload: &self.offload, app_key: self.cache_key.as_deref() }
+    }
 }
 
 /// The rest of a call, from a middleware's point of view. See [`App::middleware`](crate::App::middleware).
@@ -63,6 +70,10 @@ impl Next {
         if is_job { Self { step: Step::StoreJob, ..self } } else { self }
     }
 
+    pub(super) fn is_keyed(&self) -> bool {
+        is_keyed(&self.entry, &self.call)
+    }
+
     /// Runs the remaining middleware and the handler.
     ///
     /// # Errors
@@ -75,7 +86,7 @@ impl Next {
                 Step::Middleware(position) => position,
                 #[cfg(feature = "jobs")]
                 Step::StoreJob => {
-                    return Box::pin(durable::submit(&chain.store, &chain.offload, &entry, call, slot)).await;
+                    return Box::pin(chain.durable().submit(&entry, call, slot)).await;
                 }
             };
             if let Some(middleware) = chain.middleware.get(position) {
@@ -130,7 +141,6 @@ async fn run_cached(
 }
 
 /// A job's key is taken when the job is stored, and its run has none.
-#[cfg(feature = "jobs")]
 fn is_keyed(entry: &Entry, call: &Call) -> bool {
     entry.idempotency.is_some() && call.context().origin.idempotency_key.is_some()
 }
@@ -144,7 +154,7 @@ async fn run_once(chain: &Arc<Chain>, entry: &Arc<Entry>, call: Call, slot: Slot
             run_for_keeping(&chain, &entry, call, slot, invalidation).await
         }
     };
-    with_kept_headers(&call, durable::once(&chain.store, &chain.offload, entry, &call, slot, run)).await
+    with_kept_headers(&call, chain.durable().once(entry, &call, slot, run)).await
 }
 
 /// Runs the handler, and moves the headers that it sets into its reply.

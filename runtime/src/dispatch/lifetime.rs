@@ -2,6 +2,7 @@
 //!
 //! A cancelled query is dropped. A command is signalled to cancel, and runs until it returns.
 
+use std::convert::Infallible;
 use std::future::pending;
 use std::pin::pin;
 
@@ -31,7 +32,7 @@ pub async fn until<T>(
 pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<Reply, Error> {
     let call = &next.call.clone();
     let is_command = call.capability().kind == Kind::Command;
-    let mut running = Running { call, command: None, finished: false };
+    let mut running = Running { call, command: None, is_keyed: next.is_keyed(), finished: false };
     let work = async { if is_command { running.command.insert(next.run().boxed()).await } else { next.run().await } };
     let interruption = async {
         let cancelled = async {
@@ -104,6 +105,7 @@ pub fn caution(kind: Kind) -> &'static str {
 struct Running<'a> {
     call: &'a Call,
     command: Option<BoxFuture<'static, Result<Reply, Error>>>,
+    is_keyed: bool,
     finished: bool,
 }
 
@@ -112,11 +114,21 @@ impl Drop for Running<'_> {
         if self.finished {
             return;
         }
-        self.call.cancel();
+        // The caller of a command with a key comes back for its outcome, so only the deadline signals it.
+        let is_awaited = self.is_keyed && self.command.is_some();
+        if !is_awaited {
+            self.call.cancel();
+        }
         if let (Some(command), Ok(runtime)) = (self.command.take(), tokio::runtime::Handle::try_current()) {
             let call = self.call.clone();
-            let report = move |error| log_failure(&error, call.request_id(), call.capability().id());
-            runtime.spawn(command.map(|result| result.map_err(report)).in_current_span());
+            let finish = async move {
+                let signal = expiry(&call).map(|_| call.cancel()).then(|()| pending::<Infallible>());
+                tokio::select! {
+                result = command => result.map_err(|error| log_failure(&error, call.request_id(), call.capability().id())),
+                never = signal, if is_awaited => match never {},
+                }
+            };
+            runtime.spawn(finish.in_current_span());
         }
     }
 }

@@ -14,8 +14,8 @@ use ulid::Ulid;
 
 use crate::dispatch::{Dispatcher, shown};
 use crate::handler::Call;
-use crate::model::{Answer, Answers, Case, Code, Cursor, Error, Job, JobStatus, MAX_DEPTH, Page, Question};
-use crate::schema::{Exact, Json, Validator, did_you_mean};
+use crate::model::{Answer, Case, Code, Cursor, Error, Job, JobStatus, Page};
+use crate::schema::did_you_mean;
 
 onefold_macros::module! {
     /// Your jobs: calls that are stored, and run in the background.
@@ -103,25 +103,15 @@ async fn answer(
         let message = format!("the job waits for no answer; its status is {}", json!(job.status));
         return Err(Error::refused(message).with_reason("no_question"));
     }
-    let checked = |(key, answer): (String, Value)| {
-        let answer = answer.to_string();
-        check_answer(&questions, &key, &answer).map(|()| (key, Answer::up_front(&answer)))
-    };
-    let answers: Answers = answers.into_iter().map(checked).collect::<Result<_, _>>()?;
-    shown(&dispatcher.answer_job(&job, &answers).await?, call.surface())
-}
-
-/// The handler would refuse a wrong answer too, but that would fail the job.
-fn check_answer(questions: &[Question], key: &str, answer: &str) -> Result<(), Error> {
-    let Some(question) = questions.iter().find(|question| question.key == key) else {
-        let hint = did_you_mean(key, questions.iter().map(|question| question.key.as_str()));
-        return Err(Error::invalid_input(format!("the job has no open question `{key}`{hint}")));
-    };
-    let validator = Validator::new(&Exact::from_standalone(question.schema.clone())).map_err(Error::internal)?;
-    match validator.problems(&Json::parse(answer.as_bytes(), MAX_DEPTH)?).first() {
-        Some(problem) if answer != "null" => Err(Error::invalid_input(format!("the answer to `{key}`: {problem}"))),
-        _ => Ok(()),
+    let keys = || questions.iter().map(|question| question.key.as_str());
+    if let Some(stray) = answers.keys().find(|stray| keys().all(|key| key != *stray)) {
+        return Err(Error::invalid_input(format!(
+            "the job has no open question `{stray}`{}",
+            did_you_mean(stray, keys())
+        )));
     }
+    let answers = answers.into_iter().map(|(key, answer)| (key, Answer::up_front(&answer.to_string()))).collect();
+    shown(&dispatcher.answer_job(&job, &answers).await?, call.surface())
 }
 
 fn dispatcher_of(call: &Call) -> Result<&Dispatcher, Error> {

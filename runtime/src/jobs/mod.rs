@@ -6,4 +6,4 @@ mod start;
 mod upkeep;
 mod worker;
 
-pub(crate) use start::{Workers, run_if_unattended, start};
+pub(crate) use start::{Workers, run_if_unattended, start, tidy};

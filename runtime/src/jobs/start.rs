@@ -47,10 +47,8 @@ pub fn start(dispatcher: &Arc<Dispatcher>) -> Option<Workers> {
             Ok(store) => store,
             Err(error) => return log_failure(&error, "", "starting the worker"),
         };
-        // A capability that this process has and does not serve is not gone, so its heartbeat names them all.
-        let known: Vec<_> = owned.invokable.jobs().cloned().collect();
         tokio::select! {
-            _name = work(&owned, store, assignment, &known, &owned.stopping) => {}
+            _name = work(&owned, store, assignment, &owned.stopping) => {}
             () = upkeep::keep_sweeping(store) => {}
         }
     });
@@ -67,15 +65,24 @@ pub async fn run_if_unattended(
     stop: &CancellationToken,
 ) {
     let Some(store) = dispatcher.store.if_open().filter(|_| dispatcher.settings.workers > 0) else { return };
-    if store.is_attended(entry.id(), 2 * store.heartbeat()).await == Ok(true)
+    if store.is_attended(entry.id(), Duration::ZERO).await == Ok(true)
         && stop.run_until_cancelled(tokio::time::sleep(HEAD_START)).await.is_none()
     {
         return;
     }
     let (entries, slots) = (vec![entry.clone()], Arc::new(Semaphore::new(1)));
-    let assignment = Assignment { entries: entries.clone(), only: Some(id.into()), slots, observer };
-    let name = work(dispatcher, store, assignment, &entries, stop).await;
+    let assignment = Assignment { entries, only: Some(id.into()), slots, observer };
+    let name = work(dispatcher, store, assignment, stop).await;
     let _swept_later = store.leave(&name).await;
+}
+
+/// Does once what a server does all the time, so that an app that never runs one stays in order too. A failure is left
+/// for the call that follows to report.
+pub async fn tidy(dispatcher: &Dispatcher) {
+    if let Ok(store) = dispatcher.store.get().await {
+        let entries = Vec::from_iter(dispatcher.invokable.jobs().cloned());
+        let _left_for_later = (upkeep::end_orphans(store, &entries, None).await, store.sweep().await);
+    }
 }
 
 /// Returns the name under which it has worked.
@@ -83,10 +90,10 @@ async fn work(
     dispatcher: &Arc<Dispatcher>,
     store: &Arc<Store>,
     assignment: Assignment,
-    known: &[Arc<Entry>],
+
     stop: &CancellationToken,
 ) -> String {
-    let name = Ulid::generate().to_string();
+    let (name, known) = (Ulid::generate().to_string(), &Vec::from_iter(dispatcher.invokable.jobs().cloned()));
     // The queue gives entries only to a worker that it knows.
     if stop.run_until_cancelled(upkeep::beat(store, &name, known)).await.is_none() {
         return name;

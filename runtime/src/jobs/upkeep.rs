@@ -27,7 +27,7 @@ pub async fn beat(store: &Store, worker: &str, entries: &[Arc<Entry>]) {
     }
 }
 
-/// It never returns.
+/// `entries` are all the jobs that this process has, even those that it does not run. It never returns.
 pub async fn keep_beating(store: &Store, worker: &str, entries: &[Arc<Entry>], lease: Duration) {
     let (mut connected_at, mut patience) = (Instant::now(), Duration::ZERO);
     loop {
@@ -48,7 +48,7 @@ pub async fn keep_beating(store: &Store, worker: &str, entries: &[Arc<Entry>], l
     }
 }
 
-async fn end_orphans(store: &Store, entries: &[Arc<Entry>], until_gone: Option<Duration>) -> Result<(), Error> {
+pub async fn end_orphans(store: &Store, entries: &[Arc<Entry>], until_gone: Option<Duration>) -> Result<(), Error> {
     for entry in entries {
         for (job_id, failure) in store.reclaim(entry).await? {
             match failure {

@@ -98,6 +98,9 @@ impl<'a> Worker<'a> {
                 }
             }
         }
+        if self.is_in_doubt {
+            let _left_to_the_lease = self.round(false).await;
+        }
     }
 
     fn is_busy(&self) -> bool {

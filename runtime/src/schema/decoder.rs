@@ -28,6 +28,11 @@ impl Decoder {
         Ok(Self { schema, rules, parameters: parameters.iter().copied().zip(takes).collect() })
     }
 
+    /// A decoder that has only a schema, and no Rust types.
+    pub fn of_schema(schema: Exact) -> Result<Self, String> {
+        Ok(Self { rules: Rules::compile(&schema)?, schema, parameters: Vec::new() })
+    }
+
     /// Whether the parameter named `input` is not an object. If so, it is an ordinary field.
     pub fn has_field_named_input(&self) -> bool {
         self.parameters.iter().any(|(_, takes)| *takes == Takes::Member("input"))

@@ -92,7 +92,9 @@ impl Database {
             Self::Postgres { pool, lease } => {
                 // A process that is paused in a transaction must not hold its locks for longer than its lease.
                 let limit = lease.as_millis().min(i32::MAX as u128);
-                let begin = format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = {limit}");
+                let begin = format!(
+                    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {limit}"
+                );
                 Connection::Postgres(Borrowed::Writing(bounded(pool.begin_with(AssertSqlSafe(begin))).await?))
             }
         })

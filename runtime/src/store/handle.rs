@@ -8,12 +8,13 @@ use tokio::sync::{Notify, OnceCell, watch};
 
 use super::connection::{Connection, Database};
 use super::formats::digest;
-use super::open;
 use super::queue::{self, Queue};
+use super::{open, schema};
 use crate::model::{Caller, Error, Settings};
 
 pub struct Store {
     pub(super) database: Database,
+    id: String,
     /// Several apps can share a database, and never see each other's jobs.
     pub(super) app: String,
     pub(super) settings: Settings,
@@ -44,7 +45,16 @@ impl LazyStore {
             let database = open::database(&self.app, &self.settings).await?;
             let (app, settings) = (self.app.clone(), self.settings.clone());
             let (work, changed, followed, room) = Default::default();
-            Ok(Arc::new(Store { database, app, settings, work, changed, followed, room }))
+            Ok(Arc::new(Store {
+                id: schema::id_of(&database).await?,
+                database,
+                app,
+                settings,
+                work,
+                changed,
+                followed,
+                room,
+            }))
         };
         self.store.get_or_try_init(|| Box::pin(open)).await
     }
@@ -56,7 +66,7 @@ impl LazyStore {
 
 impl Store {
     pub(super) fn queue(&self, capability: &str) -> Queue {
-        Queue::of(&self.app, capability)
+        Queue::of(&self.id, &self.app, capability)
     }
 
     pub(super) fn owner(&self, caller: &Caller) -> String {
@@ -68,7 +78,7 @@ impl Store {
         db.commit().await.inspect(|()| self.changed.notify_one())
     }
 
-    /// How often a process says that it is alive. It is often enough even if another process has a shorter lease.
+    /// How often a process renews its lease, and looks for dead workers.
     pub fn heartbeat(&self) -> Duration {
         (self.settings.job_lease / 4).min(Duration::from_secs(5))
     }

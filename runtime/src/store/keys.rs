@@ -33,9 +33,16 @@ pub(super) struct FirstCall {
 
 impl Store {
     /// `input` is in its normal form.
-    pub fn key(&self, caller: &Caller, capability: &Capability, key: &str, input: &str, lifetime: Duration) -> Key {
+    pub fn key(
+        &self,
+        caller: &Caller,
+        capability: &Capability,
+        [app_key, key]: [&str; 2],
+        input: &str,
+        lifetime: Duration,
+    ) -> Key {
         Key {
-            id: digest(&[&self.owner(caller), capability.id(), key]),
+            id: digest(&[&self.owner(caller), capability.id(), app_key, key]),
             input: digest(&[input]),
             lifetime,
             holder: Ulid::generate().to_string(),

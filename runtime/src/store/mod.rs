@@ -1,8 +1,8 @@
 //! The jobs store: a SQLite file or a PostgreSQL database, with the jobs and the idempotency keys.
 //!
 //! apalis keeps the queue. Its entry for a job holds the call, and exists only while the job is queued or running. A
-//! row in `onefold_jobs` holds what callers see. Each change writes both in one transaction. **A transaction locks the
-//! entry before the row**, so two of them cannot deadlock.
+//! row in `onefold_jobs` holds what callers see. Each change writes both in one transaction. To avoid deadlocks,
+//! **a transaction that locks both locks the entry first.**
 
 mod connection;
 mod follow;

@@ -21,6 +21,9 @@ const MAX_WAIT: Duration = Duration::from_secs(5);
 pub async fn database(app: &str, settings: &Settings) -> Result<Database, Error> {
     match settings.jobs_url.as_deref().map(|url| url.split_once("://")) {
         None => sqlite(&default_path(app)?).await,
+        Some(Some(("sqlite", path))) if path.contains('?') => {
+            Err(Error::invalid_input("`--jobs-url` takes no options for SQLite; remove the part from `?` on"))
+        }
         Some(Some(("sqlite", path))) if !matches!(path, "" | ":memory:") => sqlite(Path::new(path)).await,
         Some(Some(("postgres" | "postgresql", _))) => postgres(settings).await,
         // The message leaves the URL out, because it may hold a password.
@@ -49,7 +52,12 @@ async fn sqlite(path: &Path) -> Result<Database, Error> {
         .disable_statement_logging();
     let pool = |size| pool_options::<Sqlite>(size).test_before_acquire(false).connect_lazy_with(options.clone());
     let database = Database::Sqlite { writer: pool(1), readers: pool(4) };
-    let named = |error: Error| Error::new(error.code(), format!("{}: {error}", path.display()));
+    let named = |error: Error| {
+        error
+            .reason()
+            .into_iter()
+            .fold(Error::new(error.code(), format!("{}: {error}", path.display())), Error::with_reason)
+    };
     schema::update(&database).await.map(|()| database).map_err(named)
 }
 

@@ -31,8 +31,8 @@ pub struct Queue {
 pub type QueueEntry = (String, Vec<u8>);
 
 impl Queue {
-    pub fn of(app: &str, capability: &str) -> Self {
-        Self { name: format!("onefold/{app}/{capability}"), capability: capability.into() }
+    pub fn of(store: &str, app: &str, capability: &str) -> Self {
+        Self { name: format!("onefold/{store}/{app}/{capability}"), capability: capability.into() }
     }
 
     /// apalis ties a worker's name to one queue.
@@ -89,47 +89,47 @@ impl Queue {
         }
     }
 
-    /// Records that the worker is alive, and registers it if the store does not know it.
-    pub async fn keep_alive(&self, db: &mut Connection, worker: &str) -> Result<(), Error> {
+    /// Renews a worker's lease, and registers the worker if the store does not know it.
+    ///
+    /// `last_seen` gets the end of the lease, and not its start. So each worker is judged by its own `--job-lease`.
+    pub async fn keep_alive(&self, db: &mut Connection, worker: &str, lease: Duration) -> Result<(), Error> {
+        let sql = "UPDATE {workers} SET last_seen = {queue now} + $2 {seconds} WHERE id = $1";
         let context = self.context(worker);
-        match db {
-            Connection::Sqlite(it) => {
-                let config = sqlite::Config::default().queue(&self.name);
-                match bounded(sqlite::queries::keep_alive(it.get(), &config, &context)).await {
-                    Ok(()) => Ok(()),
-                    Err(_) => bounded(sqlite::queries::register_worker(it.get(), &config, &context, "onefold")).await,
+        while db.execute(sql, params![context.name(), whole_seconds(lease)]).await? == 0 {
+            match db {
+                Connection::Sqlite(it) => {
+                    let config = sqlite::Config::default().queue(&self.name);
+                    bounded(sqlite::queries::register_worker(it.get(), &config, &context, "onefold")).await?;
                 }
+                #[cfg(feature = "jobs-postgres")]
+                Connection::Postgres(it) => {
+                    bounded(postgres::queries::register_worker(
+                        it.get(),
+                        &self.name,
+                        &context,
+                        &Default::default(),
+                        "onefold",
+                    ))
+                    .await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts back the entries of the workers whose leases have ended, and counts them.
+    pub async fn reclaim(&self, db: &mut Connection) -> Result<u64, Error> {
+        match db {
+            // SQLite's times are rounded down to seconds, so a lease may last up to one more.
+            Connection::Sqlite(it) => {
+                bounded(sqlite::queries::reenqueue_orphaned(it.get(), 1, &self.name, &WorkerFilter::None)).await
             }
             #[cfg(feature = "jobs-postgres")]
-            Connection::Postgres(it) => {
-                if bounded(postgres::queries::keep_alive(it.get(), &self.name, &context)).await.is_ok() {
-                    return Ok(());
-                }
-                // Registering takes a time from this machine's clock, which the second call replaces.
-                let (db, never) = (it.get(), Default::default());
-                bounded(postgres::queries::register_worker(db, &self.name, &context, &never, "onefold")).await?;
-                bounded(postgres::queries::keep_alive(db, &self.name, &context)).await
-            }
+            Connection::Postgres(it) => bounded(postgres::queries::reenqueue_orphaned(it.get(), &self.name, 0)).await,
         }
     }
 
-    /// Puts back the entries of the workers that have been silent for `lease`, and counts them.
-    pub async fn reclaim(&self, db: &mut Connection, lease: Duration) -> Result<u64, Error> {
-        let seconds = whole_seconds(lease);
-        match db {
-            // SQLite's times are rounded down to seconds, so two of them can be nearer than they look.
-            Connection::Sqlite(it) => {
-                bounded(sqlite::queries::reenqueue_orphaned(it.get(), seconds + 1, &self.name, &WorkerFilter::None))
-                    .await
-            }
-            #[cfg(feature = "jobs-postgres")]
-            Connection::Postgres(it) => {
-                bounded(postgres::queries::reenqueue_orphaned(it.get(), &self.name, seconds as u64)).await
-            }
-        }
-    }
-
-    /// Whether a process that has this capability was alive within `time`.
+    /// Whether a process that has this capability has held a lease within `time`.
     pub async fn is_attended(&self, db: &mut Connection, time: Duration) -> Result<bool, Error> {
         let sql = "SELECT count(*) FROM {workers} WHERE worker_type = $1 AND last_seen >= {queue now} - $2 {seconds}";
         Ok(db.number(sql, params![&self.name, whole_seconds(time)]).await? > 0)

@@ -11,12 +11,16 @@ use super::formats::{json, parse};
 use super::keys::{FirstCall, used_before_a_change};
 use super::runs::{cancelled, finish};
 use super::{Key, Store, StoredCall, StoredJob};
-use crate::model::{Answers, Caller, Error, JobStatus, Question};
+use crate::model::{Answer, Answers, Caller, Error, JobStatus, JsonAnswer, MAX_DEPTH, Question};
+use crate::schema::{Decoder, Exact, RawInput};
 
 /// After a count of the queue, a process uses this share of the free room without counting again. So this many
 /// processes can fill the queue together, and never overfill it.
 const ROOM_SHARES: i64 = 32;
 const MAX_COUNT_AGE: Duration = Duration::from_secs(1);
+
+/// This part of the queue is not for a caller that has half of it, so that one caller cannot shut out the others.
+const RESERVED_SHARE: i64 = 32;
 
 impl Store {
     /// Stores a job. If its key has started one already, returns that one instead.
@@ -37,7 +41,7 @@ impl Store {
             drop(db);
             return self.resume(first, &call.answers).await;
         }
-        self.check_room(&mut db).await?;
+        self.check_room(&mut db, caller).await?;
         let sql =
             "INSERT INTO onefold_jobs (id, app, capability, owner, status, created_at, updated_at, due_at, retention)
             VALUES ($1, $2, $3, $4, 'queued', {now}, {now}, {now}, $5) RETURNING created_at";
@@ -78,7 +82,7 @@ impl Store {
         }
     }
 
-    async fn check_room(&self, db: &mut Connection) -> Result<(), Error> {
+    async fn check_room(&self, db: &mut Connection, caller: &Caller) -> Result<(), Error> {
         let room = || self.room.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((free @ 1.., counted_at)) = &mut *room()
             && counted_at.elapsed() < MAX_COUNT_AGE
@@ -87,12 +91,13 @@ impl Store {
             return Ok(());
         }
         db.lock(&self.app).await?;
-        let sql = "SELECT count(*) FROM onefold_jobs
+        let sql = "SELECT count(*), count(*) FILTER (WHERE owner = $2) FROM onefold_jobs
             WHERE app = $1 AND status IN ('queued', 'input_required') AND expires_at IS NULL";
-        let limit = self.settings.max_queued_jobs;
-        let free = limit as i64 - db.number(sql, params![&self.app]).await?;
-        *room() = Some((free / ROOM_SHARES, Instant::now()));
-        if free > 0 {
+        let (all, own): (i64, i64) = db.row(sql, params![&self.app, &self.owner(caller)]).await?.unwrap_or_default();
+        let limit = self.settings.max_queued_jobs as i64;
+        let (free, reserve) = (limit - all, limit / RESERVED_SHARE);
+        *room() = Some(((free - reserve) / ROOM_SHARES, Instant::now()));
+        if free > reserve || (free > 0 && (caller.is_trusted() || own < limit / 2)) {
             return Ok(());
         }
         Err(Error::unavailable(format!("the queue is full (`--max-queued-jobs` is {limit}); try again later"))
@@ -108,8 +113,10 @@ impl Store {
         if let Some((capability, questions, call)) = db.row::<(String, String, String)>(sql, params![id]).await? {
             let (mut call, mut open): (StoredCall, Vec<Question>) =
                 (parse(call.as_bytes())?, parse(questions.as_bytes())?);
-            let answered = open.extract_if(.., |question| answers.contains_key(&question.key));
-            call.answers.extend(answered.map(|question| (question.key.clone(), answers[&question.key].clone())));
+            for question in open.extract_if(.., |question| answers.contains_key(&question.key)) {
+                check_answer(&question, &answers[&question.key])?;
+                call.answers.insert(question.key.clone(), answers[&question.key].clone());
+            }
             match open.is_empty() {
                 true => self.requeue(&mut db, id, &capability, &call, Duration::ZERO).await?,
                 false => self.park(&mut db, id, &call, &open).await?,
@@ -139,4 +146,12 @@ impl Store {
             db.execute("DELETE FROM onefold_jobs WHERE id = $1 AND status = 'input_required'", params![id]).await?;
         self.publish(db).await.map(|()| count > 0)
     }
+}
+
+/// The handler would refuse a wrong answer too, but that would fail the job.
+fn check_answer(Question { key, schema, .. }: &Question, answer: &JsonAnswer) -> Result<(), Error> {
+    let Answer::Accepted(json) = answer else { return Ok(()) };
+    let decoder = Decoder::of_schema(Exact::from_standalone(schema.clone())).map_err(Error::internal)?;
+    let decoded = decoder.decode(&RawInput::Lenient(json.to_string().into()), MAX_DEPTH);
+    decoded.map(drop).map_err(|cause| Error::invalid_input(format!("the answer to `{key}`: {cause}")))
 }

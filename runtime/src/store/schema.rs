@@ -1,6 +1,7 @@
 //! Creates the tables, and upgrades those of an earlier release.
 
 use sqlx::migrate::Migrator;
+use ulid::Ulid;
 
 use super::connection::{Connection, Database, params, unavailable};
 use crate::model::Error;
@@ -8,6 +9,12 @@ use crate::model::Error;
 /// The statements that lead to each version. A released one never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("version_1.sql")];
 const VERSION: i64 = MIGRATIONS.len() as i64;
+
+/// Returns the store's id, which keeps its queues apart from those of a store in another schema of the database.
+pub async fn id_of(database: &Database) -> Result<String, Error> {
+    let id = database.read().await?.texts("SELECT id FROM onefold_schema", &[]).await?.pop();
+    id.ok_or_else(|| unavailable("`onefold_schema` is empty"))
+}
 
 /// A store that is up to date is only read, so the app's role then needs no right to create tables.
 pub async fn update(database: &Database) -> Result<(), Error> {
@@ -34,10 +41,10 @@ pub async fn update(database: &Database) -> Result<(), Error> {
             db.execute(statement, &[]).await?;
         }
     }
-    let create = "CREATE TABLE IF NOT EXISTS onefold_schema (version BIGINT NOT NULL, queue_version BIGINT NOT NULL)";
-    db.execute(create, &[]).await?;
-    db.execute("DELETE FROM onefold_schema", &[]).await?;
-    db.execute("INSERT INTO onefold_schema VALUES ($1, $2)", params![VERSION, queue_version]).await?;
+    if version == 0 {
+        db.execute("INSERT INTO onefold_schema VALUES ($1, 0, 0)", params![&Ulid::generate().to_string()]).await?;
+    }
+    db.execute("UPDATE onefold_schema SET version = $1, queue_version = $2", params![VERSION, queue_version]).await?;
     db.commit().await
 }
 
@@ -55,7 +62,7 @@ async fn versions(db: &mut Connection) -> Result<(i64, i64), Error> {
         Connection::Sqlite(_) => "SELECT count(*) FROM sqlite_master WHERE name = 'onefold_schema'",
         #[cfg(feature = "jobs-postgres")]
         Connection::Postgres(_) => {
-            "SELECT count(*) FROM pg_tables WHERE tablename = 'onefold_schema' AND schemaname = ANY(current_schemas(false))"
+            "SELECT count(*) FROM pg_tables WHERE tablename = 'onefold_schema' AND schemaname = current_schema()"
         }
     };
     if db.number(count_tables, &[]).await? == 0 {

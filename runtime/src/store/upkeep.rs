@@ -19,19 +19,19 @@ impl Store {
     pub async fn beat(&self, worker: &str, capabilities: &[String]) -> Result<(), Error> {
         let mut db = self.database.write().await?;
         for capability in capabilities {
-            self.queue(capability).keep_alive(&mut db, worker).await?;
+            self.queue(capability).keep_alive(&mut db, worker, self.settings.job_lease).await?;
         }
         db.commit().await
     }
 
-    /// Removes the heartbeats of a process that holds no job.
+    /// Removes the leases of a process that holds no job.
     pub async fn leave(&self, worker: &str) -> Result<(), Error> {
         let mut db = self.database.write().await?;
         db.execute("DELETE FROM {workers} WHERE id LIKE $1 || '/%'", params![worker]).await?;
         db.commit().await
     }
 
-    /// Whether a process that has the capability was alive within `time`.
+    /// Whether a process that has the capability has held a lease within `time`.
     pub async fn is_attended(&self, capability: &str, time: Duration) -> Result<bool, Error> {
         self.queue(capability).is_attended(&mut self.database.read().await?, time).await
     }
@@ -41,7 +41,7 @@ impl Store {
     /// apalis would deliver every one of them again. Its entries never get that far, because this is one transaction.
     pub async fn reclaim(&self, capability: &Capability) -> Result<Vec<(String, Option<Error>)>, Error> {
         let (mut db, mut reclaimed) = (self.database.write().await?, Vec::new());
-        if self.queue(capability.id()).reclaim(&mut db, self.settings.job_lease).await? == 0 {
+        if self.queue(capability.id()).reclaim(&mut db).await? == 0 {
             return db.commit().await.map(|()| reclaimed);
         }
         let sql = "UPDATE onefold_jobs SET interruptions = interruptions + 1

@@ -1,3 +1,11 @@
+-- It has one row. Every release reads `version` first.
+CREATE TABLE onefold_schema (
+    id TEXT NOT NULL,
+    version BIGINT NOT NULL,
+    -- The last of apalis's migrations that has run.
+    queue_version BIGINT NOT NULL
+);
+
 CREATE TABLE onefold_jobs (
     -- Also the id of the job's entry in the queue.
     id TEXT PRIMARY KEY,

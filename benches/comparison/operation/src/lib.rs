@@ -13,7 +13,7 @@ pub struct Query {
 }
 
 /// What was found.
-#[derive(Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 pub struct Record {
     name: String,
     labels: String,

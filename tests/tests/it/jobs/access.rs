@@ -99,3 +99,12 @@ fn a_read_only_server_neither_runs_nor_changes_a_command() {
     assert_eq!(task_request(&server, &[], "tasks/cancel", json!({ "taskId": id }))["error"]["code"], 403);
     assert_eq!(super::job(&server, &id)["status"], "queued");
 }
+
+#[test]
+fn one_caller_cannot_take_the_whole_queue() {
+    let site = Deployment::new();
+    let server = secured(&site, "--workers 0 --max-queued-jobs 64");
+    let accepted =
+        |token| (0..).take_while(|_| send(&server, token, "POST /once", r#"{"label":"a"}"#).status == 202).count();
+    assert_eq!(["bob", "ada"].map(accepted), [62, 2]);
+}

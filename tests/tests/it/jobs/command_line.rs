@@ -3,7 +3,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::{Deployment, complaint, printed};
-use crate::process::{signal, test_app};
+use crate::process::{eventually, signal, test_app};
 
 fn json_of(site: &Deployment, line: &str) -> Value {
     printed(site.run(&format!("{line} --json"))).parse().unwrap()
@@ -67,6 +67,7 @@ fn a_store_that_cannot_be_used_is_named_without_its_password() {
         ("sqlite://:memory:".into(), "must be `sqlite://PATH` or"),
         (format!("postgres://a:hunter2@{closed_port}/c"), "refused"),
         ("postgres://a:hunter2@127.0.0.1:port/c".into(), "is not valid"),
+        (format!("sqlite://{folder}/a?mode=rwc"), "takes no options"),
         (format!("sqlite://{folder}"), "directory"),
         (format!("sqlite://{folder}/text"), "not a database"),
     ] {
@@ -83,4 +84,25 @@ fn only_an_app_with_a_job_has_a_worker() {
     assert!(help("durable").contains("worker") && !help("greet").contains("worker"));
     let (code, said) = complaint(test_app("greet").arg("worker").output().unwrap());
     assert!(code == 2 && said.contains("needs a capability that is a `job`"), "{said}");
+}
+
+#[test]
+fn a_long_subcommand_with_a_short_lease_harms_no_other_job() {
+    let site = Deployment::new();
+    let _worker = site.worker("--id t.once --workers 1");
+    let ids = ["once running --gated", "wipe"].map(|line| printed(site.run(&format!("{line} --detach"))));
+    site.sees("start running");
+    printed(site.run("again slow --millis 3000 --job-lease 1s"));
+    assert_eq!(ids.map(|id| json_of(&site, &format!("jobs get {id}"))["status"].take()), ["running", "queued"]);
+}
+
+#[test]
+fn without_a_server_no_job_is_taken_for_gone_and_a_killed_one_ends() {
+    let site = Deployment::new();
+    let queued = printed(site.run("wipe --detach"));
+    let mut child = site.command("once killed --gated --job-lease 1s").spawn().unwrap();
+    site.sees("start killed");
+    assert_eq!(json_of(&site, &format!("jobs get {queued} --wait 12s"))["status"], "queued", "ten leases have passed");
+    child.kill().and_then(|()| child.wait()).unwrap();
+    eventually("it has failed", || json_of(&site, "jobs list")["items"][0]["error"]["reason"] == "outcome_unknown");
 }

@@ -74,6 +74,8 @@ fn a_retry_gets_the_status_and_the_headers_and_a_call_without_a_key_runs() {
     let [first, second] = [0, 1].map(|_| send(&server, "/charge", "k", &input));
     assert_eq!((second.status, second.header("x-receipt")), (201, first.header("x-request-id")));
     assert_eq!(server.post("/charge", input.clone()).json()["starts"], 2);
+    let other_tenant = [("idempotency-key", "k"), ("x-tenant", "b")];
+    assert_eq!(server.send("POST /charge", &other_tenant, input.to_string()).json()["starts"], 3);
     for key in ["", "a\tb", &"k".repeat(256)] {
         assert_eq!(send(&server, "/charge", key, &input).status, 400);
     }
@@ -81,12 +83,14 @@ fn a_retry_gets_the_status_and_the_headers_and_a_call_without_a_key_runs() {
 }
 
 #[test]
-fn a_failure_is_kept_until_the_key_expires_unless_it_invites_a_retry() {
+fn a_failure_is_kept_until_the_key_expires_unless_a_retry_is_safe() {
     let site = Deployment::new();
     let server = site.server("");
     let fail = |code| send(&server, "/fail", code, &json!({ "label": code, "code": code, "times": 1 })).status;
-    assert_eq!(["unavailable"; 3].map(fail), [503, 200, 200]);
-    assert_eq!(site.count("start unavailable"), 2);
+    assert_eq!(["unavailable"; 2].map(fail), [503, 503]);
+    let safe = json!({ "label": "safe", "code": "unavailable", "times": 1 });
+    assert_eq!([0; 3].map(|_| send(&server, "/fail-safely", "k", &safe).status), [503, 200, 200]);
+    assert_eq!([site.count("start unavailable"), site.count("start safe")], [1, 2]);
     assert_eq!(["internal", "internal", "refused", "refused"].map(fail), [500, 500, 409, 409]);
     eventually("the key has expired", || fail("refused") == 200);
 }
@@ -95,7 +99,7 @@ fn a_failure_is_kept_until_the_key_expires_unless_it_invites_a_retry() {
 fn a_command_whose_caller_has_gone_is_kept_and_one_whose_server_died_is_not_run_again() {
     let site = Deployment::new();
     let [doomed, server] = [0, 1].map(|_| site.server("--job-lease 2s"));
-    let input = |label| json!({ "label": label, "gated": true, "stubborn": true });
+    let input = |label| json!({ "label": label, "gated": true });
     let retry = |label| send(&server, "/charge", label, &input(label)).json();
     for (label, first) in [("left", &server), ("died", &doomed)] {
         let _dropped =
@@ -114,7 +118,18 @@ fn a_command_whose_caller_has_gone_is_kept_and_one_whose_server_died_is_not_run_
 fn a_retry_with_the_key_brings_the_answers_to_the_same_job() {
     let site = Deployment::new();
     assert_eq!(complaint(site.run("wipe --idempotency-key k")).0, 2);
+    assert_eq!(complaint(site.run(r#"wipe --idempotency-key k --answer first={"sure":3}"#)).0, 2);
     let answers = r#"--answer first={"sure":true} --answer second={"sure":true}"#;
     assert_eq!(printed(site.run(&format!("wipe --idempotency-key k {answers}"))), "wiped");
     assert_eq!(printed(site.run("jobs list --json")).matches("t.wipe").count(), 1);
+}
+
+#[test]
+fn the_deadline_still_signals_a_keyed_command_whose_caller_has_gone() {
+    let site = Deployment::new();
+    let server = site.server("--timeout 2s");
+    let connection = begin_with(&server, "POST /charge", "idempotency-key: k", r#"{"label":"a","gated":true}"#);
+    site.sees("start a");
+    drop(connection);
+    site.sees("cancelled a");
 }

@@ -49,6 +49,8 @@ fn a_task_is_a_job_on_any_replica() {
 
     let id = start_task(&front, "t_wipe", json!({}));
     task_when(&front, &id, "status", "input_required");
+    let wrong = json!({ "taskId": id["taskId"], "inputResponses": { "first": { "action": "accept", "content": { "sure": 3 } } } });
+    assert_eq!(task_request(&front, &[], "tasks/update", wrong)["error"]["code"], -32602);
     for (key, left) in [("unknown", 2), ("second", 1), ("first", 0)] {
         let responses = json!({ key: { "action": "accept", "content": { "sure": true } } });
         task_request(&front, &[], "tasks/update", json!({ "taskId": id["taskId"], "inputResponses": responses }));

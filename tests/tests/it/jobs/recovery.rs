@@ -99,7 +99,7 @@ fn a_worker_leaves_the_jobs_that_it_lacks_until_nobody_has_them() {
     assert!(error["message"].as_str().unwrap().contains("`label`"), "{error}");
 
     assert_eq!(new.get(&format!("/jobs/{kept}?wait=12s")).json()["status"], "queued", "ten leases have passed");
-    let chosen = site.worker("--tag again");
+    let chosen = site.worker("--tag again --job-lease 1s");
     assert_eq!([&settled(&new, &kept)["status"], &job(&new, &gone)["status"]], ["succeeded", "queued"]);
     drop((old, chosen));
     let error = &settled(&new, &gone)["error"];
