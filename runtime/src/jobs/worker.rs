@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use tokio::task::{self, JoinError, JoinSet};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::run::Run;
@@ -26,6 +26,9 @@ const SYNC_INTERVAL: Duration = Duration::from_millis(100);
 
 /// How often it looks at the queue without a signal, which a retry that has become due does not give.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+/// How long it waits for the jobs that it has just started. Those that end so soon then share one round.
+const GATHER_TIME: Duration = Duration::from_millis(1);
 
 /// What a worker is to run.
 pub struct Assignment {
@@ -89,7 +92,8 @@ impl<'a> Worker<'a> {
             let result = self.round(!stop.is_cancelled()).await;
             let had_failed = std::mem::replace(&mut self.is_in_doubt, result.is_err());
             match result {
-                Ok(()) => self.wait(stop).await,
+                Ok(0) => self.wait(stop).await,
+                Ok(started) => self.gather(started).await,
                 Err(error) => {
                     if !had_failed {
                         log_failure(&error, "", "a worker's round");
@@ -122,6 +126,14 @@ impl<'a> Worker<'a> {
         }
     }
 
+    async fn gather(&mut self, count: usize) {
+        let until = Instant::now() + GATHER_TIME;
+        for _ in 0..count {
+            let Ok(Some(ended)) = timeout_at(until, self.tasks.join_next_with_id()).await else { return };
+            self.collect(ended);
+        }
+    }
+
     fn collect(&mut self, ended: Result<(task::Id, Ending), JoinError>) {
         // The dispatcher catches panics, so a task fails only if the runtime is shutting down.
         let Ok((task, ending)) = ended else { return };
@@ -131,14 +143,15 @@ impl<'a> Worker<'a> {
         }
     }
 
-    async fn round(&mut self, may_take: bool) -> Result<(), Error> {
+    /// Returns how many jobs it has started.
+    async fn round(&mut self, may_take: bool) -> Result<usize, Error> {
         self.may_find_work |= is_due(&mut self.next_poll, POLL_INTERVAL);
         let must_sync = (is_due(&mut self.next_sync, SYNC_INTERVAL) && !self.held.is_empty()) || self.is_in_doubt;
         let may_take = may_take && self.may_find_work && !self.assignment.entries.is_empty();
         let free = std::iter::from_fn(|| self.assignment.slots.clone().try_acquire_owned().ok());
         let slots: Vec<_> = free.take_while(|_| may_take).collect();
         if self.unrecorded.is_empty() && slots.is_empty() && !must_sync {
-            return Ok(());
+            return Ok(0);
         }
 
         let mut round = self.store.round(self.name).await?;
@@ -163,7 +176,8 @@ impl<'a> Worker<'a> {
         // After a failed round, the outcome may be in the store already.
         lost.iter().filter(|_| !self.is_in_doubt).for_each(|id| log_lost(id));
         self.unrecorded.clear();
-        self.may_find_work &= claimed.len() == slots.len();
+        let started = claimed.len();
+        self.may_find_work &= started == slots.len();
         for ((entry, job), slot) in claimed.into_iter().zip(slots) {
             let (id, run) = (job.id.clone(), Run::new(self.assignment.observer.clone()));
             let task =
@@ -171,7 +185,7 @@ impl<'a> Worker<'a> {
             // If it has the job already, it had lost that run without noticing.
             self.held.insert(id, HeldJob { run, task, stored_progress: None }).inspect(|lost| lost.run.cancel.cancel());
         }
-        Ok(())
+        Ok(started)
     }
 
     /// Signals the jobs that have been cancelled or lost, and stores the progress of the others.

@@ -20,7 +20,7 @@ const STATEMENT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Each placeholder that a statement may hold, with its SQL for SQLite and for PostgreSQL. Times come from the
 /// database's clock, so the clocks of the machines need not agree.
-const DIALECTS: [(&str, [&str; 2]); 7] = [
+const DIALECTS: [(&str, [&str; 2]); 8] = [
     ("{queue}", ["Jobs", "apalis.jobs"]),
     ("{workers}", ["Workers", "apalis.workers"]),
     // Onefold's tables count in milliseconds, and apalis's have their own types.
@@ -28,6 +28,7 @@ const DIALECTS: [(&str, [&str; 2]); 7] = [
     ("{queue now}", ["unixepoch()", "now()"]),
     ("{seconds}", ["", "* interval '1 second'"]),
     ("{in $1}", ["IN (SELECT value FROM json_each($1))", "= ANY($1)"]),
+    ("{elements of $2}", ["(SELECT value FROM json_each($2))", "(SELECT json_array_elements($2::json) AS value)"]),
     ("{for update}", ["", "FOR UPDATE"]),
 ];
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Notify, OnceCell, watch};
+use tokio::sync::{Notify, OnceCell, oneshot, watch};
 
 use super::connection::{Connection, Database};
 use super::formats::digest;
@@ -26,6 +26,21 @@ pub struct Store {
     pub(super) followed: Mutex<Option<HashMap<String, watch::Sender<i64>>>>,
     /// How many more jobs may be added without counting the queue, and when it was counted.
     pub(super) room: Mutex<Option<(i64, Instant)>>,
+    /// The jobs for the next shared transaction. It is `None` while no task writes them.
+    pub(super) arrivals: Mutex<Option<Arrivals>>,
+}
+
+/// Each job, and who waits for its time of creation.
+pub(super) type Arrivals = Vec<(NewJob, oneshot::Sender<Result<i64, Error>>)>;
+
+pub(super) struct NewJob {
+    pub id: String,
+    pub capability: String,
+    pub owner: String,
+    /// Whether its caller cannot be told from others, and so has no share of the queue to keep to.
+    pub is_trusted: bool,
+    pub call: String,
+    pub retention: i64,
 }
 
 /// Opens the store when it is first needed, so that a subcommand that has no use for it never touches it.
@@ -44,7 +59,7 @@ impl LazyStore {
         let open = async {
             let database = open::database(&self.app, &self.settings).await?;
             let (app, settings) = (self.app.clone(), self.settings.clone());
-            let (work, changed, followed, room) = Default::default();
+            let (work, changed, followed, room, arrivals) = Default::default();
             Ok(Arc::new(Store {
                 id: schema::id_of(&database).await?,
                 database,
@@ -54,6 +69,7 @@ impl LazyStore {
                 changed,
                 followed,
                 room,
+                arrivals,
             }))
         };
         self.store.get_or_try_init(|| Box::pin(open)).await

@@ -8,6 +8,7 @@ mod connection;
 mod follow;
 mod formats;
 mod handle;
+mod intake;
 mod keys;
 mod open;
 mod queue;

@@ -41,13 +41,16 @@ impl Queue {
     }
 
     /// `due_at` is in milliseconds, and is rounded down to a second.
-    pub async fn push(&self, db: &mut Connection, id: &str, call: String, due_at: i64) -> Result<(), Error> {
-        let id = TaskId::from_ulid(Ulid::from_string(id).map_err(unavailable)?);
-        let task = TaskBuilder::new(call.into_bytes()).task_id(id).run_at_timestamp(due_at as u64 / 1000).build();
+    pub async fn push(&self, db: &mut Connection, entries: Vec<QueueEntry>, due_at: i64) -> Result<(), Error> {
+        let task = |(id, call): QueueEntry| {
+            let id = TaskId::from_ulid(Ulid::from_string(&id).map_err(unavailable)?);
+            Ok(TaskBuilder::new(call).task_id(id).run_at_timestamp(due_at as u64 / 1000).build())
+        };
+        let tasks = entries.into_iter().map(task).collect::<Result<Vec<_>, Error>>()?;
         match db {
-            Connection::Sqlite(it) => bounded(sqlite::queries::push_tasks(it.get(), &self.name, &[task])).await,
+            Connection::Sqlite(it) => bounded(sqlite::queries::push_tasks(it.get(), &self.name, &tasks)).await,
             #[cfg(feature = "jobs-postgres")]
-            Connection::Postgres(it) => bounded(postgres::queries::push_tasks(it.get(), &self.name, vec![task])).await,
+            Connection::Postgres(it) => bounded(postgres::queries::push_tasks(it.get(), &self.name, tasks)).await,
         }
     }
 

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use serde::Serialize;
+
 use super::connection::{Connection, params};
 use super::formats::{json, parse, status_of, storable, write_outcome};
 use super::queue::QueueEntry;
@@ -73,7 +75,7 @@ impl Store {
         let due_at = mark_queued(db, id, delay).await?;
         // The queue rounds down to seconds, and a retry must not come early.
         let due_at = if delay.is_zero() { due_at } else { due_at + 999 };
-        self.queue(capability).push(db, id, json(call), due_at).await
+        self.queue(capability).push(db, vec![(id.into(), json(call).into())], due_at).await
     }
 
     /// Makes a job that has no entry in the queue wait for answers.
@@ -101,14 +103,19 @@ impl Round<'_> {
         let sql = "DELETE FROM {queue} WHERE id {in $1} AND lock_by LIKE $2 || '/%' RETURNING id";
         let held = self.db.texts(sql, params![&lost, self.worker]).await?;
         lost.retain(|id| !held.contains(id));
+        let mut finished = Vec::new();
         for Ending { id, capability, progress, next } in endings.iter().filter(|ending| !lost.contains(&ending.id)) {
             let (db, progress) = (&mut self.db, progress.as_ref());
             match next {
-                NextStep::Finish(outcome) => finish(db, id, outcome.as_ref(), progress).await?,
-                _ if is_cancelled(db, id).await? => finish(db, id, Err(&cancelled()), progress).await?,
+                NextStep::Finish(outcome) => finished.push(Finished::new(id, outcome.as_ref(), progress)),
+                _ if is_cancelled(db, id).await? => finished.push(Finished::new(id, Err(&cancelled()), progress)),
                 NextStep::Ask(call, questions) => self.store.park(db, id, call, questions).await?,
                 NextStep::Retry(call, delay) => self.store.requeue(db, id, capability, call, *delay).await?,
             }
+        }
+        // Large outcomes go one by one, so that no statement outgrows what the database takes.
+        for together in finished.chunk_by(|a, b| a.outcome.len().max(b.outcome.len()) < 64 << 10) {
+            finish_all(&mut self.db, together).await?;
         }
         Ok(lost)
     }
@@ -202,23 +209,39 @@ async fn mark_queued(db: &mut Connection, id: &str, delay: Duration) -> Result<i
 /// Ends a job that no worker runs, and that may have an entry in the queue.
 pub(super) async fn abort(db: &mut Connection, id: &str, error: &Error) -> Result<(), Error> {
     drop_entry(db, id).await?;
-    finish(db, id, Err(error), None).await
+    fail(db, id, error).await
 }
 
 async fn drop_entry(db: &mut Connection, id: &str) -> Result<(), Error> {
     db.execute("DELETE FROM {queue} WHERE id = $1", params![id]).await.map(drop)
 }
 
-/// Gives a job its final status, unless it has one.
-pub(super) async fn finish(
-    db: &mut Connection,
-    id: &str,
-    outcome: Result<&Reply, &Error>,
-    progress: Option<&JobProgress>,
-) -> Result<(), Error> {
-    let sql = "UPDATE onefold_jobs SET status = $2, outcome = $3, progress = coalesce($4, progress), worker = NULL,
-        questions = NULL, parked_call = NULL, updated_at = {now}, expires_at = {now} + retention, revision = revision + 1
-        WHERE id = $1 AND outcome IS NULL";
-    let progress = progress.map(json);
-    db.execute(sql, params![id, status_of(outcome), &write_outcome(outcome), progress.as_deref()]).await.map(drop)
+/// Ends a job that has no entry in the queue, with an error.
+pub(super) async fn fail(db: &mut Connection, id: &str, error: &Error) -> Result<(), Error> {
+    finish_all(db, &[Finished::new(id, Err(error), None)]).await
+}
+
+/// The columns of a job that has ended.
+#[derive(Serialize)]
+struct Finished<'a> {
+    id: &'a str,
+    status: &'static str,
+    outcome: String,
+    progress: Option<String>,
+}
+
+impl<'a> Finished<'a> {
+    fn new(id: &'a str, outcome: Result<&Reply, &Error>, progress: Option<&JobProgress>) -> Self {
+        Self { id, status: status_of(outcome), outcome: write_outcome(outcome), progress: progress.map(json) }
+    }
+}
+
+/// A job that has a final status already keeps it.
+async fn finish_all(db: &mut Connection, jobs: &[Finished<'_>]) -> Result<(), Error> {
+    let sql = "UPDATE onefold_jobs SET status = value ->> 'status', outcome = value ->> 'outcome',
+            progress = coalesce(value ->> 'progress', progress), worker = NULL, questions = NULL, parked_call = NULL,
+            updated_at = {now}, expires_at = {now} + retention, revision = revision + 1
+        FROM {elements of $2} AS ended WHERE id {in $1} AND id = value ->> 'id' AND outcome IS NULL";
+    let ids = Vec::from_iter(jobs.iter().map(|job| job.id.to_owned()));
+    db.execute(sql, params![&ids, &json(&jobs)]).await.map(drop)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Store;
 use super::connection::params;
 use super::formats::outcome_unknown;
-use super::runs::{abort, finish, queue_unless_cancelled};
+use super::runs::{abort, fail, queue_unless_cancelled};
 use crate::model::{Capability, Error};
 
 /// A job that has seen this many workers die probably kills them.
@@ -107,7 +107,7 @@ impl Store {
         let unanswered =
             Error::input_required("the job's questions were not answered in time").with_reason("unanswered");
         for id in db.texts(sql, params![&self.app, BATCH]).await? {
-            finish(&mut db, &id, Err(&unanswered), None).await?;
+            fail(&mut db, &id, &unanswered).await?;
         }
         let sql = "DELETE FROM {workers} AS worker WHERE storage_name = 'onefold'
             AND last_seen < {queue now} - 86400 {seconds} AND NOT EXISTS (SELECT 1 FROM {queue} WHERE lock_by = worker.id)";
