@@ -272,7 +272,7 @@ impl App {
     /// Adds a value to every cache key. By default, the key is the capability, the input and the caller.
     ///
     /// This is required if a cached handler takes `&Call` or per-call state, because its result can then depend on more
-    /// than the default key.
+    /// than the default key. The value also tells apart calls that have the same idempotency key.
     pub fn cache_key(mut self, key: impl Fn(&Call) -> String + Send + Sync + 'static) -> Self {
         self.hooks.cache_key = Some(Arc::new(key));
         self

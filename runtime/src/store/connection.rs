@@ -18,6 +18,11 @@ pub const STORE_UNAVAILABLE: &str = "store_unavailable";
 /// A database that has vanished from the network sends no error, so each statement has a time limit.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(20);
 
+/// A queue's size changes faster than PostgreSQL's statistics, and apalis's fetch hides its limit from the planner.
+/// Without these settings, each fetch from a long queue would read all of it.
+#[cfg(feature = "jobs-postgres")]
+const BY_INDEX: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off";
+
 /// Each placeholder that a statement may hold, with its SQL for SQLite and for PostgreSQL. Times come from the
 /// database's clock, so the clocks of the machines need not agree.
 const DIALECTS: [(&str, [&str; 2]); 8] = [
@@ -94,7 +99,7 @@ impl Database {
                 // A process that is paused in a transaction must not hold its locks for longer than its lease.
                 let limit = lease.as_millis().min(i32::MAX as u128);
                 let begin = format!(
-                    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {limit}"
+                    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {limit}; {BY_INDEX}"
                 );
                 Connection::Postgres(Borrowed::Writing(bounded(pool.begin_with(AssertSqlSafe(begin))).await?))
             }

@@ -9,7 +9,10 @@ const SURFACES: [Surface; 4] = [Surface::Direct, Surface::Http, Surface::Mcp, Su
 fn check_and_bench_run_jobs_to_their_end_in_a_store_of_their_own() {
     let site = Deployment::on_sqlite();
     let report = printed(site.run("check"));
-    assert!(report.ends_with("failures: 0, warnings: 0") && report.replace(' ', "").contains("t.once8runs"), "{report}");
+    assert!(
+        report.ends_with("failures: 0, warnings: 0") && report.replace(' ', "").contains("t.once8runs"),
+        "{report}"
+    );
     assert!(printed(site.run("bench matrix")).contains("t.again"));
     assert_eq!(site.folder.path().read_dir().unwrap().count(), 0);
 }
