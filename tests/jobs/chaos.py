@@ -151,7 +151,9 @@ def survives_kills() -> None:
         assert label.startswith("again") or starts <= 1, f"{label} has run {starts} times"
         tally[f"{job['capability']} {job['status']}{', run again' if starts > 1 else ''}"] += 1
     print(dict(events), dict(tally), sep="\n")
-    assert len(events) == 4 and tally["t.once failed"] and tally["t.again succeeded, run again"], "too little went wrong"
+    assert len(events) == 4 and tally["t.once failed"] and tally["t.again succeeded, run again"], (
+        "too little went wrong"
+    )
 
 
 def survives_a_full_disk() -> None:

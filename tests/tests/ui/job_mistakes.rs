@@ -12,9 +12,4 @@ fn resource() {}
 #[capability(http = "GET /b", idempotency = "24h")]
 fn query() {}
 
-#[capability(job(precheck = takes_nothing))]
-fn checked() {}
-
-fn takes_nothing() {}
-
 fn main() {}

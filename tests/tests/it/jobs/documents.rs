@@ -13,7 +13,9 @@ fn check_and_bench_run_jobs_to_their_end_in_a_store_of_their_own() {
         report.ends_with("failures: 0, warnings: 0") && report.replace(' ', "").contains("t.once8runs"),
         "{report}"
     );
-    assert!(printed(site.run("bench matrix")).contains("t.again"));
+    let matrix = printed(site.run("bench --list"));
+    assert!(matrix.replace(' ', "").contains("t.againhttpcovered"), "{matrix}");
+    assert!(printed(site.run("bench t.largest/http")).contains("t.largest/http/default"));
     assert_eq!(site.folder.path().read_dir().unwrap().count(), 0);
 }
 
