@@ -8,7 +8,8 @@
         feature = "cli",
         feature = "docs",
         feature = "bench",
-        feature = "jobs"
+        feature = "jobs",
+        feature = "remote"
     )),
     allow(dead_code, unused_imports)
 )]
@@ -33,6 +34,9 @@ mod mcp;
 #[cfg(feature = "http")]
 mod routes;
 
+#[cfg(any(feature = "mcp", feature = "http", feature = "remote"))]
+mod remote;
+
 #[cfg(feature = "jobs")]
 mod jobs;
 
@@ -40,11 +44,16 @@ mod jobs;
 mod contract;
 #[cfg(feature = "http")]
 mod openapi;
+#[cfg(feature = "http")]
+mod packages;
 #[cfg(feature = "docs")]
 mod reference;
 
 mod dispatch;
+#[cfg(any(feature = "docs", feature = "http"))]
+mod generated;
 mod targets;
+mod text;
 
 #[cfg(feature = "jobs")]
 mod store;
@@ -69,6 +78,8 @@ pub use model::{
     LogFormat, Messages, Page, Patch, Rate, Settings, Stability, Surface, Upload,
 };
 pub use registry::Capabilities;
+#[cfg(feature = "remote")]
+pub use remote::{Remote, RemoteCall, RemoteItems};
 
 #[cfg(feature = "http")]
 pub use axum;

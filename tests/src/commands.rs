@@ -117,7 +117,7 @@ fn echo(value: Value) -> Value {
 }
 
 /// Give text back.
-#[capability(cli = "say <text>", kind = query)]
+#[capability(mcp, cli = "say <text>", kind = query)]
 fn say(text: String) -> String {
     text
 }
@@ -135,7 +135,7 @@ fn readings(at: Vec<Option<u8>>, label: Option<Vec<Option<String>>>) -> Value {
 }
 
 /// Count the keys of a map.
-#[capability(cli = "keys", kind = query, render = in_words)]
+#[capability(mcp, cli = "keys", kind = query, render = in_words)]
 fn keys(input: BTreeMap<String, u8>) -> usize {
     input.len()
 }
@@ -152,7 +152,7 @@ struct Stock {
 }
 
 /// List what is in stock.
-#[capability(cli, kind = query)]
+#[capability(http = "GET /stock", cli, kind = query)]
 fn stock(rows: Option<u32>) -> Vec<Stock> {
     let row =
         |n: u32| Stock { name: format!("item {n}"), count: n * 50, note: "keep it dry, ".repeat(n as usize % 4 * 4) };
@@ -160,7 +160,7 @@ fn stock(rows: Option<u32>) -> Vec<Stock> {
 }
 
 /// Fail with a code.
-#[capability(cli = "fail <code>")]
+#[capability(mcp, cli = "fail <code>")]
 fn fail(code: String) -> Result<(), Error> {
     match code.as_str() {
         "none" => Ok(()),
@@ -186,20 +186,20 @@ fn branch(state: &Branch) -> String {
 fn restock(_warehouse: &Warehouse) {}
 
 /// Draw the logo.
-#[capability(cli = "logo", kind = query)]
+#[capability(http = "GET /logo", cli = "logo", kind = query)]
 fn logo() -> File {
     File::new("image/png", *b"\x89PNG\r\n\x1a\n\0").with_name("logo.png")
 }
 
 /// Report on sales.
-#[capability(cli = "report", kind = query)]
+#[capability(mcp, cli = "report", kind = query)]
 fn report() -> Content {
     let table = File::new("text/csv", "jan,12\n").with_name("../sales.csv");
     Content::new().text("Sales:").file(table).file(logo())
 }
 
 /// Open a review.
-#[capability(cli = "review", kind = query)]
+#[capability(http = "GET /review", cli = "review", kind = query)]
 fn review() -> Messages {
     Messages::new().user("Review this.").assistant("Which files?")
 }
@@ -214,14 +214,14 @@ struct Confirm {
 }
 
 /// Throw the stock away.
-#[capability(cli = "wipe")]
+#[capability(http = "POST /wipe", cli = "wipe")]
 fn wipe(call: &Call) -> Result<(bool, Speed), Error> {
     let Confirm { sure, speed } = call.ask("confirm", "Throw everything away?")?.accepted()?;
     Ok((sure, speed))
 }
 
 /// Count slowly.
-#[capability(cli = "count <to>", kind = query)]
+#[capability(http = "GET /count", cli = "count <to>", kind = query)]
 async fn count(call: &Call, to: u64) -> u64 {
     call.log(Level::INFO, "started");
     call.log(Level::DEBUG, "hidden");
@@ -233,7 +233,7 @@ async fn count(call: &Call, to: u64) -> u64 {
 }
 
 /// Wait to be interrupted, and then finish, unless told to be stubborn.
-#[capability(cli = "ship <receipt>")]
+#[capability(http = "POST /ship", cli = "ship <receipt>")]
 fn ship(call: &Call, receipt: PathBuf, stubborn: bool) -> Result<&'static str, Error> {
     call.log(Level::INFO, "started");
     while stubborn || !call.is_cancelled() {

@@ -15,6 +15,7 @@ pages! {
     files: "docs/files.md",
     jobs: "docs/jobs.md",
     http: "docs/http.md",
+    remote: "docs/remote.md",
     moving: "docs/moving.md",
     types: "docs/types.md",
     state: "docs/state.md",

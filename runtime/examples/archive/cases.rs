@@ -8,7 +8,10 @@ use crate::store::Archive;
 
 /// Documents 1 and 2 are filed, and 3 is in the trash. The second has a file.
 pub fn sample() -> Result<Archive, Error> {
-    let archive = Archive::temporary()?;
+    with_sample(Archive::temporary()?)
+}
+
+pub fn with_sample(archive: Archive) -> Result<Archive, Error> {
     let documents = [
         ("Lease of the flat", "home", "The rent is due on the first."),
         ("Lease, page two", "contract", "Pets are welcome."),

@@ -12,7 +12,7 @@ impl Archive {
     /// File a document.
     #[capability(
         mcp, http = "POST /documents", cli = "create <title>",
-        status = 201, location = "/documents/{id}", etag = "version",
+        status = 201, location = "/documents/{id}", etag = "version", idempotency = "24h",
         scopes = ["documents:create"], cases = cases::create,
     )]
     pub fn create(&self, input: NewDocument) -> Result<Document, Error> {

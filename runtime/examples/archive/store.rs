@@ -48,6 +48,9 @@ pub struct Options {
     /// The folder that holds the archive
     #[arg(long, env = "ARCHIVE_DATA", default_value = "archive")]
     data: PathBuf,
+    /// Add three documents, to try it with
+    #[arg(long)]
+    pub sample: bool,
 }
 
 impl Options {
@@ -65,7 +68,7 @@ pub struct Archive {
 }
 
 impl Archive {
-    pub async fn open(Options { data }: Options) -> Result<Self, Error> {
+    pub async fn open(Options { data, .. }: Options) -> Result<Self, Error> {
         std::fs::create_dir_all(&data)
             .map_err(|cause| Error::unavailable(format!("cannot keep an archive in {}: {cause}", data.display())))?;
         Self { folder: data, _temporary: None }.with_tables()

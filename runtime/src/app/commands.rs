@@ -100,10 +100,21 @@ fn group(app: &ResolvedApp, word: &str) -> Command {
 
 fn finished(root: Command, app: &ResolvedApp, wanted: impl Fn(&Builtin) -> bool) -> Command {
     let builtins: Vec<_> =
-        builtin::ALL.iter().filter(|builtin| wanted(builtin)).map(|builtin| (builtin.command)(app)).collect();
+        builtin::ALL.iter().filter(|builtin| wanted(builtin)).map(|builtin| builtin_command(builtin, app)).collect();
     let is_free = |builtin: &&Command| capabilities(app).all(|(_, line)| line.words[0] != builtin.get_name());
     let own = Command::new("self").about("The built-in commands, including those whose names the app uses itself");
     let root =
         root.subcommands(builtins.iter().filter(is_free).cloned()).subcommand(tree::group(own).subcommands(builtins));
-    tree::share(tree::group(root), &app.arguments(), &app.argument_groups())
+    #[cfg(feature = "remote")]
+    let root = tree::share(root, &super::remote::arguments(app), &[], "self");
+    tree::share(tree::group(root), &app.arguments(), &app.argument_groups(), "app")
+}
+
+fn builtin_command(builtin: &Builtin, app: &ResolvedApp) -> Command {
+    let command = (builtin.command)(app);
+    #[cfg(feature = "remote")]
+    if !builtin.can_be_remote() {
+        return command.args(super::remote::arguments(app).map(|argument| argument.global(true).hide(true)));
+    }
+    command
 }

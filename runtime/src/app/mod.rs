@@ -9,6 +9,8 @@ mod extending;
 mod extensions;
 mod lazy;
 mod logging;
+#[cfg(feature = "remote")]
+mod remote;
 mod resolved;
 mod run;
 mod service;

@@ -11,6 +11,7 @@ use super::{App, builtin, commands};
 use crate::cli;
 use crate::dispatch::MAX_NESTING;
 use crate::model::{Error, Settings};
+use crate::text::{Screen, safe};
 
 /// Tokio's default, which is left for the app's own blocking work.
 const OTHER_BLOCKING_THREADS: usize = 512;
@@ -88,11 +89,10 @@ fn parse(app: &ResolvedApp, arguments: &[OsString]) -> Result<ArgMatches, ExitCo
     commands::whole(app).try_get_matches_from(arguments).map_err(|stop| {
         // clap repeats the user's input without escaping it, so check for control characters.
         let text = stop.to_string();
-        let is_plain =
-            arguments.iter().map(|argument| argument.to_string_lossy()).all(|typed| cli::safe(&typed) == typed);
+        let is_plain = arguments.iter().map(|argument| argument.to_string_lossy()).all(|typed| safe(&typed) == typed);
         match stop.use_stderr() {
             true if as_json || !is_plain => fail(&usage_error(stop), as_json),
-            false if !cli::Screen::stdout().colour => {
+            false if !Screen::stdout().colour => {
                 cli::print(text).map_or_else(|error| fail(&error, false), |()| ExitCode::SUCCESS)
             }
             _ => {
@@ -107,9 +107,15 @@ async fn run(app: &ResolvedApp, matches: &ArgMatches) -> ExitCode {
     let (words, matches) = cli::tree::descend(matches);
     #[cfg(feature = "cli")]
     if let Some((entry, line)) = commands::capabilities(app).find(|(_, line)| line.words == words) {
-        let (settings, start) = (&app.definition.settings, app.start_only(entry, matches));
+        let start = async {
+            #[cfg(feature = "remote")]
+            if let Some(server) = super::remote::server(app, matches)? {
+                return Ok(cli::Target::Remote { server, token_variable: super::remote::variable(app, "TOKEN") });
+            }
+            app.start_only(entry, matches).await.map(cli::Target::Local)
+        };
         return match app.validate_only(entry) {
-            Ok(()) => cli::run(entry, line, matches, settings.max_depth, start).await,
+            Ok(()) => cli::run(entry, line, matches, app.definition.settings.max_depth, start).await,
             Err(problems) => fail(&problems, false),
         };
     }
@@ -118,6 +124,10 @@ async fn run(app: &ResolvedApp, matches: &ArgMatches) -> ExitCode {
         let builtin = builtin::ALL.iter().find(|builtin| Some(&builtin.name) == name);
         let builtin =
             builtin.ok_or_else(|| Error::invalid_input("name one of the app's commands; `--help` lists them"))?;
+        #[cfg(feature = "remote")]
+        if !builtin.can_be_remote() {
+            super::remote::refuse_flag(builtin.name, matches)?;
+        }
         app.validate()?;
         (builtin.run)(builtin::BuiltinCall { app, matches, tree: commands::listed }).await
     };

@@ -1,6 +1,6 @@
 //! A table for a terminal, or in Markdown.
 
-use crate::cli::{self, Screen};
+use crate::text::{Screen, Table};
 
 pub struct ReportTable {
     /// Each column's heading, and whether the column holds numbers, which are right-aligned.
@@ -18,7 +18,7 @@ impl ReportTable {
     }
 
     fn plain(&self) -> String {
-        let mut table = cli::Table::new(self.columns.iter().map(|(heading, _)| heading));
+        let mut table = Table::new(self.columns.iter().map(|(heading, _)| heading));
         (0..self.columns.len()).filter(|&at| self.columns[at].1).for_each(|at| table.align_right(at));
         self.rows.iter().for_each(|cells| table.push(cells));
         table.lines(Screen::default()).map(|line| line + "\n").collect()

@@ -183,6 +183,11 @@ impl Field {
         self.types.has(Types::STRING) || text.parse().is_ok_and(is_canonical)
     }
 
+    /// Whether a string must be written with its quotes to be sure that it is not read as another type.
+    pub fn quotes_strings(&self) -> bool {
+        self.piece.has(Types::STRING) && !self.piece.is_only(Types::STRING) && !self.by_variant && !self.is_upload
+    }
+
     pub fn is_nullable(&self) -> bool {
         self.types.has(Types::NULL)
     }

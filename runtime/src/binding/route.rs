@@ -233,6 +233,11 @@ impl Route {
 }
 
 impl HttpCall {
+    /// Whether the path has a `.` or a `..`. A client would resolve that, and so ask for another path.
+    pub fn has_dot_segment(&self) -> bool {
+        self.target.split('?').take(1).flat_map(|path| path.split('/')).any(|segment| matches!(segment, "." | ".."))
+    }
+
     /// The file, if it can be the whole body. Only a form can carry a name, or say which field a file is for.
     pub fn raw_file(&self, fields: &Fields) -> Option<&File> {
         match &self.files[..] {

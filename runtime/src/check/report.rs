@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::cli::{cut, safe_line};
+use crate::text::{cut, safe_line};
 
 /// The results of `check`, with one report for each capability.
 pub struct CheckReport(pub(super) Vec<CapabilityReport>);

@@ -45,3 +45,14 @@ pub fn how_to_answer(error: Error, entry: &Entry, line: &CommandLine) -> Error {
         _ => error,
     }
 }
+
+/// An error with a reason or data is the app's own, and is left as it is.
+#[cfg(feature = "remote")]
+pub fn how_to_give_a_token(error: Error, variable: &str) -> Error {
+    match (error.code(), error.reason(), error.data()) {
+        (Code::Unauthenticated, None, None) => {
+            Error::unauthenticated(format!("{error}; the token is read from {variable}, or from `--token-file`"))
+        }
+        _ => error,
+    }
+}

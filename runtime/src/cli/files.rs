@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use super::parsed::ParsedCommand;
-use super::screen::Screen;
 use crate::binding::OutputKind;
 use crate::model::{Error, File, copy, write_whole};
+use crate::text::Screen;
 
 /// Checks that the result's files can be written. This runs before the call, so that a failure changes nothing.
 pub fn check(returns: OutputKind, parsed: &ParsedCommand, screen: Screen) -> Result<(), Error> {

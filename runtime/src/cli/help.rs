@@ -5,14 +5,13 @@ use clap::{Arg, Command};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use super::escape::safe_line;
 use super::flags::{argument_name, value_name, value_schema};
-use super::screen::Screen;
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word, spelt};
 use crate::model::{Case, Stability, prose};
 use crate::registry::Entry;
 use crate::schema::{Exact, Json, Types};
+use crate::text::{Screen, safe_line};
 
 /// Help leaves out an example that has more bytes than this.
 const LONGEST_EXAMPLE: usize = 400;

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio_util::sync::CancellationToken;
 
-use super::screen::write_stderr;
+use super::streams::write_stderr;
 use crate::model::Code;
+use crate::text::Screen;
 
 type Reaction = Box<dyn FnOnce() + Send>;
 
@@ -36,7 +37,7 @@ impl Interrupt {
                 match listener.replace(None) {
                     Some(react) => react(),
                     None => {
-                        write_stderr(if super::Screen::stderr().is_terminal() { "\n" } else { "" });
+                        write_stderr(if Screen::stderr().is_terminal() { "\n" } else { "" });
                         std::process::exit(Code::Cancelled.exit_code().into());
                     }
                 }

@@ -4,10 +4,7 @@
 //! makes the call, and `output` or `failure` formats the result. The built-in subcommands use the modules that are
 //! compiled even without the `cli` feature.
 
-mod escape;
-mod readable;
-mod screen;
-mod table;
+mod streams;
 pub mod tree;
 
 #[cfg(feature = "cli")]
@@ -22,8 +19,7 @@ mod flags;
 mod help;
 #[cfg(feature = "cli")]
 mod interrupt;
-#[cfg(feature = "cli")]
-mod items;
+
 #[cfg(all(feature = "cli", feature = "jobs"))]
 mod job;
 #[cfg(feature = "cli")]
@@ -39,12 +35,17 @@ mod session;
 #[cfg(feature = "cli")]
 mod status;
 #[cfg(feature = "cli")]
+mod target;
+#[cfg(feature = "cli")]
 mod transfer;
 
-pub use escape::{safe, safe_json, safe_line};
-pub use readable::readable;
-pub use screen::{Screen, print, report};
-pub use table::{Table, cut};
-
+pub use streams::{print, report};
 #[cfg(feature = "cli")]
-pub use {flags::command, help::describe, items::ItemPrinter, output::render, parsed::ParsedCommand, session::run};
+pub use {
+    flags::command,
+    help::describe,
+    output::{item_printer, render},
+    parsed::{ParsedCommand, text_of},
+    session::run,
+    target::Target,
+};

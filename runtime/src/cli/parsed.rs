@@ -38,7 +38,7 @@ impl ParsedCommand {
         for Field { name, is_upload, .. } in fields.iter() {
             for text in texts(&field_id(name)) {
                 let value = match text {
-                    path if is_from_file(name) => text_of(path)?,
+                    path if is_from_file(name) => text_of(path, "input")?,
                     path if *is_upload && !path.starts_with(InlineFile::SCHEME) => {
                         attach(LocalFile::open(path)?, &mut uploads)
                     }
@@ -94,8 +94,8 @@ fn attach(file: LocalFile, uploads: &mut Vec<LocalFile>) -> String {
 /// The text of `--input`.
 fn whole_input(source: &str) -> Result<String, Error> {
     match source.strip_prefix('@') {
-        Some(path) => text_of(path),
-        None if source == "-" => text_of(source),
+        Some(path) => text_of(path, "input"),
+        None if source == "-" => text_of(source, "input"),
         None if !source.trim_start().starts_with('{') && Path::new(source).is_file() => {
             Err(Error::invalid_input(format!("`--input` takes JSON; to read the file, write `@{source}`")))
         }
@@ -104,7 +104,7 @@ fn whole_input(source: &str) -> Result<String, Error> {
 }
 
 /// Reads a file as text, or stdin if the path is `-`.
-fn text_of(path: &str) -> Result<String, Error> {
+pub fn text_of(path: &str, what: &str) -> Result<String, Error> {
     let (place, bytes) = match path {
         "-" => {
             let mut bytes = Vec::new();
@@ -112,7 +112,7 @@ fn text_of(path: &str) -> Result<String, Error> {
         }
         _ => (format!("`{path}`"), std::fs::read(path)),
     };
-    let bytes = bytes.map_err(|cause| Error::invalid_input(format!("cannot read the input from {place}: {cause}")))?;
+    let bytes = bytes.map_err(|cause| Error::invalid_input(format!("cannot read the {what} from {place}: {cause}")))?;
     // A byte order mark selects UTF-8 or UTF-16. Notepad and PowerShell write such files.
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into()),

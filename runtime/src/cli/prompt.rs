@@ -4,12 +4,11 @@ use std::io::{self, BufRead, Write};
 
 use serde_json::{Map, Value};
 
-use super::escape::{safe, safe_line};
 use super::flags::value_schema;
-use super::screen::{BOLD, Screen};
 use crate::binding::{Field, Fields, Form, spelt};
 use crate::model::{Answer, Question, prose};
 use crate::schema::{Exact, Json, Types, Validator};
+use crate::text::{BOLD, Screen, safe, safe_line};
 
 pub struct Prompt<R, W> {
     pub keyboard: R,

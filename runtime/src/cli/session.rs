@@ -9,36 +9,34 @@ use tokio_util::sync::CancellationToken;
 
 use super::flags::JSON;
 use super::interrupt::Interrupt;
-use super::items::ItemPrinter;
+
 use super::parsed::ParsedCommand;
 use super::prompt::Prompt;
-use super::screen::{Screen, print, report};
 use super::status::Status;
+use super::streams::{print, report};
+use super::target::Target;
 use super::transfer::Transfer;
 use super::{failure, files, output};
-use crate::binding::{CommandLine, Delivery};
-use crate::dispatch::{CallRequest, Dispatcher};
-use crate::handler::{Origin, Reply, Transfers};
-use crate::model::{Answer, Caller, Code, Error, Kind, Question, Surface};
-use crate::registry::Entry;
+use crate::binding::CommandLine;
 
-/// Runs the subcommand. `start` builds the state, and is awaited only after the arguments have been read.
+use crate::handler::Reply;
+use crate::model::{Answer, Code, Error, Kind, Question};
+use crate::registry::Entry;
+use crate::text::Screen;
+
+/// Runs the subcommand. `start` may build the state, and is awaited only after the arguments have been read.
 pub async fn run(
     entry: &Arc<Entry>,
     line: &CommandLine,
     matches: &ArgMatches,
     max_depth: usize,
-    start: impl Future<Output = Result<Arc<Dispatcher>, Error>>,
+    start: impl Future<Output = Result<Target, Error>>,
 ) -> ExitCode {
     let (shape, screen, cancel) = (entry.shape(), Screen::stdout(), CancellationToken::new());
     let ran = async {
         let mut parsed = ParsedCommand::read(line, &shape.fields, matches, max_depth)?;
         files::check(shape.returns, &parsed, screen)?;
-        let session = Session { dispatcher: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
-        #[cfg(feature = "jobs")]
-        if entry.job.is_some() || entry.is_built_in() || parsed.idempotency_key.is_some() {
-            Box::pin(crate::jobs::tidy(&session.dispatcher)).await;
-        }
+        let session = Session { target: start.await?, entry, interrupt: Interrupt::listen()?, cancel: &cancel };
         let Some(reply) = session.call_with_prompts(&mut parsed).await? else { return Ok(()) };
         print(output::render(&reply, shape.returns, &parsed, screen)?)
     };
@@ -54,7 +52,7 @@ pub async fn run(
 }
 
 struct Session<'a> {
-    dispatcher: Arc<Dispatcher>,
+    target: Target,
     entry: &'a Arc<Entry>,
     interrupt: Interrupt,
     cancel: &'a CancellationToken,
@@ -87,44 +85,12 @@ impl Session<'_> {
 
     async fn call(&self, parsed: &ParsedCommand, has_printed: &mut bool) -> Result<Option<Reply>, Error> {
         let status = Arc::new(Status::new(parsed.as_json));
-        let origin = Origin {
-            answers: parsed.answers.clone(),
-            observer: Some(status.clone()),
-            idempotency_key: parsed.idempotency_key.clone(),
-            ..Origin::local(Surface::Cli, Caller::LOCAL)
-        };
         let (entry, transfer) = (self.entry, Transfer { status: &status, cancel: self.cancel });
-        let uploads = transfer.uploads(&parsed.uploads, entry.max_body)?;
-        let request = CallRequest {
-            cancel: Some(self.cancel.clone()),
-            transfers: entry.shape().has_transfers.then(|| Box::new(Transfers { uploads, ..Transfers::default() })),
-            ..CallRequest::new(parsed.input.clone(), origin)
-        };
-        let is_command = entry.kind == Kind::Command;
-        let deliver = async {
-            match entry.descriptor.output.delivery {
-                #[cfg(feature = "jobs")]
-                Delivery::Whole if entry.job.is_some() && !parsed.detaches => {
-                    Box::pin(super::job::wait(&self.dispatcher, entry, request)).await.map(Some)
-                }
-                Delivery::Whole => self.dispatcher.call(entry, request).await.map(Some),
-                Delivery::Download => transfer.download(self.dispatcher.call(entry, request).await?, parsed).await,
-                Delivery::Items => {
-                    let printer = ItemPrinter::new(&entry.shape().output, parsed, Screen::stdout());
-                    transfer.items(self.dispatcher.stream(entry, request), printer, has_printed).await.map(|()| None)
-                }
-            }
-        };
-        let call = async {
-            let result = deliver.await;
-            if is_command {
-                // A command keeps running after its timeout. Wait for it, or the process would exit halfway through.
-                self.dispatcher.drained().await;
-            }
-            result
-        };
+        let call = self.target.call(entry, parsed, transfer, has_printed);
+        let awaits_end =
+            entry.kind == Kind::Command && (entry.job.is_some() || matches!(self.target, Target::Local(_)));
         let shared_status = status.clone();
-        let on_interrupt = move || shared_status.interrupted(is_command);
+        let on_interrupt = move || shared_status.interrupted(awaits_end);
         let result = self.interrupt.during(self.cancel, on_interrupt, call).await;
         status.close();
         result

@@ -11,10 +11,9 @@ use clap::builder::styling::AnsiColor;
 use tracing::Level;
 use unicode_width::UnicodeWidthStr;
 
-use super::escape::{safe, safe_json, safe_line};
-use super::screen::{DIM, RED, Screen, write_stderr};
-use super::table::cut;
+use super::streams::write_stderr;
 use crate::handler::{Observer, Progress};
+use crate::text::{DIM, RED, Screen, cut, safe, safe_json, safe_line};
 
 const FRAME: Duration = Duration::from_millis(50);
 const BAR: usize = 24;
@@ -40,11 +39,11 @@ impl Status {
     }
 
     /// Reacts to the first Ctrl-C.
-    pub fn interrupted(&self, is_command: bool) {
+    pub fn interrupted(&self, awaits_end: bool) {
         if self.screen.is_terminal() && self.line().text.is_empty() {
             write_stderr("\r  \r");
         }
-        if is_command {
+        if awaits_end {
             self.log(
                 Level::WARN,
                 "the command has been signalled to cancel, and runs to its own end; press Ctrl-C again to cut it off",

@@ -2,25 +2,22 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
 use super::files;
-use super::items::ItemPrinter;
+
 use super::local_file::LocalFile;
 use super::parsed::ParsedCommand;
-use super::screen::{try_print, unprintable};
 use super::status::Status;
-use crate::dispatch::{ItemStream, MAX_GATHERED_BYTES};
-use crate::handler::Reply;
+use super::streams::{try_print, unprintable};
+use crate::dispatch::MAX_GATHERED_BYTES;
+use crate::handler::{ItemSource, Reply};
 use crate::model::running::on_blocking_pool;
 use crate::model::{Attachments, Chunks, Error, check_upload_size, copy};
-
-/// How long a table waits for more rows before it chooses the widths of its columns.
-const SAMPLE_TIME: Duration = Duration::from_millis(30);
+use crate::text::ItemPrinter;
 
 pub struct Transfer<'a> {
     pub status: &'a Arc<Status>,
@@ -66,15 +63,11 @@ impl Transfer<'_> {
     /// Prints the items as they come. `has_printed` is set before the first.
     pub async fn items(
         &self,
-        mut items: ItemStream,
+        mut items: impl ItemSource,
         mut printer: ItemPrinter,
         has_printed: &mut bool,
     ) -> Result<(), Error> {
-        while let Some(mut lines) = items.next().await? {
-            if printer.wants_sample() {
-                tokio::time::sleep(SAMPLE_TIME).await;
-                lines.0.extend(items.queued().0);
-            }
+        while let Some(lines) = printer.next_of(&mut items).await? {
             *has_printed = true;
             if !self.print(printer.format(&lines)?).await? {
                 return items.stop().await;

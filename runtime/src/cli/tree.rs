@@ -39,9 +39,11 @@ pub fn descend(matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
 /// If two flags have one name, the capability's field wins, then the app's argument, then the built-in flag. The
 /// exceptions are subcommands such as `docs` and `bench`. They build no state and do not need the app's arguments, so
 /// their own flags win.
-pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
+///
+/// `owner` is the prefix that one of these arguments gets if a field has its name.
+pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup], owner: &str) -> Command {
     let is_leaf = !command.has_subcommands();
-    let mut command = command.mut_subcommands(|inner| share(inner, app, groups));
+    let mut command = command.mut_subcommands(|inner| share(inner, app, groups, owner));
     for argument in app {
         if command.get_arguments().any(|own| own.get_id() == argument.get_id()) {
             continue;
@@ -55,7 +57,7 @@ pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup]) -> Command {
             argument = argument.help_heading("Global options");
         }
         if command.get_arguments().any(|own| is_field(own) && clash(own, &argument)) {
-            argument = add_prefix(argument, "app");
+            argument = add_prefix(argument, owner);
         }
         command = command.mut_args(|own| resolve_clash(own, &argument)).arg(argument);
     }

@@ -14,7 +14,7 @@ use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::transfer;
 use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
 use crate::model::running::{caught, on_blocking_pool};
-use crate::model::{Error, Kind, Surface};
+use crate::model::{Error, Kind};
 use crate::registry::Entry;
 #[cfg(feature = "jobs")]
 use crate::store::LazyStore;
@@ -196,7 +196,7 @@ async fn run_handler(
     let invocation = Invocation {
         per_call: chain.states.build(&call, entry.needs()).await?,
         // A reply that is kept may be read on any surface.
-        wants_text: (matches!(call.surface(), Surface::Mcp | Surface::Cli) && call.invoked_by().is_none())
+        wants_text: (call.context().origin.wants_text && call.invoked_by().is_none())
             || entry.cache.is_some()
             || entry.job.is_some()
             || entry.idempotency.is_some(),

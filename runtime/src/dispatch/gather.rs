@@ -7,9 +7,9 @@ use bytes::Bytes;
 use bytesize::ByteSize;
 use tokio::time::Instant;
 
-use super::{CallRequest, Dispatcher, ItemStream};
+use super::{CallRequest, Dispatcher};
 use crate::binding::Delivery;
-use crate::handler::{ItemLines, Reply};
+use crate::handler::{ItemLines, ItemSource, Reply};
 use crate::model::{Code, Download, Error, File, Kind};
 use crate::registry::Entry;
 
@@ -62,7 +62,7 @@ impl Gathered {
     /// Reads a stream until it ends or reaches a limit. Each batch passes through `convert` first.
     pub async fn read(
         &mut self,
-        mut stream: ItemStream,
+        mut stream: impl ItemSource,
         mut convert: impl FnMut(ItemLines) -> Result<ItemLines, Error>,
     ) -> Result<(), Error> {
         while let Some(lines) = stream.next().await? {

@@ -10,7 +10,7 @@ use tracing::Instrument;
 
 use super::lifetime::caution;
 use super::{CallRequest, Dispatcher, reported};
-use crate::handler::{HeaderList, ItemLines, ItemQueue, MAX_QUEUED_BYTES, Reply};
+use crate::handler::{HeaderList, ItemLines, ItemQueue, ItemSource, MAX_QUEUED_BYTES, Reply};
 use crate::model::running::server_stops;
 use crate::model::{Error, Surface};
 use crate::registry::Entry;
@@ -72,8 +72,14 @@ fn append(mut reply: Reply, queue: &ItemQueue) -> Result<(), Error> {
 }
 
 impl ItemStream {
-    /// Waits for more items. Returns `None` only at the end of a complete stream. It is cancel-safe.
-    pub async fn next(&mut self) -> Result<Option<ItemLines>, Error> {
+    /// The response headers that the call has set so far.
+    pub fn take_headers(&self) -> HeaderList {
+        self.queue.take_headers()
+    }
+}
+
+impl ItemSource for ItemStream {
+    async fn next(&mut self) -> Result<Option<ItemLines>, Error> {
         if let Some(until) = self.last_read.map(|at| at + LINGER).filter(|&until| Instant::now() < until) {
             let _full_or_not = timeout_at(until, self.queue.filled_to(MAX_QUEUED_BYTES)).await;
         }
@@ -82,18 +88,11 @@ impl ItemStream {
         self.queue.take()
     }
 
-    /// The items that are there now.
-    pub fn queued(&self) -> ItemLines {
+    fn queued(&mut self) -> ItemLines {
         self.queue.take().ok().flatten().unwrap_or_default()
     }
 
-    /// The response headers that the call has set so far.
-    pub fn take_headers(&self) -> HeaderList {
-        self.queue.take_headers()
-    }
-
-    /// Says that the reader has all that it wants. A query then ends as a success, and a command runs to its end.
-    pub async fn stop(mut self) -> Result<(), Error> {
+    async fn stop(mut self) -> Result<(), Error> {
         self.queue.close(Ok(()));
         (&mut self.call).await.map_err(|_| server_stops())?
     }

@@ -24,6 +24,18 @@ impl ItemLines {
     }
 }
 
+/// The reader's end of a stream, whose handler runs in this process or on a server.
+pub(crate) trait ItemSource {
+    /// Waits for more items. Returns `None` only at the end of a complete stream. It is cancel-safe.
+    async fn next(&mut self) -> Result<Option<ItemLines>, Error>;
+
+    /// The items that are there now.
+    fn queued(&mut self) -> ItemLines;
+
+    /// Says that the reader has all that it wants. A query then ends as a success, and a command runs to its end.
+    async fn stop(self) -> Result<(), Error>;
+}
+
 #[derive(Default)]
 pub(crate) struct ItemQueue {
     state: Mutex<QueueState>,

@@ -44,7 +44,7 @@ pub(crate) use allowance::{Allowance, Deadline, DeadlineKind, Slot};
 pub(crate) use call::{CallContext, InvokeAs, Invoker};
 pub(crate) use header_list::HeaderList;
 pub(crate) use invoke::{input_of, output_of};
-pub(crate) use item_queue::{ItemLines, ItemQueue, MAX_QUEUED_BYTES, Pushed};
+pub(crate) use item_queue::{ItemLines, ItemQueue, ItemSource, MAX_QUEUED_BYTES, Pushed};
 pub(crate) use notices::{Change, ChangeNotification};
 pub(crate) use origin::{Observer, Origin, RequestId, header, host_of};
 pub(crate) use state::{Erased, StateValues};

@@ -22,6 +22,8 @@ pub(crate) struct Origin {
     pub traceparent: Option<HeaderValue>,
     pub answers: Answers,
     pub observer: Option<Arc<dyn Observer>>,
+    /// Whether the caller shows the text from `render`.
+    pub wants_text: bool,
     /// Whether the call waits if all `--max-calls` slots are taken. The surface must then limit how many calls wait.
     pub waits_for_slot: bool,
     /// Whether the surface has already counted this call against the rate limit, as it does for a large message.
@@ -50,6 +52,7 @@ impl Origin {
             traceparent,
             answers: Answers::new(),
             observer: None,
+            wants_text: matches!(surface, Surface::Mcp | Surface::Cli),
             waits_for_slot: false,
             is_counted: false,
             idempotency_key: None,

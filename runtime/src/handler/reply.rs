@@ -98,9 +98,15 @@ impl Reply {
         Self { body, text: None, headers: HeaderList::default() }
     }
 
-    pub(super) fn of_download(download: Download) -> Self {
-        let json = json!({ "media_type": download.media_type(), "name": download.name(), "size": download.size() });
-        let unread = UnreadDownload { download: Mutex::new(Some(download)), json: json.to_string().into() };
+    /// The JSON of a reply that holds this download.
+    pub(crate) fn about_download(download: &Download) -> Bytes {
+        json!({ "media_type": download.media_type(), "name": download.name(), "size": download.size() })
+            .to_string()
+            .into()
+    }
+
+    pub(crate) fn of_download(download: Download) -> Self {
+        let unread = UnreadDownload { json: Self::about_download(&download), download: Mutex::new(Some(download)) };
         Self { body: ReplyBody::Download(unread.into()), text: None, headers: HeaderList::default() }
     }
 

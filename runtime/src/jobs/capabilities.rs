@@ -16,6 +16,7 @@ use crate::dispatch::{Dispatcher, shown};
 use crate::handler::Call;
 use crate::model::{Answer, Case, Code, Cursor, Error, Job, JobStatus, Page};
 use crate::schema::did_you_mean;
+use crate::store::StoredJob;
 
 onefold_macros::module! {
     /// Your jobs: calls that are stored, and run in the background.
@@ -40,7 +41,10 @@ async fn get(
         let left = call.deadline().map(|deadline| deadline.saturating_duration_since(std::time::Instant::now()));
         let wait = left.map_or(wait, |left| wait.min(left / 10 * 9));
         let give_up = async { _ = dispatcher.stopping.run_until_cancelled(sleep(wait)).await };
-        job = dispatcher.store.get().await?.follow(job, give_up, |_| {}).await?;
+        let report =
+            |job: &StoredJob| job.progress().into_iter().for_each(|it| call.progress(it.done, it.total, it.message));
+        report(&job);
+        job = dispatcher.store.get().await?.follow(job, give_up, report).await?;
     }
     shown(&job, call.surface())
 }

@@ -9,6 +9,8 @@
 //! integers. So `wire` keeps arguments and results as JSON text, and `fast_path` answers the most common requests
 //! without rmcp. `server` holds the state that all connections share.
 
+#[cfg(feature = "remote")]
+mod bridge;
 mod call;
 mod fast_path;
 mod handler;
@@ -19,9 +21,11 @@ mod server;
 mod stdio;
 mod wire;
 
+#[cfg(feature = "remote")]
+pub(crate) use bridge::bridge;
 pub use handler::McpHandler;
 #[cfg(feature = "http")]
 pub(crate) use http::HttpEndpoint;
-pub(crate) use output::content::{FILE_META, RENDERED_META};
+
 pub(crate) use server::tool::tool;
 pub(crate) use stdio::{claim_stdio, serve_streams};

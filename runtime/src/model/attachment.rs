@@ -38,11 +38,14 @@ impl Attachment {
         Self { size, content: Arc::new(Mutex::new(Some(content))), limit: SharedLimit::default() }
     }
 
+    fn inline(file: &File) -> Self {
+        Self::new(Some(file.data.len() as u64), Chunks::of_bytes(file.data.clone()))
+    }
+
     /// The content of a file in the running call's input, which may be a placeholder.
     pub fn of(file: &File) -> Self {
         let (attached, limit) = CURRENT.try_with(|(all, limit)| (all.get(file), limit.clone())).unwrap_or_default();
-        let inline = || Self::new(Some(file.data.len() as u64), Chunks::of_bytes(file.data.clone()));
-        Self { limit, ..attached.unwrap_or_else(inline) }
+        Self { limit, ..attached.unwrap_or_else(|| Self::inline(file)) }
     }
 
     pub fn take(&self) -> Chunks {
@@ -79,6 +82,12 @@ impl Attachments {
     /// Makes them available to the uploads that `handler` parses. `limit` is for all of those together.
     pub fn during<T>(self, limit: Option<u64>, handler: impl Future<Output = T>) -> impl Future<Output = T> {
         CURRENT.scope((self, SharedLimit(limit, Arc::default())), handler)
+    }
+
+    /// The size and the content of a file in an input, which may be a placeholder.
+    pub fn content_of(&self, file: &File) -> (Option<u64>, Chunks) {
+        let found = self.get(file).unwrap_or_else(|| Attachment::inline(file));
+        (found.size, found.take())
     }
 
     fn get(&self, placeholder: &File) -> Option<Attachment> {

@@ -107,14 +107,6 @@ impl Case {
         (!self.answers.is_empty()).then(|| answers.collect())
     }
 
-    /// The answers as JSON text that is escaped for use in an HTTP header.
-    pub(crate) fn answers_header(&self) -> Option<String> {
-        let escaped = |unit: u16| {
-            char::from_u32(unit.into()).filter(|c| *c < '\x7f').map_or_else(|| format!("\\u{unit:04x}"), String::from)
-        };
-        Some(self.answers_up_front()?.to_string().encode_utf16().map(escaped).collect())
-    }
-
     pub(crate) fn succeeds(&self) -> bool {
         !matches!(self.expected, Expected::Fails(_))
     }

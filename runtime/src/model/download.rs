@@ -12,7 +12,7 @@ use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 
 use super::disk_file::DiskFile;
 use super::running::on_blocking_pool;
-use super::{Chunks, Error, File};
+use super::{Chunks, Error, File, write_whole};
 
 pub(crate) const OCTET_STREAM: &str = "application/octet-stream";
 
@@ -143,6 +143,15 @@ impl Download {
     /// The content, for a unit test or a plain `fn`. Reading it blocks.
     pub fn into_reader(self) -> impl BufRead + Send {
         self.into_chunks(None)
+    }
+
+    /// Writes it to `path`, completely or not at all, and returns its size. An existing file is replaced at the end.
+    ///
+    /// # Errors
+    /// If the content breaks off or the file cannot be written. No file is then left behind.
+    pub async fn save(self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        let (path, mut content) = (path.as_ref().to_owned(), self.into_chunks(None));
+        on_blocking_pool(move || Ok(write_whole(&path, &mut content)?)).await
     }
 
     pub(crate) fn can_seek(&self) -> bool {

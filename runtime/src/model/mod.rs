@@ -48,7 +48,7 @@ pub(crate) use items::{Producer, no_more_wanted};
 pub(crate) use job::{IDEMPOTENCY_META, Job, JobProgress, JobStatus};
 pub(crate) use members::each_member;
 pub(crate) use patch::PATCH_KEYWORD;
-pub(crate) use question::{ANSWERS_META, Answers, Confirmation, JsonAnswer, Question, read_answers};
+pub(crate) use question::{ANSWERS_META, Answers, Confirmation, JsonAnswer, Question, read_answers, write_answers};
 pub(crate) use settings::{MAX_DEPTH, Serving, TOKENS_VARIABLE};
 pub(crate) use upload::UPLOAD_KEYWORD;
 pub(crate) use whole_file::{copy, write_whole};

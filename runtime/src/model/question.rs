@@ -66,6 +66,16 @@ impl JsonAnswer {
     }
 }
 
+/// The inverse of [`Answer::all_up_front`], in ASCII so that a header can hold it. It is `None` without answers.
+pub(crate) fn write_answers(answers: &Answers) -> Option<String> {
+    let members: Vec<_> =
+        answers.iter().map(|(key, answer)| format!("{}:{}", json!(key), answer.to_up_front())).collect();
+    let escaped = |unit: u16| {
+        char::from_u32(unit.into()).filter(|c| *c < '\x7f').map_or_else(|| format!("\\u{unit:04x}"), String::from)
+    };
+    (!members.is_empty()).then(|| format!("{{{}}}", members.join(",")).encode_utf16().map(escaped).collect())
+}
+
 /// Reads a JSON object whose members `convert` turns into answers, or skips.
 pub(crate) fn read_answers(
     json: &[u8],
@@ -113,6 +123,12 @@ impl Question {
         let asked: Vec<_> = questions.iter().map(|q| format!("`{}` ({})", q.key, q.message)).collect();
         Error::input_required(format!("an answer is needed for {}", asked.join(" and ")))
             .with_data(json!({ "questions": questions }))
+    }
+
+    /// Removes a server's advice on how to send answers, which is for other clients than Onefold's own.
+    pub fn reworded(error: Error) -> Error {
+        let questions = Self::pending(&error);
+        if questions.is_empty() { error } else { Self::required(&questions) }
     }
 
     /// The questions that an error carries. Only an `input_required` error has any.

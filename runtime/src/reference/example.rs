@@ -11,7 +11,7 @@ use super::Reference;
 use super::facts::Returned;
 use super::text::pretty;
 use crate::binding::{Fields, HttpCall, HttpOutput, ToolOutput, shell_word};
-use crate::model::{ANSWERS_META, Case, Code, Expected, File, MAX_ITEMS_META, Settings, Surface};
+use crate::model::{ANSWERS_META, Case, Code, Expected, File, MAX_ITEMS_META, Settings, Surface, write_answers};
 use crate::registry::Entry;
 use crate::schema::Json;
 use crate::targets::input_of;
@@ -72,8 +72,7 @@ impl Spelling<'_> {
             lines.push(r#"-H "Authorization: Bearer $TOKEN""#.into());
         }
         lines.extend(
-            self.case
-                .answers_header()
+            write_answers(&self.case.answers)
                 .map(|answers| format!("-H {}", shell_word(&format!("Onefold-Answers: {answers}")))),
         );
         lines.extend(
@@ -163,7 +162,7 @@ impl Spelling<'_> {
 
     /// `params` is the members of an object, without its braces.
     fn message(&self, label: &'static str, method: &str, params: &str, outcome: &str, holds: Option<Value>) -> Example {
-        let answers = self.case.answers_header().map(|answers| format!(r#""{ANSWERS_META}":{answers}"#));
+        let answers = write_answers(&self.case.answers).map(|answers| format!(r#""{ANSWERS_META}":{answers}"#));
         let meta: Vec<_> =
             answers.into_iter().chain(self.case.take.map(|count| format!(r#""{MAX_ITEMS_META}":{count}"#))).collect();
         let meta = if meta.is_empty() { String::new() } else { format!(r#","_meta":{{{}}}"#, meta.join(",")) };

@@ -4,7 +4,7 @@
 
 mod example;
 mod facts;
-pub(crate) mod folder;
+
 mod markdown;
 mod outline;
 mod page_names;
@@ -12,8 +12,8 @@ mod site;
 mod source;
 mod text;
 
-use self::folder::Files;
 pub(crate) use self::source::Reference;
+use crate::generated::{Files, Generator};
 
 impl Reference<'_> {
     /// An index, the benchmark matrix and a page for each capability.
@@ -34,9 +34,5 @@ impl Reference<'_> {
 }
 
 fn marked(files: impl Iterator<Item = (String, String)>) -> Files {
-    let mark = |(name, text): (String, String)| {
-        let text = format!("{}\n\n{}", text.trim_end(), folder::mark(&name));
-        (name, text)
-    };
-    files.map(mark).collect()
+    files.map(|(name, text)| Generator::Docs.marked(name, &text)).collect()
 }

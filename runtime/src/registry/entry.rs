@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::selection::{enclosing_module, is_built_in};
 use super::{Info, Shape};
-use crate::binding::{CommandLine, Delivery, RequestHeaders, ResponseHeaders, Route, Template};
+use crate::binding::{CommandLine, Delivery, HttpOutput, RequestHeaders, ResponseHeaders, Route, Template};
 use crate::handler::{
     Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, JobOptions, Opt, StateKey, States,
 };
@@ -207,6 +207,10 @@ impl Entry {
 
     pub fn downloads(&self) -> bool {
         matches!(self.descriptor.output.delivery, Delivery::Download)
+    }
+
+    pub fn returns_file(&self) -> bool {
+        matches!(self.shape().returns.http(), HttpOutput::File | HttpOutput::Download)
     }
 
     /// Whether its HTTP response can have an `ETag`, against which Onefold checks conditions.

@@ -60,6 +60,10 @@ impl Registry {
         self.find(id).ok_or_else(|| unknown("id", id, self.entries.iter().map(|entry| entry.id())))
     }
 
+    pub fn find_tool(&self, name: &str) -> Option<&Arc<Entry>> {
+        self.entries.iter().find(|entry| entry.tools().any(|tool| tool == name))
+    }
+
     pub fn jobs(&self) -> impl Iterator<Item = &Arc<Entry>> {
         self.entries.iter().filter(|entry| entry.job.is_some())
     }

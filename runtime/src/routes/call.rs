@@ -7,10 +7,13 @@ use axum::response::Response;
 use bytes::Bytes;
 use http::header::VARY;
 use http::request::Parts;
-use http::{HeaderName, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use http_body_util::BodyExt;
+use tokio_util::sync::CancellationToken;
 
+use super::accept::{self, Wanted};
 use super::upload::{self, Uploaded};
-use super::{conditions, download, items, request, response};
+use super::{conditions, download, events, items, request, response};
 use crate::binding::{Route, mount_path};
 use crate::dispatch::{CallRequest, Dispatcher};
 use crate::handler::{Reply, RequestId};
@@ -42,11 +45,12 @@ impl Operation {
         entry.routes().enumerate().map(|(at, &route)| Self { route, entry: entry.clone(), is_alias: at > 0 })
     }
 
-    /// Whether nothing but the body and the URL take part in a call. Most routes are like this, and skip some work.
-    pub fn is_plain(&self) -> bool {
+    /// Whether nothing but the body and the URL take part in a call. Most calls are like this, and skip some work.
+    pub fn is_plain(&self, headers: &HeaderMap) -> bool {
         let has_headers = !self.route.headers.is_empty() || !self.entry.response_headers.is_empty();
         let is_stored = self.entry.job.is_some() || self.entry.idempotency.is_some();
         !(has_headers || is_stored || self.is_alias || self.entry.shape().has_transfers)
+            && accept::wanted(headers) == Wanted::Data
     }
 
     /// Reads a request to a plain route. The headers are moved out of `parts`.
@@ -82,9 +86,19 @@ impl Operation {
         if entry.idempotency.is_some() {
             origin.idempotency_key = request::idempotency_key(&parts.headers)?;
         }
+        let (wanted, uploaded) = (self.wanted(parts), CancellationToken::new());
+        origin.wants_text = wanted != Wanted::Data;
+        let until_uploaded = uploaded.clone().drop_guard();
         let Uploaded { fields: form, transfers, mut slot } = match body {
-            RequestBody::Json(_) => Uploaded::default(),
+            RequestBody::Json(_) => {
+                drop(until_uploaded);
+                Uploaded::default()
+            }
             RequestBody::Upload(body) => {
+                let body = Body::new(body.map_err(move |cause| {
+                    let _dropped_with_the_body = &until_uploaded;
+                    cause
+                }));
                 Box::pin(upload::receive(dispatcher, entry, route, parts, body, &origin)).await?
             }
         };
@@ -97,7 +111,10 @@ impl Operation {
                 slot: slot.take(),
                 ..CallRequest::new(input, origin.clone())
             };
-            let result = self.call(dispatcher, parts, request).await?;
+            let result = match wanted {
+                Wanted::CallEvents => Box::pin(events::respond(dispatcher, entry, request, uploaded.clone())).await,
+                Wanted::Data | Wanted::Text => self.call(dispatcher, parts, request).await?,
+            };
             match result.map_err(|error| if version.is_some() { conditions::blame_tag(error, route) } else { error }) {
                 Err(stale)
                     if stale.status() == StatusCode::PRECONDITION_FAILED
@@ -124,8 +141,18 @@ impl Operation {
         response
     }
 
+    fn wanted(&self, parts: &Parts) -> Wanted {
+        match accept::wanted(&parts.headers) {
+            _ if self.entry.job.is_some() => Wanted::Data,
+            Wanted::Text if self.entry.returns_file() => Wanted::Data,
+            Wanted::CallEvents if parts.method == Method::HEAD => Wanted::Data,
+            wanted => wanted,
+        }
+    }
+
     async fn call(&self, dispatcher: &Arc<Dispatcher>, parts: &Parts, request: CallRequest) -> Answered<Response> {
         let (Self { entry, route, .. }, id) = (self, request.origin.request_id.clone());
+        let respond = if request.origin.wants_text { response::text } else { response::of };
         if entry.streams() {
             return Ok(Box::pin(items::respond(entry, parts, dispatcher.stream(entry, request), &id)).await);
         }
@@ -145,6 +172,6 @@ impl Operation {
             let headers = entry.response_headers.write(reply.json(), mount_path(parts));
             headers.for_each(|(name, value)| reply.headers.set(name, value));
         }
-        Ok(conditions::check_after(entry, route, parts, response::of(entry, reply)?))
+        Ok(conditions::check_after(entry, route, parts, respond(entry, reply)?))
     }
 }

@@ -12,7 +12,7 @@ use http::request::Parts;
 use http::{Method, StatusCode};
 
 use super::conditions;
-use super::problem::ProblemDocument;
+
 use super::response::{self, set_headers};
 use crate::binding::{Route, entity_tag};
 use crate::dispatch::{log_failure, reported};
@@ -82,7 +82,7 @@ fn head(download: &Download, route: &Route) -> Response {
     head
 }
 
-fn supervised(content: Chunks, length: Option<u64>, timeout: Duration) -> Chunks {
+pub fn supervised(content: Chunks, length: Option<u64>, timeout: Duration) -> Chunks {
     Chunks::of_stream(stream::try_unfold((content, 0), move |(mut content, before)| async move {
         let Some(piece) = next_within(timeout, &mut content).await? else { return Ok(None) };
         let sent = before + piece.len() as u64;
@@ -122,7 +122,7 @@ fn unsatisfiable(size: u64) -> Response {
     let error = Error::invalid_input(format!("`Range` asks for none of the file's {size} bytes"))
         .with_reason("range_not_satisfiable")
         .with_status(StatusCode::RANGE_NOT_SATISFIABLE);
-    let mut response = ProblemDocument::response(&error);
+    let mut response = response::problem(&error);
     set_headers(&mut response, [(CONTENT_RANGE, Some(format!("bytes */{size}")))]);
     response
 }

@@ -1,5 +1,6 @@
 //! Sends the items of a stream as an HTTP response, while they come.
 
+use std::fmt::Display;
 use std::mem::replace;
 use std::time::Duration;
 
@@ -11,19 +12,21 @@ use http::request::Parts;
 use http::{HeaderName, HeaderValue, Method};
 use serde_json::json;
 
-use super::problem::ProblemDocument;
-use super::{accept, response};
-use crate::binding::{CsvTable, ItemFormat};
+use super::accept::{self, Wanted};
+use super::response;
+use crate::binding::{CsvTable, ItemFormat, ProblemDocument};
 use crate::dispatch::{ItemStream, reported};
-use crate::handler::{ItemLines, RequestId};
+use crate::handler::{ItemLines, ItemSource, RequestId};
 use crate::model::Error;
 use crate::registry::Entry;
+use crate::text::{ItemPrinter, Layout, Screen};
 
 /// Proxies close a connection that is silent for long.
-const KEEP_ALIVE: Duration = Duration::from_secs(15);
+pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
+pub const KEEP_ALIVE_COMMENT: &[u8] = b": keep-alive\n\n";
 
 /// Tells nginx to pass each item on at once.
-const BUFFERING: HeaderName = HeaderName::from_static("x-accel-buffering");
+pub const BUFFERING: HeaderName = HeaderName::from_static("x-accel-buffering");
 
 /// Marks a response that a shutdown ends, so that the server need not wait for its reader.
 #[derive(Clone)]
@@ -32,6 +35,7 @@ pub struct EndsAtShutdown;
 /// Refuses a request that could mistake a broken stream for a whole one. An array and events mark their own end.
 pub fn check(request: &Parts) -> Result<(), Error> {
     response::check_can_break_off(request).or_else(|refusal| match accept::item_format(&request.headers).1 {
+        _ if accept::wanted(&request.headers) == Wanted::Text => Err(refusal),
         ItemFormat::Array | ItemFormat::Events => Ok(()),
         ItemFormat::Lines | ItemFormat::Csv => Err(refusal),
     })
@@ -40,17 +44,22 @@ pub fn check(request: &Parts) -> Result<(), Error> {
 /// Waits for the first item, so that a failure before it is an ordinary error response.
 pub async fn respond(entry: &Entry, request: &Parts, items: ItemStream, id: &RequestId) -> Result<Response, Error> {
     let (media_type, format) = accept::item_format(&request.headers);
+    let (head, encoder) = match accept::wanted(&request.headers) {
+        Wanted::Text => {
+            (response::plain_text(()), Encoder::Text(ItemPrinter::new(Layout::readable(), Screen::default())))
+        }
+        Wanted::Data | Wanted::CallEvents => (response::with_type(media_type, ()), Encoder::new(format, entry)),
+    };
     let (name, id) = (entry.id.clone(), id.clone());
-    let mut body =
-        ItemBody { items, encoder: Encoder::new(format, entry), has_begun: false, has_ended: false, name, id };
+    let mut body = ItemBody { items, encoder, has_begun: false, has_ended: false, name, id };
     let first = body.next_piece().await?;
-    let mut head = response::succeeded(response::with_type(media_type, ()), entry, body.items.take_headers());
+    let mut head = response::succeeded(head, entry, body.items.take_headers());
     let headers = head.headers_mut();
     headers.insert(BUFFERING, HeaderValue::from_static("no"));
-    match format {
-        ItemFormat::Array | ItemFormat::Lines => {}
-        ItemFormat::Csv => drop(headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/csv; charset=utf-8"))),
-        ItemFormat::Events => _ = headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache")),
+    match body.encoder {
+        Encoder::Array | Encoder::Lines | Encoder::Text(_) => {}
+        Encoder::Csv(_) => drop(headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/csv; charset=utf-8"))),
+        Encoder::Events { .. } => _ = headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache")),
     }
     head.extensions_mut().insert(EndsAtShutdown);
     if request.method == Method::HEAD {
@@ -78,11 +87,12 @@ impl ItemBody {
     async fn next_piece(&mut self) -> Result<Bytes, Error> {
         let is_first = !replace(&mut self.has_begun, true);
         let has_events = matches!(self.encoder, Encoder::Events { .. });
-        let next = match has_events {
-            true => tokio::time::timeout(KEEP_ALIVE, self.items.next()).await,
-            false => Ok(self.items.next().await),
+        let next = match &self.encoder {
+            Encoder::Events { .. } => tokio::time::timeout(KEEP_ALIVE, self.items.next()).await,
+            Encoder::Text(printer) => Ok(printer.next_of(&mut self.items).await),
+            Encoder::Array | Encoder::Lines | Encoder::Csv(_) => Ok(self.items.next().await),
         };
-        let Ok(next) = next else { return Ok(Bytes::from_static(b": keep-alive\n\n")) };
+        let Ok(next) = next else { return Ok(Bytes::from_static(KEEP_ALIVE_COMMENT)) };
         self.has_ended = !matches!(next, Ok(Some(_)));
         let piece = match next {
             Ok(Some(lines)) => self.encoder.items(lines, is_first),
@@ -99,6 +109,7 @@ enum Encoder {
     Lines,
     Csv(CsvTable),
     Events { count: u64 },
+    Text(ItemPrinter),
 }
 
 impl Encoder {
@@ -111,11 +122,12 @@ impl Encoder {
         }
     }
 
-    /// HTTP asks for no text from `render`, so `lines` is NDJSON.
+    /// Only [`Self::Text`] asks for the text from `render`, so for the others `lines` is NDJSON.
     fn items(&mut self, mut lines: ItemLines, is_first: bool) -> Result<Vec<u8>, Error> {
         let mut piece = Vec::new();
         match self {
             Self::Lines => piece = lines.0,
+            Self::Text(printer) => piece = printer.format(&lines)?,
             Self::Array => {
                 // A comma goes before each item, because it is not known yet whether another one follows.
                 lines.0.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b',' } else { *byte });
@@ -138,11 +150,12 @@ impl Encoder {
         match self {
             Self::Array => Ok(if is_first { "[]" } else { "]" }.into()),
             Self::Lines | Self::Csv(_) => self.items(ItemLines::default(), is_first),
+            Self::Text(printer) => printer.end(),
             Self::Events { count } => Ok(event("end", &json!({ "count": count }))),
         }
     }
 }
 
-fn event(name: &str, data: &serde_json::Value) -> Vec<u8> {
+pub fn event(name: &str, data: &impl Display) -> Vec<u8> {
     format!("event: {name}\ndata: {data}\n\n").into()
 }

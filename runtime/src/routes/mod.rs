@@ -6,10 +6,12 @@ mod body_rules;
 mod call;
 mod conditions;
 mod download;
+mod events;
 mod form;
 mod items;
 mod multipart;
-mod problem;
+
+mod reports;
 mod request;
 mod response;
 mod spool;
@@ -19,6 +21,5 @@ pub use body_rules::{BodyLimit, broke_off, check_encoding, too_slow};
 pub use call::{Operation, RequestBody};
 pub use conditions::not_modified;
 pub use items::EndsAtShutdown;
-pub use problem::{PROBLEM_JSON, ProblemDocument};
-pub use request::ANSWERS;
-pub use response::with_type;
+
+pub use response::{problem, with_type};

@@ -3,20 +3,15 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use http::HeaderMap;
 use http::request::Parts;
-use http::{HeaderMap, HeaderName};
 
-use crate::binding::{RequestParts, Route};
+use crate::binding::{ANSWERS, IDEMPOTENCY_KEY, RequestParts, Route};
 use crate::dispatch::is_large;
 use crate::handler::{Origin, RequestId, header};
 use crate::model::{Answer, Caller, Error, Surface};
 use crate::registry::Entry;
 use crate::schema::RawInput;
-
-/// Holds `{"key": answer}` for the questions that a handler will ask.
-pub const ANSWERS: HeaderName = HeaderName::from_static("onefold-answers");
-
-pub const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 pub fn input(
     entry: &Entry,

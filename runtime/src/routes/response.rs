@@ -4,15 +4,18 @@ use axum::body::Body;
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
-use http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, X_CONTENT_TYPE_OPTIONS};
+use http::header::{
+    CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, RETRY_AFTER, VARY, X_CONTENT_TYPE_OPTIONS,
+};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode, Version};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::binding::HttpOutput;
+use crate::binding::{HttpOutput, PROBLEM_JSON, ProblemDocument};
 use crate::handler::{HeaderList, Reply};
-use crate::model::{Error, Job, OCTET_STREAM};
+use crate::model::{Code, Error, Job, Kind, OCTET_STREAM};
 use crate::registry::Entry;
+use crate::text::{Screen, as_text};
 
 /// The response for an output that is whole in memory.
 pub fn of(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
@@ -31,6 +34,22 @@ pub fn of(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
     Ok(succeeded(response, entry, headers))
 }
 
+/// The response for `Accept: text/plain`.
+pub fn text(entry: &Entry, mut reply: Reply) -> Result<Response, Error> {
+    if matches!(entry.status(), 204 | 205) {
+        return of(entry, reply);
+    }
+    let text = as_text(&reply, entry.shape().returns, Screen::default(), &mut |_| Ok(None))?;
+    Ok(succeeded(plain_text(text), entry, std::mem::take(&mut reply.headers)))
+}
+
+/// A browser must not guess that users' text is a page.
+pub fn plain_text(text: impl Into<Body>) -> Response {
+    let mut response = with_type("text/plain; charset=utf-8", text);
+    response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
 /// The response for a job that has been stored. `jobs` is the path under which it can be read.
 pub fn accepted(entry: &Entry, mut reply: Reply, jobs: Option<String>) -> Result<Response, Error> {
     let (id, headers) = (reply.parse::<Job>()?.id, std::mem::take(&mut reply.headers));
@@ -39,11 +58,25 @@ pub fn accepted(entry: &Entry, mut reply: Reply, jobs: Option<String>) -> Result
     Ok(succeeded(response, entry, headers))
 }
 
+pub fn problem(error: &Error) -> Response {
+    let mut response = with_type(PROBLEM_JSON, serde_json::to_vec(&ProblemDocument::of(error)).unwrap_or_default());
+    *response.status_mut() = error.status();
+    if matches!(error.code(), Code::RateLimited | Code::Unavailable) {
+        let seconds = error.data().and_then(|data| data["retry_after"].as_u64());
+        response.headers_mut().insert(RETRY_AFTER, seconds.unwrap_or(1).into());
+    }
+    response
+}
+
 /// Sets the route's status, and adds the headers of the call.
 pub fn succeeded(mut response: Response, entry: &Entry, HeaderList(headers): HeaderList) -> Response {
     *response.status_mut() = StatusCode::from_u16(entry.status()).unwrap_or(StatusCode::OK);
     if !headers.is_empty() {
         add_headers(&mut response, headers);
+        // Only such headers can make a cache keep the response.
+        if entry.kind == Kind::Query && !entry.streams() && !entry.returns_file() {
+            response.headers_mut().append(VARY, HeaderValue::from_static("Accept"));
+        }
     }
     response
 }

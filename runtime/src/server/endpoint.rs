@@ -15,7 +15,8 @@ use http::request::Parts;
 use super::body::Incoming;
 use super::shared::peer_of;
 use super::{HttpServer, auth};
-use crate::handler::RequestId;
+use crate::binding::{APP, NO_ROUTE};
+use crate::handler::{RequestId, header};
 use crate::model::{Caller, Capability, Error};
 use crate::routes::{Operation, RequestBody, with_type};
 
@@ -80,9 +81,17 @@ impl Endpoint {
         let (mut parts, mut body) = request.map(Some).into_parts();
         async move {
             let ((server, resource), id) = (&*self.0, RequestId::of(&parts.headers));
-            let result = server.handle_request(resource, &mut parts, &mut body, peer, &id).await;
+            let expected_app = header(&parts.headers, &APP).map(|expected| server.check_app(expected));
+            let names_app = expected_app.is_some();
+            let result = match expected_app {
+                Some(Err(mismatch)) => Err(mismatch),
+                _ => server.handle_request(resource, &mut parts, &mut body, peer, &id).await,
+            };
             let mut response =
                 result.unwrap_or_else(|refusal| server.refuse(refusal, &resource.methods(), &parts, &id));
+            if names_app {
+                server.name_app(&mut response);
+            }
             response.headers_mut().insert(RequestId::HEADER, id.into_header());
             Ok(response)
         }
@@ -120,7 +129,7 @@ impl HttpServer {
                 };
                 // hyper copies this future five times, so the large parts are boxed.
                 let answer = match body {
-                    RequestBody::Json(json) if operation.is_plain() => {
+                    RequestBody::Json(json) if operation.is_plain(&parts.headers) => {
                         let request = operation.read(parts, json, caller, id.clone())?;
                         return match Box::pin(self.dispatcher.call(&operation.entry, request)).await {
                             Ok(reply) => operation.respond(reply),
@@ -138,7 +147,9 @@ impl HttpServer {
                 Box::pin(self.mcp.answer(parts, body, caller, id.clone())).await?
             }
             Resource::Missing => {
-                return Err(Error::not_found("nothing is at this path; /openapi.json lists the routes"));
+                return Err(
+                    Error::not_found("nothing is at this path; /openapi.json lists the routes").with_reason(NO_ROUTE)
+                );
             }
             _ if method != Method::GET => return Err(wrong_method()),
             Resource::Health => with_type("application/json", r#"{"status":"ok"}"#),

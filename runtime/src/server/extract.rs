@@ -7,7 +7,7 @@ use http::request::Parts;
 use super::auth;
 use crate::dispatch::{for_remote, is_in_own_route, log_failure};
 use crate::model::{Caller, Error};
-use crate::routes::ProblemDocument;
+use crate::routes;
 
 /// The caller that [`Service::protect`](crate::Service::protect) has identified. On any other route, it is an
 /// `internal` error.
@@ -25,7 +25,7 @@ impl<S: Sync> FromRequestParts<S> for Caller {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let shown = for_remote(self.clone());
-        let mut response = ProblemDocument::response(&shown);
+        let mut response = routes::problem(&shown);
         response.headers_mut().extend(auth::challenge(None, &shown));
         // `protect` logs the error together with its request.
         if is_in_own_route() {

@@ -13,10 +13,11 @@ use super::auth::{self, Auth};
 use super::body::BodyReader;
 use super::documents::Documents;
 use super::host_origin::HostOriginCheck;
+use crate::binding::{APP, app_and_version};
 use crate::dispatch::{Dispatcher, reported};
 use crate::handler::RequestId;
 use crate::model::{Caller, Error};
-use crate::routes::ProblemDocument;
+use crate::routes;
 
 pub struct HttpServer {
     pub(super) dispatcher: Arc<Dispatcher>,
@@ -75,6 +76,24 @@ impl HttpServer {
         if needs_token { Err(auth::token_needed()) } else { Ok(caller) }
     }
 
+    /// Refuses a request that is meant for another app, which may have a route of the same name.
+    pub fn check_app(&self, expected: &HeaderValue) -> Result<(), Error> {
+        let name = &self.dispatcher.registry.info.name;
+        match expected.as_bytes().starts_with(app_and_version(name, "").as_bytes()) {
+            true => Ok(()),
+            false => Err(Error::invalid_input(format!("`Onefold-App` names another app; this is `{name}`"))
+                .with_reason("other_app")
+                .with_status(StatusCode::MISDIRECTED_REQUEST)),
+        }
+    }
+
+    pub fn name_app(&self, response: &mut Response) {
+        let info = &self.dispatcher.registry.info;
+        response
+            .headers_mut()
+            .extend(HeaderValue::try_from(app_and_version(&info.name, &info.version)).map(|it| (APP, it)));
+    }
+
     /// Logs, counts and answers a request that did not become a call. `methods` are those that its path takes.
     pub fn refuse(&self, refusal: Error, methods: &[&str], parts: &Parts, id: &RequestId) -> Response {
         self.dispatcher.metrics.record_refusal(refusal.code());
@@ -88,7 +107,7 @@ impl HttpServer {
     }
 
     pub fn problem(&self, error: &Error) -> Response {
-        let mut response = ProblemDocument::response(error);
+        let mut response = routes::problem(error);
         response.headers_mut().extend(auth::challenge(self.auth.as_ref(), error));
         response
     }

@@ -4,10 +4,11 @@ use bytesize::ByteSize;
 use http::StatusCode;
 use http_body_util::BodyExt;
 
+use crate::binding::PROBLEM_JSON;
 use crate::dispatch::{Dispatcher, reported};
 use crate::handler::RequestId;
 use crate::model::Error;
-use crate::routes::{PROBLEM_JSON, ProblemDocument};
+use crate::routes;
 
 /// hyper's default. A higher limit would cost an allocation for each request.
 const MAX_HEADERS: usize = 100;
@@ -28,7 +29,7 @@ pub async fn response(status: StatusCode, dispatcher: &Dispatcher) -> Vec<u8> {
     };
     dispatcher.metrics.record_refusal(error.code());
     let id = RequestId::new();
-    let problem = ProblemDocument::response(&reported(error.with_status(status), id.as_str(), "reading a request"));
+    let problem = routes::problem(&reported(error.with_status(status), id.as_str(), "reading a request"));
     let body = problem.into_body().collect().await.unwrap_or_default().to_bytes();
     let head = format!(
         "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-type: {PROBLEM_JSON}\r\ncontent-length: {}\r\n{}: {}\r\n\r\n",

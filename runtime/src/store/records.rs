@@ -70,13 +70,24 @@ impl StoredJob {
     }
 
     pub fn view(&self) -> Result<Job, Error> {
-        let (result, error) = match self.outcome() {
-            Some(Ok(reply)) => (Some(parse::<Box<RawValue>>(reply.json())?), None),
-            other => (None, other.and_then(Result::err)),
+        let (result, text, error) = match self.outcome() {
+            Some(Ok(reply)) => (Some(parse::<Box<RawValue>>(reply.json())?), reply.text, None),
+            other => (None, None, other.and_then(Result::err)),
         };
         let ([created_at, updated_at], id, capability) = (self.times(), self.id.clone(), self.capability.clone());
         let (progress, questions) = (self.progress(), self.questions()?);
-        Ok(Job { id, capability, status: self.status, progress, questions, result, error, created_at, updated_at })
+        Ok(Job {
+            id,
+            capability,
+            status: self.status,
+            progress,
+            questions,
+            result,
+            text,
+            error,
+            created_at,
+            updated_at,
+        })
     }
 }
 

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::probe::Probe;
 use super::{CallResult, DriverError};
-use crate::cli::{self, ItemPrinter, ParsedCommand, Screen};
+use crate::cli::{self, ParsedCommand};
 use crate::dispatch::{CallRequest, Dispatcher, Gathered, MAX_GATHERED_BYTES};
 use crate::handler::{ItemLines, Origin};
 use crate::model::{Caller, Case, Surface};
 use crate::registry::Entry;
 use crate::targets;
+use crate::text::Screen;
 
 pub async fn send(
     dispatcher: &Arc<Dispatcher>,
@@ -30,7 +31,7 @@ pub async fn send(
         let origin = Origin { answers: parsed.answers.clone(), ..Origin::local(Surface::Cli, caller) };
         let request = Probe::attach(probe, CallRequest::new(parsed.input.clone(), origin));
         if entry.streams() {
-            let mut printer = ItemPrinter::new(&shape.output, &parsed, Screen::default());
+            let mut printer = cli::item_printer(&shape.output, &parsed, Screen::default());
             let mut items = Gathered::new(MAX_GATHERED_BYTES, case.take);
             items.read(dispatcher.stream(entry, request), |lines| printer.format(&lines).map(ItemLines)).await?;
             return items.into_whole();

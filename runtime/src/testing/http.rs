@@ -3,28 +3,30 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use bytes::Bytes;
+use axum::body::Body;
+use futures_util::TryStreamExt;
 use http::header::{ACCEPT, CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
 use http::{HeaderValue, StatusCode};
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::{BodyExt, Limited};
 use hyper::client::conn::http1::{SendRequest, handshake};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::probe::{Event, Probe};
-use super::{CallResult, DriverError, http_bodies};
-use crate::binding::HttpOutput;
-use crate::dispatch::{Dispatcher, MAX_GATHERED_BYTES};
-use crate::model::{Caller, Case, Error, File};
+use super::{CallResult, DriverError};
+use crate::binding::{HttpOutput, PROBLEM_JSON, ProblemDocument};
+use crate::dispatch::{Dispatcher, Gathered, MAX_GATHERED_BYTES};
+use crate::model::{Caller, Case, Chunks, Error, File};
 use crate::registry::Entry;
-use crate::routes::{ANSWERS, PROBLEM_JSON, ProblemDocument};
+use crate::remote::request::{self, Payload};
+use crate::remote::{CallEvents, Extras};
 use crate::server::{self, HttpServer, Paths};
 use crate::targets;
 
 pub struct HttpDriver {
     address: SocketAddr,
-    connection: SendRequest<Full<Bytes>>,
+    connection: SendRequest<Body>,
 }
 
 impl HttpDriver {
@@ -64,30 +66,27 @@ impl HttpDriver {
         probe: Option<&Probe>,
     ) -> Result<CallResult, DriverError> {
         let route = entry.route.ok_or_else(|| DriverError("it has no route".into()))?;
-        let call = route.write(&entry.shape().fields, &targets::input_of(case)?).map_err(DriverError)?;
-        let (media_type, body) = http_bodies::of_request(&call, &entry.shape().fields).unzip();
-        let mut request = http::Request::builder().method(route.method).uri(call.target).header(HOST, "localhost");
-        if let Some(media_type) = media_type {
-            request = request.header(CONTENT_TYPE, media_type);
-        }
+        let request = request::to_route(route, &entry.shape().fields, &targets::input_of(case)?, &Extras::of(case));
+        let mut request = request.map_err(DriverError)?.map(|payload| match payload {
+            Payload::Whole(bytes) => Body::from(bytes),
+            Payload::Streamed(content) => Body::from_stream(content.into_stream()),
+        });
+        request.headers_mut().insert(HOST, HeaderValue::from_static("localhost"));
         if entry.streams() {
-            request = request.header(ACCEPT, "text/event-stream");
-        }
-        for (name, value) in call.headers {
-            request = request.header(name, value);
-        }
-        if let Some(answers) = case.answers_header() {
-            request = request.header(ANSWERS, answers);
+            // Only this format says why a stream has failed.
+            request.headers_mut().insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
         }
         if self.connection.ready().await.is_err() {
             self.connection = connect(self.address).await?;
         }
-        let mut request = request.body(body.unwrap_or_default().into())?;
+
         request.headers_mut().extend(probe.map(|probe| probe.request_headers.clone()).unwrap_or_default());
         let (response, body) = self.connection.send_request(request).await?.into_parts();
         probe.inspect(|probe| probe.send(Event::Head(response.status, response.headers.clone())));
         if entry.streams() && response.status == entry.status() {
-            return http_bodies::events(body, entry.kind, case).await;
+            let body = Chunks::of_stream(body.into_data_stream().map_err(|cause| Error::internal(cause.to_string())));
+            let mut items = Gathered::new(MAX_GATHERED_BYTES, case.take);
+            return Ok(items.read(CallEvents::new(body, entry.kind, None), Ok).await.and_then(|()| items.into_whole()));
         }
         let body = match Limited::new(body, if entry.shape().has_transfers { MAX_GATHERED_BYTES } else { usize::MAX })
             .collect()
@@ -120,7 +119,7 @@ impl HttpDriver {
     }
 }
 
-async fn connect(address: SocketAddr) -> Result<SendRequest<Full<Bytes>>, DriverError> {
+async fn connect(address: SocketAddr) -> Result<SendRequest<Body>, DriverError> {
     let stream = TcpStream::connect(address).await?;
     stream.set_nodelay(true)?;
     let (sender, connection) = handshake(TokioIo::new(stream)).await?;

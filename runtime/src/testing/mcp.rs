@@ -3,60 +3,24 @@
 use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::sync::Arc;
 
-use rmcp::model::TASKS_EXTENSION_ID;
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::probe::{Event, Probe};
+use super::probe::Probe;
 use super::{CallResult, DriverError};
-use crate::binding::{OutputKind, ToolOutput};
-use crate::dispatch::Dispatcher;
-use crate::handler::Progress;
-use crate::mcp::{self, FILE_META};
-use crate::model::{ANSWERS_META, Caller, Case, Error, File, MAX_ITEMS_META};
+use crate::binding::OutputKind;
+use crate::dispatch::{Dispatcher, Gathered};
+use crate::handler::Reply;
+use crate::model::{Caller, Case, Error};
 use crate::registry::Entry;
-use crate::targets;
+use crate::remote::tool::{self, Message, blocks_output, part, text};
+use crate::remote::{CallEvents, Extras};
+use crate::{mcp, targets};
 
 pub struct McpDriver {
     input: Arc<PipeWriter>,
     /// `None` while a request is in progress.
     output: Option<BufReader<PipeReader>>,
     requests: u64,
-}
-
-/// A response, or a notification.
-#[derive(Deserialize)]
-struct Message {
-    id: Option<u64>,
-    params: Option<Value>,
-    result: Option<Success>,
-    error: Option<Value>,
-}
-
-/// The members of a tool's, a resource's and a prompt's result.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Success {
-    is_error: bool,
-    task_id: Option<String>,
-    structured_content: Option<Box<RawValue>>,
-    content: Vec<Value>,
-    contents: Vec<Value>,
-    messages: Vec<Value>,
-}
-
-#[derive(Deserialize)]
-struct Wrapped {
-    result: Box<RawValue>,
-}
-
-#[derive(Deserialize)]
-struct FirstItems {
-    items: Vec<Box<RawValue>>,
-    complete: bool,
-    #[serde(default)]
-    hint: String,
 }
 
 impl McpDriver {
@@ -88,23 +52,17 @@ impl McpDriver {
         let Some(response) = self.request(method, &params, entry, case, probe).await? else {
             return Ok(Err(Error::cancelled("the client cancelled the request")));
         };
-        let result = match response {
-            Message { result: Some(result), .. } => result,
-            Message { error, .. } => {
-                let error = error.unwrap_or_default();
-                return Error::deserialize(&error["data"])
-                    .map(Err)
-                    .map_err(|_| DriverError(format!("MCP answered {error}")));
-            }
+        let result = match response.into_result()? {
+            Ok(result) => result,
+            Err(error) => return Ok(Err(error)),
         };
-        if let Some(id) = result.task_id {
-            return Ok(Ok(json!({ "id": id }).to_string().into()));
-        }
-        if result.is_error {
-            return Ok(Err(serde_json::from_str(text(result.content.first())?)?));
-        }
         let json = match method {
-            "tools/call" => return tool_output(result, output, case),
+            _ if let Some(id) = &result.task_id => json!({ "id": id }).to_string(),
+            "tools/call" if entry.streams() => {
+                let ((lines, end), mut items) = (result.items()?, Gathered::new(usize::MAX, case.take));
+                return Ok(items.read(CallEvents::of_items(lines, end), Ok).await.and_then(|()| items.into_whole()));
+            }
+            "tools/call" => return Ok(result.reply(output)?.map(Reply::into_json)),
             "resources/read" => blocks_output(&result.contents, output)?,
             _ => prompt_output(&result.messages, output)?,
         };
@@ -120,26 +78,10 @@ impl McpDriver {
         case: &Case,
         probe: Option<&Arc<Probe>>,
     ) -> Result<Option<Message>, DriverError> {
-        let mut meta = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {},
-        });
-        if entry.job.is_some_and(|job| job.requires_tasks) {
-            meta["io.modelcontextprotocol/clientCapabilities"] = json!({ "extensions": { TASKS_EXTENSION_ID: {} } });
-        }
-        if let Some(answers) = case.answers_up_front() {
-            meta[ANSWERS_META] = answers;
-        }
-        if let Some(count) = case.take {
-            meta[MAX_ITEMS_META] = count.into();
-        }
+        let extras = Extras { observer: probe.map(|probe| probe.clone() as _), ..Extras::of(case) };
         self.requests += 1;
         let id = self.requests;
-        if probe.is_some() {
-            meta["progressToken"] = id.into();
-        }
-        let request =
-            format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{{{params},"_meta":{meta}}}}}"#);
+        let request = tool::request(id, method, params, &extras, entry.job.is_some_and(|job| job.requires_tasks));
         let mut output = self.output.take().ok_or_else(|| DriverError("an earlier request broke off".into()))?;
         let (input, watcher) = (self.input.clone(), probe.cloned());
         let mut round_trip = tokio::task::spawn_blocking(move || {
@@ -156,7 +98,7 @@ impl McpDriver {
             self.requests += 1;
             let cancel =
                 json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
-            let later = json!({ "jsonrpc": "2.0", "id": self.requests, "method": "server/discover", "params": { "_meta": meta } });
+            let later = tool::request(self.requests, "server/discover", "", &Extras::default(), false);
             (&*self.input).write_all(format!("{cancel}\n{later}\n").as_bytes())?;
         }
         let (response, output) = match in_time {
@@ -177,56 +119,10 @@ fn next_response(output: &mut impl BufRead, id: u64, probe: Option<&Probe>) -> R
         let message: Message = serde_json::from_str(&line).map_err(unexpected)?;
         match (&message.params, probe) {
             (None, _) if message.id.is_none_or(|answered| answered >= id) => return Ok(message),
-            (Some(params), Some(probe)) if params["progressToken"] == id => {
-                let count = |name: &str| params[name].as_f64().map(|count| count as u64);
-                let (done, total) = (count("progress").unwrap_or_default(), count("total"));
-                let message = params["message"].as_str().unwrap_or_default().into();
-                probe.send(Event::Progress(Progress { done, total, message }));
-            }
+            (_, Some(probe)) => message.report(id, probe),
             _ => {}
         }
     }
-}
-
-fn text(block: Option<&Value>) -> Result<&str, DriverError> {
-    block.and_then(|block| block["text"].as_str()).ok_or_else(|| DriverError("the result has no text".into()))
-}
-
-fn tool_output(result: Success, kind: OutputKind, case: &Case) -> Result<CallResult, DriverError> {
-    let json = match (kind.tool(), result.structured_content) {
-        (ToolOutput::Object, Some(json)) => json.to_string(),
-        (ToolOutput::Wrapped, Some(json)) => serde_json::from_str::<Wrapped>(json.get())?.result.to_string(),
-        (ToolOutput::Items, Some(json)) => {
-            let FirstItems { items, complete, hint } = serde_json::from_str(json.get())?;
-            if !complete && Some(items.len()) != case.take {
-                return Ok(Err(Error::too_large(format!("the tool returned only {} items: {hint}", items.len()))));
-            }
-            serde_json::to_string(&items)?
-        }
-        (ToolOutput::Blocks, None) if result.content.iter().any(|block| block["type"] == "resource_link") => {
-            return Ok(Err(Error::too_large("the tool returned a link, because the file is past `--max-output`")));
-        }
-        (ToolOutput::Blocks, None) => blocks_output(&result.content, kind)?,
-        (ToolOutput::Object | ToolOutput::Wrapped | ToolOutput::Items, None) | (ToolOutput::Blocks, Some(_)) => {
-            return Err(DriverError("`structuredContent` does not match the tool's declaration".into()));
-        }
-    };
-    Ok(Ok(json.into()))
-}
-
-/// The handler's output, from a tool's content blocks or a resource's contents.
-fn blocks_output(blocks: &[Value], kind: OutputKind) -> Result<String, DriverError> {
-    let mut parts = blocks.iter().filter(|block| block["_meta"].get(mcp::RENDERED_META).is_none()).map(part);
-    Ok(match kind {
-        OutputKind::Content => parts.collect::<Value>().to_string(),
-        OutputKind::File | OutputKind::Download => {
-            json!(File::deserialize(parts.next().unwrap_or_default())?).to_string()
-        }
-        OutputKind::Text => json!(text(blocks.first())?).to_string(),
-        OutputKind::Nothing | OutputKind::Object | OutputKind::Value | OutputKind::Messages | OutputKind::Items => {
-            text(blocks.first())?.into()
-        }
-    })
 }
 
 /// A prompt returns either one string or messages.
@@ -236,18 +132,4 @@ fn prompt_output(messages: &[Value], kind: OutputKind) -> Result<String, DriverE
     }
     let message = |message: &Value| json!({ "role": message["role"], "content": part(&message["content"]) });
     Ok(messages.iter().map(message).collect::<Value>().to_string())
-}
-
-fn part(block: &Value) -> Value {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-
-    let block = block.get("resource").unwrap_or(block);
-    let Some(known) = block["_meta"][FILE_META].as_object() else {
-        return json!({ "type": "text", "text": block["text"] });
-    };
-    let encoded = block["text"].as_str().map(|text| BASE64_STANDARD.encode(text).into());
-    let data = encoded.or_else(|| block.get("blob").or(block.get("data")).cloned());
-    let mut file = Map::from_iter([("type".into(), "file".into()), ("media_type".into(), block["mimeType"].clone())]);
-    file.extend(known.clone().into_iter().chain([("data".into(), data.into())]));
-    file.into()
 }

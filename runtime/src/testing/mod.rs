@@ -22,8 +22,7 @@ mod client;
 mod harness;
 #[cfg(feature = "http")]
 mod http;
-#[cfg(feature = "http")]
-mod http_bodies;
+
 #[cfg(feature = "mcp")]
 mod mcp;
 mod probe;

@@ -2,6 +2,7 @@
 //!
 //! Every later release must build and run it as it stands. With no arguments it tests itself; with some it is the app.
 
+mod clients;
 mod durable;
 mod services;
 mod transfers;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         return app().run();
     }
     limits();
+    clients::holds();
     durable::holds();
     services::holds();
     transfers::holds();

@@ -31,6 +31,7 @@ macro_rules! types {
 
 mod attributes;
 mod enums;
+mod names;
 mod signatures;
 mod standard;
 

@@ -104,3 +104,13 @@ echo! { /// A type of `std` as the whole input.
 echo! { /// A `Result` that is data.
     "POST /outcome" outcome(Outcome): { "outcome": { "Ok": 1 } }, { "outcome": { "Err": "no" } }
 }
+
+types! {
+    struct Note { #[serde(default, skip_serializing_if = "onefold::Patch::is_keep")] note: onefold::Patch<String> }
+}
+echo! { /// A field that can be kept, cleared or set.
+    "POST /patched" patched(Note): {}, { "note": null }, { "note": "a" }
+}
+echo! { /// The same in a query string.
+    "GET /patched" patched_query(Note): {}, { "note": null }, { "note": "a" }
+}

@@ -19,6 +19,7 @@ mod properties;
 mod reference;
 mod registry;
 mod releases;
+mod remote;
 mod replies;
 mod services;
 mod state;

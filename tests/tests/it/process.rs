@@ -71,7 +71,7 @@ impl Server {
 
     /// Also returns the server's stderr, of which only the first line has been read.
     pub fn with_unread_log(command: &mut Command) -> (Self, BufReader<ChildStderr>) {
-        let mut child = command.args(["--bind", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command.env("ONEFOLD_BIND", "127.0.0.1:0").stderr(Stdio::piped()).spawn().unwrap();
         let (mut log, mut first) = (BufReader::new(child.stderr.take().unwrap()), String::new());
         log.read_line(&mut first).unwrap();
         let message = first.parse::<Value>().map_or(first.trim().into(), |line| line["message"].clone());
@@ -84,6 +84,10 @@ impl Server {
 
     pub fn listening(child: Child, address: &str) -> Self {
         Self { child, address: address.into(), log: Arc::default() }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
     }
 
     pub fn process_id(&self) -> u32 {

@@ -8,10 +8,11 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::app::resolved::ResolvedApp;
-use crate::cli::{self, Screen, Table};
+use crate::cli;
 use crate::model::{Case, Code, Error, Expected, Kind, Stability};
 use crate::registry::Entry;
 use crate::schema::Json;
+use crate::text::{Screen, Table, readable, safe_json};
 
 const ID: &str = "self.id";
 
@@ -36,7 +37,7 @@ pub fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
         Some(entry) => return cli::print(details(entry, screen)?).map(|()| ExitCode::SUCCESS),
         None => return cli::print(overview(app, screen)).map(|()| ExitCode::SUCCESS),
     };
-    cli::print(format!("{}\n", cli::safe_json(&json))).map(|()| ExitCode::SUCCESS)
+    cli::print(format!("{}\n", safe_json(&json))).map(|()| ExitCode::SUCCESS)
 }
 
 #[derive(Serialize)]
@@ -52,6 +53,8 @@ struct Listing<'a> {
     public: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     job: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    streams: bool,
     surfaces: Surfaces,
     input_schema: Value,
     output_schema: Value,
@@ -74,6 +77,8 @@ struct CaseListing {
     input: Box<RawValue>,
     #[serde(skip_serializing_if = "Map::is_empty")]
     answers: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    take: Option<usize>,
     expected: ExpectedOutcome,
 }
 
@@ -102,6 +107,7 @@ impl<'a> Listing<'a> {
             scopes: &entry.scopes,
             public: entry.public,
             job: entry.job.is_some(),
+            streams: entry.streams(),
             surfaces: Surfaces::of(entry),
             input_schema: entry.shape().input().standalone(),
             output_schema: entry.shape().output.standalone(),
@@ -131,7 +137,7 @@ impl CaseListing {
             Expected::Fails(code) => ExpectedOutcome::Failure { code },
         };
 
-        Ok(Self { name: case.name, input: RawValue::from_string(case.input)?, answers, expected })
+        Ok(Self { name: case.name, input: RawValue::from_string(case.input)?, answers, take: case.take, expected })
     }
 }
 
@@ -171,5 +177,5 @@ fn details(entry: &Entry, screen: Screen) -> Result<String, Error> {
     shown["input"] = shape.fields.iter().map(field).collect();
     shown["output"] = shape.output.name().unwrap_or_else(|| shape.output.types(&shape.output.root).to_string()).into();
     shown["cases"] = entry.cases().into_iter().map(case).collect();
-    Ok(cli::readable(&Json::parse(shown.to_string().as_bytes(), 8)?, screen))
+    Ok(readable(&Json::parse(shown.to_string().as_bytes(), 8)?, screen))
 }

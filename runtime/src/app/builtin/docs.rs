@@ -5,9 +5,11 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 
+use super::folder::Folder;
 use crate::app::resolved::{ResolvedApp, usage_error};
+use crate::generated::Generator;
 use crate::model::Error;
-use crate::reference::{Reference, folder};
+use crate::reference::Reference;
 use crate::targets::{self, results::Results};
 
 #[derive(Args)]
@@ -61,14 +63,5 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
         Format::Markdown => reference.markdown(),
         Format::Html => reference.html(),
     };
-    if !check {
-        folder::write(&files, &out)?;
-    }
-    let differences = if check { folder::check(&files, &out)? } else { Vec::new() };
-    if differences.is_empty() {
-        eprintln!("{} files are up to date in {}", files.len(), out.display());
-        return Ok(ExitCode::SUCCESS);
-    }
-    eprintln!("{}\nthe reference is out of date; run this again without `--check`", differences.join("\n"));
-    Ok(ExitCode::FAILURE)
+    Folder { path: &out, generator: Generator::Docs, files }.update(check, "the reference")
 }

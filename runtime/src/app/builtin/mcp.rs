@@ -27,6 +27,8 @@ pub fn command(app: &ResolvedApp) -> Command {
 pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
     let mut settings = app.definition.settings.clone();
     settings.update(matches);
+    #[cfg(feature = "remote")]
+    let server = crate::app::remote::server(app, matches)?;
     if matches.get_flag(PRINT_CONFIG) {
         app.registry().selected_by(&settings)?;
         return print_config(app, matches).map(|()| ExitCode::SUCCESS);
@@ -34,6 +36,10 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
     // Claim stdio before any state is built, because a state's builder may print.
     let (input, output) = mcp::claim_stdio()?;
     let _log = Log::start(&settings)?;
+    #[cfg(feature = "remote")]
+    if let Some(server) = server {
+        return mcp::bridge(server, &settings, input, output).await.map(|()| ExitCode::SUCCESS);
+    }
     let service = app.start(settings, matches).await?;
     let (dispatcher, handler, stop) = (&service.dispatcher, service.mcp()?, signal::stop()?);
     let stopping = dispatcher.stopping.clone();
@@ -60,7 +66,10 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
 fn print_config(app: &ResolvedApp, matches: &ArgMatches) -> Result<(), Error> {
     let mut words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     words.retain(|word| word.strip_prefix("--") != Some(PRINT_CONFIG));
-    for argument in app.arguments().into_iter().chain(app.definition.settings.flags(Serving::Mcp)) {
+    let arguments = app.arguments().into_iter().chain(app.definition.settings.flags(Serving::Mcp));
+    #[cfg(feature = "remote")]
+    let arguments = arguments.chain(crate::app::remote::arguments(app));
+    for argument in arguments.clone() {
         let id = argument.get_id().as_str();
         match (matches.value_source(id), argument.get_env()) {
             // Do not print the value, which may be a secret.
@@ -76,8 +85,7 @@ fn print_config(app: &ResolvedApp, matches: &ArgMatches) -> Result<(), Error> {
         }
     }
     let is_typed = |argument: &Arg| matches.value_source(argument.get_id().as_str()) == Some(ValueSource::CommandLine);
-    let own = app.arguments();
-    if !own.is_empty() && !own.iter().any(is_typed) {
+    if !app.arguments().is_empty() && !arguments.into_iter().any(|argument| is_typed(&argument)) {
         eprintln!("note: a client chooses the server's folder and environment; add the flags that it needs");
     }
     let server = json!({ "command": std::env::current_exe()?.to_string_lossy(), "args": words });

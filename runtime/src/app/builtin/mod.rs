@@ -4,10 +4,14 @@
 mod bench;
 mod capabilities;
 mod check;
+#[cfg(feature = "http")]
+mod client;
 mod completions;
 mod contract;
 #[cfg(feature = "docs")]
 mod docs;
+#[cfg(any(feature = "docs", feature = "http"))]
+mod folder;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "http")]
@@ -31,6 +35,12 @@ pub struct Builtin {
     /// Builds its arguments. The app is not validated yet.
     pub command: fn(&ResolvedApp) -> Command,
     pub run: for<'a> fn(BuiltinCall<'a>) -> LocalBoxFuture<'a, Result<ExitCode, Error>>,
+}
+
+impl Builtin {
+    pub fn can_be_remote(&self) -> bool {
+        self.name == "mcp"
+    }
 }
 
 /// The arguments of a built-in subcommand's `run` function.
@@ -59,6 +69,8 @@ pub const ALL: &[Builtin] = &[
     Builtin { name: "openapi", command: openapi::command, run: |it| Box::pin(ready(openapi::run(it.app, it.matches))) },
     #[cfg(feature = "docs")]
     Builtin { name: "docs", command: docs::command, run: |it| Box::pin(docs::run(it.app, it.matches)) },
+    #[cfg(feature = "http")]
+    Builtin { name: "client", command: client::command, run: |it| Box::pin(ready(client::run(it.app, it.matches))) },
     Builtin {
         name: "contract",
         command: contract::command,

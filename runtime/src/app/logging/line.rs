@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use crate::cli::safe_line;
 use crate::model::LogFormat;
 use crate::model::prose::cut;
+use crate::text::safe_line;
 
 /// This includes the line break.
 const MAX_LINE_BYTES: usize = 8 << 10;

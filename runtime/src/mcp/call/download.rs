@@ -56,9 +56,7 @@ fn target(entry: &Entry, arguments: Bytes, settings: &Settings) -> Option<String
     let route = entry.route.filter(|route| route.method == "GET" && arguments.len() <= MAX_ARGUMENT_BYTES)?;
     let valid = entry.shape().decoder.decode(&RawInput::Lenient(arguments), settings.max_depth).ok()?;
     let call = route.write(&entry.shape().fields, &Json::parse(valid.whole(), settings.max_depth).ok()?).ok()?;
-    // A client would resolve such a segment, and so ask for another path.
-    let has_dots = call.target.split('?').next()?.split('/').any(|segment| matches!(segment, "." | ".."));
-    (call.headers.is_empty() && !has_dots).then_some(call.target)
+    (call.headers.is_empty() && !call.has_dot_segment()).then_some(call.target)
 }
 
 fn too_large(entry: &Entry, settings: &Settings) -> Error {

@@ -8,15 +8,9 @@ use rmcp::model::{
 };
 use serde_json::Map;
 
-use crate::binding::OutputKind;
+use crate::binding::{FILE_META, OutputKind, RENDERED_META};
 use crate::handler::Reply;
 use crate::model::{Content, Error, File, Messages, Part, Role};
-
-/// The `_meta` key for a file's `name` and `uri`. Some kinds of block have no fields for them.
-pub(crate) const FILE_META: &str = "dev.onefold/file";
-
-/// The `_meta` key that marks the block that holds the text from `render`.
-pub(crate) const RENDERED_META: &str = "dev.onefold/rendered";
 
 /// Returns the media type of a resource, if the kind of output determines it.
 pub fn media_type(output: OutputKind) -> Option<&'static str> {

@@ -11,5 +11,7 @@ mod serve;
 mod streams;
 mod transport;
 
+#[cfg(feature = "remote")]
+pub(super) use lines::{InputLine, Lines};
 pub(crate) use serve::serve_streams;
 pub(crate) use streams::claim_stdio;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::parts;
 use crate::binding::{Field, Form, Place, spelt};
-use crate::model::{Case, Kind, MAX_DEPTH, prose};
+use crate::model::{Case, Kind, MAX_DEPTH, prose, write_answers};
 use crate::reference::outline::{self, Word};
 use crate::reference::text;
 use crate::registry::Entry;
@@ -129,7 +129,7 @@ fn preset(entry: &Entry, case: &Case) -> Option<Value> {
         }
     }
     values.extend((!others.is_empty()).then(|| ("others".into(), Json::Object(others).to_string().into())));
-    values.extend(case.answers_header().map(|answers| ("answers".into(), answers.into())));
+    values.extend(write_answers(&case.answers).map(|answers| ("answers".into(), answers.into())));
     Some(values.into())
 }
 

@@ -12,11 +12,11 @@ use serde_json::Value;
 
 use crate::process::test_app;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Ran {
     pub exit: i32,
     pub stdout: String,
-    stderr: String,
+    pub stderr: String,
 }
 
 /// Runs the commands app with arguments that hold no spaces.

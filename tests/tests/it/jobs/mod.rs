@@ -9,6 +9,7 @@ mod http;
 mod keys;
 mod mcp;
 mod recovery;
+mod remote;
 mod sqlite;
 
 use std::process::{Command, Output, Stdio};

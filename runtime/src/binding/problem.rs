@@ -1,12 +1,10 @@
 //! Converts an error to an RFC 9457 problem document, and back.
 
-use axum::response::Response;
 use http::StatusCode;
-use http::header::RETRY_AFTER;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::response::with_type;
 use crate::model::{Code, Error};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
@@ -38,16 +36,6 @@ impl ProblemDocument {
             reason: error.reason().map(String::from),
             data: error.data().cloned(),
         }
-    }
-
-    pub fn response(error: &Error) -> Response {
-        let mut response = with_type(PROBLEM_JSON, serde_json::to_vec(&Self::of(error)).unwrap_or_default());
-        *response.status_mut() = error.status();
-        if matches!(error.code(), Code::RateLimited | Code::Unavailable) {
-            let seconds = error.data().and_then(|data| data["retry_after"].as_u64());
-            response.headers_mut().insert(RETRY_AFTER, seconds.unwrap_or(1).into());
-        }
-        response
     }
 
     pub fn into_error(self) -> Error {

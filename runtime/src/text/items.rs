@@ -1,14 +1,19 @@
-//! Converts the items of a stream to the bytes that are written to stdout.
+//! Formats the items of a stream while they come.
+
+use std::time::Duration;
 
 use super::escape::{safe, safe_json};
-use super::output::{MAX_NESTING, paragraph};
-use super::parsed::ParsedCommand;
+use super::reply::{MAX_NESTING, paragraph};
+
 use super::readable::{ReadableList, readable};
 use super::screen::Screen;
 use crate::binding::CsvTable;
-use crate::handler::ItemLines;
+use crate::handler::{ItemLines, ItemSource};
 use crate::model::Error;
-use crate::schema::{Exact, Json};
+use crate::schema::Json;
+
+/// How long a table waits for more rows before it chooses the widths of its columns.
+const SAMPLE_TIME: Duration = Duration::from_millis(30);
 
 pub struct ItemPrinter {
     layout: Layout,
@@ -16,25 +21,31 @@ pub struct ItemPrinter {
     has_begun: bool,
 }
 
-enum Layout {
+pub enum Layout {
     Readable(ReadableList),
     JsonLines,
     Csv(CsvTable),
 }
 
+impl Layout {
+    pub fn readable() -> Self {
+        Self::Readable(ReadableList::default())
+    }
+}
+
 impl ItemPrinter {
-    pub fn new(output: &Exact, parsed: &ParsedCommand, screen: Screen) -> Self {
-        let layout = match parsed {
-            ParsedCommand { as_json: true, .. } => Layout::JsonLines,
-            ParsedCommand { as_csv: true, .. } => Layout::Csv(CsvTable::new(output, !screen.is_terminal())),
-            _ => Layout::Readable(ReadableList::default()),
-        };
+    pub fn new(layout: Layout, screen: Screen) -> Self {
         Self { layout, screen, has_begun: false }
     }
 
-    /// Whether the next items decide the widths of a table's columns.
-    pub fn wants_sample(&self) -> bool {
-        !self.has_begun && matches!(self.layout, Layout::Readable(_))
+    /// Waits for the next items. The first ones decide the widths of a table's columns, so it waits for a few more.
+    pub async fn next_of(&self, items: &mut impl ItemSource) -> Result<Option<ItemLines>, Error> {
+        let Some(mut lines) = items.next().await? else { return Ok(None) };
+        if !self.has_begun && matches!(self.layout, Layout::Readable(_)) {
+            tokio::time::sleep(SAMPLE_TIME).await;
+            lines.0.extend(items.queued().0);
+        }
+        Ok(Some(lines))
     }
 
     pub fn format(&mut self, lines: &ItemLines) -> Result<Vec<u8>, Error> {
