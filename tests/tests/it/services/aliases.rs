@@ -39,7 +39,8 @@ fn an_old_name_works_on_each_surface_and_is_not_listed() {
     }
     for listing in [&["--help"][..], &["completions", "bash"], &["capabilities"]] {
         let listed = run("services", listing).1;
-        assert!(listed.contains("tenant") && !listed.contains("customer") && !listed.contains("  old"), "{listed}");
+        let has = |name| listed.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name);
+        assert!(has("tenant") && !has("customer") && !has("old"), "{listed}");
     }
 }
 
