@@ -7,7 +7,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use ulid::Ulid;
 
-use super::upkeep;
+use super::upkeep::{self, Lease};
 use super::worker::{Assignment, Worker};
 use crate::dispatch::{Dispatcher, log_failure};
 use crate::handler::Observer;
@@ -90,18 +90,18 @@ async fn work(
     dispatcher: &Arc<Dispatcher>,
     store: &Arc<Store>,
     assignment: Assignment,
-
     stop: &CancellationToken,
 ) -> String {
     let (name, known) = (Ulid::generate().to_string(), &Vec::from_iter(dispatcher.invokable.jobs().cloned()));
+    let lease = Lease::new(store, &name, known, dispatcher.settings.job_lease);
     // The queue gives entries only to a worker that it knows.
-    if stop.run_until_cancelled(upkeep::beat(store, &name, known)).await.is_none() {
+    if stop.run_until_cancelled(lease.renew()).await.is_none() {
         return name;
     }
     let has_slots = dispatcher.settings.workers > 0 && !assignment.entries.is_empty();
     tokio::select! {
-        () = Worker::new(dispatcher, store, &name, assignment).work(stop) => {}
-        () = upkeep::keep_beating(store, &name, known, dispatcher.settings.job_lease) => {}
+        () = Worker::new(dispatcher, &lease, assignment).work(stop) => {}
+        () = lease.keep_renewing() => {}
         () = store.listen(), if has_slots => {}
     }
     name

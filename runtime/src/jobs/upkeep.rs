@@ -1,6 +1,7 @@
 //! The chores that every worker shares: its heartbeat, the jobs of dead workers, and expiry.
 
-use std::sync::Arc;
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use tokio::time::sleep;
@@ -16,34 +17,66 @@ pub const RETRY_DELAY: Duration = Duration::from_millis(250);
 /// A capability is gone when no process has had it for this many leases. That leaves time for a deployment.
 const LEASES_UNTIL_GONE: u32 = 10;
 
-/// Records a heartbeat, however many tries it takes.
-pub async fn beat(store: &Store, worker: &str, entries: &[Arc<Entry>]) {
-    let (ids, mut has_failed) = (Vec::from_iter(entries.iter().map(|entry| entry.id.clone())), false);
-    while let Err(error) = store.beat(worker, &ids).await {
-        if !std::mem::replace(&mut has_failed, true) {
-            log_failure(&error, "", "a worker's heartbeat");
-        }
-        sleep(RETRY_DELAY).await;
-    }
+/// A worker's right to its jobs, which its heartbeat renews.
+pub struct Lease<'a> {
+    pub store: &'a Store,
+    pub worker: &'a str,
+    /// All the jobs that this process has, even those that it does not run.
+    entries: &'a [Arc<Entry>],
+    length: Duration,
+    /// This clock also runs while the machine is suspended.
+    renewed_at: Mutex<SystemTime>,
 }
 
-/// `entries` are all the jobs that this process has, even those that it does not run. It never returns.
-pub async fn keep_beating(store: &Store, worker: &str, entries: &[Arc<Entry>], lease: Duration) {
-    let (mut connected_at, mut patience) = (Instant::now(), Duration::ZERO);
-    loop {
-        // This clock also runs while the machine is suspended.
-        let last_beat = SystemTime::now();
-        sleep(store.heartbeat()).await;
-        beat(store, worker, entries).await;
-        // What has kept this process from the store has probably kept the others too, so they get a new lease.
-        if last_beat.elapsed().is_ok_and(|silence| silence > lease / 2) {
-            (connected_at, patience) = (Instant::now(), lease);
+impl<'a> Lease<'a> {
+    pub fn new(store: &'a Store, worker: &'a str, entries: &'a [Arc<Entry>], length: Duration) -> Self {
+        Self { store, worker, entries, length, renewed_at: Mutex::new(SystemTime::UNIX_EPOCH) }
+    }
+
+    /// Whether it lasts until the next heartbeat. A job taken otherwise could at once be reclaimed from a live worker.
+    pub fn is_fresh(&self) -> bool {
+        self.renewed_at().elapsed().unwrap_or_default() < self.length - self.store.heartbeat()
+    }
+
+    fn renewed_at(&self) -> MutexGuard<'_, SystemTime> {
+        self.renewed_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Records a heartbeat, however many tries it takes.
+    pub async fn renew(&self) {
+        let (ids, mut has_failed) = (Vec::from_iter(self.entries.iter().map(|entry| entry.id.clone())), false);
+        loop {
+            let started = SystemTime::now();
+            match self.store.beat(self.worker, &ids).await {
+                Ok(()) => {
+                    *self.renewed_at() = started;
+                    return;
+                }
+                Err(error) if !mem::replace(&mut has_failed, true) => log_failure(&error, "", "a worker's heartbeat"),
+                Err(_) => {}
+            }
+            sleep(RETRY_DELAY).await;
         }
-        let until_gone = Some(lease.saturating_mul(LEASES_UNTIL_GONE)).filter(|&time| connected_at.elapsed() >= time);
-        if connected_at.elapsed() >= patience
-            && let Err(error) = end_orphans(store, entries, until_gone).await
-        {
-            log_failure(&error, "", "looking for dead workers");
+    }
+
+    /// Also looks for dead workers after each heartbeat. It never returns.
+    pub async fn keep_renewing(&self) {
+        let (mut connected_at, mut patience) = (Instant::now(), Duration::ZERO);
+        loop {
+            let last_beat = SystemTime::now();
+            sleep(self.store.heartbeat()).await;
+            self.renew().await;
+            // What has kept this process from the store has probably kept the others too, so they get a new lease.
+            if last_beat.elapsed().is_ok_and(|silence| silence > self.length / 2) {
+                (connected_at, patience) = (Instant::now(), self.length);
+            }
+            let until_gone = Some(self.length.saturating_mul(LEASES_UNTIL_GONE));
+            let until_gone = until_gone.filter(|&time| connected_at.elapsed() >= time);
+            if connected_at.elapsed() >= patience
+                && let Err(error) = end_orphans(self.store, self.entries, until_gone).await
+            {
+                log_failure(&error, "", "looking for dead workers");
+            }
         }
     }
 }

@@ -14,12 +14,12 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::run::Run;
-use super::upkeep::RETRY_DELAY;
+use super::upkeep::{Lease, RETRY_DELAY};
 use crate::dispatch::{Dispatcher, log_failure};
 use crate::handler::Observer;
 use crate::model::{Error, JobProgress};
 use crate::registry::Entry;
-use crate::store::{Ending, Round, Store};
+use crate::store::{Ending, Round};
 
 /// How often a worker stores the progress of its jobs, and looks whether one has been cancelled.
 const SYNC_INTERVAL: Duration = Duration::from_millis(100);
@@ -42,14 +42,15 @@ pub struct Assignment {
 
 pub struct Worker<'a> {
     dispatcher: &'a Arc<Dispatcher>,
-    store: &'a Store,
-    name: &'a str,
+    lease: &'a Lease<'a>,
     assignment: Assignment,
     slot_count: usize,
     tasks: JoinSet<Ending>,
     /// The jobs that it runs and has not lost, by id.
     held: HashMap<String, HeldJob>,
     unrecorded: Vec<Ending>,
+    /// How many of those were in a commit that reported a failure, and so may be in the store after all.
+    maybe_recorded: usize,
     may_find_work: bool,
     next_sync: Instant,
     next_poll: Instant,
@@ -64,18 +65,18 @@ struct HeldJob {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(dispatcher: &'a Arc<Dispatcher>, store: &'a Store, name: &'a str, assignment: Assignment) -> Self {
-        let (tasks, held, unrecorded, may_find_work, is_in_doubt) = Default::default();
+    pub fn new(dispatcher: &'a Arc<Dispatcher>, lease: &'a Lease<'a>, assignment: Assignment) -> Self {
+        let (tasks, held, unrecorded, maybe_recorded, may_find_work, is_in_doubt) = Default::default();
         let (slot_count, next_sync, next_poll) = (assignment.slots.available_permits(), Instant::now(), Instant::now());
         Self {
             dispatcher,
-            store,
-            name,
+            lease,
             assignment,
             slot_count,
             tasks,
             held,
             unrecorded,
+            maybe_recorded,
             may_find_work,
             next_sync,
             next_poll,
@@ -120,7 +121,7 @@ impl<'a> Worker<'a> {
         let until = if self.is_busy() { self.next_sync.min(self.next_poll) } else { self.next_poll };
         tokio::select! {
             Some(ended) = self.tasks.join_next_with_id() => self.collect(ended),
-            () = self.store.work.notified(), if !self.may_find_work => self.may_find_work = true,
+            () = self.lease.store.work.notified(), if !self.may_find_work => self.may_find_work = true,
             () = stop.cancelled(), if !stop.is_cancelled() => {}
             () = sleep_until(until) => {}
         }
@@ -147,14 +148,14 @@ impl<'a> Worker<'a> {
     async fn round(&mut self, may_take: bool) -> Result<usize, Error> {
         self.may_find_work |= is_due(&mut self.next_poll, POLL_INTERVAL);
         let must_sync = (is_due(&mut self.next_sync, SYNC_INTERVAL) && !self.held.is_empty()) || self.is_in_doubt;
-        let may_take = may_take && self.may_find_work && !self.assignment.entries.is_empty();
+        let may_take = may_take && self.may_find_work && !self.assignment.entries.is_empty() && self.lease.is_fresh();
         let free = std::iter::from_fn(|| self.assignment.slots.clone().try_acquire_owned().ok());
         let slots: Vec<_> = free.take_while(|_| may_take).collect();
         if self.unrecorded.is_empty() && slots.is_empty() && !must_sync {
             return Ok(0);
         }
 
-        let mut round = self.store.round(self.name).await?;
+        let mut round = self.lease.store.round(self.lease.worker).await?;
         let lost = round.end(&self.unrecorded).await?;
         if must_sync {
             self.sync(&mut round).await?;
@@ -168,14 +169,15 @@ impl<'a> Worker<'a> {
                 claimed.extend(jobs.into_iter().map(|job| (entry.clone(), job)));
             }
         }
+        let maybe_recorded = std::mem::replace(&mut self.maybe_recorded, self.unrecorded.len());
         round.commit().await?;
 
         if let Some(last) = claimed.last().and_then(|(last, _)| entries.iter().position(|it| Arc::ptr_eq(it, last))) {
             entries.rotate_left(last + 1);
         }
-        // After a failed round, the outcome may be in the store already.
-        lost.iter().filter(|_| !self.is_in_doubt).for_each(|id| log_lost(id));
-        self.unrecorded.clear();
+        let surely_lost = self.unrecorded.drain(..).skip(maybe_recorded).filter(|ending| lost.contains(&ending.id));
+        surely_lost.for_each(|ending| log_lost(&ending.id));
+        self.maybe_recorded = 0;
         let started = claimed.len();
         self.may_find_work &= started == slots.len();
         for ((entry, job), slot) in claimed.into_iter().zip(slots) {
