@@ -93,7 +93,7 @@ async fn work(
     stop: &CancellationToken,
 ) -> String {
     let (name, known) = (Ulid::generate().to_string(), &Vec::from_iter(dispatcher.invokable.jobs().cloned()));
-    let lease = Lease::new(store, &name, known, dispatcher.settings.job_lease);
+    let lease = Lease::new(store, &name, known);
     // The queue gives entries only to a worker that it knows.
     if stop.run_until_cancelled(lease.renew()).await.is_none() {
         return name;

@@ -23,19 +23,18 @@ pub struct Lease<'a> {
     pub worker: &'a str,
     /// All the jobs that this process has, even those that it does not run.
     entries: &'a [Arc<Entry>],
-    length: Duration,
     /// This clock also runs while the machine is suspended.
     renewed_at: Mutex<SystemTime>,
 }
 
 impl<'a> Lease<'a> {
-    pub fn new(store: &'a Store, worker: &'a str, entries: &'a [Arc<Entry>], length: Duration) -> Self {
-        Self { store, worker, entries, length, renewed_at: Mutex::new(SystemTime::UNIX_EPOCH) }
+    pub fn new(store: &'a Store, worker: &'a str, entries: &'a [Arc<Entry>]) -> Self {
+        Self { store, worker, entries, renewed_at: Mutex::new(SystemTime::UNIX_EPOCH) }
     }
 
     /// Whether it lasts until the next heartbeat. A job taken otherwise could at once be reclaimed from a live worker.
     pub fn is_fresh(&self) -> bool {
-        self.renewed_at().elapsed().unwrap_or_default() < self.length - self.store.heartbeat()
+        self.renewed_at().elapsed().unwrap_or_default() < self.store.lease() - self.store.heartbeat()
     }
 
     fn renewed_at(&self) -> MutexGuard<'_, SystemTime> {
@@ -61,16 +60,16 @@ impl<'a> Lease<'a> {
 
     /// Also looks for dead workers after each heartbeat. It never returns.
     pub async fn keep_renewing(&self) {
-        let (mut connected_at, mut patience) = (Instant::now(), Duration::ZERO);
+        let (length, mut connected_at, mut patience) = (self.store.lease(), Instant::now(), Duration::ZERO);
         loop {
             let last_beat = SystemTime::now();
             sleep(self.store.heartbeat()).await;
             self.renew().await;
             // What has kept this process from the store has probably kept the others too, so they get a new lease.
-            if last_beat.elapsed().is_ok_and(|silence| silence > self.length / 2) {
-                (connected_at, patience) = (Instant::now(), self.length);
+            if last_beat.elapsed().is_ok_and(|silence| silence > length / 2) {
+                (connected_at, patience) = (Instant::now(), length);
             }
-            let until_gone = Some(self.length.saturating_mul(LEASES_UNTIL_GONE));
+            let until_gone = Some(length.saturating_mul(LEASES_UNTIL_GONE));
             let until_gone = until_gone.filter(|&time| connected_at.elapsed() >= time);
             if connected_at.elapsed() >= patience
                 && let Err(error) = end_orphans(self.store, self.entries, until_gone).await

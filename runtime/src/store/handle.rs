@@ -94,9 +94,14 @@ impl Store {
         db.commit().await.inspect(|()| self.changed.notify_one())
     }
 
+    /// How long a silent process keeps its jobs.
+    pub fn lease(&self) -> Duration {
+        self.settings.job_lease
+    }
+
     /// How often a process renews its lease, and looks for dead workers.
     pub fn heartbeat(&self) -> Duration {
-        (self.settings.job_lease / 4).min(Duration::from_secs(5))
+        (self.lease() / 4).min(Duration::from_secs(5))
     }
 
     /// Signals [`Self::work`] for the entries that other processes add. It never returns.
