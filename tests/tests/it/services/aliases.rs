@@ -40,7 +40,7 @@ fn an_old_name_works_on_each_surface_and_is_not_listed() {
     for listing in [&["--help"][..], &["completions", "bash"], &["capabilities"]] {
         let listed = run("services", listing).1;
         let has = |name| listed.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name);
-        assert!(has("tenant") && !has("customer") && !has("old"), "{listed}");
+        assert!(has("tenant") && !listed.contains("customer") && !has("old"), "{listed}");
     }
 }
 
