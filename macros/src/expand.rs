@@ -13,7 +13,7 @@ use syn::{Expr, Ident, Lifetime, Type};
 use crate::grammar::{Command, Positional, Route};
 use crate::handler::{Handler, Parameter};
 use crate::module::Module;
-use crate::options::{Alias, Benchmark, Job, Options, Written};
+use crate::options::{Alias, Benchmark, Job, Options, Ui, Written};
 
 pub fn capability(options: &Options, handler: &Handler) -> TokenStream {
     let declaration = declaration(&handler.name, &handler.docs, options);
@@ -89,7 +89,7 @@ fn variants(options: &Options) -> Vec<TokenStream> {
     let Options {
         id, mcp, http, cli, resource, prompt, complete, cache, timeout, max_body, status, public, idempotent, destructive,
         open_world, tags, scopes, stability, benchmark, location, etag, if_match, header, alias, job,
-        idempotency,
+        idempotency, ui,
         kind: _, render: _, cases: _, inline: _, runtime: _, all_parsed: _,
     } = options;
     let named = |variant: TokenStream, name: &Option<String>| match name {
@@ -103,6 +103,9 @@ fn variants(options: &Options) -> Vec<TokenStream> {
         cli.as_ref().map(|cli| command(quote!(Cli), cli)),
         resource.as_ref().map(|uri| quote!(Resource(#uri))),
         prompt.as_ref().map(|name| named(quote!(Prompt), name)),
+        ui.as_ref().map(|Written { value: Ui { page, connect, resources }, .. }| {
+            quote!(Ui(&__onefold::UiOptions { page: #page, connect: &[#(#connect),*], resources: &[#(#resources),*] }))
+        }),
         cache.as_ref().map(|Written { value: (text, millis), .. }| quote!(Cache(#text, #millis))),
         timeout.map(|millis| quote!(Timeout(#millis))),
         max_body.map(|bytes| quote!(MaxBody(#bytes))),

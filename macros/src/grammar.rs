@@ -145,6 +145,13 @@ pub fn location(text: &str) -> Result<String, String> {
     valid.then(|| text.into()).ok_or_else(|| rule.into())
 }
 
+/// A host copies these into a Content Security Policy.
+pub fn origin(text: &str) -> Result<String, String> {
+    let is_host = |host: &str| !host.is_empty() && host.chars().all(|c| is_name_char(c) || ".:*[]".contains(c));
+    let valid = text.split_once("://").is_some_and(|(scheme, host)| scheme.chars().all(is_name_char) && is_host(host));
+    valid.then(|| text.into()).ok_or_else(|| "an origin is a scheme and a host, as in `\"https://cdn.example\"`".into())
+}
+
 pub fn header_name(text: &str) -> Result<String, String> {
     let is_token = !text.is_empty() && text.chars().all(|c| is_name_char(c) || c == '.');
     match text.to_ascii_lowercase().as_str() {

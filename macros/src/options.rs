@@ -1,6 +1,6 @@
 //! The options of `#[capability(..)]` and `module!`. An option that was left out is `None`.
 
-use syn::{Ident, Path};
+use syn::{Expr, Ident, Path};
 
 use crate::grammar::{Command, Route};
 
@@ -17,6 +17,7 @@ pub struct Options {
     pub prompt: Option<Option<String>>,
     /// Fields, and the functions that complete them.
     pub complete: Option<Written<Vec<(Ident, Path)>>>,
+    pub ui: Option<Written<Ui>>,
     pub render: Option<Path>,
     pub cases: Option<Path>,
     /// The cache lifetime, as it was written and in milliseconds.
@@ -70,6 +71,14 @@ pub struct Job {
     pub retries: Option<u32>,
     pub precheck: Option<Path>,
     pub requires_tasks: bool,
+}
+
+/// The page of an MCP App, and the origins that it may reach.
+#[derive(Clone)]
+pub struct Ui {
+    pub page: Expr,
+    pub connect: Vec<String>,
+    pub resources: Vec<String>,
 }
 
 /// An earlier name on one surface.

@@ -7,7 +7,7 @@ use syn::{Error, Ident, LitBool, LitInt, LitStr, Path, Result, Token};
 
 use crate::grammar::{self, Command};
 use crate::mistakes::{Mistakes, suggestion};
-use crate::options::{Alias, Benchmark, Job, Kind, Options, Written};
+use crate::options::{Alias, Benchmark, Job, Kind, Options, Ui, Written};
 
 /// Each option, and how it is written.
 const OPTIONS: &[(&str, &str)] = &[
@@ -17,6 +17,10 @@ const OPTIONS: &[(&str, &str)] = &[
     ("resource", "`resource = \"plan://issue/{id}\"`"),
     ("prompt", "`prompt` or `prompt = \"name\"`"),
     ("complete", "`complete(field = function)`"),
+    (
+        "ui",
+        "`ui = include_str!(\"page.html\")`, or `ui(page, connect = [\"https://..\"], resources = [\"https://..\"])`",
+    ),
     ("id", "`id = \"module.name\"`"),
     ("kind", "`kind = query` or `kind = command`"),
     ("render", "`render = function`, naming a `fn(&T) -> String`"),
@@ -132,6 +136,7 @@ impl Reader<'_> {
             "complete" => options.complete = self.written(self.pairs(|inner| inner.completion())?),
             "header" => options.header = self.written(self.pairs(|inner| inner.header())?),
             "alias" => options.alias = self.written(self.pairs(|inner| inner.alias())?),
+            "ui" => options.ui = self.written(self.ui()?),
             "job" => options.job = self.written(self.job()?),
             _ => return self.set_plain(&name, options),
         }
@@ -214,6 +219,22 @@ impl Reader<'_> {
         Ok(match word == "retries" {
             true => Job { retries: Some(self.read::<LitInt>()?.base10_parse()?), ..Job::default() },
             false => Job { precheck: Some(self.read()?), ..Job::default() },
+        })
+    }
+
+    fn ui(self) -> Result<Ui> {
+        let page = |reader: Reader| Ok(Ui { page: reader.read()?, connect: Vec::new(), resources: Vec::new() });
+        if self.input.parse::<Option<Token![=]>>()?.is_some() {
+            return page(self);
+        }
+        self.inside(Delimiter::Parenthesis, |inner| {
+            let mut ui = page(inner)?;
+            while inner.input.parse::<Option<Token![,]>>()?.is_some() && !inner.input.is_empty() {
+                let is_connect = inner.word(&["connect", "resources"])? == "connect";
+                inner.read::<Token![=]>()?;
+                if is_connect { &mut ui.connect } else { &mut ui.resources }.extend(inner.list(grammar::origin)?);
+            }
+            Ok(ui)
         })
     }
 

@@ -12,7 +12,7 @@ const COMMAND_ON_GET: &str = "browsers and proxies repeat a GET at will; use POS
 
 pub fn check(options: &Options, handler: &Handler, mistakes: &mut Mistakes) {
     let Options { inline, status, public, cache, kind, complete, destructive, all_parsed, .. } = options;
-    let Options { location, etag, if_match, header, alias, job, idempotency, .. } = options;
+    let Options { location, etag, if_match, header, alias, job, idempotency, ui, .. } = options;
     // An option that failed to parse may be the one that seems to be missing.
     let is_command = *all_parsed && !options.is_query();
     let lacks_route = *all_parsed && options.http.is_none();
@@ -51,6 +51,7 @@ pub fn check(options: &Options, handler: &Handler, mistakes: &mut Mistakes) {
         ),
         (name(job), is_read, "MCP has no tasks for a `resource` or a `prompt`; make the job a tool"),
         (name(idempotency), options.is_query(), "a query is safe to repeat, so it needs no key; remove `idempotency`"),
+        (name(ui), *all_parsed && options.mcp.is_none(), "a page shows the result of a tool; add `mcp`"),
         (name(public), has_scopes, "`public` needs no scopes; keep `public` or `scopes`"),
         (name(cache), is_command, "only a query can be cached; add `kind = query` if this changes nothing"),
         (name(kind), is_command && options.is_get(), COMMAND_ON_GET),

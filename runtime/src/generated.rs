@@ -11,6 +11,8 @@ pub(crate) enum Generator {
     Docs,
     #[cfg(feature = "http")]
     Client,
+    #[cfg(feature = "cli")]
+    Skill,
 }
 
 impl Generator {
@@ -20,6 +22,8 @@ impl Generator {
             Self::Docs => "docs",
             #[cfg(feature = "http")]
             Self::Client => "client",
+            #[cfg(feature = "cli")]
+            Self::Skill => "skill",
         }
     }
 

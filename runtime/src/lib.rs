@@ -48,9 +48,11 @@ mod openapi;
 mod packages;
 #[cfg(feature = "docs")]
 mod reference;
+#[cfg(feature = "cli")]
+mod skill;
 
 mod dispatch;
-#[cfg(any(feature = "docs", feature = "http"))]
+#[cfg(any(feature = "cli", feature = "docs", feature = "http"))]
 mod generated;
 mod targets;
 mod text;
@@ -75,7 +77,7 @@ pub use handler::{Call, Fixture, Notices, Progress, Reply};
 pub use mcp::McpHandler;
 pub use model::{
     Answer, Caller, Capability, Case, Cases, Code, Content, Cursor, Download, Error, File, ItemSender, Items, Kind,
-    LogFormat, Messages, Page, Patch, Rate, Settings, Stability, Surface, Upload,
+    LogFormat, Messages, Page, Patch, Rate, Settings, Skill, Stability, Surface, Upload,
 };
 pub use registry::Capabilities;
 #[cfg(feature = "remote")]
@@ -164,7 +166,7 @@ pub mod __private {
     pub use crate::binding::Positional;
     pub use crate::handler::{
         Ask, Benchmark, CAPABILITIES, CaseSource, Declaration, Descriptor, FieldSlot, JobOptions, MODULES, Opt,
-        Otherwise, ReplyAsJson, Shim, boxed, cases, completer, encoder, holds, rendered, state,
+        Otherwise, ReplyAsJson, Shim, UiOptions, boxed, cases, completer, encoder, holds, rendered, state,
     };
     pub use crate::model::{Kind, Stability};
 }

@@ -2,12 +2,14 @@
 
 #![allow(missing_docs, reason = "doc comments here are test data")]
 
+pub mod agents;
 pub mod commands;
 pub mod conformance;
 pub mod conformance_tasks;
 pub mod documents;
 pub mod durable;
 pub mod durable_changed;
+pub mod generator;
 pub mod greet;
 pub mod guarded;
 #[cfg(doctest)]
@@ -24,6 +26,7 @@ pub mod transfers;
 /// The app that `TEST_APP` names.
 pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
+        "agents" => agents::app(),
         "documents" => documents::app(),
         "conformance" => conformance::app(),
         "conformance_tasks" => conformance_tasks::app(),

@@ -11,7 +11,7 @@ use super::extensions::Extensions;
 use super::lazy::LazyState;
 use crate::dispatch::{Hooks, Next};
 use crate::handler::{Call, Fixture, Notices, Reply, StateKey, States};
-use crate::model::{Caller, Error, Settings};
+use crate::model::{Caller, Error, Settings, Skill};
 use crate::registry::{Capabilities, Info};
 
 /// A set of capabilities, with their state, middleware and settings. Create one with [`app!`](crate::app).
@@ -71,6 +71,14 @@ impl App {
     /// Tells a model how the tools work together. MCP clients receive it as the server's instructions.
     pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
         self.info.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Adds a skill, which MCP clients get through the skills extension. `&str` stands for a lone `SKILL.md`.
+    ///
+    /// If the skill breaks a rule of its format, the app does not start.
+    pub fn skill(mut self, skill: impl Into<Skill>) -> Self {
+        self.info.skills.push(skill.into());
         self
     }
 

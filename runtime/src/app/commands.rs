@@ -12,18 +12,18 @@ use crate::cli::tree;
 use crate::model::prose;
 use crate::registry::Entry;
 
-/// Builds every subcommand, with its help. The app must be valid.
-pub fn whole(app: &ResolvedApp) -> Command {
-    described(app, true)
+/// Builds every subcommand, with its help. The app must be valid. `arguments` are those that it will parse, if known.
+pub fn whole(app: &ResolvedApp, arguments: &[OsString]) -> Command {
+    described(app, true, arguments)
 }
 
 /// Like [`whole`], but without the aliases. Shell completions would offer them, although they are hidden.
 pub fn listed(app: &ResolvedApp) -> Command {
-    described(app, false)
+    described(app, false, &[])
 }
 
 #[cfg_attr(not(feature = "cli"), expect(unused_variables))]
-fn described(app: &ResolvedApp, has_aliases: bool) -> Command {
+fn described(app: &ResolvedApp, has_aliases: bool, arguments: &[OsString]) -> Command {
     let info = &app.registry().info;
     let root = Command::new(&info.name).bin_name(&info.name).version(&info.version);
     let root = if info.description.is_empty() { root } else { root.about(&info.description) };
@@ -31,7 +31,9 @@ fn described(app: &ResolvedApp, has_aliases: bool) -> Command {
     let root = with_capabilities(root, app, |entry, line| {
         let is_alias = entry.command.as_ref().is_some_and(|own| own.words != line.words);
         let command = || crate::cli::describe(subcommand(app, entry, line), entry, line, &info.name);
-        (has_aliases || !is_alias).then(|| command().hide(is_alias))
+        let typed =
+            if line.words.iter().all(|word| arguments.iter().any(|it| it == &**word)) { arguments } else { &[] };
+        (has_aliases || !is_alias).then(|| crate::cli::with_typed_aliases(command(), entry, typed).hide(is_alias))
     });
     finished(root, app, |_| true)
 }
@@ -62,7 +64,7 @@ fn subcommand(app: &ResolvedApp, entry: &Entry, line: &CommandLine) -> Command {
         let is_shown = entry.job.is_some() || (entry.uses_store() && long.ends_with("jobs-url"));
         flag.long(long).hide(!is_shown)
     });
-    crate::cli::command(entry, line).args(fitted)
+    fitted.fold(crate::cli::command(entry, line), |command, flag| tree::yield_aliases(command, &flag).arg(flag))
 }
 
 #[cfg(feature = "cli")]

@@ -55,6 +55,8 @@ impl ResolvedApp {
     pub fn validate(&self) -> Result<(), Error> {
         let mut problems = self.early_problems.clone();
         problems.check_routes(self.registry().entries());
+        #[cfg(feature = "mcp")]
+        crate::mcp::skill_problems(&self.registry().info).into_iter().for_each(|it| problems.add_general(it));
         self.registry().entries().iter().for_each(|entry| self.check(entry, &mut problems));
         problems.into_result()
     }

@@ -52,7 +52,7 @@ impl App {
     /// # Errors
     /// One error that lists every problem with the app's names and types.
     pub fn command(&self) -> Result<Command, Error> {
-        Ok(commands::whole(&ResolvedApp::outline(self)?))
+        Ok(commands::whole(&ResolvedApp::outline(self)?, &[]))
     }
 
     /// Runs the matches of [`Self::command`] on the current Tokio runtime, and prints the result or the error.
@@ -86,7 +86,12 @@ fn parse(app: &ResolvedApp, arguments: &[OsString]) -> Result<ArgMatches, ExitCo
     }
     let as_json = arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == "--json");
     app.validate().map_err(|problems| fail(&problems, as_json))?;
-    commands::whole(app).try_get_matches_from(arguments).map_err(|stop| {
+    let command = commands::whole(app, arguments);
+    #[cfg(feature = "cli")]
+    let marked = cli::mark_values(&command, arguments);
+    #[cfg(not(feature = "cli"))]
+    let marked = arguments;
+    command.try_get_matches_from(marked).map_err(|stop| {
         // clap repeats the user's input without escaping it, so check for control characters.
         let text = stop.to_string();
         let is_plain = arguments.iter().map(|argument| argument.to_string_lossy()).all(|typed| safe(&typed) == typed);

@@ -65,7 +65,7 @@ impl CommandLine {
         if is_taken { format!("self.{name}") } else { name.into() }
     }
 
-    /// Fills in the required fields that were omitted: a switch becomes false, and a list becomes empty.
+    /// Fills in the required fields that were omitted: a switch becomes false, a list empty, and a `Value` null.
     pub fn fill_implied(&self, fields: &Fields, members: &mut Vec<(String, Json)>) {
         let is_missing = |field: &&Field| members.iter().all(|(name, _)| *name != field.name);
         let implied =
@@ -77,8 +77,7 @@ impl CommandLine {
         match field.form {
             _ if !field.required || self.positionals.iter().any(|at| at.required && at.field == field.name) => None,
             Form::Switch => Some(Json::Bool(false)),
-            Form::List => Some(Json::Array(Vec::new())),
-            Form::Scalar | Form::Json => None,
+            Form::List | Form::Scalar | Form::Json => field.empty(),
         }
     }
 

@@ -34,12 +34,18 @@ pub struct Field {
     pub form: Form,
     /// Whether it is an `Upload`, or a list of them.
     pub is_upload: bool,
+    /// Its other names, as far as the schema knows them.
+    pub aliases: Vec<String>,
     types: Types,
     /// The types of one text value: those of the field, or those of an item if the field is a list.
     piece: Types,
     /// Whether the field's type differs between the input's variants, so that it depends on the tag.
     by_variant: bool,
     is_patch: bool,
+    /// Whether one text value is a decimal, which is a number with or without quotes.
+    is_decimal: bool,
+    /// Whether one text value can be the empty string.
+    takes_empty_text: bool,
 }
 
 /// How a field is written in a path, a query string or a flag.
@@ -105,11 +111,11 @@ impl Fields {
         Ok(())
     }
 
-    /// Adds `[]` for each required list that has no item. In text, an empty list is written by leaving it out.
-    pub fn fill_empty_lists(&self, members: &mut Vec<(String, Json)>) {
-        for field in self.iter().filter(|field| field.required && field.form == Form::List) {
+    /// Adds the required fields that text has no other way to give: `[]` for a list, and null for a type that takes it.
+    pub fn fill_empty(&self, members: &mut Vec<(String, Json)>) {
+        for field in self.iter().filter(|field| field.required) {
             if !members.iter().any(|(name, _)| *name == field.name) {
-                members.push((field.name.clone(), Json::Array(Vec::new())));
+                members.extend(field.empty().map(|value| (field.name.clone(), value)));
             }
         }
     }
@@ -137,6 +143,8 @@ impl Field {
         // If the items are strings, text cannot express a null item.
         let is_spelt = |&items: &Types| is_scalar(items) && !(items.has(Types::NULL) && items.is_only(Types::STRING));
         let is_upload = input.keyword(items.unwrap_or(schema), UPLOAD_KEYWORD).is_some();
+        let one = items.unwrap_or(schema);
+        let (is_decimal, takes_empty_text) = (input.is_decimal(one), input.takes_empty_string(one));
         let items = items.map(|items| input.types(items)).filter(|items| is_upload || is_spelt(items));
         let (form, piece) = match items {
             Some(items) if types.is_only(Types::ARRAY) => (Form::List, items),
@@ -153,10 +161,13 @@ impl Field {
             required,
             form,
             is_upload,
+            aliases: input.aliases(schema).map(String::from).collect(),
             types,
             piece,
             by_variant,
             is_patch,
+            is_decimal,
+            takes_empty_text,
         }
     }
 
@@ -185,11 +196,20 @@ impl Field {
 
     /// Whether a string must be written with its quotes to be sure that it is not read as another type.
     pub fn quotes_strings(&self) -> bool {
-        self.piece.has(Types::STRING) && !self.piece.is_only(Types::STRING) && !self.by_variant && !self.is_upload
+        let is_plain = self.by_variant || self.is_upload || self.is_decimal;
+        self.piece.has(Types::STRING) && !self.piece.is_only(Types::STRING) && !is_plain
     }
 
     pub fn is_nullable(&self) -> bool {
         self.types.has(Types::NULL)
+    }
+
+    /// What a required field is when it is left out of a query string or a command line.
+    pub(super) fn empty(&self) -> Option<Json> {
+        match self.form {
+            Form::List => Some(Json::Array(Vec::new())),
+            _ => self.is_nullable().then_some(Json::Null),
+        }
     }
 
     /// Whether null is allowed, and means something else than leaving the field out.
@@ -208,8 +228,12 @@ impl Field {
         let is_one_array = |texts: &[String]| matches!(texts, [only] if only.trim_start().starts_with('['));
         let as_list = match self.form {
             Form::List if texts == [EMPTY_LIST] => return vec![Json::Array(Vec::new())],
+            // A form sends the empty text for a list that was left blank.
+            Form::List if texts == [""] && !self.takes_empty_text => {
+                return Vec::from_iter(self.required.then(|| Json::Array(Vec::new())));
+            }
             // A single `[1, 2]` must be the whole list, unless the items can be strings.
-            Form::List => self.piece.has(Types::STRING) || !is_one_array(&texts),
+            Form::List => (self.piece.has(Types::STRING) && self.takes_empty_text) || !is_one_array(&texts),
             _ => self.types.is_only(Types::ARRAY) && texts.len() > 1,
         };
         let texts = texts.into_iter().map(Json::Text).collect();
@@ -220,7 +244,9 @@ impl Field {
         let piece = |value: &Json| match value.as_str() {
             // Any other text is a path.
             text if self.is_upload => text.filter(|text| text.starts_with(InlineFile::SCHEME)).map(String::from),
-            Some(text) if self.piece.is_only(Types::STRING) || self.by_variant => Some(text.to_owned()),
+            Some(text) if self.piece.is_only(Types::STRING) || self.by_variant || self.is_decimal => {
+                Some(text.to_owned())
+            }
             Some(text) if self.piece.has(Types::STRING) && Json::parse(text.as_bytes(), MAX_DEPTH).is_err() => {
                 Some(text.into())
             }
@@ -234,7 +260,7 @@ impl Field {
             (Form::List, Json::Array(items)) if !items.is_empty() => {
                 items.iter().map(piece).collect::<Option<Vec<_>>>().filter(|texts| *texts != [EMPTY_LIST])
             }
-            (Form::List, Json::Array(_)) if self.required || (is_unset && !self.is_nullable()) => Some(Vec::new()),
+            (Form::List, Json::Array(_)) if self.required || (is_unset && self.schema.get("default").is_some()) => Some(Vec::new()),
             (Form::List, Json::Array(_)) => Some(vec![EMPTY_LIST.into()]),
             (Form::List, _) => None,
             _ => piece(value).map(|text| vec![text]),

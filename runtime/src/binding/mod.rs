@@ -16,6 +16,7 @@ mod percent;
 mod problem;
 mod route;
 mod template;
+pub mod uri;
 mod wire_names;
 
 pub use command::{CommandLine, Positional, flag_name, shell_word};

@@ -139,7 +139,7 @@ impl Route {
             members.extend(field.text.map(|text| (field.name.into(), Json::Text(text))));
         }
         if !self.takes_json(fields) {
-            fields.fill_empty_lists(&mut members);
+            fields.fill_empty(&mut members);
         }
         Ok(RawInput::Fields(Json::Object(members)))
     }

@@ -1,8 +1,8 @@
 //! Binds fields to the placeholders of a resource's URI.
 
-use super::Fields;
 use super::field::placeholder_problem;
 use super::percent::{decoded, encoded};
+use super::{Fields, uri};
 use crate::model::Error;
 use crate::schema::{Json, RawInput};
 
@@ -53,11 +53,27 @@ impl Template {
         all.iter().enumerate().filter_map(problem).chain(unreachable).collect()
     }
 
+    /// Why a URL parser refuses the URIs of this template, if it does.
+    pub fn flaw(self) -> Option<&'static str> {
+        uri::flaw(&self.outline().replace("{}", "1"))
+    }
+
     /// Reads the input from a URI. Returns `None` if the URI does not match this template.
     pub fn read(self, uri: &str) -> Option<Result<RawInput, Error>> {
-        let (head, placeholders) = self.parts();
-        let (mut rest, mut found, mut placeholders) = (uri.strip_prefix(head)?, Vec::new(), placeholders.peekable());
+        let head = self.parts().0;
+        self.read_with(uri, head, |text| text.into()).or_else(|| {
+            // The client may have parsed the URI, and written it in its normal form.
+            let is_whole = head.len() == self.0.len();
+            let head =
+                if is_whole { uri::normal(head) } else { uri::normal(&format!("{head}~")).rsplit_once('~')?.0.into() };
+            self.read_with(&uri::normal(uri), &head, uri::normal_escapes)
+        })
+    }
+
+    fn read_with(self, uri: &str, head: &str, spelled: fn(&str) -> String) -> Option<Result<RawInput, Error>> {
+        let (mut rest, mut found, mut placeholders) = (uri.strip_prefix(head)?, Vec::new(), self.parts().1.peekable());
         while let Some(Placeholder { name, holds_slashes, after }) = placeholders.next() {
+            let after = &*spelled(after);
             let text;
             (text, rest) =
                 if placeholders.peek().is_some() { rest.split_once(after)? } else { (rest.strip_suffix(after)?, "") };

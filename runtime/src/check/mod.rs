@@ -1,6 +1,8 @@
 //! Verifies an app: runs every case on every surface, compares the answers, and lints the schemas.
 
 mod cases;
+#[cfg(feature = "mcp")]
+mod clients;
 mod lints;
 mod report;
 
@@ -29,7 +31,9 @@ pub async fn run(definition: &AppDefinition) -> Result<CheckReport, Error> {
                 .push("not run, since it has no case; add `cases = function`, or `impl Cases` for its input".into());
         }
         cases::run(rows, &mut harness, &mut checked).await?;
-        lints::run(entry, &definition.settings, &mut checked);
+        lints::run(entry, &mut checked);
+        #[cfg(feature = "mcp")]
+        clients::run(entry, &definition.settings, &mut checked);
         report.push(checked);
     }
     Ok(CheckReport(report))

@@ -19,6 +19,9 @@ use crate::model::prose;
 use crate::registry::Entry;
 use crate::schema::{Exact, Types};
 
+/// Stands before a value that begins with a dash. No argument of a process can hold this character.
+pub const NOT_A_FLAG: char = '\0';
+
 pub const INPUT: &str = "self.input";
 pub const NULL: &str = "self.null";
 pub const JSON: &str = "self.json";
@@ -33,7 +36,25 @@ pub fn command(entry: &Entry, line: &CommandLine) -> Command {
     let positionals =
         line.positionals.iter().filter_map(|at| Some(positional(at, shape.fields.get(at.field)?, shape.input())));
     let flags = line.flags(&shape.fields).map(|field| flag(field, shape.input()));
-    Command::new(line.words.last().cloned().unwrap_or_default()).args(positionals).args(flags).args(own(entry, line))
+    let command = Command::new(line.words.last().cloned().unwrap_or_default());
+    let command = command.args(positionals).args(flags).args(own(entry, line));
+    let aliases = shape.fields.iter().flat_map(|field| field.aliases.iter().map(move |alias| (field, alias)));
+    aliases.fold(command, |command, (field, alias)| with_alias(command, &field.name, &flag_name(alias)))
+}
+
+/// Gives a field's flag another name, which help does not show. It does nothing if that name is taken.
+pub fn with_alias(command: Command, field: &str, alias: &str) -> Command {
+    if alias.is_empty() || long_flag(&command, alias).is_some() {
+        return command;
+    }
+    let id = field_id(field);
+    command.mut_args(|it| if *it.get_id() == id && !it.is_positional() { it.alias(alias.to_owned()) } else { it })
+}
+
+pub fn long_flag<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
+    let has_name =
+        |it: &&Arg| it.get_long() == Some(name) || it.get_all_aliases().is_some_and(|all| all.contains(&name));
+    command.get_arguments().find(has_name)
 }
 
 /// The flags that every capability has.
@@ -148,7 +169,8 @@ impl TypedValueParser for SuggestedValues {
     type Value = String;
 
     fn parse_ref(&self, command: &Command, argument: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
-        StringValueParser::new().parse_ref(command, argument, value)
+        let text = StringValueParser::new().parse_ref(command, argument, value)?;
+        Ok(text.strip_prefix(NOT_A_FLAG).map(String::from).unwrap_or(text))
     }
 
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {

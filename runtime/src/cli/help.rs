@@ -10,7 +10,7 @@ use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word, spelt};
 use crate::model::{Case, Stability, prose};
 use crate::registry::Entry;
-use crate::schema::{Exact, Json, Types};
+use crate::schema::{Exact, Json, Number, Types, number_range};
 use crate::text::{Screen, safe_line};
 
 /// Help leaves out an example that has more bytes than this.
@@ -48,7 +48,7 @@ pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program
 fn usage(entry: &Entry, line: &CommandLine, program: &str) -> String {
     let flags = line
         .flags(&entry.shape().fields)
-        .filter(|field| field.required && !matches!(field.form, Form::Switch | Form::List));
+        .filter(|field| field.required && !field.is_nullable() && !matches!(field.form, Form::Switch | Form::List));
     let flags = flags.map(|field| format!(" --{} <{}>", flag_name(&field.name), value_name(field)));
     let positionals = line.positionals.iter().map(|at| format!(" {}", usage_name(at)));
     format!("{program} {} [OPTIONS]{}", line.words.join(" "), flags.chain(positionals).collect::<String>())
@@ -71,10 +71,9 @@ fn describe_field(argument: Arg, field: &Field, line: &CommandLine, input: &Exac
 fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> String {
     let schema = value_schema(field, input);
     // schemars also states the limits of the number's Rust type, which are not worth showing.
-    let is_obvious = |limit: &&Value| {
-        [0, 255, 65_535, -128, 127, -32_768, 32_767].map(Value::from).contains(limit)
-            || limit.as_f64().is_some_and(|n| n.abs() > 2e9)
-    };
+    let of_type = input.keyword(schema, "format").and_then(Value::as_str).and_then(number_range);
+    let is_obvious =
+        |limit: &&Value| of_type.is_some_and(|(least, most)| [Some(least), Some(most)].contains(&Number::of(limit)));
     let limit = |keyword| input.keyword(schema, keyword).filter(|limit| !is_obvious(limit));
     let default = field.schema.get("default").filter(|default| {
         !(default.is_null() || **default == false || **default == "" || default.as_array().is_some_and(Vec::is_empty))
@@ -137,7 +136,12 @@ fn spread_out(argument: &[String], entry: &Entry, room: usize) -> String {
     let mut takes_json = entry.shape().fields.iter().filter(|field| field.form == Form::Json);
     let is_json = takes_json.any(|field| flag.strip_prefix("--") == Some(&flag_name(&field.name)));
     match serde_json::from_str::<Value>(text) {
-        Ok(value) if is_json && plain.width() + 6 >= room => {
+        // A `Value` rounds a number that has many digits.
+        Ok(value)
+            if is_json
+                && plain.width() + 6 >= room
+                && serde_json::to_string(&value).is_ok_and(|again| again == *text) =>
+        {
             format!("{flag} {}", shell_word(&format!("{value:#}").replace('\n', "\n    ")))
         }
         _ => plain,

@@ -38,6 +38,8 @@ mod status;
 mod target;
 #[cfg(feature = "cli")]
 mod transfer;
+#[cfg(feature = "cli")]
+mod typed;
 
 pub use streams::{print, report};
 #[cfg(feature = "cli")]
@@ -48,4 +50,5 @@ pub use {
     parsed::{ParsedCommand, text_of},
     session::run,
     target::Target,
+    typed::{mark_values, with_typed_aliases},
 };

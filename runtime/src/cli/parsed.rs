@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ArgMatches;
+use serde_json::value::RawValue;
 
 use super::flags::{ANSWER, CSV, DETACH, IDEMPOTENCY_KEY, INPUT, JSON, NULL, OUTPUT};
 use super::local_file::LocalFile;
@@ -136,7 +137,7 @@ fn answer(text: &str) -> Result<(String, JsonAnswer), Error> {
         Error::invalid_input(format!("`--answer` takes KEY=JSON, as in 'confirm={{\"sure\":true}}'; {why}"))
     };
     let (key, json) = text.split_once('=').ok_or_else(|| wrong(&format!("`{text}` has no `=`")))?;
-    let value: serde_json::Value =
+    let value: &RawValue =
         serde_json::from_str(json).map_err(|cause| wrong(&format!("the answer to `{key}` is not JSON: {cause}")))?;
-    Ok((key.into(), Answer::up_front(&value.to_string())))
+    Ok((key.into(), Answer::up_front(value.get())))
 }

@@ -70,9 +70,12 @@ fn label(field: &Field, schema: &Exact) -> String {
 
 /// Parses and validates a typed line. Returns `None` if an optional field was left empty.
 fn read(typed: &str, field: &Field, schema: &Exact) -> Result<Option<Value>, String> {
-    let one = |text: &str| match schema.types(value_schema(field, schema)).is_only(Types::STRING) {
-        true => Value::from(text),
-        false => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+    let one_schema = value_schema(field, schema);
+    let is_text = schema.types(one_schema).is_only(Types::STRING) || schema.is_decimal(one_schema);
+    let one = |text: &str| match serde_json::from_str::<Value>(text) {
+        // A `Value` would round an integer past 64 bits.
+        Ok(value) if !is_text && Json::parse(text.as_bytes(), 128).is_ok_and(|exact| exact.equals(&value)) => value,
+        _ => text.into(),
     };
     let value = match field.form {
         _ if typed.is_empty() && !field.required => return Ok(None),

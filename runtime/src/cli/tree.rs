@@ -56,6 +56,7 @@ pub fn share(command: Command, app: &[Arg], groups: &[ArgGroup], owner: &str) ->
         if argument.get_help_heading().is_none() {
             argument = argument.help_heading("Global options");
         }
+        command = yield_aliases(command, &argument);
         if command.get_arguments().any(|own| is_field(own) && clash(own, &argument)) {
             argument = add_prefix(argument, owner);
         }
@@ -87,13 +88,23 @@ pub fn field_id(name: &str) -> String {
 
 const FIELD: &str = "input.";
 
-fn is_field(argument: &Arg) -> bool {
+pub fn is_field(argument: &Arg) -> bool {
     argument.get_id().as_str().starts_with(FIELD)
 }
 
 fn resolve_clash(own: Arg, to: &Arg) -> Arg {
     let own = if own.get_short().is_some() && own.get_short() == to.get_short() { own.short(None) } else { own };
     if clash(&own, to) { add_prefix(own, "self") } else { own }
+}
+
+/// Removes the aliases of fields that have the name of another flag.
+pub fn yield_aliases(command: Command, to: &Arg) -> Command {
+    command.mut_args(|own| {
+        let Some(aliases) = own.get_all_aliases().filter(|_| is_field(&own)) else { return own };
+        let free: Vec<_> =
+            aliases.into_iter().map(String::from).filter(|it| !clash(&Arg::new("").long(it), to)).collect();
+        own.alias(None).aliases(free)
+    })
 }
 
 fn clash(a: &Arg, b: &Arg) -> bool {

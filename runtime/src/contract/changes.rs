@@ -11,7 +11,7 @@ use super::compare::compare;
 use super::pair::Effect;
 use super::snapshot::{CapabilityContract, Command, Http, Returns, Snapshot, Spellings};
 use crate::model::{Kind, Settings};
-use crate::schema::Exact;
+use crate::schema::{Exact, restore_digits};
 
 /// The changes between two snapshots, with the breaking ones first.
 pub struct Changes(Vec<ContractChange>);
@@ -103,13 +103,14 @@ impl ChangeFinder<'_> {
         self.names("tool", [old, new].map(|promise| promise.tools().collect()), |name| name);
         self.name("resource", [old, new].map(|promise| promise.resource.as_ref()));
         self.name("prompt", [old, new].map(|promise| promise.prompt.as_ref()));
+        self.name("page", [old, new].map(|promise| promise.ui.as_ref()));
         let old_input = Exact::from_standalone(old.input.clone());
         let old_fields: Vec<_> = old_input.properties(&old_input.root).iter().map(|field| field.name).collect();
         for [before, after] in self.names("route", [old, new].map(|it| it.routes().collect()), |http| &http.route) {
             self.http(before, after, &old_fields);
         }
         for [before, after] in self.names("command", [old, new].map(|it| it.commands().collect()), |it| &it.words) {
-            self.command(before, after, old);
+            self.command(before, after, old, &Exact::from_standalone(new.input.clone()));
         }
         match (old.returns, new.returns) {
             (before, after) if before == after => {}
@@ -254,9 +255,16 @@ impl ChangeFinder<'_> {
         self.spellings("parameter", &old.parameters, &new.parameters);
     }
 
-    fn command(&mut self, old: &Command, new: &Command, capability: &CapabilityContract) {
+    fn command(&mut self, old: &Command, new: &Command, capability: &CapabilityContract, input: &Exact) {
+        let is_renamed = |before: &str, after: &str| {
+            let field = input.properties(&input.root).into_iter().find(|it| it.name == after.trim_start_matches('@'));
+            field.is_some_and(|it| input.aliases(&it.schema).any(|alias| after.replace(it.name, alias) == before))
+        };
         for at in 0..old.arguments.len().max(new.arguments.len()) {
-            self.name("command's argument", [old, new].map(|command| command.arguments.get(at)));
+            let names = [old, new].map(|command| command.arguments.get(at));
+            if !matches!(names, [Some(before), Some(after)] if is_renamed(before, after)) {
+                self.name("command's argument", names);
+            }
         }
         for flag in old.flags.keys().filter(|flag| !new.flags.contains_key(*flag)) {
             self.say(Breaking, format!("the flag `{flag}` is gone"));
@@ -288,7 +296,9 @@ impl ChangeFinder<'_> {
     }
 
     fn schemas(&mut self, side: &str, schemas: [&Value; 2], breaks: Effect) {
-        let [old, new] = schemas.map(|schema| Exact::from_standalone(schema.clone()));
+        let [mut old, new] = schemas.map(|schema| Exact::from_standalone(schema.clone()));
+        // The first release wrote an `f32` with all the digits of an `f64`.
+        restore_digits(&mut old);
         for difference in compare(&old, &new) {
             let place = match difference.path.trim_start_matches('.') {
                 "" => side.into(),

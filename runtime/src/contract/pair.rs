@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::form::{AllOf, MemberSet, SchemaForm};
-use crate::schema::{Number, Types, each_subschema, number_range};
+use crate::schema::{ALIASES_KEYWORD, Number, Types, each_subschema, number_range};
 
 /// The keywords that this module and `form` understand. The effect of a change to any other keyword is unknown.
-const JUDGED: [&str; 33] = [
+const JUDGED: [&str; 34] = [
+    ALIASES_KEYWORD,
     "$ref",
     "$anchor",
     "allOf",
@@ -181,7 +182,22 @@ impl<'a, 'f> Pair<'a, 'f> {
         self.counts("Properties", "number of fields");
         let mut seen = BTreeSet::new();
         let names = self.forms.into_iter().flat_map(|form| form.keys("properties").chain(form.required()));
-        names.filter(|name| seen.insert(*name)).for_each(|name| self.field(name));
+        let [old_aliases, new_aliases] = self.forms.map(aliases);
+        let is_declared = |side: usize, name: &str| self.forms[side].keys("properties").any(|known| known == name);
+        let is_rename =
+            |&(alias, name): &(&str, &str)| is_declared(0, alias) && !is_declared(1, alias) && !is_declared(0, name);
+        let renames: Vec<_> = new_aliases.iter().copied().filter(is_rename).collect();
+        let is_kept = |alias: &str| is_declared(1, alias) || new_aliases.iter().any(|(kept, _)| *kept == alias);
+        let lost: Vec<_> = old_aliases.into_iter().filter(|(alias, _)| !is_kept(alias)).collect();
+        for (alias, name) in lost {
+            self.note(&format!(".{name}"), format!("the alias `{alias}` is gone"), Effect::Narrows);
+        }
+        for (old, new) in renames {
+            self.note(&format!(".{old}"), format!("is now `{new}`, and still works as an alias"), Effect::Widens);
+            seen.extend([old, new]);
+            self.field([old, new]);
+        }
+        names.filter(|name| seen.insert(*name)).for_each(|name| self.field([name; 2]));
 
         let [old, new] = self.forms.map(|form| form.keys("patternProperties").collect::<BTreeSet<_>>());
         if old != new && !old.is_empty() && !new.is_empty() {
@@ -198,11 +214,12 @@ impl<'a, 'f> Pair<'a, 'f> {
         self.within("(keys)", |form| form.keyword("propertyNames").chain([&*KEY]).collect());
     }
 
-    fn field(&mut self, name: &'a str) {
-        let path = format!(".{name}");
-        let required = self.forms.map(|form| form.required().any(|known| known == name));
-        let declared = self.forms.map(|form| form.keys("properties").chain(form.required()).any(|known| known == name));
-        let members = self.forms.map(|form| form.member(MemberSet::Name(name)));
+    /// `names` are the field's old and new name.
+    fn field(&mut self, names: [&'a str; 2]) {
+        let (path, sides) = (format!(".{}", names[1]), [0, 1].map(|side| (self.forms[side], names[side])));
+        let required = sides.map(|(form, name)| form.required().any(|known| known == name));
+        let declared = sides.map(|(form, name)| form.keys("properties").chain(form.required()).any(|it| it == name));
+        let members = sides.map(|(form, name)| form.member(MemberSet::Name(name)));
         let added = if required[1] { "is a new required field" } else { "is a new optional field" };
         match declared {
             // The object may still allow it as an unknown field, but callers that send or read it will break.
@@ -277,6 +294,14 @@ impl<'a, 'f> Pair<'a, 'f> {
         };
         self.inner.extend(old.into_iter().zip(new).map(inner));
     }
+}
+
+/// Each alias of an object's fields, with its field.
+fn aliases<'a>(form: &SchemaForm<'a>) -> Vec<(&'a str, &'a str)> {
+    let of_field = |(name, schema): (&'a String, &'a Value)| {
+        schema[ALIASES_KEYWORD].as_array().into_iter().flatten().filter_map(|alias| Some((alias.as_str()?, &**name)))
+    };
+    form.schemas().filter_map(|schema| schema["properties"].as_object()).flatten().flat_map(of_field).collect()
 }
 
 fn numbers(form: &SchemaForm, keyword: &str) -> impl Iterator<Item = Number> {

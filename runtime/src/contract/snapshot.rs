@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::binding::{CommandLine, Field, Fields, Form, OutputKind, Place, Positional, Route, flag_name};
 use crate::model::{Error, Kind, Stability, versioned};
 use crate::registry::{Entry, Registry};
-use crate::schema::{Exact, each_subschema_mut};
+use crate::schema::{ALIASES_KEYWORD, Exact, each_subschema_mut};
 
 const VERSION: u64 = 1;
 
@@ -35,6 +35,9 @@ pub(super) struct CapabilityContract {
     pub tool: Option<String>,
     pub resource: Option<String>,
     pub prompt: Option<String>,
+    /// The URI of its MCP App.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ui: Option<String>,
     pub http: Option<Http>,
     pub command: Option<Command>,
     #[serde(default, skip_serializing_if = "Aliases::is_empty")]
@@ -114,6 +117,27 @@ impl Snapshot {
         Self { version: VERSION, capabilities: promises.collect() }
     }
 
+    /// Adds the aliases that no schema lists, among the names that the fields had in an `old` snapshot.
+    pub fn find_aliases(&mut self, registry: &Registry, old: &Self) {
+        for entry in registry.entries() {
+            let (Some(before), Some(now)) = (old.capabilities.get(entry.id()), self.capabilities.get_mut(entry.id()))
+            else {
+                continue;
+            };
+            let (shape, input) = (entry.shape(), Exact::from_standalone(before.input.clone()));
+            let is_listed =
+                |name: &str| shape.fields.iter().any(|it| it.name == name || it.aliases.iter().any(|a| a == name));
+            for name in input.properties(&input.root).iter().map(|it| it.name).filter(|name| !is_listed(name)) {
+                let Some(field) = shape.decoder.field_with_alias(name) else { continue };
+                add_alias(&mut now.input, &field, name);
+                for command in now.command.iter_mut().chain(&mut now.aliases.commands) {
+                    let spelling = command.flags.get(&format!("--{}", flag_name(&field))).cloned();
+                    command.flags.extend(spelling.map(|spelling| (format!("--{}", flag_name(name)), spelling)));
+                }
+            }
+        }
+    }
+
     pub fn read(path: &Path) -> Result<Self, Error> {
         versioned::read(path, VERSION, "contract")
     }
@@ -143,13 +167,15 @@ impl Http {
 }
 
 impl Command {
-    fn of(command: &CommandLine, fields: &Fields) -> Self {
-        let flag = |field: &Field| (format!("--{}", flag_name(&field.name)), spelling(field));
+    fn of<'a>(command: &CommandLine, fields: &'a Fields) -> Self {
+        let flags = |field: &'a Field| {
+            field.aliases.iter().chain([&field.name]).map(|name| (format!("--{}", flag_name(name)), spelling(field)))
+        };
         Self {
             words: command.words.join(" "),
             arguments: command.positionals.iter().map(Positional::name).collect(),
             demanded: command.demanded(fields).map(|positional| positional.field.into()).collect(),
-            flags: command.flags(fields).map(flag).collect(),
+            flags: command.flags(fields).flat_map(flags).collect(),
         }
     }
 }
@@ -192,6 +218,7 @@ impl CapabilityContract {
             tool: entry.tool.clone(),
             resource: entry.resource.map(|template| template.0.into()),
             prompt: entry.prompt.clone(),
+            ui: entry.ui.as_ref().map(|ui| ui.uri.clone()),
             http: entry.route.as_ref().map(http),
             command: entry.command.as_ref().map(command),
             aliases: Aliases {
@@ -218,6 +245,19 @@ impl CapabilityContract {
     }
 }
 
+/// Adds an alias to a top-level field, in each variant that has it.
+fn add_alias(schema: &mut Value, field: &str, alias: &str) {
+    if let Some(Value::Object(property)) = schema.get_mut("properties").and_then(|all| all.get_mut(field)) {
+        let known = property.get(ALIASES_KEYWORD).and_then(Value::as_array).cloned().unwrap_or_default();
+        property.insert(ALIASES_KEYWORD.into(), known.into_iter().chain([alias.into()]).collect());
+    }
+    each_subschema_mut(schema, &mut |keyword, part| {
+        if keyword.ends_with("Of") {
+            add_alias(part, field, alias);
+        }
+    });
+}
+
 fn spelling(field: &Field) -> String {
     let words = match field.form {
         Form::List if field.is_upload => "a repeated path",
@@ -234,8 +274,9 @@ fn spelling(field: &Field) -> String {
 pub(super) fn without_prose(exact: &Exact, also_ignored: &[&str]) -> Value {
     fn strip(schema: &mut Value, also_ignored: &[&str]) {
         let prose = ["title", "description", "examples", "deprecated", "readOnly", "writeOnly", "$comment", "$schema"];
-        // `x-mcp-header` makes a client send a header. Other extensions do not affect callers.
-        let is_note = |keyword: &str| keyword.starts_with("x-") && keyword != "x-mcp-header";
+        // `x-mcp-header` makes a client send a header, and a caller may use an alias. Other extensions do not affect callers.
+        let is_note =
+            |keyword: &str| keyword.starts_with("x-") && keyword != "x-mcp-header" && keyword != ALIASES_KEYWORD;
         if let Value::Object(keywords) = schema {
             keywords.retain(|keyword, _| {
                 !is_note(keyword) && !prose.iter().chain(also_ignored).any(|ignored| ignored == keyword)

@@ -11,7 +11,7 @@ use super::cache::{Cache, Invalidation};
 #[cfg(feature = "jobs")]
 use super::durable::Durable;
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
-use super::transfer;
+use super::{complete, transfer};
 use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
 use crate::model::running::{caught, on_blocking_pool};
 use crate::model::{Error, Kind};
@@ -95,6 +95,9 @@ impl Next {
                     ..Self::new(chain.clone(), entry, call.clone(), slot.clone())
                 };
                 return middleware(call, next).await;
+            }
+            if let Some(field) = call.completing() {
+                return Box::pin(complete::suggest(&chain.states, entry, field, call.clone(), slot)).await;
             }
             match (&chain.cache, entry.cache) {
                 (Some(cache), Some((_, lifetime))) if may_use_cache(&call) => {

@@ -23,10 +23,9 @@ use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
 use super::rate::RateLimiter;
 use super::{AppDefinition, CallRequest, Hooks, Quota};
 use crate::handler::{
-    Allowance, Call, CallContext, Deadline, DeadlineKind, Invocation, Origin, Reply, Slot, StateValues, States,
-    Transfers,
+    Allowance, Call, CallContext, Deadline, DeadlineKind, Origin, Reply, Slot, StateValues, States, Transfers,
 };
-use crate::model::running::{caught, on_blocking_pool, panicked};
+use crate::model::running::panicked;
 use crate::model::{Caller, Capability, Error, Kind, Settings, Surface};
 use crate::registry::{Entry, Registry};
 use crate::schema::{Arguments, RawInput};
@@ -180,30 +179,22 @@ impl Dispatcher {
         self.offload.run(caller, decode).await
     }
 
-    /// Suggests values for a field. Scopes, the rate limit and `--max-calls` apply as for a call, but middleware does
-    /// not run. Returns `None` if the field has no completion function.
+    /// Suggests values for a field, through the same checks and middleware as a call.
     pub async fn complete(
         self: &Arc<Self>,
         entry: &Arc<Entry>,
-        field: &str,
+        field: String,
         typed: String,
         origin: Origin,
-    ) -> Result<Option<Vec<String>>, Error> {
+    ) -> Result<Vec<String>, Error> {
         let slot = self.admit(entry, &origin).await?;
-        let Some(index) = entry.completers.iter().position(|(name, _)| *name == field) else { return Ok(None) };
-        let request_id = origin.request_id.clone();
         let deadline = Deadline::after(Instant::now(), self.settings.timeout, DeadlineKind::Fixed);
         let allowance = Allowance { slot: Arc::downgrade(&slot), deadline, must_finish: false };
-        let (chain, call) = self.begin(entry, origin, Arguments::default(), allowance, None, None);
-        let entry = entry.clone();
-        let suggest = async {
-            let per_call = chain.states.build(&call, entry.completers[index].1.needs.into_iter()).await?;
-            let invocation = Invocation { call, per_call, wants_text: false, may_hold_floats: false, slot };
-            on_blocking_pool(move || (entry.completers[index].1.run)(&invocation, &typed)).await
-        };
-        let suggested = tokio::time::timeout(self.settings.timeout, caught(suggest)).await;
-        let suggested = suggested.unwrap_or_else(|_| Err(Error::timeout("completion passed its deadline")));
-        suggested.map(Some).map_err(|error| reported(error, request_id.as_str(), "completion"))
+        let request_id = origin.request_id.clone();
+        let (chain, call) = self.begin(entry, origin, Arguments::being_typed(field, typed), allowance, None, None);
+        let suggested = tokio::time::timeout(self.settings.timeout, Next::new(chain, entry.clone(), call, slot).run());
+        let reply = suggested.await.unwrap_or_else(|_| Err(Error::timeout("completion passed its deadline")));
+        reply.and_then(|reply| reply.parse()).map_err(|error| reported(error, request_id.as_str(), "completion"))
     }
 
     /// Checks the scopes and the rate limit, and takes a slot.

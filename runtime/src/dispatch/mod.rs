@@ -7,6 +7,7 @@
 mod buffered;
 mod cache;
 mod chain;
+mod complete;
 mod definition;
 mod dispatcher;
 #[cfg(feature = "jobs")]

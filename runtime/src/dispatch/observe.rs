@@ -97,7 +97,9 @@ impl<'a> CallRecord<'a> {
         let mut parts = self.traceparent.as_ref()?.to_str().ok()?.split('-');
         let [version, trace, parent, flags] = [parts.next()?, parts.next()?, parts.next()?, parts.next()?];
         let valid = is_id(version, 2) && version != "ff" && is_id(trace, 32) && is_id(parent, 16) && is_id(flags, 2);
-        (valid && is_set(trace) && is_set(parent)).then_some((trace, parent))
+        // Only a later version may have more fields.
+        let is_whole = version != "00" || parts.next().is_none();
+        (valid && is_whole && is_set(trace) && is_set(parent)).then_some((trace, parent))
     }
 }
 

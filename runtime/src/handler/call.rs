@@ -166,6 +166,14 @@ impl Call {
         self.context().arguments.whole()
     }
 
+    /// The field for which an MCP client wants completions, if that is what this call is for.
+    ///
+    /// The handler does not run then. [`Self::input`] has only this field, with the text that was typed so far, and the
+    /// reply is a list of strings.
+    pub fn completing(&self) -> Option<&str> {
+        self.context().arguments.completing.as_deref()
+    }
+
     /// The app's state of this type, for middleware and per-call providers. A handler takes `&T` instead.
     ///
     /// # Errors

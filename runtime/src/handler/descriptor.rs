@@ -46,6 +46,7 @@ pub enum Opt {
     Resource(&'static str),
     Prompt(Option<&'static str>),
     Complete(&'static str, fn() -> Completer),
+    Ui(&'static UiOptions),
     Idempotent(bool),
     Destructive(bool),
     OpenWorld(bool),
@@ -78,6 +79,15 @@ pub struct JobOptions {
     pub retries: u32,
     pub precheck: Option<Precheck>,
     pub requires_tasks: bool,
+}
+
+/// The page of an MCP App.
+pub struct UiOptions {
+    pub page: &'static str,
+    /// The origins that it may send requests to.
+    pub connect: &'static [&'static str],
+    /// The origins that it may load scripts, styles, images and fonts from.
+    pub resources: &'static [&'static str],
 }
 
 type Precheck = fn(&Call) -> Result<(), Error>;

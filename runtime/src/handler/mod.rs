@@ -27,7 +27,7 @@ mod transfers;
 
 pub use call::Call;
 pub use descriptor::{
-    Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Descriptor, JobOptions, MODULES, Opt, Shim,
+    Benchmark, CAPABILITIES, CaseSource, Completer, Declaration, Descriptor, JobOptions, MODULES, Opt, Shim, UiOptions,
 };
 pub use drain::Returned;
 pub use encoder::{ReplyAsJson, encoder};

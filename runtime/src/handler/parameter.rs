@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::StateKey;
 use crate::model::Error;
-use crate::schema::{Arguments, Parameter, TypeSchema, refused_by_type};
+use crate::schema::{Arguments, Parameter, ReadError, Reader, TypeSchema, read, refused_by_type};
 
 /// One parameter of a handler, with its type erased.
 #[derive(Clone, Copy)]
@@ -24,24 +24,21 @@ pub enum Described {
 pub trait Input: Sized {
     const SCHEMA: TypeSchema;
 
-    fn parse(text: &[u8]) -> serde_json::Result<Self>;
+    fn parse(reader: &mut Reader) -> Result<Self, ReadError>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned + JsonSchema> Input for T {
     const SCHEMA: TypeSchema = SchemaGenerator::subschema_for::<T>;
 
-    fn parse(text: &[u8]) -> serde_json::Result<Self> {
-        // The decoder has already checked the depth, and that nothing follows the value.
-        let mut deserializer = serde_json::Deserializer::from_slice(text);
-        deserializer.disable_recursion_limit();
-        T::deserialize(&mut deserializer)
+    fn parse(reader: &mut Reader) -> Result<Self, ReadError> {
+        T::deserialize(reader)
     }
 }
 
-#[expect(clippy::manual_ok_err, reason = "`err` would be compiled for each type")]
-fn probe<T: Input>(text: &[u8]) -> Option<serde_json::Error> {
-    if let Err(cause) = T::parse(text) { Some(cause) } else { None }
+fn probe<T: Input>(reader: &mut Reader) -> Result<(), ReadError> {
+    T::parse(reader)?;
+    Ok(())
 }
 
 #[diagnostic::on_unimplemented(
@@ -60,7 +57,7 @@ pub struct FieldSlot<T> {
     /// The type-erased form, which goes in the descriptor.
     pub described: Described,
     pub(crate) parameter: Parameter,
-    parse: fn(&[u8]) -> serde_json::Result<T>,
+    parse: fn(&mut Reader) -> Result<T, ReadError>,
     left_out: LeftOut<T>,
 }
 
@@ -147,7 +144,7 @@ impl<T> FieldSlot<T> {
         if let ([], Some(left_out)) = (text, self.left_out) {
             return Ok(left_out());
         }
-        match (self.parse)(text) {
+        match read(text, self.parse) {
             Ok(value) => Ok(value),
             Err(cause) => Err(refused_by_type(&self.parameter, name, text, &cause)),
         }

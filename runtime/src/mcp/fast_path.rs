@@ -8,7 +8,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use rmcp::model::{ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult};
+use rmcp::model::{ErrorCode, ProtocolVersion, RequestId, ServerJsonRpcMessage, ServerResult};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -129,29 +129,31 @@ impl FastRequest {
     }
 }
 
-/// Runs the call and returns the complete JSON-RPC response.
+/// Runs the call and returns the complete JSON-RPC response. `Err` holds one that needs status 400 on HTTP.
 pub async fn call(
     server: &McpServer,
     entry: &Arc<Entry>,
     arguments: Bytes,
     exchange: &mut Exchange<'_>,
     id: &RequestId,
-    is_modern: bool,
-) -> Vec<u8> {
-    let message = match exchange.run_tool(server, entry, arguments).await {
-        Ok(ToolResult::Structured(data)) => return structured_response(data, id, is_modern),
-        Ok(ToolResult::Other(response)) => {
-            let mut result = ServerResult::from(*response);
+) -> Result<Vec<u8>, Vec<u8>> {
+    let (is_modern, mut response) = (exchange.is_modern(), Vec::new());
+    match exchange.run_tool(server, entry, arguments).await {
+        Ok(ToolResult::Structured(data)) => Ok(structured_response(data, id, is_modern)),
+        Ok(ToolResult::Other(result)) => {
+            let mut result = ServerResult::from(*result);
             if !is_modern {
                 result.strip_result_type_for_legacy_peer();
             }
-            ServerJsonRpcMessage::response(result, id.clone())
+            append(&mut response, &ServerJsonRpcMessage::response(result, id.clone()));
+            Ok(response)
         }
-        Err(error) => ServerJsonRpcMessage::error(error, Some(id.clone())),
-    };
-    let mut response = Vec::new();
-    append(&mut response, &message);
-    response
+        Err(error) => {
+            let lacks_capability = error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY;
+            append(&mut response, &ServerJsonRpcMessage::error(error, Some(id.clone())));
+            if lacks_capability { Err(response) } else { Ok(response) }
+        }
+    }
 }
 
 fn structured_response(data: StructuredResult, id: &RequestId, is_modern: bool) -> Vec<u8> {

@@ -25,7 +25,7 @@ mod wire;
 pub(crate) use bridge::bridge;
 pub use handler::McpHandler;
 #[cfg(feature = "http")]
-pub(crate) use http::HttpEndpoint;
+pub(crate) use http::{HttpEndpoint, with_rpc_error};
 
-pub(crate) use server::tool::tool;
+pub(crate) use server::{skill_problems, tool::tool};
 pub(crate) use stdio::{claim_stdio, serve_streams};

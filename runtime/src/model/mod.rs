@@ -19,6 +19,7 @@ pub(crate) mod prose;
 mod question;
 pub(crate) mod running;
 mod settings;
+pub(crate) mod skill;
 mod upload;
 pub(crate) mod versioned;
 mod whole_file;
@@ -34,6 +35,7 @@ pub use page::{Cursor, Page};
 pub use patch::Patch;
 pub use question::Answer;
 pub use settings::{LogFormat, Rate, Settings};
+pub use skill::Skill;
 pub use upload::Upload;
 
 pub(crate) use attachment::{Attachments, check_upload_size};

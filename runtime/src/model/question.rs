@@ -80,7 +80,7 @@ pub(crate) fn write_answers(answers: &Answers) -> Option<String> {
 pub(crate) fn read_answers(
     json: &[u8],
     place: &str,
-    convert: impl Fn(&str, &RawValue) -> Result<Option<JsonAnswer>, Error>,
+    mut convert: impl FnMut(&str, &RawValue) -> Result<Option<JsonAnswer>, Error>,
 ) -> Result<Answers, Error> {
     let mut members = Vec::new();
     each_member(json, |key, value| members.extend((members.len() <= MAX_ANSWERS).then(|| (key.to_owned(), value))))

@@ -1,4 +1,4 @@
-//! Puts schemars' schemas into utoipa's document unchanged, with the named types as components.
+//! Puts schemars' schemas into utoipa's document, with the named types as components.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use utoipa::openapi::{ObjectBuilder, RefOr, Schema};
 
 use crate::binding::HttpOutput;
 use crate::registry::{Direction, Entry, TypeCatalog};
-use crate::schema::{each_subschema, each_subschema_mut, reference_name};
+use crate::schema::{each_subschema, each_subschema_mut, make_patterns_portable, reference_name};
 
 const COMPONENTS: &str = "#/components/schemas/";
 
@@ -40,17 +40,18 @@ impl<'a> Schemas<'a> {
         Self(TypeCatalog::new(schemas.filter(is_json), &[PROBLEM]))
     }
 
-    /// A part of a capability's schema, with its references pointing at the components.
+    /// A part of a capability's schema, with portable patterns, and with its references pointing at the components.
     pub fn publish(&self, entry: &Entry, direction: Direction, mut schema: Value) -> RefOr<Schema> {
-        self.redirect(entry, direction, &mut schema);
+        self.adapt(entry, direction, &mut schema);
         verbatim(schema)
     }
 
-    fn redirect(&self, entry: &Entry, direction: Direction, schema: &mut Value) {
+    fn adapt(&self, entry: &Entry, direction: Direction, schema: &mut Value) {
         if let Some(name) = reference_name(schema).and_then(|name| self.0.name(entry, direction, &name)) {
             schema["$ref"] = format!("{COMPONENTS}{name}").into();
         }
-        each_subschema_mut(schema, &mut |_, subschema| self.redirect(entry, direction, subschema));
+        schema.as_object_mut().map(make_patterns_portable);
+        each_subschema_mut(schema, &mut |_, subschema| self.adapt(entry, direction, subschema));
     }
 
     /// Unwraps every [`verbatim`] schema, and adds the components that they need.

@@ -137,7 +137,9 @@ impl<'a> Api<'a> {
         };
         let examples = self.all_methods().filter(is_simple).filter_map(|method| {
             let case = method.entry.cases().into_iter().find(|case| case.succeeds())?;
-            Some((method, serde_json::from_str::<Map<_, _>>(&case.input).ok()?))
+            let input = serde_json::from_str::<Map<_, _>>(&case.input).ok()?;
+            // A `Value` rounds a number that has many digits.
+            (serde_json::to_string(&input).ok()? == case.input).then_some((method, input))
         });
         examples.min_by_key(|(method, input)| (method.entry.kind != Kind::Query, input.is_empty()))
     }

@@ -52,6 +52,7 @@ pub(super) fn surfaces(reference: &Reference, entry: &Entry) -> Vec<Fact> {
         fact("OpenAPI operation", entry.route.map(|_| entry.id()), "absent"),
         fact("Command line", command, "absent"),
     ];
+    facts.extend(entry.ui.as_ref().map(|ui| fact("MCP App", [&ui.uri], "")));
     let own = entry.response_headers;
     let headers =
         [own.location.map(|url| format!("Location: {url}")), own.etag.map(|it| format!("ETag: \"{{{it}}}\""))];

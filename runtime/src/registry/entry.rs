@@ -10,7 +10,7 @@ use super::selection::{enclosing_module, is_built_in};
 use super::{Info, Shape};
 use crate::binding::{CommandLine, Delivery, HttpOutput, RequestHeaders, ResponseHeaders, Route, Template};
 use crate::handler::{
-    Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, JobOptions, Opt, StateKey, States,
+    Benchmark, CaseSource, Completer, Declaration, Described, Descriptor, JobOptions, Opt, StateKey, States, UiOptions,
 };
 use crate::model::{Capability, Case, Code, Error, Expected, Hints, Kind, Stability, Surface, prose};
 use crate::schema::RawInput;
@@ -24,6 +24,7 @@ pub(crate) struct Entry {
     pub command: Option<CommandLine>,
     pub resource: Option<Template>,
     pub prompt: Option<String>,
+    pub ui: Option<Ui>,
     pub aliases: Aliases,
     pub response_headers: ResponseHeaders,
     pub completers: Vec<(&'static str, Completer)>,
@@ -39,6 +40,13 @@ pub(crate) struct Entry {
     // These are built on first use, so that a subcommand starts as fast in a large app as in a small one.
     description: OnceLock<String>,
     shape: OnceLock<Result<Shape, String>>,
+}
+
+/// The page of an MCP App, and the URI of its resource.
+pub(crate) struct Ui {
+    pub uri: String,
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    pub options: &'static UiOptions,
 }
 
 /// Earlier names, which still work and are not listed.
@@ -110,6 +118,7 @@ impl Entry {
             command,
             resource: option!(options, Opt::Resource(uri) => Template(uri)),
             prompt: option!(options, Opt::Prompt(name) => mcp_name(name)),
+            ui: option!(options, Opt::Ui(options) => Ui { uri: format!("ui://{}/{id}", info.slug()), options }),
             completers: function.options.iter().filter_map(completer).collect(),
             benchmark: option!(options, Opt::Benchmark(policy) => policy).unwrap_or(Benchmark::Required),
             cache: option!(options, Opt::Cache(text, millis) => (text, Duration::from_millis(millis))),
@@ -166,6 +175,11 @@ impl Entry {
     pub fn takes_call(&self) -> bool {
         let has_precheck = self.job.is_some_and(|job| job.precheck.is_some());
         has_precheck || (self.needs().any(|key| key == States::CALL) && !self.is_built_in())
+    }
+
+    /// Whether its subcommand has the words of its id, because the attribute gives none.
+    pub fn has_default_command(&self) -> bool {
+        self.descriptor.declaration.options.iter().any(|option| matches!(option, Opt::Cli([], _)))
     }
 
     /// Whether it is one of the four `jobs.*` capabilities.

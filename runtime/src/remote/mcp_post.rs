@@ -26,7 +26,7 @@ pub fn mcp_post(text: Bytes, message: &Value, registry: &Registry) -> Result<htt
         repeated.push((header, path.iter().fold(&params["arguments"], |value, key| &value[key])));
     }
     let request = http::Request::post("/mcp")
-        .header(ACCEPT, "application/json, text/event-stream")
+        .header(ACCEPT, "application/json, text/event-stream, application/problem+json")
         .header(CONTENT_TYPE, "application/json");
     let texts = repeated.into_iter().filter_map(|(header, value)| Some((header, header_text(value)?)));
     let request = texts.fold(request, |request, (header, text)| request.header(header, text));

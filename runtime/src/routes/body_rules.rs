@@ -30,7 +30,7 @@ impl BodyLimit {
 }
 
 pub fn check_encoding(headers: &HeaderMap) -> Result<(), Error> {
-    match header(headers, &CONTENT_ENCODING).filter(|encoding| *encoding != "identity") {
+    match header(headers, &CONTENT_ENCODING).filter(|encoding| !encoding.as_bytes().eq_ignore_ascii_case(b"identity")) {
         Some(_) => Err(Error::unsupported_media_type("send the body without a `Content-Encoding`")),
         None => Ok(()),
     }

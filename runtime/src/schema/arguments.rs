@@ -14,12 +14,13 @@ pub struct Arguments {
     parts: Vec<(&'static str, Bytes)>,
     /// The body that a repaired input was made from. Holding it keeps the call counted against `--max-buffered`.
     pub(super) _source: Option<Bytes>,
+    pub completing: Option<Box<str>>,
 }
 
 impl Arguments {
     pub(super) fn split(whole: Bytes, parameters: &[(Parameter, Takes)]) -> Result<Self, Error> {
         if matches!(parameters, [] | [(_, Takes::Rest)]) {
-            return Ok(Self { whole, parts: Vec::new(), _source: None });
+            return Ok(Self { whole, ..Self::default() });
         }
         let name = |takes: &Takes| if let Takes::Member(name) = takes { *name } else { "" };
         let left_out = |parameter: &Parameter| Bytes::from_static(if parameter.is_patch { b"" } else { b"null" });
@@ -37,7 +38,13 @@ impl Arguments {
         if let Some(at) = rest_at {
             parts[at].1 = if rest.is_empty() { "{}".into() } else { (rest + "}").into() };
         }
-        Ok(Self { whole, parts, _source: None })
+        Ok(Self { whole, parts, ..Self::default() })
+    }
+
+    /// The input of a request for completions: one field, with what has been typed of it.
+    pub fn being_typed(field: String, typed: String) -> Self {
+        let whole = format!("{{{}:{}}}", quoted(&field), quoted(&typed)).into();
+        Self { whole, completing: Some(field.into()), ..Self::default() }
     }
 
     pub fn whole(&self) -> &Bytes {

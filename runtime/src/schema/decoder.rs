@@ -1,14 +1,20 @@
 //! The decoder for all input: JSON bodies, MCP arguments, paths, query strings and flags.
 
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
 use super::derive::{self, Parameter, Takes};
 use super::document::Document;
+use super::dropped::DropFinder;
 use super::findings::Findings;
 use super::problem::{self, Problem};
-use super::refusal::{refused_by_type, without_position};
+use super::refusal::{SCHEMA_ADVICE, refused_by_type, wrong_type};
 use super::rewrite::{Style, rewritten, unedited};
 use super::rules::Rules;
+use super::trace::{ReadError, Trace};
 use super::walk::{VariantAliases, Walk};
-use super::{Arguments, Exact, Json, RawInput, alias, scan};
+use super::{Arguments, Exact, Json, RawInput, alias, samples, scan, survey};
 use crate::model::{Error, MAX_DEPTH};
 
 /// One alias can hide another, so they are found in rounds.
@@ -18,19 +24,28 @@ pub struct Decoder {
     pub schema: Exact,
     rules: Rules,
     parameters: Vec<(Parameter, Takes)>,
+    may_drop_members: bool,
+    mismatches: OnceLock<Vec<Problem>>,
 }
 
 impl Decoder {
     pub fn new(parameters: &[Parameter]) -> Result<Self, String> {
         let (mut schema, takes) = derive::input(parameters)?;
+        let parameters: Vec<_> = parameters.iter().copied().zip(takes).collect();
+        // A survey asks about one place, which is inside an object or an array. No other parameter is read for it.
+        survey::annotate(&mut schema, &|text| trace(&parameters, text, |part| matches!(part, [b'{' | b'[', _, _, ..])));
+        if parameters.iter().all(|(_, takes)| *takes != Takes::Rest) {
+            schema.root[survey::PLAIN_STRUCT] = true.into();
+        }
         let rules = Rules::compile(&schema)?;
         derive::unmark(&mut schema);
-        Ok(Self { schema, rules, parameters: parameters.iter().copied().zip(takes).collect() })
+        Ok(Self { schema, may_drop_members: rules.has_suspects(), rules, parameters, mismatches: OnceLock::new() })
     }
 
     /// A decoder that has only a schema, and no Rust types.
     pub fn of_schema(schema: Exact) -> Result<Self, String> {
-        Ok(Self { rules: Rules::compile(&schema)?, schema, parameters: Vec::new() })
+        let rules = Rules::compile(&schema)?;
+        Ok(Self { schema, rules, parameters: Vec::new(), may_drop_members: false, mismatches: OnceLock::new() })
     }
 
     /// Whether the parameter named `input` is not an object. If so, it is an ordinary field.
@@ -39,11 +54,16 @@ impl Decoder {
     }
 
     pub fn decode(&self, input: &RawInput, max_depth: usize) -> Result<Arguments, Error> {
-        self.scan(input, max_depth).map_or_else(|| self.walk(input, max_depth), Ok)
+        let arguments = self.clean(input, max_depth).map_or_else(|| self.walk(input, max_depth), Ok)?;
+        self.check_for_drops(&arguments).map(|()| arguments)
     }
 
     /// The quick pass. It accepts most valid input, and gives no verdict on the rest.
     pub fn scan(&self, input: &RawInput, max_depth: usize) -> Option<Arguments> {
+        self.clean(Some(input).filter(|_| !self.may_drop_members)?, max_depth)
+    }
+
+    fn clean(&self, input: &RawInput, max_depth: usize) -> Option<Arguments> {
         let (RawInput::Strict(json) | RawInput::Lenient(json)) = input else { return None };
         let is_clean = scan::is_clean(&self.rules, str::from_utf8(json).ok()?, max_depth);
         is_clean.then(|| Arguments::split(json.clone(), &self.parameters).ok())?
@@ -62,10 +82,10 @@ impl Decoder {
                 break rewritten(document.root(), &findings.repairs.all(), Style::Plain);
             }
             rounds += 1;
-            let refusal = problem::invalid(&findings.problems, count);
-            let mut learned = alias::learn(document.root(), findings, max_depth, &|text| self.serde_errors(text));
+            let (problems, has_wrong_type) = (std::mem::take(&mut findings.problems), findings.has_wrong_type);
+            let mut learned = alias::learn(document.root(), findings, max_depth, &|text| self.trace(text));
             if rounds > MAX_ALIAS_ROUNDS || (learned.edits.len() == 0 && learned.variants.is_empty()) {
-                return Err(refusal);
+                return Err(problem::invalid(&if has_wrong_type { self.with_advice(problems) } else { problems }, count));
             }
             variants.extend(learned.variants);
             document = Document::well_formed(rewritten(document.root(), &learned.edits.all(), Style::Marked));
@@ -80,6 +100,67 @@ impl Decoder {
         Ok(arguments)
     }
 
+    /// The caller may have sent what the Rust type reads, and the schema be at fault.
+    fn with_advice(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
+        let is_same_field = |a: &str, b: &str| {
+            let field = |path: &'_ str| {
+                path.split(['[', ']']).filter(|part| part.parse::<usize>().is_err()).collect::<String>()
+            };
+            field(a) == field(b)
+        };
+        for Problem { path, message } in &mut problems {
+            if self.mismatches().iter().any(|mismatch| is_same_field(&mismatch.path, path)) {
+                *message +=
+                    &format!("; its Rust type does not read what its schema allows, so the app must {SCHEMA_ADVICE}");
+            }
+        }
+        problems
+    }
+
+    fn check_for_drops(&self, arguments: &Arguments) -> Result<(), Error> {
+        let clean = self.may_drop_members.then(|| Trace::of(|| errors(&self.parameters, arguments, |_| true)));
+        // An error that is not dropped is reported when the handler's parameters are read.
+        let Some(clean) = clean.filter(|trace| trace.errors.is_empty() && trace.kinds().next().is_some()) else {
+            return Ok(());
+        };
+        let document = Document::well_formed(String::from_utf8_lossy(arguments.whole()));
+        let trace = &|text| self.trace(text);
+        let finder = DropFinder { exact: &self.schema, rules: &self.rules, input: document.root(), trace };
+        match &finder.problems(&clean)[..] {
+            [] => Ok(()),
+            problems => Err(problem::invalid(problems, problems.len())),
+        }
+    }
+
+    /// The places where the Rust types cannot read what the schema allows.
+    pub fn mismatches(&self) -> &[Problem] {
+        self.mismatches.get_or_init(|| {
+            let mut found = Vec::<Problem>::new();
+            for sample in samples::of(&self.schema) {
+                let Ok(arguments) = Arguments::split(sample.to_string().into(), &self.parameters) else { continue };
+                for (at, (parameter, _)) in self.parameters.iter().enumerate() {
+                    let (name, text) = arguments.part(at);
+                    found.extend(
+                        wrong_type(parameter, name, text).filter(|new| found.iter().all(|it| it.path != new.path)),
+                    );
+                }
+            }
+            found
+        })
+    }
+
+    /// The top-level field that has this alias. Unlike the schema's list of aliases, this looks into flattened parts.
+    pub fn field_with_alias(&self, alias: &str) -> Option<String> {
+        let renames = |sample: &Value| {
+            let (name, _) = sample.as_object()?.iter().next()?;
+            let renamed =
+                sample.to_string().replacen(&Value::from(&**name).to_string(), &Value::from(alias).to_string(), 1);
+            let decoded = self.walk(&RawInput::Strict(renamed.into()), MAX_DEPTH).ok()?;
+            Document::parse(decoded.whole(), MAX_DEPTH).ok()?.root().get(name).map(|_| name.clone())
+        };
+        samples::of(&self.schema).iter().find_map(renames).filter(|field| field != alias)
+    }
+
     /// The input in a normal form, without the differences that its types ignore: white space, escapes and the order of
     /// struct fields. A map may keep its order, so an input that can contain a map is not sorted.
     pub fn normalized(&self, arguments: &Arguments) -> Result<String, Error> {
@@ -91,19 +172,27 @@ impl Decoder {
     pub fn check_types(&self, arguments: &Arguments) -> Result<(), Error> {
         self.parameters.iter().enumerate().try_for_each(|(at, (parameter, _))| {
             let (name, text) = arguments.part(at);
-            let cause = Some(text).filter(|text| !text.is_empty()).and_then(parameter.probe);
-            cause.map_or(Ok(()), |cause| Err(refused_by_type(parameter, name, text, &cause)))
+            parameter.error_in(text).map_or(Ok(()), |cause| Err(refused_by_type(parameter, name, text, &cause)))
         })
     }
 
-    /// Parses an input into the parameters' types, and returns their errors.
-    fn serde_errors(&self, text: String) -> Vec<String> {
-        let Ok(arguments) = Arguments::split(text.into(), &self.parameters) else { return Vec::new() };
-        let probe = |(at, (parameter, _)): (usize, &(Parameter, Takes))| {
-            Some(arguments.part(at).1).filter(|text| !text.is_empty()).and_then(parameter.probe)
-        };
-        self.parameters.iter().enumerate().filter_map(probe).map(|error| without_position(&error)).collect()
+    fn trace(&self, text: String) -> Trace {
+        trace(&self.parameters, text, |_| true)
     }
+}
+
+/// Whether to read a parameter, by its text.
+type IsWanted = fn(&[u8]) -> bool;
+
+/// Reads an input into the parameters' types, whether it is valid or not.
+fn trace(parameters: &[(Parameter, Takes)], text: String, is_wanted: IsWanted) -> Trace {
+    let arguments = Arguments::split(text.into(), parameters);
+    Trace::of(|| arguments.map_or(Vec::new(), |arguments| errors(parameters, &arguments, is_wanted)))
+}
+
+fn errors(parameters: &[(Parameter, Takes)], arguments: &Arguments, is_wanted: IsWanted) -> Vec<ReadError> {
+    let parts = parameters.iter().enumerate().map(|(at, (parameter, _))| (parameter, arguments.part(at).1));
+    parts.filter(|(_, text)| is_wanted(text)).filter_map(|(parameter, text)| parameter.error_in(text)).collect()
 }
 
 /// Checks values against any schema, without lenient conversions.

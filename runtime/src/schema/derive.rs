@@ -4,7 +4,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::{Exact, Types, each_subschema, each_subschema_mut};
+use super::survey::PLAIN_STRUCT;
+use super::{Exact, ReadError, Reader, Types, each_subschema, each_subschema_mut, read, single};
 use crate::model::{PATCH_KEYWORD, prose};
 
 /// Marks an object whose unknown fields Onefold rejects, but serde would ignore. The mark is never published.
@@ -26,8 +27,15 @@ pub struct Parameter {
     pub schema: TypeSchema,
     /// Whether it is a `Patch`. If its member is missing, it then gets no text instead of `null`.
     pub is_patch: bool,
-    /// Parses the text and returns only the error. This reveals what serde knows but the schema omits, such as aliases.
-    pub probe: fn(&[u8]) -> Option<serde_json::Error>,
+    /// Reads the type, and keeps only the error.
+    pub probe: fn(&mut Reader) -> Result<(), ReadError>,
+}
+
+impl Parameter {
+    /// Why the type does not take this text. A `Patch` that was left out has no text.
+    pub fn error_in(&self, text: &[u8]) -> Option<ReadError> {
+        read(Some(text).filter(|text| !text.is_empty())?, self.probe).err()
+    }
 }
 
 /// Which part of the input a parameter takes.
@@ -44,6 +52,13 @@ pub fn output(schema: TypeSchema) -> Exact {
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let root = schema(&mut generator).to_value();
     tidied(Exact { root, definitions: generator.take_definitions(false), ..Exact::default() })
+}
+
+/// The schema of one type in an input, as schemars writes it.
+pub fn of_input(schema: TypeSchema) -> Exact {
+    let mut generator = SchemaSettings::draft2020_12().into_generator();
+    let root = schema(&mut generator).to_value();
+    Exact { root, definitions: generator.take_definitions(false), ..Exact::default() }
 }
 
 /// Returns the input's schema, still with its [`STRICTER_THAN_SERDE`] marks, and the part that each parameter takes.
@@ -124,7 +139,9 @@ fn check_patches(schema: &Value) -> Result<(), String> {
 }
 
 pub fn unmark(exact: &mut Exact) {
-    edit_all_schemas(exact, &|schema| drop(schema.shift_remove(STRICTER_THAN_SERDE)));
+    edit_all_schemas(exact, &|schema| {
+        schema.retain(|keyword, _| keyword != STRICTER_THAN_SERDE && keyword != PLAIN_STRUCT)
+    });
 }
 
 /// Makes the schema of every struct reject unknown fields, because the decoder rejects them.
@@ -195,7 +212,7 @@ fn merge(schema: &mut Value, other: Value) {
     }
 }
 
-/// Removes unused definitions, and removes rustdoc-only syntax from the descriptions.
+/// Removes unused definitions, restores the digits of each `f32`, and removes rustdoc-only syntax from the descriptions.
 fn tidied(mut exact: Exact) -> Exact {
     let used = exact.reachable(&exact.root);
     exact.definitions.retain(|name, _| used.contains(name));
@@ -209,6 +226,7 @@ fn tidied(mut exact: Exact) -> Exact {
             *description = prose::for_wire(description);
         }
     });
+    single::restore_digits(&mut exact);
     exact
 }
 

@@ -17,6 +17,12 @@ pub const UNTYPED: &str = "~";
 /// skipping any value takes constant time.
 const STEPS_WORTH_INDEXING: usize = 64;
 
+/// One part of the path to a value.
+pub enum Step<'a> {
+    Key(Cow<'a, str>),
+    Index(usize),
+}
+
 /// Where a value or a key starts in its document.
 pub type Address = usize;
 
@@ -43,6 +49,11 @@ impl<'a> Document<'a> {
     pub fn well_formed(text: impl Into<Cow<'a, str>>) -> Self {
         let text = text.into();
         Self { ends: index(text.as_bytes()), text }
+    }
+
+    /// The length of the value with which a text begins.
+    pub fn length_of_first(text: &'a str) -> usize {
+        Self { text: text.into(), ends: HashMap::default() }.end_of(0)
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -95,12 +106,17 @@ fn index(text: &[u8]) -> HashMap<Address, usize> {
     ends
 }
 
-fn end_of_string(text: &[u8], start: usize) -> usize {
+/// The position after the string that starts at `start`.
+pub fn end_of_string(text: &[u8], start: usize) -> usize {
     let mut at = start + 1;
-    while text[at] != b'"' {
-        at += if text[at] == b'\\' { 2 } else { 1 };
+    while let Some(found) = memchr::memchr2(b'"', b'\\', &text[at..]) {
+        at += found + 1;
+        if text[at - 1] == b'"' {
+            break;
+        }
+        at += 1;
     }
-    at + 1
+    at
 }
 
 impl<'a> Node<'a> {
@@ -167,6 +183,27 @@ impl<'a> Node<'a> {
     /// Another node of the same document.
     pub fn sibling(self, address: Address) -> Self {
         self.document.node_at(address)
+    }
+
+    /// The path from this value to a value or key inside it.
+    pub fn steps_to(self, address: Address) -> Vec<Step<'a>> {
+        self.descend(address).map(|(step, _)| step).collect()
+    }
+
+    /// The object or array inside this value that directly holds a value or key.
+    pub fn parent_of(self, address: Address) -> Option<Self> {
+        self.descend(address).last().map(|(_, parent)| parent)
+    }
+
+    fn descend(mut self, address: Address) -> impl Iterator<Item = (Step<'a>, Self)> {
+        std::iter::from_fn(move || {
+            let parent = Some(self).filter(|it| it.address < address)?;
+            let items = parent.items().enumerate().map(|(index, item)| (Step::Index(index), item));
+            let members = parent.members().map(|(key, value)| (Step::Key(key.name()), value));
+            let step;
+            (step, self) = items.chain(members).find(|(_, child)| address < child.end)?;
+            Some((step, parent))
+        })
     }
 
     /// This key, with its value.

@@ -7,7 +7,12 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::Types;
+use super::document::Step;
+use super::format;
 use crate::model::PATCH_KEYWORD;
+
+/// Lists the names that serde takes for a property besides its own.
+pub const ALIASES_KEYWORD: &str = "x-onefold-aliases";
 
 /// Stops endless recursion if a definition refers to itself with no object or array in between.
 const MAX_HOPS: usize = 32;
@@ -114,6 +119,12 @@ impl Exact {
         variants.chain([schema]).any(|schema| self.keyword(schema, PATCH_KEYWORD).is_some())
     }
 
+    /// The aliases of a property, in any variant that has it.
+    pub fn aliases<'a>(&self, schema: &'a Value) -> impl Iterator<Item = &'a str> + use<'a> {
+        let variants = schema["anyOf"].as_array().into_iter().flatten().chain([schema]);
+        variants.filter_map(|schema| schema[ALIASES_KEYWORD].as_array()).flatten().filter_map(Value::as_str)
+    }
+
     /// The description of `schema`, or else of its type.
     pub fn description<'a>(&'a self, schema: &'a Value) -> &'a str {
         self.keyword(schema, "description").and_then(Value::as_str).unwrap_or("")
@@ -200,6 +211,45 @@ impl Exact {
             pending.extend(self.parts(schema).chain(branches(schema)));
         }
         false
+    }
+
+    /// Whether `schema` is that of a decimal type. It reads a number and a string alike, but a number only as an `f64`.
+    pub fn is_decimal(&self, schema: &Value) -> bool {
+        self.types(schema).is_only(Types::STRING | Types::NUMBER) && self.keyword(schema, "pattern").is_some()
+    }
+
+    /// Whether the empty string can be a value of this type. A length limit is not a part of the type.
+    pub fn takes_empty_string(&self, schema: &Value) -> bool {
+        self.types(schema).has(Types::STRING)
+            && !self.is_decimal(schema)
+            && self.keyword(schema, "format").and_then(Value::as_str).and_then(format::described).is_none()
+            && self.choices(schema).is_none_or(|choices| choices.iter().any(|choice| choice.value == ""))
+    }
+
+    /// The schemas that may apply to the value at a path, from all variants.
+    pub(super) fn schemas_at(&self, steps: &[Step]) -> Vec<&Value> {
+        steps.iter().fold(self.in_place(vec![&self.root]), |schemas, step| {
+            let inner = schemas.into_iter().filter_map(|schema| match step {
+                Step::Index(index) => schema["prefixItems"].get(index).or(schema.get("items")),
+                Step::Key(key) => schema["properties"]
+                    .get(&**key)
+                    .or_else(|| schema["patternProperties"].as_object()?.values().next())
+                    .or(schema.get("additionalProperties")),
+            });
+            self.in_place(inner.collect())
+        })
+    }
+
+    /// Adds the parts and branches of these schemas.
+    fn in_place<'a>(&'a self, mut schemas: Vec<&'a Value>) -> Vec<&'a Value> {
+        let mut at = 0;
+        while let Some(&schema) = schemas.get(at) {
+            let is_new = |inner: &&Value| !schemas.iter().any(|known| std::ptr::eq(*known, *inner));
+            let new: Vec<_> = self.parts(schema).chain(branches(schema)).filter(is_new).collect();
+            schemas.extend(new);
+            at += 1;
+        }
+        schemas
     }
 
     /// The schemas that apply along with this one.

@@ -38,6 +38,8 @@ impl AddAssign for Tally {
 pub struct Findings {
     /// The first problems, described.
     pub problems: Vec<Problem>,
+    /// Whether a value has another JSON type than its schema allows.
+    pub has_wrong_type: bool,
     pub repairs: Edits,
     /// Replaces strings with the JSON inside them, where that JSON has an unknown name.
     pub expansions: Edits,
@@ -45,7 +47,12 @@ pub struct Findings {
     pub unknown_names: Vec<UnknownName>,
     /// The key of every unknown member, with the position of its name in `unknown_names` if it is there.
     pub unknown_keys: Vec<(u32, Option<u8>)>,
+    /// Filled only if it is `Some` at the start.
+    pub suspects: Option<Vec<Suspect>>,
 }
+
+/// A member that may be in a flattened `Option`: its object's rule, its position there, and the address of its key.
+pub type Suspect = (RuleId, usize, Address);
 
 /// A name that is not in the schema, but that serde may accept as an alias.
 pub struct UnknownName {

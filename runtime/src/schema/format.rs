@@ -1,4 +1,4 @@
-//! The checks for the `format` keyword.
+//! What Onefold knows about each value of the `format` keyword.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -22,6 +22,26 @@ pub fn range(format: &str) -> Option<(Number, Number)> {
     }
 }
 
+/// How a message names a format of strings, and an example.
+pub fn described(format: &str) -> Option<(&'static str, &'static str)> {
+    Some(match format {
+        "date" => ("a date", "2030-01-31"),
+        "date-time" => ("a date and time with an offset (RFC 3339)", "2030-01-31T09:30:00Z"),
+        "partial-date-time" => ("a date and time with no offset", "2030-01-31T09:30:00"),
+        "zoned-date-time" => ("a date and time with a time zone", "2030-01-31T09:30:00+00:00[UTC]"),
+        "time" => ("a time with an offset", "09:30:00Z"),
+        "partial-time" => ("a time", "09:30:00"),
+        "duration" => ("a duration (ISO 8601)", "PT1H30M"),
+        "uuid" => ("a UUID", "123e4567-e89b-42d3-a456-426614174000"),
+        "email" => ("an email address", "ada@example.com"),
+        "uri" => ("a URI with a scheme", "https://example.com/"),
+        "ip" => ("an IP address", "192.0.2.1"),
+        "ipv4" => ("an IPv4 address", "192.0.2.1"),
+        "ipv6" => ("an IPv6 address", "2001:db8::1"),
+        _ => return None,
+    })
+}
+
 /// A string format: its description for error messages, and its check.
 #[derive(Clone, Copy)]
 pub struct TextFormat {
@@ -31,15 +51,15 @@ pub struct TextFormat {
 
 /// The formats that schemars puts on a plain `String`. Types such as `Uuid` and `DateTime` check themselves.
 pub fn of_text(format: &str) -> Option<TextFormat> {
-    let (expected, fits): (_, fn(&str) -> bool) = match format {
-        "email" => ("an email address", is_email),
-        "uri" => ("a URI with a scheme", is_uri),
-        "ip" => ("an IP address", |text| text.parse::<IpAddr>().is_ok()),
-        "ipv4" => ("an IPv4 address", |text| text.parse::<Ipv4Addr>().is_ok()),
-        "ipv6" => ("an IPv6 address", |text| text.parse::<Ipv6Addr>().is_ok()),
+    let fits: fn(&str) -> bool = match format {
+        "email" => is_email,
+        "uri" => is_uri,
+        "ip" => |text| text.parse::<IpAddr>().is_ok(),
+        "ipv4" => |text| text.parse::<Ipv4Addr>().is_ok(),
+        "ipv6" => |text| text.parse::<Ipv6Addr>().is_ok(),
         _ => return None,
     };
-    Some(TextFormat { expected, fits })
+    Some(TextFormat { expected: described(format)?.0, fits })
 }
 
 fn is_email(text: &str) -> bool {

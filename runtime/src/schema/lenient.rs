@@ -1,11 +1,12 @@
-//! Converts a string to the type that the schema expects, if no information is lost.
+//! Converts a value to the type that the schema expects, if no information is lost.
 
+use std::borrow::Cow;
 use std::mem;
 
 use super::document::{Document, Node, UNTYPED};
 use super::findings::Findings;
 use super::rewrite::{Style, rewritten, unedited};
-use super::rules::RuleId;
+use super::rules::{Rule, RuleId};
 use super::walk::{Evaluated, Walk};
 use super::{Types, problem};
 
@@ -13,22 +14,40 @@ use super::{Types, problem};
 const MAX_QUOTINGS: u8 = 2;
 
 impl<'a> Walk<'a> {
-    /// Checks one value. A string is first converted to the type that the schema expects, if that is allowed.
+    /// Checks one value. It is first converted to the type that the schema expects, if that is allowed.
     pub fn read(&mut self, id: RuleId, value: Node<'a>) {
-        let types = self.rules[id].types;
+        let (types, is_decimal) = (self.rules[id].types, self.rules[id].is_decimal);
         let may_convert = (self.lenient || value.is_untyped()) && !types.is_only(Types::STRING);
         if let Some(text) = may_convert.then(|| value.as_str()).flatten() {
             self.work += text.len();
             let fits_as_string = types.has(Types::STRING) && self.fits(id, value);
             // If both readings are valid, a JSON string stays a string, but a flag's `7` becomes a number.
-            if (!fits_as_string || value.is_untyped())
+            if (!fits_as_string || (value.is_untyped() && !is_decimal))
                 && let Some(inner) = self.converted(types, &text, value)
                 && (!fits_as_string || self.walk_within(value).fits(id, inner.root()))
             {
                 return self.visit_within(id, value, inner.root());
             }
         }
-        self.visit(id, value, &mut Evaluated::default());
+        match self.adapted(types, value) {
+            Some(json) => self.visit_within(id, value, Document::well_formed(json).root()),
+            None => self.visit(id, value, &mut Evaluated::default()),
+        }
+    }
+
+    /// Models send `12345` for a string, and `"one"` for a list.
+    fn adapted(&self, types: Types, value: Node) -> Option<String> {
+        let (found, literal) = (value.types(), value.literal());
+        // A string that begins like a list is a list with a mistake in it.
+        let is_item = |text: Cow<str>| !text.is_empty() && !text.trim_start().starts_with(['[', '{']);
+        match found {
+            _ if !self.lenient || types.has(found) || value.is_container() || found == Types::NULL => None,
+            _ if types.has(Types::STRING) => Some(format!("\"{literal}\"")).filter(|_| !types.has(Types::NUMBER)),
+            _ if types.is_only(Types::ARRAY) && self.quotings < MAX_QUOTINGS && value.as_str().is_none_or(is_item) => {
+                Some(format!("[{literal}]"))
+            }
+            _ => None,
+        }
     }
 
     /// The value of one of the `types` that a string's text stands for.
@@ -89,10 +108,10 @@ impl<'a> Walk<'a> {
     }
 
     /// Whether the value means "not set". For an omitted field, models send null and forms send the empty string.
-    pub fn means_unset(&self, types: Types, value: Node) -> bool {
+    pub fn means_unset(&self, rule: &Rule, value: Node) -> bool {
         match value.literal().trim_start_matches(UNTYPED) {
-            "null" => self.lenient && !types.has(Types::NULL),
-            r#""""# => (self.lenient || value.is_untyped()) && !types.has(Types::STRING),
+            "null" => self.lenient && !rule.types.has(Types::NULL),
+            r#""""# => (self.lenient || value.is_untyped()) && !rule.takes_empty_string,
             _ => false,
         }
     }

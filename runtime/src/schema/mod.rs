@@ -4,12 +4,16 @@
 //! checks the bytes with `scan`. Valid input needs only that scan and the parse into its Rust types. Other input is
 //! read in place as a `document`, where `walk` finds every problem and repair, with help from `object`, `lenient`,
 //! `union` and `alias`. Then `rewrite` makes the repairs.
+//!
+//! The `reader` parses a valid input into its Rust types. A `trace` of that shows what the schema does not: `survey`
+//! and `alias` find aliases with it, `refusal` finds the value that a type rejected, and `dropped` finds lost members.
 
 mod alias;
 mod arguments;
 mod decoder;
 mod derive;
 mod document;
+mod dropped;
 mod exact;
 mod findings;
 mod finite;
@@ -19,14 +23,20 @@ mod json;
 mod lenient;
 mod number;
 mod object;
+mod pattern;
 #[cfg(feature = "mcp")]
 pub mod portable;
 mod problem;
+mod reader;
 mod refusal;
 mod rewrite;
 mod rules;
+mod samples;
 mod scan;
+mod single;
+mod survey;
 mod syntax;
+mod trace;
 mod types;
 mod union;
 mod verdicts;
@@ -35,12 +45,16 @@ mod walk;
 pub use arguments::Arguments;
 pub use decoder::{Decoder, Validator};
 pub use derive::{Parameter, TypeSchema, output};
-pub use exact::{Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
+pub use exact::{ALIASES_KEYWORD, Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
 pub use finite::first_non_finite;
 pub use format::range as number_range;
 pub use input::{OuterField, RawInput};
 pub use json::Json;
 pub use number::Number;
+pub use pattern::make_portable as make_patterns_portable;
 pub use problem::{did_you_mean, nearest};
+pub use reader::{Reader, read};
 pub use refusal::refused_by_type;
+pub use single::restore_digits;
+pub use trace::ReadError;
 pub use types::Types;

@@ -68,6 +68,20 @@ fn integer_digits(literal: &str) -> Option<String> {
     (0..40).contains(&zeros).then(|| significant.to_owned() + &"0".repeat(zeros as usize))
 }
 
+/// The same number with all its digits and no exponent, unless that would be very long.
+pub fn without_exponent(literal: &str) -> Option<String> {
+    let Some((mantissa, exponent)) = literal.split_once(['e', 'E']) else { return Some(literal.into()) };
+    let (sign, mantissa) = mantissa.split_at(mantissa.starts_with('-').into());
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = exponent.parse::<isize>().ok().filter(|exponent| exponent.unsigned_abs() <= 64)?;
+    let [before, after] =
+        [-exponent, exponent - fraction.len() as isize].map(|count| "0".repeat(count.max(0) as usize));
+    let digits = format!("{before}{whole}{fraction}{after}");
+    let (whole, fraction) = digits.split_at(whole.len() + exponent.max(0) as usize);
+    let whole = Some(whole.trim_start_matches('0')).filter(|whole| !whole.is_empty()).unwrap_or("0");
+    Some(format!("{sign}{whole}{}{fraction}", if fraction.is_empty() { "" } else { "." }))
+}
+
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
         self.partial_cmp(other) == Some(Ordering::Equal)

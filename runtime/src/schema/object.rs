@@ -6,9 +6,9 @@ use std::hash::BuildHasher;
 use serde_json::Value;
 
 use super::Types;
-use super::document::Node;
+use super::document::{Node, Step};
 use super::findings::{NameKind, Positions};
-use super::problem::{self, Step};
+use super::problem::{self};
 use super::rewrite::REMOVED;
 use super::rules::{ObjectRule, RuleId, Rules};
 use super::walk::{Evaluated, Walk};
@@ -35,6 +35,9 @@ impl<'a> Walk<'a> {
                 // The input is rejected anyway. This keeps the repeats out of the search for aliases.
                 self.findings.iter_mut().for_each(|findings| findings.repairs.add(key.address, REMOVED));
             }
+            if let Some(suspects) = self.findings.as_mut().and_then(|findings| findings.suspects.as_mut()) {
+                suspects.extend(position.filter(|at| object.suspects.contains(at)).map(|at| (id, at, key.address)));
+            }
             let is_optional = position.is_some() && object.required.iter().all(|required| *required != name);
             let property = position.map(|position| object.properties[position].1);
             let patterns = object.patterns.iter().filter(|(pattern, ..)| pattern.is_match(&name)).map(|(.., id)| *id);
@@ -44,7 +47,7 @@ impl<'a> Walk<'a> {
             }
             for id in property.into_iter().chain(patterns) {
                 evaluated.members.insert(index);
-                match is_optional && self.means_unset(rules[id].types, member) {
+                match is_optional && self.means_unset(&rules[id], member) {
                     true => self.repair(key, REMOVED),
                     false => self.read(id, member),
                 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Exact, Property, Types, each_subschema_mut};
+use super::{ALIASES_KEYWORD, Exact, Property, Types, each_subschema_mut, format, make_patterns_portable};
 use crate::model::{PATCH_KEYWORD, UPLOAD_KEYWORD};
 
 type SchemaObject = Map<String, Value>;
@@ -17,6 +17,16 @@ const MAX_INLINED: usize = 2000;
 
 const STANDARD_FORMATS: &str = "date date-time duration email hostname idn-email idn-hostname ipv4 ipv6 iri \
     iri-reference json-pointer regex relative-json-pointer time uri uri-reference uri-template uuid";
+
+pub fn is_input_format(format: &str) -> bool {
+    STANDARD_FORMATS.split(' ').any(|standard| standard == format)
+}
+
+/// A client may check an output against its format, and more strictly than the Rust type does. For example, it refuses
+/// a duration of half a second, a year after 9999, and a `Url` with a `|`.
+pub fn is_output_format(format: &str) -> bool {
+    matches!(format, "ipv4" | "ipv6" | "uuid")
+}
 
 /// The portable form of an input. It is always a plain object, even if the exact schema is a union.
 pub fn input(exact: &Exact) -> SchemaObject {
@@ -56,7 +66,9 @@ pub fn output(exact: &Exact, wrapped: bool) -> SchemaObject {
 
 /// The exact schema, changed only where MCP requires it.
 pub fn exact(exact: &Exact, wrapped: bool) -> SchemaObject {
-    let mut schema = object(exact.standalone());
+    let mut schema = exact.standalone();
+    each_schema(&mut schema, make_patterns_portable);
+    let mut schema = object(schema);
     let definitions = schema.shift_remove("$defs");
     let mut root = as_root(schema, wrapped);
     for property in root.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
@@ -64,6 +76,11 @@ pub fn exact(exact: &Exact, wrapped: bool) -> SchemaObject {
     }
     root.extend(definitions.map(|definitions| ("$defs".into(), definitions)));
     root
+}
+
+fn each_schema(schema: &mut Value, edit: fn(&mut SchemaObject)) {
+    schema.as_object_mut().map(edit);
+    each_subschema_mut(schema, &mut |_, inner| each_schema(inner, edit));
 }
 
 fn as_root(mut schema: SchemaObject, wrapped: bool) -> SchemaObject {
@@ -128,7 +145,8 @@ impl<'a> PortableWriter<'a> {
 
     fn member(&mut self, schema: &Value, required: bool) -> Value {
         let written = self.write(schema);
-        if self.is_input && !required && !self.exact.is_patch(schema) { without_null(written) } else { written }.into()
+        let null_has_meaning = self.exact.is_patch(schema) || schema.get("default").is_some_and(|it| !it.is_null());
+        if self.is_input && !required && !null_has_meaning { without_null(written) } else { written }.into()
     }
 
     fn write(&mut self, schema: &Value) -> SchemaObject {
@@ -137,6 +155,11 @@ impl<'a> PortableWriter<'a> {
             written = merged(self.inline(target), written);
         }
         let types = self.exact.types(schema);
+        if self.is_input
+            && let Some(format) = schema["format"].as_str().filter(|_| !written.contains_key("format"))
+        {
+            describe_format(format, &mut written);
+        }
         self.list_choices(schema, types, &mut written);
         let names: Vec<_> = types.names().collect();
         if let [only] = names[..] {
@@ -166,10 +189,14 @@ impl<'a> PortableWriter<'a> {
         }
         let mut own = object(own);
         own.retain(|keyword, value| match keyword.as_str() {
-            "$schema" | "$id" | "$anchor" | "$defs" | "$ref" | PATCH_KEYWORD | UPLOAD_KEYWORD => false,
-            "format" => STANDARD_FORMATS.split(' ').any(|format| value == format),
+            "$schema" | "$id" | "$anchor" | "$defs" | "$ref" => false,
+            ALIASES_KEYWORD | PATCH_KEYWORD | UPLOAD_KEYWORD => false,
+            "format" => value.as_str().is_some_and(if self.is_input { is_input_format } else { is_output_format }),
+            // In floating point, 0.07 is not a multiple of 0.01.
+            "multipleOf" => !value.is_f64(),
             _ => true,
         });
+        make_patterns_portable(&mut own);
         match own.shift_remove("oneOf") {
             Some(branches) => merged(own, object(json!({ "anyOf": branches }))),
             None => own,
@@ -211,6 +238,14 @@ fn pointer(name: &str) -> String {
         &percent_encoding::NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.').remove(b'~');
     let token = name.replace('~', "~0").replace('/', "~1");
     format!("#/$defs/{}", percent_encoding::utf8_percent_encode(&token, IN_FRAGMENT))
+}
+
+/// Keeps what a model needs to know of a format that is not published, such as `partial-time`.
+fn describe_format(format: &str, schema: &mut SchemaObject) {
+    if let Some((_, example)) = format::described(format) {
+        let before = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+        set_description(schema, &format!("{before}\nWritten like `{example}`."));
+    }
 }
 
 /// Adds `items` to an array that has none, such as a tuple. Some model APIs reject an array without it.

@@ -1,13 +1,12 @@
 //! Says what is wrong with an input, and where.
 
-use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Types;
-use super::document::Node;
+use super::document::{Node, Step};
 use super::rewrite::quoted;
 use crate::model::{Error, prose};
 
@@ -25,11 +24,6 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.path.is_empty() { f.write_str(&self.message) } else { write!(f, "`{}`: {}", self.path, self.message) }
     }
-}
-
-pub enum Step<'a> {
-    Key(Cow<'a, str>),
-    Index(usize),
 }
 
 pub fn path(start: &str, steps: &[Step]) -> String {

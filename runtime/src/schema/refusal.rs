@@ -1,61 +1,126 @@
-//! Uses serde's line and column to find the path of the value that a type's own `Deserialize` rejected.
+//! Explains why a type's own `Deserialize` rejected a value that matches its schema.
+//!
+//! Inside `flatten` or a tagged or untagged enum, serde buffers a whole object, so the reader knows only that object.
+//! The value at fault is then found by reading the input again with small changes.
 
-use super::Parameter;
-use super::problem::{Problem, Step, invalid, path};
+use std::cell::Cell;
+
+use serde_json::Value;
+
+use super::derive::{self, Parameter};
+use super::document::{Address, Document, Node, Step};
+use super::problem::{Problem, invalid, path, shown};
+use super::rewrite::{Style, rewritten};
+use super::trace::{ReadError, ReadErrorKind, Trace};
+use super::{Exact, Types, format};
 use crate::model::Error;
 
-/// The error for a value that matches the schema, but is rejected by the `Deserialize` of its Rust type.
-pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &serde_json::Error) -> Error {
-    let line_start: usize =
-        text.split(|&byte| byte == b'\n').take(cause.line().saturating_sub(1)).map(|l| l.len() + 1).sum();
-    let read = String::from_utf8_lossy(text.get(..line_start + cause.column()).unwrap_or_default());
-    let message = message_of(cause);
-    // serde_json reads the closing bracket before it reports an error in the last item. If the same error occurs
-    // without that bracket, it belongs to the item and not to the container.
-    let is_inside = |open: &&str| {
-        (parameter.probe)(format!("{open},").as_bytes()).is_some_and(|again| message_of(&again) == message)
-    };
-    let read = read.strip_suffix(['}', ']']).filter(is_inside).unwrap_or(&read);
-    invalid(&[Problem { path: path(field, &steps_at_end(read)), message }], 1)
+/// How many bytes the search may read. Past that, the error names the object or array that holds the value.
+const SEARCH_BYTES: usize = 16 << 20;
+
+pub const SCHEMA_ADVICE: &str = "tell schemars what the type reads, as in `#[schemars(with = \"String\")]`";
+
+/// The error for the `text` of one parameter. `field` is its name, or empty if its fields are those of the input.
+pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &ReadError) -> Error {
+    invalid(&[problem(parameter, field, text, cause).0], 1)
 }
 
-/// serde's message, without its line and column.
-pub fn without_position(cause: &serde_json::Error) -> String {
-    let mut message = cause.to_string();
-    message.truncate(message.rfind(" at line ").unwrap_or(message.len()));
-    message
+/// The problem with a text if its type reads another JSON type at some place than the schema says.
+pub fn wrong_type(parameter: &Parameter, field: &str, text: &[u8]) -> Option<Problem> {
+    let cause = Trace::of(|| parameter.error_in(text).into_iter().collect()).errors.pop();
+    let (problem, has_type) =
+        problem(parameter, field, text, &cause.filter(|it| it.kind() == ReadErrorKind::WrongType)?);
+    has_type.then_some(problem)
 }
 
-fn message_of(cause: &serde_json::Error) -> String {
-    without_position(cause).chars().take(300).collect()
-}
-
-/// The path to the last value in a truncated JSON text.
-fn steps_at_end(text: &str) -> Vec<Step<'_>> {
-    let (mut steps, mut string, mut opened, mut escaped) = (Vec::new(), "", None, false);
-    // serde_json only peeked at a trailing comma, so that comma does not start the next value.
-    for (at, c) in text.trim_end_matches(',').char_indices() {
-        match (opened, c, steps.last_mut()) {
-            (Some(_), _, _) if escaped => escaped = false,
-            (Some(_), '\\', _) => escaped = true,
-            (Some(start), '"', _) => (string, opened) = (&text[start..at], None),
-            (Some(_), ..) => {}
-            (None, '"', _) => opened = Some(at + 1),
-            (None, '[', _) => steps.push(Some(Step::Index(0))),
-            (None, '{', _) => steps.push(None),
-            (None, ']' | '}', _) => drop(steps.pop()),
-            (None, ',', Some(Some(Step::Index(index)))) => *index += 1,
-            (None, ',', Some(step)) => *step = None,
-            (None, ':', Some(step)) => *step = Some(Step::Key(string.into())),
-            _ => {}
+/// Also returns whether the schema gives the value at fault a type.
+fn problem(parameter: &Parameter, field: &str, text: &[u8], cause: &ReadError) -> (Problem, bool) {
+    let document = Document::well_formed(String::from_utf8_lossy(text));
+    let search = Search { parameter, input: document.root(), bytes_left: Cell::new(SEARCH_BYTES) };
+    let mut value = cause.address().map_or(search.input, |address| search.input.sibling(address));
+    let mut message = cause.message().to_owned();
+    if let Some(fault) = value.is_container().then(|| search.fault(None)).flatten() {
+        while let Some(inner) = search.culprit_in(value, &fault) {
+            value = inner;
         }
+        message = fault.1.filter(|_| cause.kind() == ReadErrorKind::NoVariant).unwrap_or(message);
     }
-    // The text may end in a key, if a map's key type rejected that key.
-    if let Some(step @ None) = steps.last_mut() {
-        *step = opened
-            .map(|start| &text[start..])
-            .or(text.ends_with('"').then_some(string))
-            .map(|key| Step::Key(key.into()));
+    let steps = search.input.steps_to(value.address);
+    let exact = derive::of_input(parameter.schema);
+    let has_type =
+        value.types() != Types::NULL && exact.schemas_at(&steps).iter().all(|it| exact.types(it) != Types::ANY);
+    let message = match cause.kind() {
+        ReadErrorKind::WrongType if has_type => {
+            format!("this fits the schema, but not the Rust type ({message}); {SCHEMA_ADVICE}")
+        }
+        _ => explained(&exact, &steps, value, message),
+    };
+    (Problem { path: path(field, &steps), message }, has_type)
+}
+
+/// Adds the value, its format and an example. A parser's own message, such as "premature end of input", has none.
+pub(super) fn explained(exact: &Exact, steps: &[Step], value: Node, message: String) -> String {
+    let schemas = exact.schemas_at(steps);
+    let mut formats = schemas.iter().filter_map(|schema| schema.get("format").and_then(Value::as_str));
+    match formats.find_map(format::described).filter(|_| value.types() == Types::STRING) {
+        Some((expected, example)) => {
+            format!("expected {expected}, such as \"{example}\", got {} ({message})", shown(value))
+        }
+        None => message,
     }
-    steps.into_iter().flatten().collect()
+}
+
+/// The error that ended the reading, and the last refusal before it, which an untagged enum would hide.
+type Fault = (String, Option<String>);
+
+struct Search<'a> {
+    parameter: &'a Parameter,
+    input: Node<'a>,
+    bytes_left: Cell<usize>,
+}
+
+impl<'a> Search<'a> {
+    /// A value is at fault if spoiling it changes the error, and spoiling what follows it does not.
+    fn culprit_in(&self, container: Node<'a>, fault: &Fault) -> Option<Node<'a>> {
+        let changes = |value: Node, text: &str| self.fault(Some((value.address, text))).as_ref() != Some(fault);
+        let is_read = |value: Node| self.has_time() && changes(value, spoiled(value));
+        let is_passed = |value: Node, key: &str| {
+            let own = rewritten(value, &|_| None, Style::Plain);
+            changes(value, &format!("{own},{key}{}", spoiled(value)))
+        };
+        if container.types() == Types::ARRAY {
+            let (mut read, mut unread) = (0, container.items().count());
+            while read < unread {
+                let middle = read.midpoint(unread);
+                if is_read(container.items().nth(middle)?) { read = middle + 1 } else { unread = middle }
+            }
+            return container.items().nth(read.checked_sub(1)?).filter(|&last| self.has_time() && !is_passed(last, ""));
+        }
+        // An externally tagged enum has one member, and refuses a second before it reads the first.
+        let is_alone = container.members().nth(1).is_none();
+        let mut members = container.members().take_while(|_| self.has_time());
+        let is_culprit = |(key, value): &(Node, Node)| {
+            is_read(*value) && (is_alone || !is_passed(*value, &format!("{}:", key.literal())))
+        };
+        members.find(is_culprit).map(|(_, value)| value)
+    }
+
+    fn has_time(&self) -> bool {
+        self.bytes_left.get() > 0
+    }
+
+    /// Reads the input with one value replaced.
+    fn fault(&self, replaced: Option<(Address, &str)>) -> Option<Fault> {
+        let edit = |address| replaced.filter(|(at, _)| *at == address).map(|(_, text)| text);
+        let text = rewritten(self.input, &edit, Style::Plain);
+        self.bytes_left.set(self.bytes_left.get().saturating_sub(text.len()));
+        let Trace { errors, last_refusal, .. } =
+            Trace::of(|| self.parameter.error_in(text.as_bytes()).into_iter().collect());
+        Some((errors.first()?.message().into(), last_refusal))
+    }
+}
+
+/// A value that the type of this one does not take.
+pub(super) fn spoiled(value: Node) -> &'static str {
+    if value.is_container() { "true" } else { "[{}]" }
 }

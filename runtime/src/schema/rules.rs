@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::derive::STRICTER_THAN_SERDE;
 use super::format::{self, TextFormat};
 use super::number::Number;
-use super::{Exact, Types};
+use super::survey::PLAIN_STRUCT;
+use super::{ALIASES_KEYWORD, Exact, Types, pattern};
+use crate::model::PATCH_KEYWORD;
 
 pub type RuleId = usize;
 
@@ -32,6 +34,9 @@ pub struct Rule {
     pub conditions: Vec<Condition>,
     /// Whether the schema has no constraints other than its unions and `type`.
     pub has_only_unions: bool,
+    /// See [`Exact::is_decimal`].
+    pub is_decimal: bool,
+    pub takes_empty_string: bool,
 }
 
 #[derive(Default)]
@@ -70,11 +75,15 @@ pub struct ObjectRule {
     pub dependent: Vec<(String, String)>,
     /// Whether serde would ignore an unknown member that the schema rejects.
     pub stricter_than_serde: bool,
+    /// The positions of the properties that a flattened `Option` could drop, if they are in one.
+    pub suspects: Vec<usize>,
 }
 
 pub struct Union {
     pub branches: Vec<RuleId>,
     pub exactly_one: bool,
+    /// Whether one branch is `{}`.
+    pub is_optional: bool,
 }
 
 pub struct Condition {
@@ -99,9 +108,15 @@ impl Rules {
     pub const ANY: RuleId = 0;
 
     pub fn compile(exact: &Exact) -> Result<Self, String> {
-        let mut compiler = Compiler { exact, rules: vec![Rule::of(Types::ANY)], compiled: HashMap::new() };
+        let mut compiler =
+            Compiler { exact, rules: vec![Rule::of(Types::ANY)], compiled: HashMap::new(), is_in_optional_enum: false };
         let root = compiler.compile(&exact.root)?;
         Ok(Self { rules: compiler.rules, root })
+    }
+
+    /// Whether a flattened `Option` could drop a member of a valid input.
+    pub fn has_suspects(&self) -> bool {
+        self.rules.iter().any(|rule| !rule.object.suspects.is_empty())
     }
 
     /// Whether some object in a valid input can have keys that the schema does not name.
@@ -145,6 +160,8 @@ impl Rule {
             not: None,
             conditions,
             has_only_unions: false,
+            is_decimal: false,
+            takes_empty_string: true,
         }
     }
 }
@@ -218,6 +235,8 @@ struct Compiler<'a> {
     exact: &'a Exact,
     rules: Vec<Rule>,
     compiled: HashMap<*const Value, RuleId>,
+    /// Whether the schema is a variant of a flattened `Option<Enum>`, which schemars writes as a union with `{}`.
+    is_in_optional_enum: bool,
 }
 
 impl Compiler<'_> {
@@ -248,7 +267,7 @@ impl Compiler<'_> {
             length: Count::compile(schema, "Length", 0),
             pattern: schema["pattern"]
                 .as_str()
-                .map(|text| pattern(text).map(|regex| (regex, text.into())))
+                .map(|text| pattern::compile(text).map(|regex| (regex, text.into())))
                 .transpose()?,
             format: schema["format"].as_str().and_then(format::of_text),
         };
@@ -269,10 +288,18 @@ impl Compiler<'_> {
             match branches.iter().map(listed).collect::<Option<Vec<_>>>() {
                 // schemars writes an enum with documented variants as a union, but it is only a list of values.
                 Some(values) if rule.values.is_none() => rule.values = Some(values.concat()),
-                _ => rule.unions.push(Union { branches: self.list(&schema[keyword])?, exactly_one }),
+                _ => {
+                    let is_optional = branches.iter().any(|branch| branch.as_object().is_some_and(Map::is_empty));
+                    let outer = self.is_in_optional_enum;
+                    self.is_in_optional_enum |= is_optional;
+                    rule.unions.push(Union { branches: self.list(&schema[keyword])?, exactly_one, is_optional });
+                    self.is_in_optional_enum = outer;
+                }
             }
         }
         rule.has_only_unions = asserts_only(schema, &["anyOf", "oneOf", "type"]);
+        rule.is_decimal = self.exact.is_decimal(schema);
+        rule.takes_empty_string = self.exact.takes_empty_string(schema);
         rule.not = self.optional(schema.get("not"))?;
         if let Some(when) = self.optional(schema.get("if"))? {
             let (then, otherwise) = (self.optional(schema.get("then"))?, self.optional(schema.get("else"))?);
@@ -293,14 +320,34 @@ impl Compiler<'_> {
         Ok(ObjectRule {
             properties: self.named(&schema["properties"])?,
             required: names(&schema["required"]),
-            patterns: patterns.map(|(text, id)| Ok((pattern(&text)?, text, id))).collect::<Result<_, String>>()?,
+            patterns: patterns
+                .map(|(text, id)| Ok((pattern::compile(&text)?, text, id)))
+                .collect::<Result<_, String>>()?,
             additional: self.optional(schema.get("additionalProperties"))?,
             unevaluated: self.optional(schema.get("unevaluatedProperties"))?,
             names: self.optional(schema.get("propertyNames"))?,
             count: Count::compile(schema, "Properties", 0),
             dependent: dependent.flat_map(|(key, needs)| names(needs).into_iter().map(|n| (key.clone(), n))).collect(),
             stricter_than_serde: schema[STRICTER_THAN_SERDE] == true,
+            suspects: self.suspects(schema),
         })
+    }
+
+    /// A flattened `Option` fails if a member that it requires is missing, or if a type refuses a value. Where no
+    /// property could do either, none is a suspect.
+    fn suspects(&self, schema: &Value) -> Vec<usize> {
+        let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+        let properties = schema["properties"].as_object().filter(|_| schema.get(PLAIN_STRUCT).is_none());
+        let all = properties.into_iter().flatten().enumerate();
+        let optional: Vec<_> = all.filter(|(_, (name, _))| self.is_in_optional_enum || !is_required(name)).collect();
+        let may_fail = |member: &Value| {
+            let types = self.exact.types(member);
+            let is_needed = (!types.has(Types::NULL) || types == Types::ANY) && member.get("default").is_none();
+            let has = |keyword| self.exact.keyword(member, keyword).is_some();
+            is_needed || has("$ref") || has("items") || (types.has(Types::STRING) && has("format"))
+        };
+        let may_fail = optional.iter().any(|(_, (_, member))| may_fail(member));
+        optional.into_iter().filter(|_| may_fail).map(|(position, _)| position).collect()
     }
 
     fn optional(&mut self, schema: Option<&Value>) -> Result<Option<RuleId>, String> {
@@ -318,21 +365,18 @@ impl Compiler<'_> {
 }
 
 fn asserts_only(schema: &Value, keywords: &[&str]) -> bool {
-    let annotations = ["description", "title", "default", "examples", "deprecated", "readOnly", "writeOnly"];
+    let annotations = [
+        "description",
+        "title",
+        "default",
+        "examples",
+        "deprecated",
+        "readOnly",
+        "writeOnly",
+        ALIASES_KEYWORD,
+        PATCH_KEYWORD,
+    ];
     let is_expected =
         |keyword: &String| keywords.contains(&keyword.as_str()) || annotations.contains(&keyword.as_str());
     schema.as_object().is_some_and(|schema| schema.keys().all(is_expected))
-}
-
-/// Compiles a pattern. JSON Schema uses JavaScript's syntax, in which `\d` and `\w` match only ASCII.
-fn pattern(source: &str) -> Result<Regex, String> {
-    let ascii = |piece: &str| {
-        let classes = [(r"\d", "[0-9]"), (r"\D", "[^0-9]"), (r"\w", "[0-9A-Za-z_]"), (r"\W", "[^0-9A-Za-z_]")];
-        classes.iter().fold(piece.to_owned(), |piece, (class, ascii)| piece.replace(class, ascii))
-    };
-    Regex::new(&source.split(r"\\").map(ascii).collect::<Vec<_>>().join(r"\\")).map_err(|cause| {
-        let cause = cause.to_string();
-        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("the pattern `{source}` is not supported ({cause}); simplify it, and check the rest in the handler")
-    })
 }

@@ -12,6 +12,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use super::Types;
 use super::number::Number;
 use super::rules::{ObjectRule, Rule, RuleId, Rules};
+use super::syntax::PRECISE_NUMBER;
 
 pub fn is_clean(rules: &Rules, text: &str, max_depth: usize) -> bool {
     let mut deserializer = serde_json::Deserializer::from_str(text);
@@ -97,7 +98,8 @@ impl<'de> Visitor<'de> for Scan<'_> {
         // Leave two cases to the walk: a large float may be a rounded integer, and in a union, a whole float may match
         // an integer branch.
         require(value.abs() < 9e15 && (value.fract() != 0.0 || self.rules[self.rule].unions.is_empty()))?;
-        require(self.rule_for(Types::FRACTION)?.number.check(Number::Float(value)).is_ok())
+        let rule = self.rule_for(Types::FRACTION)?;
+        require(!rule.is_decimal && rule.number.check(Number::Float(value)).is_ok())
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
@@ -123,6 +125,7 @@ impl<'de> Visitor<'de> for Scan<'_> {
         require(patterns.is_empty() && names.is_none() && dependent.is_empty())?;
         let (mut seen, mut others, mut required_seen) = (0u128, None::<HashSet<u64>>, 0);
         while let Some(key) = access.next_key::<&str>()? {
+            require(key != PRECISE_NUMBER)?;
             let rule = match object.position(key) {
                 Some(index) => {
                     require(seen & (1 << index) == 0)?;

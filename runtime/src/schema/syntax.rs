@@ -6,6 +6,9 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use crate::model::Error;
 
+/// With `arbitrary_precision`, serde_json gives a visitor a number as an object with this one key.
+pub const PRECISE_NUMBER: &str = "$serde_json::private::Number";
+
 pub fn checked(bytes: &[u8], max_depth: usize) -> Result<&str, Error> {
     let not_json = |cause: &dyn fmt::Display| Error::invalid_input(format!("the input is not valid JSON: {cause}"));
     let mut deserializer = serde_json::Deserializer::from_slice(bytes);
@@ -74,7 +77,12 @@ impl<'de> Visitor<'de> for DepthLeft {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let inner = self.deeper()?;
+        let inner = match self.deeper() {
+            Err(_) if members.next_key::<&str>().is_ok_and(|key| key == Some(PRECISE_NUMBER)) => {
+                return members.next_value_seed(self);
+            }
+            inner => inner?,
+        };
         while members.next_entry_seed(inner, inner)?.is_some() {}
         Ok(())
     }

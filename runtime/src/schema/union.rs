@@ -16,7 +16,14 @@ use super::walk::{Evaluated, Walk};
 impl<'a> Walk<'a> {
     pub fn union(&mut self, id: RuleId, union: &Union, value: Node<'a>, outer: &mut Evaluated<'a>) {
         let (rules, types) = (self.rules, value.types());
-        let typed: Vec<_> = union.branches.iter().copied().filter(|&id| rules[id].types.has(types)).collect();
+        let mut typed: Vec<_> = union.branches.iter().copied().filter(|&id| rules[id].types.has(types)).collect();
+        // A flattened `Option<Enum>` is `None` only if none of its members is given.
+        if union.is_optional && types == Types::OBJECT {
+            if !typed.iter().any(|&id| self.has_member_of(id, value, outer)) {
+                return;
+            }
+            typed.retain(|&id| !(rules[id].types == Types::ANY && rules[id].stands_alone()));
+        }
         // This handles the unit variants of an enum that also has variants with data.
         let listed = || typed.iter().flat_map(|&id| rules[id].values.iter().flatten());
         if typed.iter().all(|&id| rules[id].values.is_some()) && !value.is_among(listed()) {
@@ -47,6 +54,18 @@ impl<'a> Walk<'a> {
         }
         self.tally += verdicts[chosen].tally;
         outer.members.extend(&verdicts[chosen].members);
+    }
+
+    /// Whether the value has a member that this rule or one of its variants declares, and that no other rule has checked.
+    fn has_member_of(&self, id: RuleId, value: Node, checked: &Evaluated) -> bool {
+        let rule = &self.rules[id];
+        let mut unchecked = value.members().enumerate().filter(|(index, _)| !checked.members.contains(*index));
+        unchecked.any(|(_, (key, _))| rule.object.position(&key.name()).is_some())
+            || rule
+                .unions
+                .iter()
+                .flat_map(|union| &union.branches)
+                .any(|&branch| branch > id && self.has_member_of(branch, value, checked))
     }
 
     /// The only branch that is left, or the one that the value's keys select, as in an externally tagged enum.

@@ -11,10 +11,10 @@ use std::mem;
 use serde_json::Value;
 
 use super::Types;
-use super::document::Node;
+use super::document::{Node, Step};
 use super::findings::{Findings, MAX_ALIAS_BYTES, NameKind, Positions, Tally};
-use super::number::Number;
-use super::problem::{self, MAX_PROBLEMS, Problem, Step, shown};
+use super::number::{Number, without_exponent};
+use super::problem::{self, MAX_PROBLEMS, Problem, shown};
 use super::rewrite::{AS_DIGITS, Style, unedited, write};
 use super::rules::{Rule, RuleId, Rules, When};
 use super::verdicts::{Verdict, Verdicts};
@@ -105,6 +105,7 @@ impl<'a> Walk<'a> {
             return self.unknown_variant(id, values.iter(), value);
         }
         if !rule.types.has(types) {
+            self.findings.iter_mut().for_each(|findings| findings.has_wrong_type = true);
             return self.reject(value, None, || format!("expected {}, got {}", rule.types, shown(value)));
         }
         let mut evaluated = Evaluated::default();
@@ -149,6 +150,12 @@ impl<'a> Walk<'a> {
         }
         self.expect(value, checked);
         let fits_64_bits = literal.parse::<i64>().is_ok() || literal.parse::<u64>().is_ok();
+        if rule.is_decimal
+            && !fits_64_bits
+            && let Some(digits) = without_exponent(literal).filter(|it| rule.text.check(it).is_ok())
+        {
+            self.repair(value, &format!("\"{digits}\""));
+        }
         if rule.types == Types::ANY && is_plain && !fits_64_bits {
             self.problem(None, || "an integer past 64 bits would be rounded here; send it as a string".into());
         }

@@ -140,7 +140,6 @@ fn is_json(content_type: &[u8]) -> bool {
     if content_type == b"application/json" {
         return true;
     }
-    let essence = content_type.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii();
-    essence.eq_ignore_ascii_case(b"application/json")
-        || (essence.starts_with(b"application/") && essence.ends_with(b"+json"))
+    let essence = content_type.split(|&byte| byte == b';').next().unwrap_or_default().trim_ascii().to_ascii_lowercase();
+    essence == b"application/json" || (essence.starts_with(b"application/") && essence.ends_with(b"+json"))
 }

@@ -1,11 +1,13 @@
 //! Serves one connection until it closes, it is idle for too long, or the server stops.
 
+use std::future::ready;
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryFutureExt;
+use futures_util::future::Either;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use tokio::io::AsyncWriteExt;
@@ -15,7 +17,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::activity::Activity;
 use super::paths::Paths;
 use super::socket::Socket;
-use super::unparsed;
+use super::{host_origin, unparsed};
 use crate::dispatch::Dispatcher;
 
 /// How long a closing connection continues to read and discard input.
@@ -47,7 +49,11 @@ pub async fn serve_connection(
     let activity = Arc::new(Activity::default());
     let service = hyper::service::service_fn(|request| {
         let busy = activity.begin_request();
-        paths.answer(request, peer).map_ok(|response| busy.until_sent(response))
+        let answer = match host_origin::check_host_count(&request) {
+            Ok(()) => Either::Left(paths.answer(request, peer)),
+            Err(refusal) => Either::Right(Box::pin(ready(Ok(unparsed::refusal(refusal, &dispatcher))))),
+        };
+        answer.map_ok(|response| busy.until_sent(response))
     });
     // Watch in a separate task, so that the timer is not polled for every request.
     let mut watch = tokio::spawn(interruption(activity.clone(), dispatcher.clone()));

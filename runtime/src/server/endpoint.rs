@@ -87,8 +87,12 @@ impl Endpoint {
                 Some(Err(mismatch)) => Err(mismatch),
                 _ => server.handle_request(resource, &mut parts, &mut body, peer, &id).await,
             };
-            let mut response =
-                result.unwrap_or_else(|refusal| server.refuse(refusal, &resource.methods(), &parts, &id));
+            let mut response = match result {
+                Ok(response) => response,
+                #[cfg(feature = "mcp")]
+                Err(refusal) if matches!(resource, Resource::Mcp) => server.refuse_message(refusal, &parts, &id),
+                Err(refusal) => server.refuse(refusal, &resource.methods(), &parts, &id),
+            };
             if names_app {
                 server.name_app(&mut response);
             }

@@ -3,8 +3,9 @@
 
 use std::net::IpAddr;
 
-use http::header::ORIGIN;
+use http::header::{HOST, ORIGIN};
 use http::request::Parts;
+use http::{Request, Version};
 
 use crate::handler::{header, host_of};
 use crate::model::{Error, Settings};
@@ -74,6 +75,15 @@ impl HostOriginCheck {
         is_loopback(name)
             || (self.any_address && address(name).is_some())
             || self.hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(name) || allowed.eq_ignore_ascii_case(host))
+    }
+}
+
+/// RFC 9112 requires exactly one `Host`. With two, a proxy and this server might each believe another one.
+pub fn check_host_count<B>(request: &Request<B>) -> Result<(), Error> {
+    match request.headers().get_all(HOST).iter().count() {
+        1 => Ok(()),
+        0 if request.version() == Version::HTTP_10 => Ok(()),
+        count => Err(Error::invalid_input(format!("a request needs one `Host` header, and this one has {count}"))),
     }
 }
 

@@ -11,7 +11,7 @@ use axum::extract::{ConnectInfo, Request};
 use axum::response::Response;
 use futures_util::future::Either;
 use hyper::body::Incoming;
-use tower::Service;
+use tower::{Layer, Service};
 
 use super::endpoint::{Endpoint, Resource};
 use super::{HttpServer, cors};
@@ -37,8 +37,8 @@ impl Paths {
             });
         }
         let missing = Endpoint::new(server, Resource::Missing);
-        if server.dispatcher.settings.cors {
-            return Self::Layered(router_of(server, endpoints).fallback_service(missing));
+        if let Some(cors) = cors::layer(&server.dispatcher.settings) {
+            return Self::Layered(router_of(server, endpoints).fallback_service(cors.layer(missing)));
         }
         let mut table = matchit::Router::new();
         for (path, endpoint) in endpoints {

@@ -96,14 +96,24 @@ impl HttpServer {
 
     /// Logs, counts and answers a request that did not become a call. `methods` are those that its path takes.
     pub fn refuse(&self, refusal: Error, methods: &[&str], parts: &Parts, id: &RequestId) -> Response {
-        self.dispatcher.metrics.record_refusal(refusal.code());
-        // The query string is not logged, because people put secrets in it.
-        let request_line = format!("{} {}", parts.method, parts.uri.path());
-        let mut response = self.problem(&reported(refusal, id.as_str(), &request_line));
+        let mut response = self.problem(&self.reported(refusal, parts, id));
         if response.status() == StatusCode::METHOD_NOT_ALLOWED {
             response.headers_mut().extend(HeaderValue::try_from(methods.join(", ")).map(|all| (ALLOW, all)));
         }
         response
+    }
+
+    /// Like [`Self::refuse`], in a form that an MCP client can show to its user.
+    #[cfg(feature = "mcp")]
+    pub fn refuse_message(&self, refusal: Error, parts: &Parts, id: &RequestId) -> Response {
+        let refusal = self.reported(refusal, parts, id);
+        crate::mcp::with_rpc_error(self.problem(&refusal), &refusal, &parts.headers)
+    }
+
+    fn reported(&self, refusal: Error, parts: &Parts, id: &RequestId) -> Error {
+        self.dispatcher.metrics.record_refusal(refusal.code());
+        // The query string is not logged, because people put secrets in it.
+        reported(refusal, id.as_str(), &format!("{} {}", parts.method, parts.uri.path()))
     }
 
     pub fn problem(&self, error: &Error) -> Response {

@@ -1,5 +1,6 @@
-//! The response to a request whose path and headers hyper has rejected.
+//! The response to a request that is not valid HTTP, or whose path and headers are too large.
 
+use axum::response::Response;
 use bytesize::ByteSize;
 use http::StatusCode;
 use http_body_util::BodyExt;
@@ -27,15 +28,21 @@ pub async fn response(status: StatusCode, dispatcher: &Dispatcher) -> Vec<u8> {
         )),
         _ => Error::invalid_input("the request line or a header is not valid HTTP/1.1"),
     };
-    dispatcher.metrics.record_refusal(error.code());
-    let id = RequestId::new();
-    let problem = routes::problem(&reported(error.with_status(status), id.as_str(), "reading a request"));
-    let body = problem.into_body().collect().await.unwrap_or_default().to_bytes();
+    let (head, body) = refusal(error.with_status(status), dispatcher).into_parts();
+    let body = body.collect().await.unwrap_or_default().to_bytes();
     let head = format!(
         "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-type: {PROBLEM_JSON}\r\ncontent-length: {}\r\n{}: {}\r\n\r\n",
         body.len(),
         RequestId::HEADER,
-        id.as_str(),
+        head.headers[RequestId::HEADER].to_str().unwrap_or_default(),
     );
     [head.as_bytes(), &body].concat()
+}
+
+pub fn refusal(error: Error, dispatcher: &Dispatcher) -> Response {
+    dispatcher.metrics.record_refusal(error.code());
+    let id = RequestId::new();
+    let mut problem = routes::problem(&reported(error, id.as_str(), "reading a request"));
+    problem.headers_mut().insert(RequestId::HEADER, id.into_header());
+    problem
 }

@@ -2,6 +2,7 @@
 //!
 //! Every later release must build and run it as it stands. With no arguments it tests itself; with some it is the app.
 
+mod agents;
 mod clients;
 mod durable;
 mod services;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         return app().run();
     }
     limits();
+    agents::holds();
     clients::holds();
     durable::holds();
     services::holds();

@@ -30,6 +30,7 @@ macro_rules! types {
 }
 
 mod attributes;
+mod crates;
 mod enums;
 mod names;
 mod signatures;

@@ -5,6 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use onefold::{App, Call, Case, Code, Fixture, capability};
 use serde_json::json;
 
+pub fn warnings(app: App) -> String {
+    *std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| app.check_strict())).unwrap_err().downcast().unwrap()
+}
+
 fn failure(app: App) -> String {
     *std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| app.check())).unwrap_err().downcast().unwrap()
 }

@@ -164,6 +164,8 @@ fn mcp_reads_what_models_send_and_a_json_body_does_not() {
             r#"{"max":"7","items":"[{\"colour\":\"red\"}]"}"#,
             json!({ "limit": 7, "items": [{ "color": "red" }] }),
         ),
+        ("all_default", r#"{"name":12345.10}"#, json!({ "name": "12345.10", "size": 0 })),
+        ("reverse", r#"{"input":"7"}"#, json!([7])),
         ("update", r#"{"id":1,"title":null,"done":"true"}"#, json!({ "id": 1, "title": null, "done": true })),
     ] {
         assert_eq!(call(&client, Surface::Mcp, name, input), Ok(output), "{input}");
@@ -171,7 +173,8 @@ fn mcp_reads_what_models_send_and_a_json_body_does_not() {
     }
     for (name, input) in [
         ("all_default", r#"{"size":"7.5"}"#),
-        ("all_default", r#"{"name":7}"#),
+        ("all_default", r#"{"name":[7]}"#),
+        ("lists", r#"{"tag":"[\"a\", \"b\"","numbers":[]}"#),
         ("all_default", r#"{"size":"\"7\""}"#),
         ("generic", r#"{"number":"{\"value\":1,\"other\":2}","text":{"value":""}}"#),
         ("sets", r#"{"sorted":["1",1],"hashed":[]}"#),

@@ -69,6 +69,8 @@ struct Surfaces {
     cli: Option<String>,
     resource: Option<String>,
     prompt: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ui: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -124,6 +126,7 @@ impl Surfaces {
             cli: entry.command.as_ref().map(ToString::to_string),
             resource: entry.resource.map(|template| template.0.into()),
             prompt: entry.prompt.clone(),
+            ui: entry.ui.as_ref().map(|ui| ui.uri.clone()),
         }
     }
 }
@@ -147,7 +150,7 @@ fn overview(app: &ResolvedApp, screen: Screen) -> String {
     let names: &[_] = if screen.is_terminal() { &["on"] } else { &["mcp", "http", "cli"] };
     let mut table = Table::new([&["id", "kind"], names, &["summary"]].concat());
     for entry in app.registry().entries() {
-        let Surfaces { mcp, http, cli, resource, prompt } = Surfaces::of(entry);
+        let Surfaces { mcp, http, cli, resource, prompt, .. } = Surfaces::of(entry);
         let named = [("mcp", mcp.or(resource).or(prompt)), ("http", http), ("cli", cli)];
         let on: Vec<_> = named.iter().filter(|(_, name)| name.is_some()).map(|(surface, _)| *surface).collect();
         let cells = match screen.is_terminal() {

@@ -18,12 +18,14 @@ pub fn command(_: &ResolvedApp) -> Command {
 }
 
 pub fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Error> {
-    let now = Snapshot::of(app.registry());
+    let mut now = Snapshot::of(app.registry());
     let Some(path) = matches.get_one::<PathBuf>("against") else {
         cli::print(serde_json::to_string_pretty(&now)? + "\n")?;
         return Ok(ExitCode::SUCCESS);
     };
-    let changes = Changes::between(&Snapshot::read(path)?, &now);
+    let before = Snapshot::read(path)?;
+    now.find_aliases(app.registry(), &before);
+    let changes = Changes::between(&before, &now);
     cli::print(changes.to_string())?;
     Ok(if changes.breaking() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -10,7 +10,7 @@ mod completions;
 mod contract;
 #[cfg(feature = "docs")]
 mod docs;
-#[cfg(any(feature = "docs", feature = "http"))]
+#[cfg(any(feature = "cli", feature = "docs", feature = "http"))]
 mod folder;
 #[cfg(feature = "mcp")]
 mod mcp;
@@ -18,6 +18,8 @@ mod mcp;
 mod openapi;
 #[cfg(feature = "http")]
 mod serve;
+#[cfg(feature = "cli")]
+mod skill;
 #[cfg(feature = "jobs")]
 mod worker;
 
@@ -71,6 +73,8 @@ pub const ALL: &[Builtin] = &[
     Builtin { name: "docs", command: docs::command, run: |it| Box::pin(docs::run(it.app, it.matches)) },
     #[cfg(feature = "http")]
     Builtin { name: "client", command: client::command, run: |it| Box::pin(ready(client::run(it.app, it.matches))) },
+    #[cfg(feature = "cli")]
+    Builtin { name: "skill", command: skill::command, run: |it| Box::pin(ready(skill::run(it.app, it.matches))) },
     Builtin {
         name: "contract",
         command: contract::command,

@@ -148,7 +148,7 @@ fn decoder(choices: &[usize]) -> Decoder {
         *generator.definitions_mut() = DEFINITIONS.take();
         Schema::new_ref("#/$defs/Root".into())
     };
-    Decoder::new(&[Parameter { is_patch: false, name: "input", docs: &[], spread: true, schema, probe: |_| None }])
+    Decoder::new(&[Parameter { is_patch: false, name: "input", docs: &[], spread: true, schema, probe: |_| Ok(()) }])
         .unwrap()
 }
 

@@ -5,18 +5,18 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use futures_util::future::Either;
-use rmcp::model::{ClientCapabilities, ClientResult, InputRequiredResult, ServerRequest};
+use rmcp::model::{ClientCapabilities, ClientResult, InputRequiredResult, ProtocolVersion, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 
 use super::download::{self, RoutesUrl};
+use super::ignored::{with_advice, without_ignored};
 use super::{Reports, form};
-
 use crate::dispatch::{CallRequest, Gathered, MAX_INLINE_WALK, reported};
 use crate::handler::{Origin, Reply};
-use crate::mcp::output::{ToolResult, items, rpc_error};
+use crate::mcp::output::{ToolResult, items, needs_elicitation, rpc_error};
 use crate::mcp::server::{McpServer, SignedCall, ToolTarget, reserve};
-use crate::model::{ANSWERS_META, Error, Question};
+use crate::model::{ANSWERS_META, Error, Question, read_answers};
 use crate::registry::Entry;
 use crate::schema::RawInput;
 
@@ -26,6 +26,7 @@ const MAX_ROUNDS: usize = 64;
 
 pub struct Exchange<'a> {
     pub origin: Origin,
+    pub version: ProtocolVersion,
     pub asking: Asking,
     /// Sends messages to the client before the result. It is `None` if the transport cannot do that.
     pub peer: Option<&'a Peer<RoleServer>>,
@@ -68,9 +69,16 @@ pub enum CallEnd {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(origin: Origin, asking: Asking, peer: Option<&'a Peer<RoleServer>>, reports: Option<Reports>) -> Self {
+    pub fn new(
+        origin: Origin,
+        version: ProtocolVersion,
+        asking: Asking,
+        peer: Option<&'a Peer<RoleServer>>,
+        reports: Option<Reports>,
+    ) -> Self {
         Self {
             origin,
+            version,
             asking,
             peer,
             reports: reports.map(Arc::new),
@@ -83,6 +91,10 @@ impl<'a> Exchange<'a> {
         }
     }
 
+    pub fn is_modern(&self) -> bool {
+        !self.version.has_initialize()
+    }
+
     /// Calls the named tool, which may be a built-in search tool.
     pub async fn call_tool(
         &mut self,
@@ -91,6 +103,12 @@ impl<'a> Exchange<'a> {
         arguments: Bytes,
     ) -> Result<ToolResult, ErrorData> {
         let caller = &self.origin.caller;
+        let is_search_tool = server.search.as_ref().is_some_and(|search| search.tool(name).is_some());
+        let ignored = if is_search_tool { &server.settings().ignore_argument[..] } else { &[] };
+        let is_field = |field: &str| {
+            server.published(name).is_some_and(|it| it.tool.input_schema["properties"].get(field).is_some())
+        };
+        let arguments = without_ignored(arguments, ignored, is_field);
         let is_heavy = server.search.is_some() && arguments.len() > MAX_INLINE_WALK;
         let resolve = {
             let (server, name, caller) = (server.clone(), name.to_owned(), caller.clone());
@@ -115,9 +133,10 @@ impl<'a> Exchange<'a> {
                 ClientCapabilities::builder().enable_tasks().build(),
             ));
         }
-        let for_link = entry.downloads().then(|| arguments.clone());
-        Ok(match self.run(server, entry, RawInput::Lenient(arguments)).await? {
-            CallEnd::Replied(reply) if let Some(arguments) = for_link => {
+        let is_field = |name: &str| entry.shape().fields.get(name).is_some();
+        let arguments = without_ignored(arguments, &server.settings().ignore_argument, is_field);
+        let result = match self.run(server, entry, RawInput::Lenient(arguments.clone())).await? {
+            CallEnd::Replied(reply) if entry.downloads() => {
                 let result = Box::pin(download::tool_result(server, entry, reply, arguments, self.routes)).await;
                 result.unwrap_or_else(|error| {
                     ToolResult::failed(&reported(error, self.origin.request_id.as_str(), entry.id()))
@@ -130,15 +149,17 @@ impl<'a> Exchange<'a> {
             CallEnd::Replied(reply) => {
                 ToolResult::of(entry, reply, server.settings().max_output, &self.origin.request_id)
             }
-            CallEnd::Failed(error) => ToolResult::failed(&error),
+            CallEnd::Failed(error) => ToolResult::failed(&with_advice(error, entry)),
             CallEnd::Asks(questions) => ToolResult::other(*questions),
-        })
+        };
+        Ok(result.for_version(&self.version))
     }
 
     /// Returns `Err` only if the request itself is invalid. A failed call returns [`CallEnd::Failed`].
     pub async fn run(&mut self, server: &McpServer, entry: &Arc<Entry>, input: RawInput) -> Result<CallEnd, ErrorData> {
+        let mut unreadable = Vec::new();
         if self.input_responses.is_some() || self.request_state.is_some() {
-            Box::pin(self.take_answers(server, entry, &input)).await.map_err(|error| rpc_error(&error))?;
+            unreadable = Box::pin(self.take_answers(server, entry, &input)).await.map_err(|error| rpc_error(&error))?;
         }
         let mut rounds = 0;
         loop {
@@ -147,6 +168,9 @@ impl<'a> Exchange<'a> {
                 Err(error) => error,
             };
             let questions = Question::pending(&error);
+            if let Some((_, error)) = unreadable.iter().find(|(key, _)| questions.iter().any(|it| it.key == *key)) {
+                return Err(rpc_error(error));
+            }
             rounds += 1;
             let asked = match (self.asking, self.peer) {
                 _ if questions.is_empty() || rounds > MAX_ROUNDS => Err(error),
@@ -156,6 +180,7 @@ impl<'a> Exchange<'a> {
                 (Asking::ByRequest, Some(peer)) => {
                     Box::pin(self.ask(server, peer, &questions, input.size())).await.map(|()| None)
                 }
+                _ if self.is_modern() => return Err(needs_elicitation(&cannot_ask_error(&error))),
                 _ => Err(cannot_ask_error(&error)),
             };
             match asked {
@@ -200,15 +225,25 @@ impl<'a> Exchange<'a> {
     }
 
     /// An answer from an earlier round wins over a new one, because later questions may depend on it.
-    async fn take_answers(&mut self, server: &McpServer, entry: &Arc<Entry>, input: &RawInput) -> Result<(), Error> {
+    ///
+    /// Returns the responses that are not answers. They are ignored unless the handler asks for them.
+    async fn take_answers(
+        &mut self,
+        server: &McpServer,
+        entry: &Arc<Entry>,
+        input: &RawInput,
+    ) -> Result<Vec<(String, Error)>, Error> {
+        let mut unreadable = Vec::new();
         if let Some(responses) = self.input_responses.take() {
-            self.origin.answers.extend(form::answers(&responses, |_| true)?);
+            self.origin.answers.extend(read_answers(&responses, "`inputResponses`", |key, response| {
+                Ok(form::read_answer(key, response).map_err(|error| unreadable.push((key.into(), error))).ok())
+            })?);
         }
         if let Some(state) = &self.request_state {
             let earlier = server.signer.verify(state, &self.signed_call(server, entry, input).await?)?;
             self.origin.answers.extend(earlier);
         }
-        Ok(())
+        Ok(unreadable)
     }
 
     async fn signed_call(&self, server: &McpServer, entry: &Arc<Entry>, input: &RawInput) -> Result<SignedCall, Error> {
@@ -242,8 +277,9 @@ impl<'a> Exchange<'a> {
             self.origin.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
         let _waiting = reserve(server, &self.origin.caller, header_bytes + input_bytes)?;
         for (at, question) in questions.iter().enumerate() {
-            let request =
-                ServerRequest::ElicitRequest(form::request(question).map_err(|error| self.unfit_form(error))?);
+            let request = ServerRequest::ElicitRequest(
+                form::request(question, &self.version).map_err(|error| self.unfit_form(error))?,
+            );
             let options = PeerRequestOptions::with_timeout(server.dispatcher.settings.question_timeout);
             let asked = async { peer.send_request_with_option(request, options).await?.await_response().await };
             let answer = match server.closing.run_until_cancelled(asked).await {

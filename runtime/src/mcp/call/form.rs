@@ -1,5 +1,6 @@
 //! Converts a question to an elicitation form, and the client's response to an answer.
 
+use rmcp::model::ProtocolVersion;
 use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest, InputRequests};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -7,10 +8,11 @@ use serde_json::{Value, json};
 
 use crate::mcp::wire::{Object, verbatim};
 use crate::model::prose::cut;
-use crate::model::{Answer, Answers, Error, JsonAnswer, Question, read_answers};
+use crate::model::{Answer, Error, JsonAnswer, Question};
 use crate::schema::{Choice, Exact, Types};
 
-pub fn request(question: &Question) -> Result<ElicitRequest, Error> {
+pub fn request(question: &Question, version: &ProtocolVersion) -> Result<ElicitRequest, Error> {
+    let field = if *version < ProtocolVersion::V_2025_11_25 { early_field } else { field };
     let exact = Exact::from_standalone(question.schema.clone());
     let properties = exact.properties(&exact.root);
     let schema = json!({
@@ -27,15 +29,16 @@ pub fn request(question: &Question) -> Result<ElicitRequest, Error> {
 
 /// The forms for several questions, by their keys.
 pub fn requests(questions: &[Question]) -> Result<InputRequests, Error> {
-    questions.iter().map(|question| Ok((question.key.clone(), InputRequest::Elicitation(request(question)?)))).collect()
+    let form = |question| request(question, &ProtocolVersion::V_2026_07_28).map(InputRequest::Elicitation);
+    questions.iter().map(|question| Ok((question.key.clone(), form(question)?))).collect()
 }
 
 pub fn answer(response: ElicitResult) -> JsonAnswer {
     answer_of(&response.action, response.content.map(verbatim::text_of).as_deref())
 }
 
-/// Reads the `inputResponses` of a request. One whose key is not wanted may be anything.
-pub fn answers(responses: &[u8], is_wanted: impl Fn(&str) -> bool) -> Result<Answers, Error> {
+/// Reads one member of a request's `inputResponses`.
+pub fn read_answer(key: &str, response: &RawValue) -> Result<JsonAnswer, Error> {
     #[derive(Deserialize)]
     struct RawResponse<'a> {
         #[serde(borrow)]
@@ -44,19 +47,13 @@ pub fn answers(responses: &[u8], is_wanted: impl Fn(&str) -> bool) -> Result<Ans
         content: Option<&'a RawValue>,
     }
 
-    read_answers(responses, "`inputResponses`", |key, response| {
-        if !is_wanted(key) {
-            return Ok(None);
-        }
-        let read = || {
-            let Object(RawResponse { action, content }) = serde_json::from_str(response.get())?;
-            // serde's error would quote all of a long action.
-            Ok(answer_of(&serde_json::from_str(&cut(action.get(), 64))?, content.map(RawValue::get)))
-        };
-        read().map(Some).map_err(|cause: serde_json::Error| {
-            let key = cut(key, 64);
-            Error::invalid_input(format!("`inputResponses.{key}` is not the result of an elicitation: {cause}"))
-        })
+    let read = || {
+        let Object(RawResponse { action, content }) = serde_json::from_str(response.get())?;
+        // serde's error would quote all of a long action.
+        Ok(answer_of(&serde_json::from_str(&cut(action.get(), 64))?, content.map(RawValue::get)))
+    };
+    read().map_err(|cause: serde_json::Error| {
+        Error::invalid_input(format!("`inputResponses.{}` is not the result of an elicitation: {cause}", cut(key, 64)))
     })
 }
 
@@ -96,6 +93,28 @@ fn field(exact: &Exact, schema: &Value) -> Value {
             field[keyword] = value.clone();
         }
     }
+    field
+}
+
+/// Protocol 2025-06-18 has no lists, gives labels as `enumNames`, and has a default only for a boolean.
+fn early_field(exact: &Exact, schema: &Value) -> Value {
+    let mut field = field(exact, schema);
+    let Some(keywords) = field.as_object_mut() else { return field };
+    let mut notes = Vec::from_iter(keywords.get("description").and_then(Value::as_str).map(String::from));
+    if keywords["type"] == "array" {
+        let choices = exact.keyword(schema, "items").and_then(|items| exact.choices(items)).unwrap_or_default();
+        notes.push(format!("A JSON list of some of {}.", choices.iter().map(|it| it.value.clone()).collect::<Value>()));
+        keywords.retain(|keyword, _| keyword == "title" || keyword == "default");
+        keywords.insert("type".into(), "string".into());
+    }
+    if let Some(Value::Array(titled)) = keywords.shift_remove("oneOf") {
+        keywords.insert("enum".into(), titled.iter().map(|choice| choice["const"].clone()).collect());
+        keywords.insert("enumNames".into(), titled.iter().map(|choice| choice["title"].clone()).collect());
+    }
+    if keywords["type"] != "boolean" {
+        notes.extend(keywords.shift_remove("default").map(|default| format!("The default is {default}.")));
+    }
+    keywords.extend((!notes.is_empty()).then(|| ("description".into(), notes.join(" ").into())));
     field
 }
 

@@ -3,6 +3,7 @@
 mod download;
 mod exchange;
 pub mod form;
+mod ignored;
 #[cfg(feature = "jobs")]
 mod job;
 mod reports;

@@ -30,6 +30,8 @@ pub struct Delivery {
     pub watched: Option<Arc<WatchList>>,
     /// The session permit that an `initialize` request over HTTP has acquired.
     pub permit: Option<Arc<Share>>,
+    /// Whether the client reads messages that come before the response.
+    pub takes_events: bool,
 }
 
 impl Delivery {
@@ -37,7 +39,8 @@ impl Delivery {
     pub fn new(server: &McpServer, origin: Origin, message: TrimmedMessage) -> Result<Self, Error> {
         let TrimmedMessage { method, text, payload, uris, .. } = message;
         let watch = || WatchList::new(server, &origin.caller, uris, text.len()).map(Arc::new);
-        Ok(Self { watched: (method == "subscriptions/listen").then(watch).transpose()?, origin, payload, permit: None })
+        let watched = (method == "subscriptions/listen").then(watch).transpose()?;
+        Ok(Self { watched, origin, payload, permit: None, takes_events: true })
     }
 
     pub fn of(context: &RmcpContext) -> Option<&Self> {

@@ -1,6 +1,7 @@
 //! Implements an rmcp server for the app.
 
 mod delivery;
+mod request;
 mod service;
 mod subscriptions;
 #[cfg(feature = "jobs")]

@@ -1,37 +1,35 @@
 //! Answers each MCP method that rmcp has parsed.
 
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use bytes::Bytes;
-use http::HeaderValue;
-use http::request::Parts;
 use rmcp::model::*;
 use rmcp::service::SubscriptionContext;
 use rmcp::{ErrorData, ServerHandler};
-use serde::Deserialize;
-use serde_json::Value;
+use serde_json::json;
 use tokio_util::sync::DropGuard;
 
-use super::delivery::{Delivery, RmcpContext, arguments, input_responses, is_stateless, tool_response};
+#[cfg(feature = "jobs")]
+use super::delivery::input_responses;
+use super::delivery::{Delivery, RmcpContext, arguments, is_stateless, tool_response};
 use super::subscriptions::Subscriptions;
 #[cfg(feature = "jobs")]
 use super::tasks;
 use crate::dispatch::{Dispatcher, Share, reported};
-use crate::handler::{self, Origin};
-use crate::mcp::call::{Asking, CallEnd, Exchange, LogLevel, Reports};
+use crate::mcp::call::{CallEnd, LogLevel};
 use crate::mcp::output::{ToolResult, content, resource_error, rpc_error};
-use crate::mcp::server::catalog::{self, Listed, page, visible};
+use crate::mcp::server::catalog::{Listed, page, visible};
+use crate::mcp::server::documents::{UI_EXTENSION, UI_MEDIA_TYPE};
 use crate::mcp::server::{LIST_TTL_MS, McpServer, list_scope, tool};
-use crate::model::{ANSWERS_META, Answer, Caller, Error, IDEMPOTENCY_META, MAX_ITEMS_META, Surface};
+use crate::model::Error;
+use crate::model::prose::cut;
 use crate::schema::RawInput;
 
 /// An app's tools, resources and prompts as an [`rmcp::ServerHandler`], for a program that runs rmcp itself.
 ///
 /// One handler serves one connection. A clone shares the app, and starts with no subscriptions or log level.
 ///
-/// The program does its own authentication. Over HTTP, the caller is the [`Caller`] in the request's extensions. If
+/// The program does its own authentication. Over HTTP, the caller is the [`Caller`](crate::Caller) in the request's extensions. If
 /// there is none, the caller is the trusted local user. But if the app has tokens, an issuer or an authenticator, such
 /// a caller is anonymous.
 ///
@@ -68,71 +66,18 @@ impl McpHandler {
         *self.log_level.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn caller(&self, context: &RmcpContext) -> Caller {
-        match (Delivery::of(context), context.extensions.get::<Parts>()) {
-            (Some(delivery), _) => delivery.origin.caller.clone(),
-            (None, Some(parts)) if let Some(caller) = parts.extensions.get::<Caller>() => caller.clone(),
-            (None, Some(_)) if self.server.requires_credentials => Caller::ANONYMOUS,
-            (None, _) => Caller::LOCAL,
-        }
-    }
-
-    fn origin(&self, context: &RmcpContext) -> Origin {
-        let mut origin = Delivery::of(context).map(|delivery| delivery.origin.clone()).unwrap_or_else(|| {
-            let headers = context.extensions.get::<Parts>().map(|parts| parts.headers.clone()).unwrap_or_default();
-            let request_id = handler::RequestId::of(&headers);
-            Origin::remote(Surface::Mcp, self.caller(context), headers, request_id)
-        });
-        let traceparent =
-            context.meta.get("traceparent").and_then(Value::as_str).and_then(|it| HeaderValue::from_str(it).ok());
-        origin.traceparent = traceparent.or(origin.traceparent);
-        origin
-    }
-
-    fn exchange<'a>(
+    /// One page of the items that the caller may see, and then of the `others`.
+    fn list<'a, T: Clone>(
         &self,
-        context: &'a RmcpContext,
-        request_state: Option<String>,
-        responses: Option<InputResponses>,
-    ) -> Result<Exchange<'a>, ErrorData> {
-        let mut origin = self.origin(context);
-        let answers = match Delivery::of(context) {
-            Some(delivery) => delivery.payload.answers.clone(),
-            None => context.meta.get(ANSWERS_META).map(|answers| Bytes::from(answers.to_string())),
-        };
-        // What is not a string is refused as an empty key, if the capability takes one.
-        origin.idempotency_key = context
-            .meta
-            .get(IDEMPOTENCY_META)
-            .filter(|key| !key.is_null())
-            .map(|key| key.as_str().unwrap_or_default().into());
-        if let Some(answers) = answers {
-            let answers = Answer::all_up_front(&answers, &format!("`_meta[\"{ANSWERS_META}\"]`"));
-            origin.answers = answers.map_err(|error| rpc_error(&error))?;
-        }
-        let is_modern = context.protocol_version().is_some_and(|version| !version.has_initialize());
-        let asking = match is_modern || !is_stateless(context) {
-            true => Asking::of(is_modern, context.client_capabilities().as_ref()),
-            false => Asking::Impossible,
-        };
-        let log_level = if is_modern { context.meta.log_level() } else { self.log_level() };
-        let reports = Reports::wanted(context.meta.get_progress_token(), log_level);
-        let routes = context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
-        let exchange = Exchange::new(origin, asking, Some(&context.peer), reports);
-        let takes_tasks = is_modern && context.client_capabilities().is_some_and(|declared| declared.supports_tasks());
-        let input_responses = input_responses(responses, context);
-        Ok(Exchange { request_state, input_responses, max_items: max_items(context)?, routes, takes_tasks, ..exchange })
-    }
-
-    fn list<T: Clone>(
-        &self,
-        list: &[Listed<T>],
+        list: &'a [Listed<T>],
+        others: impl IntoIterator<Item = &'a T>,
         request: Option<PaginatedRequestParams>,
         context: &RmcpContext,
     ) -> Result<(Vec<T>, Option<String>, CacheScope), ErrorData> {
         let (caller, cursor) = (self.caller(context), request.and_then(|request| request.cursor));
-        let (listed, next) = page(visible(list, &caller), cursor.as_deref(), self.server.settings().page_size)?;
-        Ok((listed.into_iter().map(|listed| listed.item.clone()).collect(), next, list_scope(&caller)))
+        let all = visible(list, &caller).map(|listed| &listed.item).chain(others);
+        let (listed, next) = page(all, cursor.as_deref(), self.server.settings().page_size)?;
+        Ok((listed.into_iter().cloned().collect(), next, list_scope(&caller)))
     }
 }
 
@@ -163,12 +108,9 @@ impl ServerHandler for McpHandler {
         let resources = tools.enable_resources().enable_resources_list_changed().enable_resources_subscribe();
         let mut offered = resources.enable_prompts().enable_prompts_list_changed().build();
         offered.prompts.take_if(|_| catalog.prompts.is_empty());
-        offered.resources.take_if(|_| !catalog.has_resources());
+        offered.resources.take_if(|_| !self.server.has_resources());
         offered.completions.take_if(|_| catalog.prompts.is_empty() && !catalog.has_resources());
-
-        if self.server.dispatcher.registry.jobs().next().is_some() {
-            offered.extensions = ServerCapabilities::builder().enable_tasks().build().extensions;
-        }
+        offered.extensions = Some(extensions(&self.server)).filter(|all| !all.is_empty());
         let mut server = Implementation::new(&info.name, &info.version);
         server.description = Some(info.description.clone()).filter(|description| !description.is_empty());
         let mut config = ServerConfig::new(offered).with_server_info(server);
@@ -186,7 +128,8 @@ impl ServerHandler for McpHandler {
         context.peer.set_peer_info(request);
         let (delivery, offered) = (Delivery::of(&context), &mut result.capabilities);
         // A client that shakes hands knows only the earlier form of tasks, and waits for a job instead.
-        offered.extensions = None;
+        offered.extensions.iter_mut().for_each(|all| drop(all.remove(TASKS_EXTENSION_ID)));
+        offered.extensions.take_if(|all| all.is_empty());
         if is_stateless(&context) && delivery.is_some_and(|delivery| delivery.permit.is_none()) {
             offered.logging = None;
             offered.tools = Some(ToolsCapability::default());
@@ -220,7 +163,7 @@ impl ServerHandler for McpHandler {
         context: RmcpContext,
     ) -> Result<ListPromptsResult, ErrorData> {
         offered::<ListPromptsRequestMethod>(!self.server.catalog.prompts.is_empty())?;
-        listing!(ListPromptsResult, self.list(&self.server.catalog.prompts, request, &context)?)
+        listing!(ListPromptsResult, self.list(&self.server.catalog.prompts, [], request, &context)?)
     }
 
     async fn list_resources(
@@ -228,8 +171,10 @@ impl ServerHandler for McpHandler {
         request: Option<PaginatedRequestParams>,
         context: RmcpContext,
     ) -> Result<ListResourcesResult, ErrorData> {
-        offered::<ListResourcesRequestMethod>(self.server.catalog.has_resources())?;
-        listing!(ListResourcesResult, self.list(&self.server.catalog.resources, request, &context)?)
+        offered::<ListResourcesRequestMethod>(self.server.has_resources())?;
+        let caller = self.caller(&context);
+        let documents = self.server.documents.listed(&caller);
+        listing!(ListResourcesResult, self.list(&self.server.catalog.resources, documents, request, &context)?)
     }
 
     async fn list_resource_templates(
@@ -237,8 +182,8 @@ impl ServerHandler for McpHandler {
         request: Option<PaginatedRequestParams>,
         context: RmcpContext,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        offered::<ListResourceTemplatesRequestMethod>(self.server.catalog.has_resources())?;
-        listing!(ListResourceTemplatesResult, self.list(&self.server.catalog.templates, request, &context)?)
+        offered::<ListResourceTemplatesRequestMethod>(self.server.has_resources())?;
+        listing!(ListResourceTemplatesResult, self.list(&self.server.catalog.templates, [], request, &context)?)
     }
 
     async fn call_tool(
@@ -280,6 +225,12 @@ impl ServerHandler for McpHandler {
         context: RmcpContext,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let failed = |error| resource_error(&error, &request.uri);
+        if let Some(document) = self.server.documents.get(&request.uri) {
+            let caller = self.caller(&context);
+            document.owner.iter().try_for_each(|entry| caller.authorize(entry)).map_err(failed)?;
+            let result = ReadResourceResult::new(vec![document.contents()]);
+            return Ok(result.with_ttl_ms(LIST_TTL_MS).with_cache_scope(list_scope(&caller)).into());
+        }
         let (entry, input) = self.server.catalog.resource(&request.uri).map_err(failed)?;
         let exchange = &mut self.exchange(&context, request.request_state, request.input_responses)?;
         let id = exchange.origin.request_id.clone();
@@ -293,6 +244,35 @@ impl ServerHandler for McpHandler {
             CallEnd::Failed(error) => Err(failed(error)),
             CallEnd::Asks(questions) => Ok((*questions).into()),
         }
+    }
+
+    async fn list_skills(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: RmcpContext,
+    ) -> Result<ListSkillsResult, ErrorData> {
+        listing!(ListSkillsResult, self.list(&[], &self.server.documents.skills, request, &context)?)
+    }
+
+    async fn get_skill(
+        &self,
+        request: GetSkillRequestParams,
+        context: RmcpContext,
+    ) -> Result<GetSkillResult, ErrorData> {
+        let skill = self.server.documents.skills.iter().find(|skill| skill.uri == request.uri);
+        let result = GetSkillResult::new(skill.cloned().ok_or_else(|| not_in_skills("skill", &request.uri))?);
+        Ok(result.with_ttl_ms(LIST_TTL_MS).with_cache_scope(list_scope(&self.caller(&context))))
+    }
+
+    async fn read_resource_directory(
+        &self,
+        request: ReadResourceDirectoryRequestParams,
+        context: RmcpContext,
+    ) -> Result<ReadResourceDirectoryResult, ErrorData> {
+        let children = Some(self.server.documents.children(&request.uri)).filter(|children| !children.is_empty());
+        let children = children.ok_or_else(|| not_in_skills("folder of a skill", &request.uri))?;
+        let cursor = PaginatedRequestParams::default().with_cursor(request.cursor);
+        listing!(ListResourcesResult, self.list(&[], &children, Some(cursor), &context)?)
     }
 
     async fn get_prompt(
@@ -310,6 +290,7 @@ impl ServerHandler for McpHandler {
                 let messages = content::messages(&reply, entry.shape().returns);
                 let messages = messages.map_err(|error| reported(error, id.as_str(), entry.id()));
                 let mut result = GetPromptResult::new(messages.map_err(failed)?);
+                result.messages.iter_mut().for_each(|it| content::fit_to_version(&mut it.content, &exchange.version));
                 result.description = tool::description(entry);
                 Ok(result.into())
             }
@@ -326,9 +307,8 @@ impl ServerHandler for McpHandler {
         let (ArgumentInfo { name, value, .. }, origin) = (request.argument, self.origin(&context));
         let entry =
             self.server.catalog.referred_to(&request.r#ref, &origin.caller).map_err(|error| rpc_error(&error))?;
-        let suggested = self.server.dispatcher.complete(entry, &name, value.clone(), origin).await;
-        let mut values =
-            suggested.map_err(|error| rpc_error(&error))?.unwrap_or_else(|| catalog::choices(entry, &name, &value));
+        let suggested = self.server.dispatcher.complete(entry, name, value, origin).await;
+        let mut values = suggested.map_err(|error| rpc_error(&error))?;
         let total = values.len();
         values.truncate(CompletionInfo::MAX_VALUES);
         let completion =
@@ -362,10 +342,18 @@ impl ServerHandler for McpHandler {
     }
 }
 
-fn max_items(context: &RmcpContext) -> Result<Option<NonZeroUsize>, ErrorData> {
-    let invalid =
-        |_| rpc_error(&Error::invalid_input(format!("`_meta[\"{MAX_ITEMS_META}\"]` must be a whole number above 0")));
-    context.meta.get(MAX_ITEMS_META).map_or(Ok(None), Deserialize::deserialize).map_err(invalid)
+fn extensions(server: &McpServer) -> ExtensionCapabilities {
+    let offers = [
+        (TASKS_EXTENSION_ID, server.dispatcher.registry.jobs().next().is_some(), json!({})),
+        (SKILLS_EXTENSION_ID, !server.documents.skills.is_empty(), json!({ "directoryRead": true })),
+        (UI_EXTENSION, server.documents.has_pages(), json!({ "mimeTypes": [UI_MEDIA_TYPE] })),
+    ];
+    let offered = offers.into_iter().filter(|(_, is_offered, _)| *is_offered);
+    offered.map(|(id, _, settings)| (id.into(), settings.as_object().cloned().unwrap_or_default())).collect()
+}
+
+fn not_in_skills(what: &str, uri: &str) -> ErrorData {
+    rpc_error(&Error::not_found(format!("there is no {what} at `{}`", cut(uri, 256))))
 }
 
 fn needs_session(context: &RmcpContext) -> Result<(), ErrorData> {

@@ -12,7 +12,7 @@ use crate::handler::Origin;
 use crate::mcp::call::{Exchange, form, task_of};
 use crate::mcp::output::{ToolResult, rpc_error};
 use crate::mcp::server::McpServer;
-use crate::model::{Code, Error, Question};
+use crate::model::{Code, Error, Question, read_answers};
 use crate::store::StoredJob;
 
 pub async fn get(
@@ -32,7 +32,9 @@ pub async fn update(server: &McpServer, origin: &Origin, id: &str, responses: &[
     let update = async {
         let job = server.dispatcher.job(&origin.caller, id).await?;
         let open = job.questions()?;
-        let answers = form::answers(responses, |key| open.iter().any(|question| question.key == key))?;
+        let answers = read_answers(responses, "`inputResponses`", |key, response| {
+            open.iter().any(|question| question.key == key).then(|| form::read_answer(key, response)).transpose()
+        })?;
         server.dispatcher.answer_job(&job, &answers).await.map(drop)
     };
     refusing(update, origin, "tasks/update").await

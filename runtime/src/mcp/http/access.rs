@@ -15,7 +15,10 @@ pub fn authorize(server: &McpServer, message: &TrimmedMessage, caller: &Caller) 
     }
     let (catalog, name) = (&server.catalog, &message.name);
     let whole = || serde_json::from_slice::<Value>(&message.text).unwrap_or_default();
-    let at = |uri: &str| catalog.resource(uri).ok().map(|(entry, _)| entry);
+    let at = |uri: &str| match server.documents.get(uri) {
+        Some(document) => document.owner.as_ref(),
+        None => catalog.resource(uri).ok().map(|(entry, _)| entry),
+    };
     let named = match &*message.method {
         "tools/call" if server.calls_capability(name) => {
             return match server.resolve(name, message.payload.arguments.clone(), caller) {

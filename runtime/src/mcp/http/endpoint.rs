@@ -19,21 +19,23 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::access::authorize;
+use super::response::{self, JSON, JSON_OR_EVENTS, accepted, json};
 use super::sessions::Sessions;
 use crate::binding::mount_path;
-use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, holding, is_large};
+use crate::dispatch::{Dispatcher, MAX_INLINE_SCAN, MAX_INLINE_WALK, holding, is_large, reported};
 use crate::handler::{Origin, RequestId, host_of};
 use crate::mcp::call::{Asking, Exchange, RoutesUrl};
 use crate::mcp::fast_path::{self, FastMethod, FastRequest};
 use crate::mcp::handler::{Delivery, McpHandler, SESSION};
+use crate::mcp::output::rpc_error;
 use crate::mcp::server::{McpServer, Payload, TrimmedMessage};
-use crate::mcp::wire::verbatim;
+use crate::mcp::wire::envelope::MessageHead;
+use crate::mcp::wire::{batch, verbatim};
 use crate::model::{Caller, Error, Surface};
 
 const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");
-const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 pub(crate) struct HttpEndpoint {
     server: Arc<McpServer>,
@@ -83,6 +85,9 @@ impl HttpEndpoint {
         };
         let Some(FastRequest { id, modern, method }) = request.filter(|request| self.headers_match(parts, request))
         else {
+            if parts.method == Method::POST && batch::is_batch(&body) {
+                return Box::pin(self.answer_batch(parts.clone(), body, caller, request_id)).await;
+            }
             return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
         };
         let FastMethod::Call(entry, arguments) = method else {
@@ -94,13 +99,62 @@ impl HttpEndpoint {
             return Ok(response);
         };
         caller.authorize(&entry)?;
+        let version = version_in(&parts.headers);
         let mut origin = Origin::remote(Surface::Mcp, caller, std::mem::take(&mut parts.headers), request_id);
         origin.is_counted = is_large(body.len());
-        let exchange = &mut Exchange::new(origin, modern.unwrap_or(Asking::Impossible), None, None);
-        Ok(json(
-            StatusCode::OK,
-            fast_path::call(&self.server, &entry, arguments, exchange, &id, modern.is_some()).await.into(),
-        ))
+        let exchange = &mut Exchange::new(origin, version, modern.unwrap_or(Asking::Impossible), None, None);
+        Ok(match fast_path::call(&self.server, &entry, arguments, exchange, &id).await {
+            Ok(response) => json(StatusCode::OK, response.into()),
+            Err(refusal) => json(StatusCode::BAD_REQUEST, refusal.into()),
+        })
+    }
+
+    /// The messages are answered one after another, so a batch takes no more room than its largest call.
+    async fn answer_batch(
+        &self,
+        mut parts: Parts,
+        body: Bytes,
+        caller: Caller,
+        id: RequestId,
+    ) -> Result<Response, Error> {
+        response::takes_events(&parts.headers, false)?;
+        let version = self.version_of(&parts.headers, &caller)?;
+        let split = move || Ok(batch::split(&body, Some(&version)));
+        let messages = match self.server.dispatcher.offload.run_if(true, &caller, split).await? {
+            Ok(messages) => messages,
+            Err(refusal) => return Ok(json(StatusCode::BAD_REQUEST, serde_json::to_vec(&refusal)?.into())),
+        };
+        parts.headers.insert(ACCEPT, JSON);
+        let mut responses = Vec::new();
+        for message in messages {
+            let head = MessageHead::of(&*message);
+            let answer = match self.through_rmcp(parts.clone(), message, caller.clone(), id.clone()).await {
+                Ok(response) => match response.into_parts() {
+                    (head, body) if head.headers.get(CONTENT_TYPE) == Some(&JSON) || head.status.is_success() => body
+                        .collect()
+                        .await
+                        .map(|whole| whole.to_bytes())
+                        .map_err(|cause| Error::internal(cause.to_string())),
+                    (head, _) => Err(Error::invalid_input(format!("the message was refused with {}", head.status))),
+                },
+                Err(refusal) => Err(reported(refusal, id.as_str(), "a batch")),
+            };
+            if !head.as_ref().is_some_and(MessageHead::is_notification) {
+                let refusal =
+                    |error| ServerJsonRpcMessage::error(rpc_error(&error), head.and_then(MessageHead::request_id));
+                responses.push(answer.or_else(|error| serde_json::to_vec(&refusal(error)).map(Bytes::from))?);
+            }
+        }
+        responses.retain(|response| !response.is_empty());
+        Ok(batch::joined(&responses).map_or_else(accepted, |all| json(StatusCode::OK, all.into())))
+    }
+
+    /// Also checks that the session, if there is one, is this caller's.
+    fn version_of(&self, headers: &HeaderMap, caller: &Caller) -> Result<ProtocolVersion, Error> {
+        match self.sessions.as_ref().zip(headers.get(SESSION)) {
+            Some((sessions, id)) => sessions.version(id, caller),
+            None => Ok(version_in(headers)),
+        }
     }
 
     fn count_other_request(&self, caller: &Caller, body: &[u8]) -> Result<(), Error> {
@@ -158,9 +212,7 @@ impl HttpEndpoint {
         caller: Caller,
         request_id: RequestId,
     ) -> Result<Response, Error> {
-        if let Some(sessions) = &self.sessions {
-            parts.headers.get(SESSION).map_or(Ok(()), |id| sessions.check(id, &caller))?;
-        }
+        let mut version = self.version_of(&parts.headers, &caller)?;
         let mut origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
         origin.is_counted = is_large(body.len());
         let (text, delivery) = if parts.method == Method::POST {
@@ -173,14 +225,19 @@ impl HttpEndpoint {
             }
             let opens_session = message.method == "initialize" && !parts.headers.contains_key(SESSION);
             let permit = self.sessions.as_ref().filter(|_| opens_session).map(|sessions| sessions.take_permit(&caller));
+            let takes_events = response::takes_events(&parts.headers, message.method == "subscriptions/listen")?;
+            parts.headers.insert(ACCEPT, JSON_OR_EVENTS);
+            version = message.proposed_version().unwrap_or(version);
             (
                 message.text.clone(),
-                Delivery { permit: permit.transpose()?, ..Delivery::new(&self.server, origin, message)? },
+                Delivery { permit: permit.transpose()?, takes_events, ..Delivery::new(&self.server, origin, message)? },
             )
         } else {
-            (Bytes::new(), Delivery { origin, payload: Payload::default(), watched: None, permit: None })
+            let payload = Payload::default();
+            (Bytes::new(), Delivery { origin, payload, watched: None, permit: None, takes_events: true })
         };
         let (permit, is_subscription) = (delivery.permit.clone(), delivery.watched.is_some());
+        let takes_events = delivery.takes_events;
         // A response repeats the request's id or URI. If that is long, the body stays counted until the response is
         // sent.
         let counted = Some(body).filter(|_| is_large(text.len()) && !is_subscription).unwrap_or_default();
@@ -200,7 +257,7 @@ impl HttpEndpoint {
         let method = parts.method.clone();
         let (mut head, body) = self.rmcp.handle(http::Request::from_parts(parts, Full::new(text))).await.into_parts();
         if let (Some(sessions), Some(permit), Some(id)) = (&self.sessions, &permit, head.headers.get(SESSION)) {
-            sessions.opened(id.clone(), &caller, permit);
+            sessions.opened(id.clone(), &caller, version.clone(), permit);
         }
 
         // The Python client treats rmcp's 202 as a failure to end the session.
@@ -217,6 +274,15 @@ impl HttpEndpoint {
         // rmcp writes each event as one frame.
         let is_wanted = move |event: &Bytes| !(is_subscription && verbatim::acknowledges_placeholder(event));
         let events = body.into_data_stream().try_filter(move |event| ready(is_wanted(event))).map_ok(unwrapped);
+        if !takes_events {
+            let Some(message) = response::response_among(events.filter_map(|event| ready(event.ok()))).await else {
+                return Ok(accepted());
+            };
+            head.headers.insert(CONTENT_TYPE, JSON);
+            return Ok(Response::from_parts(head, message.into()));
+        }
+        let is_old = version < ProtocolVersion::V_2025_11_25;
+        let events = events.map_ok(move |event| if is_old { response::without_empty_event(event) } else { event });
         // A GET stream carries only change notifications, so it can safely end when the server stops.
         let body = match method == Method::GET {
             true => Body::from_stream(events.take_until(self.server.closing.clone().cancelled_owned())),
@@ -232,9 +298,8 @@ fn single_header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
-fn json(status: StatusCode, body: Body) -> Response {
-    let mut response = Response::new(body);
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, JSON);
-    response
+/// The version that a request names. The specification says which one to assume if it names none.
+fn version_in(headers: &HeaderMap) -> ProtocolVersion {
+    let is_named = |known: &&ProtocolVersion| single_header(headers, VERSION) == Some(known.as_str());
+    ProtocolVersion::KNOWN_VERSIONS.iter().find(is_named).cloned().unwrap_or(ProtocolVersion::V_2025_03_26)
 }

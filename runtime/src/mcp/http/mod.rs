@@ -2,6 +2,8 @@
 
 mod access;
 mod endpoint;
+mod response;
 mod sessions;
 
 pub(crate) use endpoint::HttpEndpoint;
+pub(crate) use response::with_rpc_error;

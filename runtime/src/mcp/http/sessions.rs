@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use http::HeaderValue;
+use rmcp::model::ProtocolVersion;
 
 use crate::dispatch::{Quota, Share};
 
@@ -12,15 +13,22 @@ use crate::model::{Caller, Error};
 /// A session's handler holds the permit, so the permit is released no matter how the session ends.
 type SessionPermit = Share;
 
+struct Session {
+    owner: String,
+    /// Clients before 2025-06-18 do not repeat it in a header.
+    version: ProtocolVersion,
+    permit: Weak<SessionPermit>,
+}
+
 pub struct Sessions {
     max_sessions: usize,
     permits: Arc<Quota>,
-    owners: Mutex<HashMap<HeaderValue, (String, Weak<SessionPermit>)>>,
+    open: Mutex<HashMap<HeaderValue, Session>>,
 }
 
 impl Sessions {
     pub fn new(max_sessions: usize) -> Self {
-        Self { max_sessions, permits: Quota::new(max_sessions), owners: Mutex::default() }
+        Self { max_sessions, permits: Quota::new(max_sessions), open: Mutex::default() }
     }
 
     pub fn take_permit(&self, caller: &Caller) -> Result<Arc<SessionPermit>, Error> {
@@ -35,29 +43,23 @@ impl Sessions {
         })
     }
 
-    pub fn opened(&self, id: HeaderValue, caller: &Caller, permit: &Arc<SessionPermit>) {
-        let mut owners = self.owners();
+    pub fn opened(&self, id: HeaderValue, caller: &Caller, version: ProtocolVersion, permit: &Arc<SessionPermit>) {
+        let mut open = self.open();
         // Remove ended sessions only when the table is full. This keeps the amortized cost per session constant.
-        if owners.len() == owners.capacity() {
-            owners.retain(|_, (_, permit)| permit.strong_count() > 0);
+        if open.len() == open.capacity() {
+            open.retain(|_, session| session.permit.strong_count() > 0);
         }
-        owners.insert(id, (caller.principal(), Arc::downgrade(permit)));
+        open.insert(id, Session { owner: caller.principal(), version, permit: Arc::downgrade(permit) });
     }
 
     /// Another caller's session gives the same error as a session that has ended.
-    pub fn check(&self, id: &HeaderValue, caller: &Caller) -> Result<(), Error> {
-        let is_owner = self
-            .owners()
-            .get(id)
-            .is_some_and(|(owner, permit)| permit.strong_count() > 0 && *owner == caller.principal());
-        if is_owner {
-            Ok(())
-        } else {
-            Err(Error::not_found("there is no such session; send `initialize` for a new one"))
-        }
+    pub fn version(&self, id: &HeaderValue, caller: &Caller) -> Result<ProtocolVersion, Error> {
+        let is_own = |session: &&Session| session.permit.strong_count() > 0 && session.owner == caller.principal();
+        let version = self.open().get(id).filter(is_own).map(|session| session.version.clone());
+        version.ok_or_else(|| Error::not_found("there is no such session; send `initialize` for a new one"))
     }
 
-    fn owners(&self) -> MutexGuard<'_, HashMap<HeaderValue, (String, Weak<SessionPermit>)>> {
-        self.owners.lock().unwrap_or_else(PoisonError::into_inner)
+    fn open(&self) -> MutexGuard<'_, HashMap<HeaderValue, Session>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

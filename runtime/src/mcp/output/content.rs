@@ -4,11 +4,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::model::{
-    self, AudioContent, ContentBlock, ImageContent, MetaObject, PromptMessage, ResourceContents, TextContent,
+    self, AudioContent, ContentBlock, ImageContent, MetaObject, PromptMessage, ProtocolVersion, ResourceContents,
+    TextContent,
 };
 use serde_json::Map;
 
-use crate::binding::{FILE_META, OutputKind, RENDERED_META};
+use crate::binding::{FILE_META, OutputKind, RENDERED_META, uri};
 use crate::handler::Reply;
 use crate::model::{Content, Error, File, Messages, Part, Role};
 
@@ -53,11 +54,28 @@ pub fn block(part: Part) -> ContentBlock {
     match (&*kind, &file.uri) {
         ("image", None) => ContentBlock::Image(ImageContent::new(data(), &file.media_type).with_meta(meta(&file))),
         ("audio", None) => ContentBlock::Audio(AudioContent::new(data(), &file.media_type).with_meta(meta(&file))),
-        _ => {
-            const IN_PATH: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-            let name = utf8_percent_encode(file.name().unwrap_or("file"), IN_PATH);
-            ContentBlock::resource(file_contents(&file, &format!("attachment:///{name}")))
+        _ => ContentBlock::resource(file_contents(&file, &attachment_uri(file.name()))),
+    }
+}
+
+fn attachment_uri(name: Option<&str>) -> String {
+    const IN_PATH: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+    format!("attachment:///{}", utf8_percent_encode(name.unwrap_or("file"), IN_PATH))
+}
+
+/// Replaces a block that a protocol version does not have. Its clients would refuse the whole result.
+pub fn fit_to_version(block: &mut ContentBlock, version: &ProtocolVersion) {
+    match block {
+        ContentBlock::Audio(audio) if *version < ProtocolVersion::V_2025_03_26 => {
+            let meta = audio.meta.take().unwrap_or_default();
+            let uri = attachment_uri(meta.get(FILE_META).and_then(|file| file["name"].as_str()));
+            let contents = ResourceContents::blob(std::mem::take(&mut audio.data), uri);
+            *block = ContentBlock::resource(contents.with_mime_type(&audio.mime_type).with_meta(meta));
         }
+        ContentBlock::ResourceLink(link) if *version < ProtocolVersion::V_2025_06_18 => {
+            *block = ContentBlock::text(&link.uri);
+        }
+        _ => {}
     }
 }
 
@@ -98,7 +116,8 @@ pub fn messages(reply: &Reply, output: OutputKind) -> Result<Vec<PromptMessage>,
 }
 
 fn file_contents(file: &File, default_uri: &str) -> ResourceContents {
-    let uri = file.uri().unwrap_or(default_uri);
+    // `_meta` still has a URI that a client would refuse here.
+    let uri = file.uri().filter(|own| uri::flaw(own).is_none()).unwrap_or(default_uri);
     let contents = match file.as_text() {
         Some(text) => ResourceContents::text(text, uri),
         None => ResourceContents::blob(BASE64_STANDARD.encode(&file.data), uri),

@@ -24,6 +24,14 @@ pub fn rpc_error(error: &Error) -> ErrorData {
     ErrorData::new(code, error.message().to_owned(), Some(json!(error)))
 }
 
+/// The error that protocol 2026-07-28 requires for a question to a client that cannot be asked.
+pub fn needs_elicitation(unanswered: &Error) -> ErrorData {
+    let mut data = json!(unanswered);
+    data["questions"] = data["data"]["questions"].clone();
+    data["requiredCapabilities"] = json!({ "elicitation": { "form": {} } });
+    ErrorData::new(ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY, unanswered.message().to_owned(), Some(data))
+}
+
 /// rmcp converts `RESOURCE_NOT_FOUND` to the code that the client's protocol version uses.
 pub fn resource_error(error: &Error, uri: &str) -> ErrorData {
     let mut data = json!(error);

@@ -5,5 +5,5 @@ mod errors;
 pub mod items;
 mod tool_result;
 
-pub use errors::{error_result, resource_error, rpc_error};
+pub use errors::{error_result, needs_elicitation, resource_error, rpc_error};
 pub use tool_result::{StructuredResult, ToolResult};

@@ -1,7 +1,7 @@
 //! The result of a `tools/call`.
 
 use bytesize::ByteSize;
-use rmcp::model::{CallToolResponse, CallToolResult};
+use rmcp::model::{CallToolResponse, CallToolResult, ProtocolVersion};
 use serde_json::{Value, json};
 
 use super::{content, error_result};
@@ -55,6 +55,15 @@ impl ToolResult {
             is_wrapped: false,
             is_text: false,
         })
+    }
+
+    pub fn for_version(mut self, version: &ProtocolVersion) -> Self {
+        if let Self::Other(response) = &mut self
+            && let CallToolResponse::Complete(result) = &mut **response
+        {
+            result.content.iter_mut().for_each(|block| content::fit_to_version(block, version));
+        }
+        self
     }
 
     pub fn failed(error: &Error) -> Self {

@@ -8,7 +8,6 @@ use rmcp::model::{Prompt, PromptArgument, Reference, Resource, ResourceTemplate,
 
 use super::tool;
 use crate::binding::Template;
-use crate::binding::{Form, spelt};
 use crate::dispatch::Dispatcher;
 use crate::mcp::output::content;
 use crate::model::prose::cut;
@@ -173,19 +172,4 @@ fn template(entry: &Entry) -> Option<ResourceTemplate> {
     template.description = tool::description(entry);
     template.mime_type = content::media_type(entry.shape().returns).map(Into::into);
     Some(template)
-}
-
-/// Returns the values of an enum or boolean field that start with `typed`, ignoring case.
-pub fn choices(entry: &Entry, field: &str, typed: &str) -> Vec<String> {
-    let shape = entry.shape();
-    let Some(field) = shape.fields.get(field) else { return Vec::new() };
-
-    let mut values: Vec<_> = match shape.input().choices(&field.schema) {
-        Some(choices) => choices.iter().map(|choice| spelt(choice.value)).collect(),
-        None if field.form == Form::Switch => vec!["true".into(), "false".into()],
-        None => Vec::new(),
-    };
-    let typed = typed.to_lowercase();
-    values.retain(|value| value.to_lowercase().starts_with(&typed));
-    values
 }

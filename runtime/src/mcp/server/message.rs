@@ -59,6 +59,18 @@ impl TrimmedMessage {
             name,
         })
     }
+
+    /// The version on which an `initialize` will agree.
+    #[cfg(feature = "http")]
+    pub fn proposed_version(&self) -> Option<rmcp::model::ProtocolVersion> {
+        use rmcp::model::ProtocolVersion;
+
+        let message: serde_json::Value =
+            (self.method == "initialize").then(|| serde_json::from_slice(&self.text).ok())??;
+        let is_proposed = |known: &&ProtocolVersion| message["params"]["protocolVersion"] == known.as_str();
+        let known = ProtocolVersion::KNOWN_VERSIONS.iter().find(is_proposed);
+        Some(known.cloned().unwrap_or(ProtocolVersion::V_2025_11_25))
+    }
 }
 
 /// Of a list that is too long, nothing is accepted.

@@ -8,6 +8,7 @@ use rmcp::model::CacheScope;
 use tokio_util::sync::CancellationToken;
 
 use super::catalog::{McpCatalog, PublishedTool, page, visible};
+use super::documents::Documents;
 use super::search::{ToolSearch, ToolTarget};
 use super::signing::StateSigner;
 use crate::dispatch::{Dispatcher, Quota};
@@ -19,6 +20,7 @@ pub const LIST_TTL_MS: u64 = 60_000;
 pub struct McpServer {
     pub dispatcher: Arc<Dispatcher>,
     pub catalog: McpCatalog,
+    pub documents: Documents,
     pub search: Option<ToolSearch>,
     pub signer: StateSigner,
     pub subscriptions: Arc<Quota>,
@@ -36,6 +38,7 @@ impl McpServer {
     pub fn new(dispatcher: Arc<Dispatcher>) -> Result<Arc<Self>, Error> {
         Ok(Arc::new(Self {
             catalog: McpCatalog::new(&dispatcher),
+            documents: Documents::new(&dispatcher.registry)?,
             search: dispatcher.settings.tool_search.then(|| ToolSearch::new(&dispatcher)).transpose()?,
             signer: StateSigner::new(&dispatcher.settings)?,
             subscriptions: Quota::new(dispatcher.settings.max_subscriptions),
@@ -48,6 +51,10 @@ impl McpServer {
 
     pub fn settings(&self) -> &Settings {
         &self.dispatcher.settings
+    }
+
+    pub fn has_resources(&self) -> bool {
+        self.catalog.has_resources() || !self.documents.is_empty()
     }
 
     pub fn published(&self, name: &str) -> Option<&PublishedTool> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
+use super::documents::ui_meta;
 use crate::binding::ToolOutput;
 use crate::mcp::output::items;
 use crate::model::{Kind, Settings, Stability};
@@ -25,7 +26,10 @@ pub(super) fn publish(name: &str, entry: &Entry, settings: &Settings) -> Tool {
         .destructive(entry.hints.destructive)
         .idempotent(entry.hints.idempotent)
         .open_world(entry.hints.open_world);
-    let tool = Tool::new_with_raw(name.to_owned(), description(entry).map(Into::into), input).with_annotations(hints);
+    let mut tool =
+        Tool::new_with_raw(name.to_owned(), description(entry).map(Into::into), input).with_annotations(hints);
+    // A list must not depend on the connection, so every client gets this. One without the extension ignores it.
+    tool.meta = entry.ui.as_ref().map(|ui| ui_meta(json!({ "resourceUri": ui.uri })));
     let output = if settings.exact_schemas { portable::exact } else { portable::output };
     match shape.returns.tool() {
         ToolOutput::Blocks => tool,

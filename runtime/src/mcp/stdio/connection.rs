@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use rmcp::model::{ClientJsonRpcMessage, ClientNotification, GetExtensions, JsonRpcMessage, RequestId};
+use rmcp::model::ServerJsonRpcMessage;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, GetExtensions, JsonRpcMessage, ProtocolVersion, RequestId,
+};
 use rmcp::{ErrorData, Peer, RoleServer};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::lines::{InputLine, Lines};
-use super::transport::{Responder, Unanswered};
+use super::transport::{Batch, Responder, Unanswered};
 use crate::dispatch::{Quota, holding, is_large};
 use crate::handler::Origin;
 use crate::mcp::call::{Asking, Exchange, Reports};
@@ -20,9 +23,12 @@ use crate::mcp::fast_path::{self, FastMethod, FastRequest};
 use crate::mcp::handler::{Delivery, McpHandler};
 use crate::mcp::output::rpc_error;
 use crate::mcp::server::TrimmedMessage;
+use crate::mcp::wire::batch;
 use crate::mcp::wire::envelope::{self, MessageHead};
 use crate::model::{Caller, Error, Surface};
 use crate::registry::Entry;
+
+type Refusal = Box<ServerJsonRpcMessage>;
 
 pub struct Connection {
     pub handler: Arc<McpHandler>,
@@ -86,10 +92,12 @@ impl Connection {
     fn receive(self: &Arc<Self>, message: &Bytes) {
         let (server, is_counted) = (&self.handler.server, is_large(message.len()));
         let Some(FastRequest { id, modern, method }) = FastRequest::read(message, server) else {
-            return self.hand_to_rmcp(message);
+            let refusal =
+                if batch::is_batch(message) { self.receive_batch(message) } else { self.hand_to_rmcp(message, None) };
+            return refusal.unwrap_or_else(|refusal| self.responder.refuse(&refusal));
         };
-        if !self.admits(&id, message, matches!(method, FastMethod::List)) {
-            return;
+        if let Err(refusal) = self.admit(&id, message, matches!(method, FastMethod::List)) {
+            return self.responder.refuse(&refusal);
         }
         let Some(permit) = self.permit(&self.responder.requests) else { return };
         let FastMethod::Call(entry, arguments) = method else {
@@ -105,7 +113,12 @@ impl Connection {
         let (responder, cancel) = (self.responder.clone(), CancellationToken::new());
         responder.unanswered().insert(
             id.clone(),
-            Unanswered { _permit: permit, _message: Bytes::new(), _running: Some(cancel.clone().drop_guard()) },
+            Unanswered {
+                _permit: permit,
+                _message: Bytes::new(),
+                _running: Some(cancel.clone().drop_guard()),
+                batch: None,
+            },
         );
         self.runtime.spawn(async move {
             if let Some(response) = cancel.run_until_cancelled(call).await {
@@ -123,40 +136,52 @@ impl Connection {
         is_modern: bool,
     ) -> Vec<u8> {
         let reports = Reports::wanted(None, self.handler.log_level().filter(|_| !is_modern));
-        let exchange = &mut Exchange::new(self.origin(is_counted), asking, Some(&self.peer), reports);
-        fast_path::call(&self.handler.server, &entry, arguments, exchange, &id, is_modern).await
+        let version = if is_modern { Some(ProtocolVersion::V_2026_07_28) } else { self.agreed_version() };
+        let version = version.unwrap_or(ProtocolVersion::V_2025_11_25);
+        let exchange = &mut Exchange::new(self.origin(is_counted), version, asking, Some(&self.peer), reports);
+        let (Ok(response) | Err(response)) =
+            fast_path::call(&self.handler.server, &entry, arguments, exchange, &id).await;
+        response
     }
 
-    fn hand_to_rmcp(&self, original: &Bytes) {
+    fn agreed_version(&self) -> Option<ProtocolVersion> {
+        self.peer.peer_info().map(|client| client.protocol_version.clone())
+    }
+
+    fn receive_batch(&self, messages: &Bytes) -> Result<(), Refusal> {
+        let batch = Arc::new(Batch::new(&self.responder));
+        for message in batch::split(messages, self.agreed_version().as_ref())? {
+            if let Err(refusal) = self.hand_to_rmcp(&message, Some(&batch)) {
+                batch.add(serde_json::json!(refusal).to_string().as_bytes());
+            }
+        }
+        Ok(())
+    }
+
+    fn hand_to_rmcp(&self, original: &Bytes, batch: Option<&Arc<Batch>>) -> Result<(), Refusal> {
         let server = &self.handler.server;
-        let trimmed = match TrimmedMessage::read(original, server) {
-            Ok(trimmed) => trimmed,
-            Err(refusal) => return self.responder.refuse(&refusal),
-        };
+        let trimmed = TrimmedMessage::read(original, server)?;
         let text = trimmed.text.clone();
         let mut message = match serde_json::from_slice(&text) {
             Ok(message) => message,
             // A notification never gets a response, even if it is invalid.
-            Err(_) if MessageHead::of(&*text).is_some_and(|head| head.is_notification()) => return,
-            Err(cause) => return self.responder.refuse(&envelope::refusal(&text, &cause)),
+            Err(_) if MessageHead::of(&*text).is_some_and(|head| head.is_notification()) => return Ok(()),
+            Err(cause) => return Err(envelope::refusal(&text, &cause)),
         };
         match &mut message {
             ClientJsonRpcMessage::Request(request) => {
-                if !self.admits(&request.id, original, trimmed.is_other_request) {
-                    return;
-                }
-                let delivery = match Delivery::new(server, self.origin(is_large(original.len())), trimmed) {
-                    Ok(delivery) => delivery,
-                    Err(error) => return self.refuse(&error, request.id.clone()),
-                };
+                self.admit(&request.id, original, trimmed.is_other_request)?;
+                let delivery = Delivery::new(server, self.origin(is_large(original.len())), trimmed)
+                    .map_err(|error| JsonRpcMessage::error(rpc_error(&error), Some(request.id.clone())))?;
                 let (permits, _message) = match delivery.watched {
                     Some(_) => (&self.responder.subscriptions, Bytes::new()),
                     None => (&self.responder.requests, original.clone()),
                 };
-                let Some(_permit) = self.permit(permits) else { return };
-                self.responder
-                    .unanswered()
-                    .insert(request.id.clone(), Unanswered { _permit, _message, _running: None });
+                let Some(_permit) = self.permit(permits) else { return Ok(()) };
+                self.responder.unanswered().insert(
+                    request.id.clone(),
+                    Unanswered { _permit, _message, _running: None, batch: batch.cloned() },
+                );
                 request.request.extensions_mut().insert(delivery);
             }
             ClientJsonRpcMessage::Notification(notification) => {
@@ -169,20 +194,20 @@ impl Connection {
             _ => {}
         }
         let _rmcp_may_have_ended = self.wait(self.to_rmcp.send(message));
+        Ok(())
     }
 
-    /// Answers the request with an error if it is over the rate limit, or if its id is in use.
-    fn admits(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> bool {
+    /// Refuses the request if it is over the rate limit, or if its id is in use.
+    fn admit(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> Result<(), Refusal> {
         let rate = self.handler.server.dispatcher.rate.as_ref().filter(|_| is_other_request);
         let error = match rate.map(|rate| rate.count_other_request(&self.caller, message.len())) {
             Some(Err(error)) => rpc_error(&error),
             _ if self.responder.unanswered().contains_key(id) => {
                 ErrorData::invalid_request(format!("a request with the id `{id}` is still running; use a new id"), None)
             }
-            _ => return true,
+            _ => return Ok(()),
         };
-        self.responder.refuse(&JsonRpcMessage::error(error, Some(id.clone())));
-        false
+        Err(JsonRpcMessage::error(error, Some(id.clone())).into())
     }
 
     /// Stops reading input while too many requests are unanswered.

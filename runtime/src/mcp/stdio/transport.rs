@@ -1,7 +1,7 @@
 //! The sending side of a connection, which the fast path and rmcp share.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -13,7 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio_util::sync::DropGuard;
 
 use super::outbox::Outbox;
-use crate::mcp::wire::verbatim;
+use crate::mcp::wire::{batch, verbatim};
 
 /// The outgoing lines, and the requests that still need a response.
 pub struct Responder {
@@ -26,6 +26,8 @@ pub struct Responder {
 }
 
 pub struct Unanswered {
+    /// This comes first, so that a batch is sent before its last permit lets the connection end.
+    pub batch: Option<Arc<Batch>>,
     pub _permit: OwnedSemaphorePermit,
     /// Keeps a large message counted while rmcp has its own copy. A call on the fast path holds the message itself.
     pub _message: Bytes,
@@ -41,13 +43,40 @@ impl Responder {
     /// A request that was cancelled gets no response.
     pub fn respond(&self, id: &RequestId, response: &[u8]) {
         let request = self.unanswered().remove(id);
-        if request.is_some() {
-            self.outbox.send(response);
+        match &request {
+            Some(Unanswered { batch: Some(batch), .. }) => batch.add(response),
+            Some(_) => self.outbox.send(response),
+            None => {}
         }
     }
 
     pub fn refuse(&self, refusal: &ServerJsonRpcMessage) {
         self.outbox.add(&[serde_json::json!(refusal).to_string()]);
+    }
+}
+
+/// Gathers the responses to a batch, and sends them when its last request has ended.
+pub struct Batch {
+    responder: Weak<Responder>,
+    responses: Mutex<Vec<Bytes>>,
+}
+
+impl Batch {
+    pub fn new(responder: &Arc<Responder>) -> Self {
+        Self { responder: Arc::downgrade(responder), responses: Mutex::default() }
+    }
+
+    pub fn add(&self, response: &[u8]) {
+        self.responses.lock().unwrap_or_else(PoisonError::into_inner).push(Bytes::copy_from_slice(response));
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        let responses = self.responses.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if let Some((responder, line)) = self.responder.upgrade().zip(batch::joined(responses)) {
+            responder.outbox.send(&line);
+        }
     }
 }
 

@@ -83,6 +83,11 @@ impl MessageHead {
         self.method.is_some() && self.id.is_none()
     }
 
+    #[cfg(feature = "http")]
+    pub fn is_response(&self) -> bool {
+        self.method.is_none()
+    }
+
     /// Returns the id only for a request. A response has an id too, but that id belongs to a request from the server.
     pub fn request_id(self) -> Option<RequestId> {
         request_id(&self.method.and(self.id)?)

@@ -1,5 +1,6 @@
 //! JSON-RPC messages as text, before rmcp reads them and after it has written them.
 
+pub mod batch;
 pub mod envelope;
 mod json;
 pub mod trim;

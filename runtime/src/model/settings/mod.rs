@@ -182,6 +182,9 @@ settings! {
         /// Publish the exact schemas instead of the portable ones; some clients reject them.
         #[cfg(feature = "mcp")]
         exact_schemas: bool = false, Switch;
+        /// An argument to drop from tool calls, because a client adds it by itself; a tool with such a field keeps it.
+        #[cfg(feature = "mcp")]
+        ignore_argument: Vec<String> = Vec::new(), Many(plain("NAME"));
         /// The maximum size of the text or data in a tool's result.
         #[cfg(feature = "mcp")]
         max_output: usize = 128 << 10, SIZE;

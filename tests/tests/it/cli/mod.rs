@@ -1,6 +1,7 @@
 //! The command line, as a real process.
 
 mod commands;
+mod dashes;
 mod input;
 mod output;
 mod running;

@@ -10,10 +10,10 @@ use crate::production::{logs, rest_of};
 fn last_response(server: &Server, target: &str, headers: &str, is_second: bool) -> String {
     let mut stream = TcpStream::connect(&server.address).unwrap();
     if is_second {
-        stream.write_all(b"GET /healthz HTTP/1.1\r\n\r\n").unwrap();
+        stream.write_all(b"GET /healthz HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
         stream.peek(&mut [0]).unwrap();
     }
-    stream.write_all(format!("GET {target} HTTP/1.1\r\nconnection: close\r\n{headers}\r\n").as_bytes()).unwrap();
+    stream.write_all(format!("GET {target} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{headers}\r\n").as_bytes()).unwrap();
     rest_of(stream).rsplit("HTTP/1.1 ").find(|rest| rest.starts_with(char::is_numeric)).unwrap().into()
 }
 
@@ -26,8 +26,8 @@ fn a_path_or_headers_past_their_limits_get_an_error_that_names_the_limit() {
         (&server, path(65_534), String::new(), "414", "longer than 65534 bytes"),
         (&server, "/hello".into(), header(400_000), "200", "local"),
         (&server, "/hello".into(), header(500_000), "431", "408.0 KiB (`--max-header-size`)"),
-        (&server, "/hello".into(), header(1).repeat(99), "200", "local"),
-        (&server, "/hello".into(), header(1).repeat(100), "431", "more than 100 headers"),
+        (&server, "/hello".into(), header(1).repeat(98), "200", "local"),
+        (&server, "/hello".into(), header(1).repeat(99), "431", "more than 100 headers"),
         (&server, "/hello".into(), "no colon\r\n".into(), "400", "not valid HTTP/1.1"),
         (&strict, "/hello".into(), header(900), "200", "local"),
         (&strict, "/hello".into(), header(1024), "431", "1.0 KiB (`--max-header-size`)"),

@@ -126,6 +126,7 @@ impl Dice {
                     ACCEPT.1,
                     "application/json",
                     "*/*",
+                    "text/event-stream",
                     "text/event-stream,application/json",
                     "application/json;q=0, text/event-stream",
                     r#"a;b=", application/json, text/event-stream,""#,

@@ -1,6 +1,7 @@
 //! The MCP surface, on the wire.
 
 mod access;
+mod agents;
 mod content;
 mod embedding;
 mod fast_path;
@@ -10,4 +11,5 @@ mod notices;
 mod portable;
 mod questions;
 mod stdio;
+mod versions;
 pub mod wire;

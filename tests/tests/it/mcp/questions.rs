@@ -120,7 +120,17 @@ fn a_client_that_cannot_be_asked_is_told_to_answer_up_front() {
     for request in [legacy, modern] {
         let mut call = table();
         call["_meta"] = json!({ CAPABILITIES: {} });
-        let error = failure(&post(&server, &[], &request(1, "tools/call", call.clone())).json());
+        let message = request(1, "tools/call", call.clone());
+        let response = post(&server, &[], &message);
+        let error = if message["params"]["_meta"][VERSION].is_null() {
+            failure(&response.json())
+        } else {
+            let error = response.json()["error"].take();
+            assert_eq!((response.status, &error["code"]), (400, &json!(-32021)));
+            assert_eq!(error["data"]["requiredCapabilities"], json!({ "elicitation": { "form": {} } }));
+            assert_eq!(error["data"]["questions"][0]["key"], "material");
+            error["data"].clone()
+        };
         assert_eq!([&error["code"], &error["data"]["questions"][0]["key"]], ["input_required", "material"]);
         assert!(error["message"].as_str().unwrap().contains("dev.onefold/answers"));
         call["_meta"]["dev.onefold/answers"] = json!({ "material": { "wood": "oak" }, "confirm": { "sure": true } });

@@ -74,7 +74,7 @@ fn a_body_must_be_json_and_within_the_limit_on_routes_and_mcp_alike() {
         let mut chunked = TcpStream::connect(&server.address).unwrap();
         write!(
             chunked,
-            "{line} HTTP/1.1\r\ncontent-type: application/json\r\ntransfer-encoding: chunked\r\n\r\n401\r\n{}\r\n",
+            "{line} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ntransfer-encoding: chunked\r\n\r\n401\r\n{}\r\n",
             " ".repeat(1025)
         )
         .unwrap();
@@ -94,7 +94,7 @@ fn a_body_in_pieces_is_put_together_and_counted_as_a_whole() {
         let chunks: String = pieces.iter().map(|piece| format!("{:x}\r\n{piece}\r\n", piece.len())).collect();
         let headers = "content-type: application/json\r\ntransfer-encoding: chunked\r\nconnection: close";
         let mut stream = TcpStream::connect(&server.address).unwrap();
-        write!(stream, "POST /notes HTTP/1.1\r\n{headers}\r\n\r\n{chunks}0\r\nx-trailer: 1\r\n\r\n").unwrap();
+        write!(stream, "POST /notes HTTP/1.1\r\nhost: localhost\r\n{headers}\r\n\r\n{chunks}0\r\nx-trailer: 1\r\n\r\n").unwrap();
         rest_of(stream)
     };
     assert!(sent_as(&[r#"{"no"#, r#"te":"#, "123}"]).ends_with("\r\n3"));
@@ -110,7 +110,7 @@ fn slow_headers_and_bodies_time_out() {
         rest_of(stream)
     };
     assert_eq!(stalled("GET /hello HTTP/1.1\r\nhost: loc"), "");
-    let late = stalled("POST /notes HTTP/1.1\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{");
+    let late = stalled("POST /notes HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{");
     assert!(late.starts_with("HTTP/1.1 408") && late.contains("`--body-timeout`"), "{late}");
 }
 
@@ -173,4 +173,23 @@ fn the_manual_has_every_setting_and_its_default() {
             assert!(row.contains(&format!("`{default}`")), "--{flag} defaults to {default}: {row}");
         }
     }
+}
+
+#[test]
+fn a_request_needs_exactly_one_host() {
+    let server = Server::start("guarded", &[]);
+    for (version, hosts, status) in [("1.1", 0, "400"), ("1.1", 2, "400"), ("1.1", 1, "200"), ("1.0", 0, "200")] {
+        let (mut stream, hosts) = (TcpStream::connect(&server.address).unwrap(), "host: localhost\r\n".repeat(hosts));
+        write!(stream, "GET /hello HTTP/{version}\r\n{hosts}connection: close\r\n\r\n").unwrap();
+        assert_eq!(&rest_of(stream)[9..12], status, "{version} {hosts}");
+    }
+}
+
+#[test]
+fn media_types_and_codings_ignore_case_and_a_page_can_read_a_404() {
+    let server = Server::start("guarded", &["--cors", "--allow-origin", "https://app.example"]);
+    let headers = [("content-type", "Application/Vnd.Api+JSON"), ("content-encoding", "Identity")];
+    assert_eq!(server.send("POST /notes", &headers, r#"{"note":1}"#).status, 200);
+    let missing = server.send("GET /nowhere", &[("origin", "https://app.example")], "");
+    assert_eq!((missing.status, missing.header("access-control-allow-origin")), (404, "https://app.example"));
 }

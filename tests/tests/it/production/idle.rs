@@ -15,7 +15,7 @@ fn outlast_the_limit(server: &Server) {
 fn a_connection_closes_some_time_after_its_last_answer() {
     let server = Server::start("guarded", &LIMIT);
     let mut stream = TcpStream::connect(&server.address).unwrap();
-    stream.write_all("GET /hello HTTP/1.1\r\n\r\nHEAD /hello HTTP/1.1\r\n\r\n".repeat(2).as_bytes()).unwrap();
+    stream.write_all("GET /hello HTTP/1.1\r\nhost: localhost\r\n\r\nHEAD /hello HTTP/1.1\r\nhost: localhost\r\n\r\n".repeat(2).as_bytes()).unwrap();
     assert_eq!(rest_of(stream).matches("200 OK").count(), 4);
 }
 
@@ -23,7 +23,7 @@ fn a_connection_closes_some_time_after_its_last_answer() {
 fn headers_that_trickle_in_do_not_keep_it_open() {
     let server = Server::start("guarded", &LIMIT);
     let mut stream = TcpStream::connect(&server.address).unwrap();
-    stream.write_all(b"GET /hello HTTP/1.1\r\nx: ").unwrap();
+    stream.write_all(b"GET /hello HTTP/1.1\r\nhost: localhost\r\nx: ").unwrap();
     eventually("the server hangs up", || stream.write_all(b"x").is_err());
 }
 

@@ -92,7 +92,7 @@ fn a_link_names_the_host_that_was_checked() {
     let server = Server::start("transfers", &["--max-output", "1KiB"]);
     let params = json!({ "name": "letters", "arguments": { "size": 2000 } });
     let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }).to_string();
-    let (line, accept) = (format!("POST http://{}/mcp", server.address), "accept: application/json, text/event-stream");
+    let (line, accept) = (format!("POST http://{}/mcp", server.address), "mcp-protocol-version: 2025-06-18");
     let answer = rest_of(begin_with(&server, &line, accept, &message));
     assert!(answer.contains(&format!(r#""uri":"http://{}/letters?size=2000""#, server.address)), "{answer}");
 }

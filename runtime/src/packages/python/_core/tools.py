@@ -26,7 +26,7 @@ def to_tool(operation: Operation[Any], fields: Mapping[str, object], options: Op
     }
     params = {"name": operation.tool, "arguments": arguments, "_meta": {k: v for k, v in meta.items() if v is not None}}
     headers = {
-        "Accept": "application/json, text/event-stream",
+        "Accept": "application/json, text/event-stream, application/problem+json",
         "Content-Type": "application/json",
         "Mcp-Protocol-Version": _VERSION,
         "Mcp-Method": "tools/call",

@@ -45,7 +45,7 @@ export async function toTool(operation: Operation, fields: [string, unknown][], 
     "dev.onefold/idempotency-key": options.idempotencyKey,
   };
   const headers = new Headers({
-    Accept: "application/json, text/event-stream",
+    Accept: "application/json, text/event-stream, application/problem+json",
     "Content-Type": "application/json",
     "Mcp-Protocol-Version": VERSION,
     "Mcp-Method": "tools/call",

@@ -1,0 +1,198 @@
+//! The error of reading an input into its Rust types, and a record of what those types did.
+//!
+//! serde drops errors. An untagged enum drops those of its variants, and a flattened `Option` turns any error into
+//! `None`. But it creates each one through [`de::Error`], without a deserializer at hand, so the record is thread-local.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::de::{self, Expected, Unexpected};
+
+use super::document::Address;
+use crate::model::prose::cut;
+
+const MAX_MESSAGE_CHARS: usize = 300;
+
+/// An object that stands out among the others in an input.
+pub const ASKS_FOR_FIELDS: &str = r#"{"":0}"#;
+/// A number that stands out. The member's own `Deserialize` does not run for it.
+pub const ASKS_FOR_TYPE: &str = "-0E-0000";
+
+#[derive(Clone, Debug)]
+pub struct ReadError(Box<(ReadErrorKind, String, Option<Address>)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ReadErrorKind {
+    Missing(&'static str),
+    Duplicate(&'static str),
+    UnknownField,
+    UnknownVariant,
+    /// The type reads another JSON type than it was given.
+    WrongType,
+    /// No variant of an untagged enum took the value.
+    NoVariant,
+    /// The type's own check failed.
+    Refused,
+}
+
+/// What the types did while they read one input.
+#[derive(Default)]
+pub struct Trace {
+    /// The error of each parameter that has one.
+    pub errors: Vec<ReadError>,
+    /// How many errors of each kind were created, including the dropped ones.
+    counts: HashMap<ReadErrorKind, usize>,
+    /// The message of the last [`ReadErrorKind::Refused`].
+    pub last_refusal: Option<String>,
+    /// The last word that was not a variant, with that enum's variants and their aliases.
+    pub unknown_variant: Option<(String, &'static [&'static str])>,
+    /// The fields and aliases of the last struct that was given [`ASKS_FOR_FIELDS`].
+    pub fields: Option<&'static [&'static str]>,
+    /// Is the same for a field and its aliases.
+    pub last_key: u64,
+    /// The type of the member that was given [`ASKS_FOR_TYPE`].
+    pub member_type: Option<&'static str>,
+}
+
+thread_local! {
+    static TRACE: RefCell<Option<Trace>> = const { RefCell::new(None) };
+}
+
+fn record(change: &mut dyn FnMut(&mut Trace)) {
+    TRACE.with_borrow_mut(|trace| trace.iter_mut().for_each(change));
+}
+
+impl Trace {
+    /// Records what `read` does. It may give a type values that no caller would send, so a panic is only an error.
+    pub fn of(read: impl FnOnce() -> Vec<ReadError>) -> Self {
+        let outer = TRACE.replace(Some(Self::default()));
+        let errors = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| vec![de::Error::custom("it panicked")]);
+        Self { errors, ..TRACE.replace(outer).unwrap_or_default() }
+    }
+
+    pub fn count(&self, kind: ReadErrorKind) -> usize {
+        self.counts.get(&kind).copied().unwrap_or(0)
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = ReadErrorKind> {
+        self.counts.keys().copied()
+    }
+}
+
+/// Nothing is recorded while this exists.
+pub struct Pause(Option<Trace>);
+
+impl Pause {
+    pub fn new() -> Self {
+        Self(TRACE.take())
+    }
+}
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        TRACE.set(self.0.take());
+    }
+}
+
+pub fn struct_has(fields: &'static [&'static str]) {
+    record(&mut |trace| trace.fields = Some(fields));
+}
+
+/// `field` is the variant of the enum into which a derived `Deserialize` reads its keys.
+pub fn key_read_as(field: impl Hash) {
+    if is_recording() {
+        record_key(BuildHasherDefault::<DefaultHasher>::new().hash_one(field));
+    }
+}
+
+fn is_recording() -> bool {
+    TRACE.with_borrow(Option::is_some)
+}
+
+fn record_key(key: u64) {
+    record(&mut |trace| trace.last_key = key);
+}
+
+/// Returns whether there is a trace.
+pub fn member_has(type_name: &'static str) -> bool {
+    record(&mut |trace| trace.member_type = Some(type_name));
+    is_recording()
+}
+
+impl ReadError {
+    fn new(kind: ReadErrorKind, message: impl Display) -> Self {
+        let message = cut(&message.to_string(), MAX_MESSAGE_CHARS).into_owned();
+        record(&mut |trace| {
+            *trace.counts.entry(kind).or_default() += 1;
+            if kind == ReadErrorKind::Refused {
+                trace.last_refusal = Some(message.clone());
+            }
+        });
+        Self(Box::new((kind, message, None)))
+    }
+
+    /// The innermost value that was being read wins.
+    pub(super) fn at(mut self, address: Address) -> Self {
+        self.0.2.get_or_insert(address);
+        self
+    }
+
+    pub fn kind(&self) -> ReadErrorKind {
+        self.0.0
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.1
+    }
+
+    /// The value or key that was being read, or `None` for the whole text. If serde had buffered that value, the cause
+    /// may be anywhere inside it.
+    pub fn address(&self) -> Option<Address> {
+        self.0.2
+    }
+}
+
+/// For the messages, which serde_json words in JSON's terms.
+type Worded = serde_json::Error;
+
+impl de::Error for ReadError {
+    fn custom<T: Display>(message: T) -> Self {
+        let message = message.to_string();
+        // serde has no method for this kind. If its words change, only the choice of a message gets worse.
+        let is_untagged = message.starts_with("data did not match any variant");
+        Self::new(if is_untagged { ReadErrorKind::NoVariant } else { ReadErrorKind::Refused }, message)
+    }
+
+    fn invalid_type(found: Unexpected, expected: &dyn Expected) -> Self {
+        Self::new(ReadErrorKind::WrongType, Worded::invalid_type(found, expected))
+    }
+
+    fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {
+        let variant = cut(variant, 64);
+        record(&mut |trace| trace.unknown_variant = Some((variant.to_string(), expected)));
+        Self::new(ReadErrorKind::UnknownVariant, Worded::unknown_variant(&variant, expected))
+    }
+
+    fn unknown_field(field: &str, expected: &'static [&'static str]) -> Self {
+        Self::new(ReadErrorKind::UnknownField, Worded::unknown_field(&cut(field, 64), expected))
+    }
+
+    fn missing_field(field: &'static str) -> Self {
+        Self::new(ReadErrorKind::Missing(field), Worded::missing_field(field))
+    }
+
+    fn duplicate_field(field: &'static str) -> Self {
+        Self::new(ReadErrorKind::Duplicate(field), Worded::duplicate_field(field))
+    }
+}
+
+impl Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for ReadError {}
