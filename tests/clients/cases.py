@@ -1,12 +1,14 @@
-"""The Python client lists an app's tools and calls each with its cases. It checks each result against the schema.
+"""The Python client lists an app's tools and calls each with its cases, and with generated values. It checks each
+result against the schema.
 
-Usage: cases.py URL PROGRAM
+Usage: cases.py URL PROGRAM GENERATED_CALLS
 """
 
 import asyncio
 import json
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 from mcp import Client, types
@@ -46,6 +48,9 @@ async def call_all(client: Client, capabilities: list[dict[str, Any]]) -> int:
             meta: Any = {"dev.onefold/answers": case["answers"]} if "answers" in case else None
             result = await client.call_tool(name, case["input"], meta=meta)
             assert judge(result, case["expected"], capability), f"{name}, {case}: {result}"
+    for name, arguments in json.loads(Path(generated).read_text()):
+        result = await client.call_tool(name, arguments)
+        assert not result.is_error, f"{name}, {arguments}: {result}"
     return len(tools)
 
 
@@ -57,6 +62,6 @@ async def main(url: str, program: str, capabilities: list[dict[str, Any]]) -> No
             print(f"ok: python, {name}, {mode}: the cases of {await call_all(client, capabilities)} tools")
 
 
-url, program = sys.argv[1:]
+url, program, generated = sys.argv[1:]
 listing = json.loads(subprocess.check_output([program, "capabilities", "--json"]))
 asyncio.run(main(url, program, [capability for capability in listing if capability["surfaces"]["mcp"]]))

@@ -7,6 +7,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 
 import { connectV1 } from "./connect.ts";
+import { keepDigits } from "./digits.ts";
 
 type Case = {
   name: string;
@@ -14,12 +15,6 @@ type Case = {
   expected: { outcome: string; code?: string; returns?: unknown };
 };
 type Capability = { surfaces: { mcp: string | null }; output_schema: { properties?: object }; cases: Case[] };
-
-/** Keeps the digits of an integer that a JavaScript number would round, so that it is sent as it was written. */
-function keepDigits(_key: string, value: unknown, context?: { source: string }): unknown {
-  const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
-  return Number.isInteger(value) && !Number.isSafeInteger(value) && context ? rawJSON(context.source) : value;
-}
 
 /** `actual` without the members that `expected` does not name, since a case's `returns` is a subset of the output. */
 function narrowed(actual: unknown, expected: unknown): unknown {

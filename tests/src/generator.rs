@@ -120,7 +120,7 @@ impl Generator<'_> {
         let (texts, wrong) = match schema["format"].as_str().or(schema["pattern"].as_str()) {
             _ if pointer.ends_with("/big") => (&["0", "18446744073709551615"][..], json!("1?")),
             Some(kind) => (strings(kind, self.id.ends_with("time_times")), json!("1?")),
-            None => (TEXTS, json!([{}])),
+            None => (TEXTS, json!({ "a": [] })),
         };
         (self.rng.choice(texts.iter().copied().filter(fits).collect::<Vec<_>>()).unwrap().into(), wrong)
     }

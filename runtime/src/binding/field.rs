@@ -260,7 +260,9 @@ impl Field {
             (Form::List, Json::Array(items)) if !items.is_empty() => {
                 items.iter().map(piece).collect::<Option<Vec<_>>>().filter(|texts| *texts != [EMPTY_LIST])
             }
-            (Form::List, Json::Array(_)) if self.required || (is_unset && self.schema.get("default").is_some()) => Some(Vec::new()),
+            (Form::List, Json::Array(_)) if self.required || (is_unset && self.schema.get("default").is_some()) => {
+                Some(Vec::new())
+            }
             (Form::List, Json::Array(_)) => Some(vec![EMPTY_LIST.into()]),
             (Form::List, _) => None,
             _ => piece(value).map(|text| vec![text]),

@@ -85,7 +85,10 @@ impl Decoder {
             let (problems, has_wrong_type) = (std::mem::take(&mut findings.problems), findings.has_wrong_type);
             let mut learned = alias::learn(document.root(), findings, max_depth, &|text| self.trace(text));
             if rounds > MAX_ALIAS_ROUNDS || (learned.edits.len() == 0 && learned.variants.is_empty()) {
-                return Err(problem::invalid(&if has_wrong_type { self.with_advice(problems) } else { problems }, count));
+                return Err(problem::invalid(
+                    &if has_wrong_type { self.with_advice(problems) } else { problems },
+                    count,
+                ));
             }
             variants.extend(learned.variants);
             document = Document::well_formed(rewritten(document.root(), &learned.edits.all(), Style::Marked));

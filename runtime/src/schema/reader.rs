@@ -13,7 +13,7 @@ use serde::de::value::{MapAccessDeserializer, MapDeserializer};
 use serde::de::{self, DeserializeSeed, Error as _, IntoDeserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
 use super::document::{Document, end_of_string};
-use super::trace::{self, ReadError, ReadErrorKind};
+use super::trace::{self, Attempts, ReadError};
 
 type Read<T> = Result<T, ReadError>;
 
@@ -28,17 +28,15 @@ pub struct Reader<'de> {
 /// Reads a whole text.
 ///
 /// Inside `flatten` or a tagged enum, serde buffers a map before it knows the type of the keys, and later cannot read a
-/// buffered string as an integer. So after a value of the wrong type, there is a second attempt with integer keys.
+/// buffered string as an integer. So if a type has refused such a string, there is a second attempt with integer keys.
 pub fn read<T>(text: &[u8], into: fn(&mut Reader) -> Read<T>) -> Read<T> {
-    let error = match into(&mut Reader::new(text, false)) {
-        Err(error) if error.kind() == ReadErrorKind::WrongType => error,
-        result => return result,
-    };
-    let _untraced = trace::Pause::new();
-    match into(&mut Reader::new(text, true)) {
-        Err(second) if second.kind() == ReadErrorKind::WrongType => Err(error),
-        result => result,
+    let mut attempts = Attempts::begin();
+    let first = into(&mut Reader::new(text, false));
+    if !attempts.begin_second() {
+        return first;
     }
+    let second = into(&mut Reader::new(text, true));
+    if attempts.is_second_better() { second } else { first }
 }
 
 enum Number {

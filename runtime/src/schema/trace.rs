@@ -3,7 +3,7 @@
 //! serde drops errors. An untagged enum drops those of its variants, and a flattened `Option` turns any error into
 //! `None`. But it creates each one through [`de::Error`], without a deserializer at hand, so the record is thread-local.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -39,7 +39,7 @@ pub enum ReadErrorKind {
 }
 
 /// What the types did while they read one input.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trace {
     /// The error of each parameter that has one.
     pub errors: Vec<ReadError>,
@@ -59,6 +59,8 @@ pub struct Trace {
 
 thread_local! {
     static TRACE: RefCell<Option<Trace>> = const { RefCell::new(None) };
+    /// How many values had the wrong type in this attempt, and whether one was a string of digits.
+    static WRONG_TYPES: Cell<(usize, bool)> = const { Cell::new((0, false)) };
 }
 
 fn record(change: &mut dyn FnMut(&mut Trace)) {
@@ -82,18 +84,35 @@ impl Trace {
     }
 }
 
-/// Nothing is recorded while this exists.
-pub struct Pause(Option<Trace>);
-
-impl Pause {
-    pub fn new() -> Self {
-        Self(TRACE.take())
-    }
+/// Two attempts to read one text. The trace keeps only what the better one did.
+pub struct Attempts {
+    /// The trace before the first attempt, and later the trace after it.
+    saved: Option<Trace>,
+    wrong_types_of_first: usize,
 }
 
-impl Drop for Pause {
-    fn drop(&mut self) {
-        TRACE.set(self.0.take());
+impl Attempts {
+    pub fn begin() -> Self {
+        WRONG_TYPES.set((0, false));
+        Self { saved: TRACE.with_borrow(Clone::clone), wrong_types_of_first: 0 }
+    }
+
+    /// Returns false if no type has refused a string of digits.
+    pub fn begin_second(&mut self) -> bool {
+        let has_digits;
+        (self.wrong_types_of_first, has_digits) = WRONG_TYPES.take();
+        if has_digits {
+            self.saved = TRACE.replace(self.saved.take());
+        }
+        has_digits
+    }
+
+    pub fn is_second_better(self) -> bool {
+        let is_better = WRONG_TYPES.get().0 < self.wrong_types_of_first;
+        if !is_better {
+            TRACE.set(self.saved);
+        }
+        is_better
     }
 }
 
@@ -167,6 +186,8 @@ impl de::Error for ReadError {
     }
 
     fn invalid_type(found: Unexpected, expected: &dyn Expected) -> Self {
+        let is_digits = matches!(found, Unexpected::Str(text) if text.parse::<i128>().is_ok());
+        WRONG_TYPES.with(|wrong| wrong.update(|(count, has_digits)| (count + 1, has_digits || is_digits)));
         Self::new(ReadErrorKind::WrongType, Worded::invalid_type(found, expected))
     }
 

@@ -75,7 +75,10 @@ fn mutate(input: &mut Value, rng: &mut Rng) -> Reading {
         (1 | 2, Value::Object(members)) if !members.is_empty() => {
             let key = rng.choice(members.keys()).unwrap().clone();
             // A flag or a query has no other way to say `false`, `[]` or a required null.
-            if matches!(members.shift_remove(&key), Some(Value::Bool(_) | Value::Array(_) | Value::Null)) || key == "extra" || key == "value" {
+            if matches!(members.shift_remove(&key), Some(Value::Bool(_) | Value::Array(_) | Value::Null))
+                || key == "extra"
+                || key == "value"
+            {
                 return Reading::Lenient;
             }
         }

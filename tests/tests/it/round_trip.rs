@@ -97,7 +97,8 @@ fn an_error_names_the_one_bad_leaf_on_every_surface() {
     let calls = each_value(2, |client, id, Generated { mut input, leaves }, rng| {
         let Some(leaf) = rng.choice(leaves) else { return Vec::new() };
         // Where there is only text, any text is valid for a field that some variant has as a string.
-        let takes_any_text = leaf.pointer.starts_with("/key") || (leaf.pointer == "/radius" && input["type"] == "label");
+        let takes_any_text =
+            leaf.pointer.starts_with("/key") || (leaf.pointer == "/radius" && input["type"] == "label");
         let surfaces = &SURFACES[..if takes_any_text { 2 } else { 4 }];
         let path = path_in(&input, &leaf.pointer);
         *input.pointer_mut(&leaf.pointer).unwrap() = leaf.wrong;

@@ -18,17 +18,22 @@ fn the_skill_is_short_and_a_shell_runs_each_of_its_examples() {
         let scratch = tempfile::tempdir().unwrap();
         let (folder, program) = (scratch.path().join("skills").join(app), scratch.path().join(app));
         assert_eq!(write(app, &folder, &[]).exit, 0);
-        fs::write(&program, format!("#!/bin/sh\nexec '{}' {own_flags} \"$@\"\n", env!("CARGO_BIN_EXE_test-app"))).unwrap();
+        fs::write(&program, format!("#!/bin/sh\nexec '{}' {own_flags} \"$@\"\n", env!("CARGO_BIN_EXE_test-app")))
+            .unwrap();
         fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
 
         let overview = fs::read_to_string(folder.join("SKILL.md")).unwrap();
-        assert!(overview.starts_with(&format!("---\nname: \"{app}\"\ndescription: \"")) && overview.len() < 8000, "{overview}");
+        assert!(
+            overview.starts_with(&format!("---\nname: \"{app}\"\ndescription: \"")) && overview.len() < 8000,
+            "{overview}"
+        );
         let mut text = overview.clone();
         for reference in fs::read_dir(folder.join("references")).unwrap().map(Result::unwrap) {
             assert!(overview.contains(&format!("(references/{})", reference.file_name().display())));
             text += &fs::read_to_string(reference.path()).unwrap();
         }
-        let examples: Vec<_> = text.split("```sh\n").skip(1).flat_map(|block| block.lines().take_while(|line| *line != "```")).collect();
+        let examples: Vec<_> =
+            text.split("```sh\n").skip(1).flat_map(|block| block.lines().take_while(|line| *line != "```")).collect();
         assert!(examples.len() > 5, "{text}");
         let script = format!("PATH=\"$PWD:$PATH\"\nset -ex\n{}", examples.join("\n"));
         let ran = run(Command::new("sh").args(["-c", &script]).env("TEST_APP", app).current_dir(&scratch), b"");

@@ -22,18 +22,25 @@ fn shapes(line: &str) -> crate::cli::Ran {
 
 fn tool_schema(name: &str, side: &str) -> Value {
     let list = Process::of(test_app("shapes").arg("mcp")).request("tools/list", json!({}));
-    list["result"]["tools"].as_array().unwrap().iter().find(|it| it["name"] == format!("shapes_{name}")).unwrap()[side].clone()
+    list["result"]["tools"].as_array().unwrap().iter().find(|it| it["name"] == format!("shapes_{name}")).unwrap()[side]
+        .clone()
 }
 
 #[test]
 fn a_decimal_keeps_the_digits_as_typed() {
     let server = Server::start("shapes", &[]);
-    for (typed, digits) in [("12345678901234567.89", None), ("1.10", None), ("-1.50e-3", Some("-0.00150")), ("1.5E2", Some("150"))] {
+    for (typed, digits) in
+        [("12345678901234567.89", None), ("1.10", None), ("-1.50e-3", Some("-0.00150")), ("1.5E2", Some("150"))]
+    {
         let number = format!(r#"{{"price":{typed},"parts":[{typed}]}}"#);
-        let expected = json!({ "price": digits.unwrap_or(typed), "discount": null, "parts": [digits.unwrap_or(typed)] });
+        let expected =
+            json!({ "price": digits.unwrap_or(typed), "discount": null, "parts": [digits.unwrap_or(typed)] });
         assert_eq!(server.get(&format!("/money?price={typed}&parts={typed}&discount=")).json(), expected);
         assert_eq!(shapes(&format!("money --json --price {typed} --parts {typed}")).json(), expected);
-        assert_eq!([Surface::Direct, Surface::Mcp].map(|it| call(it, "money", &number).unwrap()), [&expected; 2].map(Value::clone));
+        assert_eq!(
+            [Surface::Direct, Surface::Mcp].map(|it| call(it, "money", &number).unwrap()),
+            [&expected; 2].map(Value::clone)
+        );
     }
 }
 
@@ -73,12 +80,24 @@ fn a_flattened_option_is_whole_or_absent() {
 }
 
 #[test]
+fn integer_keys_are_read_where_serde_would_drop_them() {
+    let ranked = r#"{"title":"7","kind":"ranked","by_place":{"1":"2"}}"#;
+    assert_eq!(call(Surface::Direct, "maybe_event", ranked), Ok(ranked.parse().unwrap()));
+}
+
+#[test]
 fn empty_text_is_no_value_for_a_type_that_has_none() {
-    assert_eq!(call(Surface::Mcp, "ids", r#"{"id":"ID","parent":"","others":"ID"}"#), Ok(json!({ "id": ID, "parent": null, "others": [ID] })));
+    assert_eq!(
+        call(Surface::Mcp, "ids", r#"{"id":"ID","parent":"","others":"ID"}"#),
+        Ok(json!({ "id": ID, "parent": null, "others": [ID] }))
+    );
     let words = call(Surface::Mcp, "words", r#"{"plain":"first-one","level":"","levels":"loud"}"#);
     assert_eq!(words, Ok(json!({ "plain": "first-one", "level": null, "levels": ["loud"] })));
     let server = Server::start("shapes", &[]);
-    assert_eq!(server.get(&format!("/ids/{ID}?parent=&others=")).json(), json!({ "id": ID, "parent": null, "others": [] }));
+    assert_eq!(
+        server.get(&format!("/ids/{ID}?parent=&others=")).json(),
+        json!({ "id": ID, "parent": null, "others": [] })
+    );
     assert_eq!(server.get("/lists?tag=&numbers=").json(), json!({ "tag": [""], "numbers": [] }));
 }
 
@@ -104,12 +123,19 @@ fn an_f32_keeps_its_digits_in_schemas_and_help() {
 #[test]
 fn only_patterns_that_javascript_reads_alike_are_published_and_all_are_enforced() {
     let document = Server::start("shapes", &[]).get("/openapi.json").json();
-    for schema in [&tool_schema("codes", "inputSchema"), &tool_schema("codes", "outputSchema"), &document["components"]["schemas"]["Codes"]] {
+    for schema in [
+        &tool_schema("codes", "inputSchema"),
+        &tool_schema("codes", "outputSchema"),
+        &document["components"]["schemas"]["CodesOutput"],
+    ] {
         let [phone, word] = ["phone", "word"].map(|name| &schema["properties"][name]);
         assert_eq!((&phone["pattern"], word.get("pattern")), (&json!(r"^\d{3}-\d{4}$"), None), "{schema}");
         assert!(word["description"].as_str().unwrap().contains("(?i)^[a-z]+$"));
     }
-    assert_eq!(call(Surface::Mcp, "codes", r#"{"phone":"555-0100","word":"1"}"#).unwrap_err().code(), Code::InvalidInput);
+    assert_eq!(
+        call(Surface::Mcp, "codes", r#"{"phone":"555-0100","word":"1"}"#).unwrap_err().code(),
+        Code::InvalidInput
+    );
 }
 
 #[test]
@@ -117,7 +143,7 @@ fn an_alias_is_a_flag_even_in_a_flattened_struct() {
     assert_eq!(shapes("aliased --json --top 7").json()["limit"], 7);
     assert_eq!(shapes("flattened --json --query a --offset 1 --max=7").json()["limit"], 7);
     assert_eq!(shapes("internal --json --type circle --r 7").json()["radius"], 7);
-    shapes("aliased --max 500").fails(2, "`limit`: expected at most 100");
+    shapes("aliased --max 500").fails(2, "`--limit`: expected at most 100");
     shapes("flattened --query a --offset 1 --most 7").fails(2, "unexpected argument '--most'");
     assert!(!shapes("aliased --help").text().contains("--top"));
 }
@@ -136,12 +162,19 @@ fn an_alias_makes_a_rename_compatible_until_it_is_removed() {
         let ran = run(test_app("shapes").args(["contract", "--against"]).arg(file.path()), b"");
         (ran.exit, ran.stdout)
     };
-    for (id, old, new) in [("shapes.aliased", "max", "limit"), ("shapes.aliased", "colour", "color"), ("shapes.flattened", "max", "limit")] {
+    for (id, old, new) in [
+        ("shapes.aliased", "max", "limit"),
+        ("shapes.aliased", "colour", "color"),
+        ("shapes.flattened", "max", "limit"),
+    ] {
         let (exit, said) = against(id, &|text| text.replace(&format!("{new}\""), &format!("{old}\"")));
         assert!(exit == 0 && said.contains(&format!("{old}`: is now `{new}`, and still works as an alias")), "{said}");
     }
     let (exit, said) = against("shapes.aliased", &|text| text.replace("top\"", "peak\""));
-    assert!(exit == 1 && said.contains("the alias `peak` is gone") && said.contains("the flag `--peak` is gone"), "{said}");
+    assert!(
+        exit == 1 && said.contains("the alias `peak` is gone") && said.contains("the flag `--peak` is gone"),
+        "{said}"
+    );
     let widened = against("shapes.rate", &|text| text.replace("0.1", &f64::from(0.1_f32).to_string()));
     assert_eq!(widened, (0, "no change\n".into()));
 }
@@ -201,9 +234,14 @@ mod mistaken {
     #[test]
     fn a_schema_that_differs_from_its_type_gets_the_fix_whichever_the_caller_follows() {
         let client = onefold::app!(self).client();
-        for (surface, tags) in [Surface::Http, Surface::Mcp].into_iter().flat_map(|it| [(it, json!("a,b")), (it, json!(["a"]))]) {
+        for (surface, tags) in
+            [Surface::Http, Surface::Mcp].into_iter().flat_map(|it| [(it, json!("a,b")), (it, json!(["a"]))])
+        {
             let error = client.call(surface, "mistaken.tag", json!({ "id": ID, "tags": tags })).unwrap_err();
-            assert!(error.message().starts_with("`tags`: ") && error.message().contains(r#"#[schemars(with = "String")]"#), "{error}");
+            assert!(
+                error.message().starts_with("`tags`: ") && error.message().contains(r#"#[schemars(with = "String")]"#),
+                "{error}"
+            );
         }
     }
 

@@ -25,6 +25,9 @@ use crate::model::Error;
 use crate::model::prose::cut;
 use crate::schema::RawInput;
 
+const METHODS_WITH_PARAMETERS: [&str; 6] =
+    ["tools/call", "prompts/get", "resources/read", "completion/complete", "skills/get", "resources/directory/read"];
+
 /// An app's tools, resources and prompts as an [`rmcp::ServerHandler`], for a program that runs rmcp itself.
 ///
 /// One handler serves one connection. A clone shares the app, and starts with no subscriptions or log level.
@@ -333,6 +336,19 @@ impl ServerHandler for McpHandler {
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, context: RmcpContext) -> Result<(), ErrorData> {
         needs_session(&context).map(|()| self.subscriptions.unwatch(&request.uri))
+    }
+
+    /// rmcp passes on a request of a method that it knows, too, if it cannot read the parameters.
+    async fn on_custom_request(&self, request: CustomRequest, context: RmcpContext) -> Result<CustomResult, ErrorData> {
+        Err(match request.method.as_str() {
+            SetLevelRequestMethod::VALUE if context.protocol_version().is_none_or(|it| it.has_initialize()) => {
+                ErrorData::invalid_params("`level` is not a level such as `info`", None)
+            }
+            method if METHODS_WITH_PARAMETERS.contains(&method) => {
+                ErrorData::invalid_params(format!("the parameters of `{method}` are missing or malformed"), None)
+            }
+            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None),
+        })
     }
 
     async fn set_level(&self, request: SetLevelRequestParams, context: RmcpContext) -> Result<(), ErrorData> {

@@ -31,7 +31,11 @@ fn callers_without_tokens_are_told_apart_by_address() {
         socket.connect(server.address.parse().unwrap()).await.unwrap().into_std().unwrap()
     });
     from_elsewhere.set_nonblocking(false).unwrap();
-    std::io::Write::write_all(&mut &from_elsewhere, b"GET /hello HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n").unwrap();
+    std::io::Write::write_all(
+        &mut &from_elsewhere,
+        b"GET /hello HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n",
+    )
+    .unwrap();
     assert!(crate::production::rest_of(from_elsewhere).starts_with("HTTP/1.1 200"));
 }
 

@@ -13,7 +13,9 @@ fn last_response(server: &Server, target: &str, headers: &str, is_second: bool) 
         stream.write_all(b"GET /healthz HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
         stream.peek(&mut [0]).unwrap();
     }
-    stream.write_all(format!("GET {target} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{headers}\r\n").as_bytes()).unwrap();
+    stream
+        .write_all(format!("GET {target} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n{headers}\r\n").as_bytes())
+        .unwrap();
     rest_of(stream).rsplit("HTTP/1.1 ").find(|rest| rest.starts_with(char::is_numeric)).unwrap().into()
 }
 

@@ -23,8 +23,7 @@ fn unfinished(server: &Server, is_chunked: bool) -> JoinHandle<TcpStream> {
         true => format!("transfer-encoding: chunked\r\n\r\n{BODY:x}\r\n"),
         false => format!("content-length: {BODY}\r\n\r\n"),
     };
-    let head =
-        "POST /take HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer one\r\nconnection: close\r\ncontent-type: application/json";
+    let head = "POST /take HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer one\r\nconnection: close\r\ncontent-type: application/json";
     stream.write_all(format!("{head}\r\n{framing}").as_bytes()).unwrap();
     std::thread::spawn(move || {
         stream.write_all(&vec![b' '; BODY - 2]).unwrap();
@@ -87,8 +86,12 @@ fn a_response_that_repeats_a_long_id_counts_until_it_is_sent() {
     let unread = begin_with(&server, "POST /mcp", "accept: application/json, text/event-stream", &ping);
     unread.peek(&mut [0]).unwrap();
     let mut second = TcpStream::connect(&server.address).unwrap();
-    write!(second, "POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n", ping.len())
-        .unwrap();
+    write!(
+        second,
+        "POST /mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n",
+        ping.len()
+    )
+    .unwrap();
     assert!(rest_of(second).starts_with("HTTP/1.1 503"));
 }
 

@@ -15,12 +15,19 @@ fn a_tool_names_its_page_and_is_otherwise_ordinary() {
     let extensions = mcp.exchange(initialize())["result"]["capabilities"]["extensions"].take();
     assert_eq!(extensions["io.modelcontextprotocol/ui"], json!({ "mimeTypes": ["text/html;profile=mcp-app"] }));
     let tools = mcp.request("tools/list", json!({}))["result"]["tools"].take();
-    let with_pages: Vec<_> = tools.as_array().unwrap().iter().filter_map(|it| Some((&it["name"], it.get("_meta")?))).collect();
+    let with_pages: Vec<_> =
+        tools.as_array().unwrap().iter().filter_map(|it| Some((&it["name"], it.get("_meta")?))).collect();
     assert_eq!(with_pages, [(&json!("show"), &json!({ "ui": { "resourceUri": PAGE } }))]);
-    assert_eq!(mcp.call("show", json!({}))["result"]["content"], json!([{ "type": "text", "text": r#"{"count":40}"# }]));
+    assert_eq!(
+        mcp.call("show", json!({}))["result"]["content"],
+        json!([{ "type": "text", "text": r#"{"count":40}"# }])
+    );
 
     let page = mcp.request("resources/read", json!({ "uri": PAGE }))["result"]["contents"][0].take();
-    assert_eq!([&page["mimeType"], &page["text"]], ["text/html;profile=mcp-app", include_str!("../../../src/agents/counter.html")]);
+    assert_eq!(
+        [&page["mimeType"], &page["text"]],
+        ["text/html;profile=mcp-app", include_str!("../../../src/agents/counter.html")]
+    );
     assert_eq!(page["_meta"]["ui"]["csp"]["connectDomains"], json!(["https://api.example"]));
 }
 
@@ -43,12 +50,16 @@ fn a_skill_is_listed_with_its_whole_front_matter_and_every_file_can_be_read() {
     let mut mcp = Process::of(test_app("agents").arg("mcp"));
     let skills = mcp.request("skills/list", json!({}))["result"]["skills"].take();
     let description = "Keep a count with the tools `show` and `add`. Use it when asked to count something.\n";
-    let front_matter = json!({ "name": "counting", "description": description, "license": "MIT", "metadata": { "version": "1.0" } });
+    let front_matter =
+        json!({ "name": "counting", "description": description, "license": "MIT", "metadata": { "version": "1.0" } });
     assert_eq!(skills[0]["frontmatter"], front_matter);
     assert_eq!(mcp.request("skills/get", json!({ "uri": "skill://short/SKILL.md" }))["result"]["skill"], skills[1]);
     assert_eq!(mcp.request("skills/get", json!({ "uri": "skill://long/SKILL.md" }))["error"]["code"], -32602);
 
-    let mut read = |at: usize| mcp.request("resources/read", json!({ "uri": skills[0]["resources"][at]["uri"] }))["result"]["contents"][0].take();
+    let mut read = |at: usize| {
+        mcp.request("resources/read", json!({ "uri": skills[0]["resources"][at]["uri"] }))["result"]["contents"][0]
+            .take()
+    };
     assert_eq!([&read(1)["text"], &read(2)["blob"]], ["Add them in parts.\n", "iVAA/w=="]);
     let mut folder = |uri: &str| mcp.request("resources/directory/read", json!({ "uri": uri }));
     assert_eq!(names(&folder("skill://counting/references")["result"]["resources"]), ["big numbers.md", "deep"]);
@@ -83,15 +94,27 @@ async fn middleware_sees_completions_and_can_refuse_them() {
     let app = onefold_tests::protocol::app().middleware(async |call: Call, next: Next| {
         let input: Value = serde_json::from_slice(call.input())?;
         match call.completing().map(|field| &input[field]) {
-            Some(typed) if typed == "o" || typed == "d" => Err(Error::forbidden(format!("not {}", call.capability().id()))),
+            Some(typed) if typed == "o" || typed == "d" => {
+                Err(Error::forbidden(format!("not {}", call.capability().id())))
+            }
             _ => next.run().await,
         }
     });
-    let (prompt, resource) = (json!({ "type": "ref/prompt", "name": "advice" }), json!({ "type": "ref/resource", "uri": "shop://tool/{name}" }));
-    let requests = [(&prompt, "wood", "p"), (&resource, "name", "saw"), (&prompt, "wood", "o"), (&resource, "name", "d")].map(
-        |(of, name, value)| modern(1, "completion/complete", json!({ "ref": of, "argument": { "name": name, "value": value } })).to_string(),
+    let (prompt, resource) = (
+        json!({ "type": "ref/prompt", "name": "advice" }),
+        json!({ "type": "ref/resource", "uri": "shop://tool/{name}" }),
     );
+    let requests =
+        [(&prompt, "wood", "p"), (&resource, "name", "saw"), (&prompt, "wood", "o"), (&resource, "name", "d")].map(
+            |(of, name, value)| {
+                modern(1, "completion/complete", json!({ "ref": of, "argument": { "name": name, "value": value } }))
+                    .to_string()
+            },
+        );
     let responses = converse(app, &requests).await;
-    assert_eq!([0, 1].map(|at| responses[at]["result"]["completion"]["values"].clone()), [json!(["pine"]), json!(["saw"])]);
+    assert_eq!(
+        [0, 1].map(|at| responses[at]["result"]["completion"]["values"].clone()),
+        [json!(["pine"]), json!(["saw"])]
+    );
     assert_eq!([2, 3].map(|at| &responses[at]["error"]["message"]), ["not shop.advice", "not shop.tool"]);
 }

@@ -27,7 +27,9 @@ fn a_client_that_reads_no_events_gets_json() {
     counting["params"]["_meta"]["progressToken"] = 1.into();
     for flags in [&[][..], &["--sessions"]] {
         let server = Server::start("protocol", flags);
-        for accept in [&[("accept", "application/json")][..], &[("accept", "*/*")], &[("accept", "Application/*;q=0.5")]] {
+        for accept in
+            [&[("accept", "application/json")][..], &[("accept", "*/*")], &[("accept", "Application/*;q=0.5")]]
+        {
             let opened = server.send("POST /mcp", accept, initialize().to_string());
             assert_eq!(opened.json()["result"]["protocolVersion"], LEGACY);
             let session = flags.first().map(|_| ("mcp-session-id", opened.header("mcp-session-id")));
@@ -41,7 +43,10 @@ fn a_client_that_reads_no_events_gets_json() {
             assert_eq!(failure(&built.json())["code"], "input_required");
         }
         let refused = server.send("POST /mcp", &[("accept", "text/html")], initialize().to_string());
-        assert_eq!((refused.status, &refused.json()["error"]["message"]), (406, &json!("`Accept` must allow `application/json`")));
+        assert_eq!(
+            (refused.status, &refused.json()["error"]["message"]),
+            (406, &json!("`Accept` must allow `application/json`"))
+        );
     }
 }
 
@@ -54,7 +59,12 @@ fn only_clients_that_know_them_get_events_without_a_message() {
         post(&server, &session, &notification("initialized", json!({})));
         for response in [&opened, &post(&server, &session, &legacy(1, "ping", json!({})))] {
             let events = response.text().split_terminator("\n\n");
-            assert_eq!(events.filter(|event| !event.contains("jsonrpc")).count() > 0, knows_them, "{}", response.text());
+            assert_eq!(
+                events.filter(|event| !event.contains("jsonrpc")).count() > 0,
+                knows_them,
+                "{}",
+                response.text()
+            );
         }
     }
 }
@@ -75,7 +85,9 @@ fn a_block_that_a_version_lacks_is_replaced() {
 
 #[test]
 fn a_form_has_only_what_its_version_has() {
-    let form = |version| stdio("agents", version).exchange(call(1, "order", json!({})))["params"]["requestedSchema"]["properties"].take();
+    let form = |version| {
+        stdio("agents", version).exchange(call(1, "order", json!({})))["params"]["requestedSchema"]["properties"].take()
+    };
     let size = json!({
         "type": "string", "enum": ["small", "large"], "enumNames": ["A cup", "A mug"], "description": "The default is \"small\".",
     });
@@ -111,7 +123,9 @@ fn a_batch_is_answered_only_in_the_version_that_has_batches() {
 
     let (stateless, sessions) = (Server::start("protocol", &[]), Server::start("protocol", &["--sessions"]));
     let opened = post(&sessions, &[], &initialize_as("2025-03-26"));
-    for (server, session) in [(&stateless, None), (&sessions, Some(("mcp-session-id", opened.header("mcp-session-id"))))] {
+    for (server, session) in
+        [(&stateless, None), (&sessions, Some(("mcp-session-id", opened.header("mcp-session-id"))))]
+    {
         let send = |body: &Value| server.send("POST /mcp", &[&[ACCEPT], session.as_slice()].concat(), body.to_string());
         assert_eq!(send(&json!([notification("initialized", json!({}))])).status, 202);
         judge(send(&batch).json());
@@ -125,7 +139,11 @@ fn a_batch_is_answered_only_in_the_version_that_has_batches() {
 #[test]
 fn a_missing_scope_is_a_json_rpc_error_that_names_it_alone_and_in_a_batch() {
     let mut command = test_app("agents");
-    let server = Server::of(command.env("ONEFOLD_TOKENS", "ada a-token-for-reading agents:read").args(["serve", "--bind", "127.0.0.1:0"]));
+    let server = Server::of(command.env("ONEFOLD_TOKENS", "ada a-token-for-reading agents:read").args([
+        "serve",
+        "--bind",
+        "127.0.0.1:0",
+    ]));
     let (token, add) = (("authorization", "Bearer a-token-for-reading"), call(1, "add", json!({ "amount": 1 })));
     let refused = post(&server, &[token], &add);
     assert_eq!((refused.status, refused.header("content-type")), (403, "application/json"));

@@ -94,7 +94,8 @@ fn a_body_in_pieces_is_put_together_and_counted_as_a_whole() {
         let chunks: String = pieces.iter().map(|piece| format!("{:x}\r\n{piece}\r\n", piece.len())).collect();
         let headers = "content-type: application/json\r\ntransfer-encoding: chunked\r\nconnection: close";
         let mut stream = TcpStream::connect(&server.address).unwrap();
-        write!(stream, "POST /notes HTTP/1.1\r\nhost: localhost\r\n{headers}\r\n\r\n{chunks}0\r\nx-trailer: 1\r\n\r\n").unwrap();
+        write!(stream, "POST /notes HTTP/1.1\r\nhost: localhost\r\n{headers}\r\n\r\n{chunks}0\r\nx-trailer: 1\r\n\r\n")
+            .unwrap();
         rest_of(stream)
     };
     assert!(sent_as(&[r#"{"no"#, r#"te":"#, "123}"]).ends_with("\r\n3"));
@@ -110,7 +111,9 @@ fn slow_headers_and_bodies_time_out() {
         rest_of(stream)
     };
     assert_eq!(stalled("GET /hello HTTP/1.1\r\nhost: loc"), "");
-    let late = stalled("POST /notes HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{");
+    let late = stalled(
+        "POST /notes HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{",
+    );
     assert!(late.starts_with("HTTP/1.1 408") && late.contains("`--body-timeout`"), "{late}");
 }
 

@@ -15,7 +15,13 @@ fn outlast_the_limit(server: &Server) {
 fn a_connection_closes_some_time_after_its_last_answer() {
     let server = Server::start("guarded", &LIMIT);
     let mut stream = TcpStream::connect(&server.address).unwrap();
-    stream.write_all("GET /hello HTTP/1.1\r\nhost: localhost\r\n\r\nHEAD /hello HTTP/1.1\r\nhost: localhost\r\n\r\n".repeat(2).as_bytes()).unwrap();
+    stream
+        .write_all(
+            "GET /hello HTTP/1.1\r\nhost: localhost\r\n\r\nHEAD /hello HTTP/1.1\r\nhost: localhost\r\n\r\n"
+                .repeat(2)
+                .as_bytes(),
+        )
+        .unwrap();
     assert_eq!(rest_of(stream).matches("200 OK").count(), 4);
 }
 

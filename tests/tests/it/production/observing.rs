@@ -29,8 +29,10 @@ fn a_json_line_has_the_request_id_and_the_trace() {
         "tools/call",
         json!({ "name": "notes_hello" }),
     );
-    server.send("GET /panic", &[("x-request-id", "abc-3")], "");
+    // Version 00 has no fifth field.
+    server.send("GET /panic", &[("x-request-id", "abc-3"), ("traceparent", &format!("{traceparent}-00"))], "");
     logs(&server, "abc-3");
+    assert!(server.log().lines().all(|line| !(line.contains("abc-3") && line.contains(TRACE))), "{}", server.log());
     assert!(server.log().lines().all(|line| serde_json::from_str::<Value>(line).is_ok()), "{}", server.log());
     for (id, surface) in [("abc-1", "http"), ("abc-2", "mcp")] {
         let line: Value = serde_json::from_str(server.log().lines().find(|line| line.contains(id)).unwrap()).unwrap();
