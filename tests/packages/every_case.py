@@ -59,7 +59,8 @@ def problems_of(app: App) -> list[str]:
                     # TypeScript's types refuse this input too. If it is forced, the client may be the one to say so.
                     answers = {it: {"error": {"code": answers[it]["error"]["code"]}} for it in answers}
                 first, count = answers["command_line"], count + 1
-                if not is_expected(first, case["expected"]) or any(answer != first for answer in answers.values()):
+                expected = json.loads(TIME.sub("<time>", json.dumps(case["expected"])))
+                if not is_expected(first, expected) or any(answer != first for answer in answers.values()):
                     problems.append(f"{id}, {case}:" + "".join(f"\n  {it}: {answers[it]}" for it in answers))
     print(f"{app.name}: {count - len(problems)} of {count} cases agree; Python's signatures refuse {len(unwritable)}")
     assert count > 0

@@ -26,4 +26,5 @@ pages! {
     attribute: "docs/attribute.md",
     cli: "docs/cli.md",
     mcp: "docs/mcp.md",
+    agents: "docs/agents.md",
 }
