@@ -8,6 +8,10 @@ mod streams;
 pub mod tree;
 
 #[cfg(feature = "cli")]
+mod aliases;
+#[cfg(feature = "cli")]
+mod dashes;
+#[cfg(feature = "cli")]
 mod destination;
 #[cfg(feature = "cli")]
 mod failure;
@@ -38,17 +42,16 @@ mod status;
 mod target;
 #[cfg(feature = "cli")]
 mod transfer;
-#[cfg(feature = "cli")]
-mod typed;
 
 pub use streams::{print, report};
 #[cfg(feature = "cli")]
 pub use {
+    aliases::with_typed_aliases,
+    dashes::mark_values,
     flags::command,
     help::describe,
     output::{item_printer, render},
     parsed::{ParsedCommand, text_of},
     session::run,
     target::Target,
-    typed::{mark_values, with_typed_aliases},
 };

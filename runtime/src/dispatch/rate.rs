@@ -44,8 +44,8 @@ impl RateLimiter {
     }
 
     /// Counts a request that is not a call. A large one has been counted as a call already, before it was parsed.
-    pub fn count_other_request(&self, caller: &Caller, message_bytes: usize) -> Result<(), Error> {
-        if is_large(message_bytes) {
+    pub fn count_other_request(&self, caller: &Caller, is_counted: bool) -> Result<(), Error> {
+        if is_counted {
             return Ok(());
         }
         let limit = self.rate.calls.max(MIN_OTHER_REQUESTS);

@@ -9,7 +9,7 @@ use super::document::Document;
 use super::dropped::DropFinder;
 use super::findings::Findings;
 use super::problem::{self, Problem};
-use super::refusal::{SCHEMA_ADVICE, refused_by_type, wrong_type};
+use super::refusal::{SCHEMA_ADVICE, mismatch, refused_by_type};
 use super::rewrite::{Style, rewritten, unedited};
 use super::rules::Rules;
 use super::trace::{ReadError, Trace};
@@ -54,16 +54,16 @@ impl Decoder {
     }
 
     pub fn decode(&self, input: &RawInput, max_depth: usize) -> Result<Arguments, Error> {
-        let arguments = self.clean(input, max_depth).map_or_else(|| self.walk(input, max_depth), Ok)?;
+        let arguments = self.scanned(input, max_depth).map_or_else(|| self.walk(input, max_depth), Ok)?;
         self.check_for_drops(&arguments).map(|()| arguments)
     }
 
     /// The quick pass. It accepts most valid input, and gives no verdict on the rest.
     pub fn scan(&self, input: &RawInput, max_depth: usize) -> Option<Arguments> {
-        self.clean(Some(input).filter(|_| !self.may_drop_members)?, max_depth)
+        if self.may_drop_members { None } else { self.scanned(input, max_depth) }
     }
 
-    fn clean(&self, input: &RawInput, max_depth: usize) -> Option<Arguments> {
+    fn scanned(&self, input: &RawInput, max_depth: usize) -> Option<Arguments> {
         let (RawInput::Strict(json) | RawInput::Lenient(json)) = input else { return None };
         let is_clean = scan::is_clean(&self.rules, str::from_utf8(json).ok()?, max_depth);
         is_clean.then(|| Arguments::split(json.clone(), &self.parameters).ok())?
@@ -86,7 +86,7 @@ impl Decoder {
             let mut learned = alias::learn(document.root(), findings, max_depth, &|text| self.trace(text));
             if rounds > MAX_ALIAS_ROUNDS || (learned.edits.len() == 0 && learned.variants.is_empty()) {
                 return Err(problem::invalid(
-                    &if has_wrong_type { self.with_advice(problems) } else { problems },
+                    &if has_wrong_type { self.blaming_the_schema(problems) } else { problems },
                     count,
                 ));
             }
@@ -104,7 +104,7 @@ impl Decoder {
     }
 
     /// The caller may have sent what the Rust type reads, and the schema be at fault.
-    fn with_advice(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
+    fn blaming_the_schema(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
         let is_same_field = |a: &str, b: &str| {
             let field = |path: &'_ str| {
                 path.split(['[', ']']).filter(|part| part.parse::<usize>().is_err()).collect::<String>()
@@ -121,15 +121,18 @@ impl Decoder {
     }
 
     fn check_for_drops(&self, arguments: &Arguments) -> Result<(), Error> {
-        let clean = self.may_drop_members.then(|| Trace::of(|| errors(&self.parameters, arguments, |_| true)));
-        // An error that is not dropped is reported when the handler's parameters are read.
-        let Some(clean) = clean.filter(|trace| trace.errors.is_empty() && trace.kinds().next().is_some()) else {
+        if !self.may_drop_members {
             return Ok(());
-        };
+        }
+        let unchanged = Trace::of(|| errors(&self.parameters, arguments, |_| true));
+        // An error that is not dropped is reported when the handler's parameters are read.
+        if !unchanged.errors.is_empty() || unchanged.kinds().next().is_none() {
+            return Ok(());
+        }
         let document = Document::well_formed(String::from_utf8_lossy(arguments.whole()));
         let trace = &|text| self.trace(text);
-        let finder = DropFinder { exact: &self.schema, rules: &self.rules, input: document.root(), trace };
-        match &finder.problems(&clean)[..] {
+        let finder = DropFinder { exact: &self.schema, rules: &self.rules, input: document.root(), trace, unchanged };
+        match &finder.problems()[..] {
             [] => Ok(()),
             problems => Err(problem::invalid(problems, problems.len())),
         }
@@ -144,7 +147,7 @@ impl Decoder {
                 for (at, (parameter, _)) in self.parameters.iter().enumerate() {
                     let (name, text) = arguments.part(at);
                     found.extend(
-                        wrong_type(parameter, name, text).filter(|new| found.iter().all(|it| it.path != new.path)),
+                        mismatch(parameter, name, text).filter(|new| found.iter().all(|it| it.path != new.path)),
                     );
                 }
             }

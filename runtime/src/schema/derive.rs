@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::survey::PLAIN_STRUCT;
-use super::{Exact, ReadError, Reader, Types, each_subschema, each_subschema_mut, read, single};
+use super::{Exact, ReadError, Reader, Types, each_subschema, each_subschema_mut, f32_digits, read};
 use crate::model::{PATCH_KEYWORD, prose};
 
 /// Marks an object whose unknown fields Onefold rejects, but serde would ignore. The mark is never published.
@@ -226,7 +226,7 @@ fn tidied(mut exact: Exact) -> Exact {
             *description = prose::for_wire(description);
         }
     });
-    single::restore_digits(&mut exact);
+    f32_digits::restore_digits(&mut exact);
     exact
 }
 

@@ -51,8 +51,14 @@ pub struct Findings {
     pub suspects: Option<Vec<Suspect>>,
 }
 
-/// A member that may be in a flattened `Option`: its object's rule, its position there, and the address of its key.
-pub type Suspect = (RuleId, usize, Address);
+/// A member that may be in a flattened `Option`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Suspect {
+    pub object: RuleId,
+    /// Among the object's properties.
+    pub position: usize,
+    pub key: Address,
+}
 
 /// A name that is not in the schema, but that serde may accept as an alias.
 pub struct UnknownName {

@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::Types;
 use super::document::{Node, Step};
-use super::findings::{NameKind, Positions};
+use super::findings::{NameKind, Positions, Suspect};
 use super::problem::{self};
 use super::rewrite::REMOVED;
 use super::rules::{ObjectRule, RuleId, Rules};
+use super::syntax::RESERVED_PREFIX;
 use super::walk::{Evaluated, Walk};
 
 impl<'a> Walk<'a> {
@@ -35,8 +36,14 @@ impl<'a> Walk<'a> {
                 // The input is rejected anyway. This keeps the repeats out of the search for aliases.
                 self.findings.iter_mut().for_each(|findings| findings.repairs.add(key.address, REMOVED));
             }
-            if let Some(suspects) = self.findings.as_mut().and_then(|findings| findings.suspects.as_mut()) {
-                suspects.extend(position.filter(|at| object.suspects.contains(at)).map(|at| (id, at, key.address)));
+            if name.starts_with(RESERVED_PREFIX) {
+                self.problem(Some(&name), || "serde_json keeps this key for itself".into());
+            }
+            // A part whose members are all null loses nothing by being `None`.
+            if let Some(suspects) = self.findings.as_mut().and_then(|findings| findings.suspects.as_mut())
+                && let Some(position) = position.filter(|at| object.suspects.contains(at) && member.literal() != "null")
+            {
+                suspects.push(Suspect { object: id, position, key: key.address });
             }
             let is_optional = position.is_some() && object.required.iter().all(|required| *required != name);
             let property = position.map(|position| object.properties[position].1);

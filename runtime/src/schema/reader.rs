@@ -36,7 +36,7 @@ pub fn read<T>(text: &[u8], into: fn(&mut Reader) -> Read<T>) -> Read<T> {
         return first;
     }
     let second = into(&mut Reader::new(text, true));
-    if attempts.is_second_better() { second } else { first }
+    if attempts.keep_second([first.is_ok(), second.is_ok()]) { second } else { first }
 }
 
 enum Number {

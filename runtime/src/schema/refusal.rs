@@ -15,8 +15,12 @@ use super::trace::{ReadError, ReadErrorKind, Trace};
 use super::{Exact, Types, format};
 use crate::model::Error;
 
-/// How many bytes the search may read. Past that, the error names the object or array that holds the value.
-const SEARCH_BYTES: usize = 16 << 20;
+/// How many bytes a search may read. Past that, the error names the object or array that holds the value.
+pub const SEARCH_BYTES: usize = 2 << 20;
+/// Each reading counts as at least this much, which limits their number.
+const LEAST_READING_BYTES: usize = 8 << 10;
+/// An object with more members is taken for a map, which is read in the order of the input.
+const MAX_STRUCT_MEMBERS: usize = 48;
 
 pub const SCHEMA_ADVICE: &str = "tell schemars what the type reads, as in `#[schemars(with = \"String\")]`";
 
@@ -26,7 +30,7 @@ pub fn refused_by_type(parameter: &Parameter, field: &str, text: &[u8], cause: &
 }
 
 /// The problem with a text if its type reads another JSON type at some place than the schema says.
-pub fn wrong_type(parameter: &Parameter, field: &str, text: &[u8]) -> Option<Problem> {
+pub fn mismatch(parameter: &Parameter, field: &str, text: &[u8]) -> Option<Problem> {
     let cause = Trace::of(|| parameter.error_in(text).into_iter().collect()).errors.pop();
     let (problem, has_type) =
         problem(parameter, field, text, &cause.filter(|it| it.kind() == ReadErrorKind::WrongType)?);
@@ -43,12 +47,13 @@ fn problem(parameter: &Parameter, field: &str, text: &[u8], cause: &ReadError) -
         while let Some(inner) = search.culprit_in(value, &fault) {
             value = inner;
         }
-        message = fault.1.filter(|_| cause.kind() == ReadErrorKind::NoVariant).unwrap_or(message);
+        message = fault.last_refusal.filter(|_| cause.kind() == ReadErrorKind::NoVariant).unwrap_or(message);
     }
     let steps = search.input.steps_to(value.address);
     let exact = derive::of_input(parameter.schema);
-    let has_type =
-        value.types() != Types::NULL && exact.schemas_at(&steps).iter().all(|it| exact.types(it) != Types::ANY);
+    // In a map, the wrong type may be that of a key, which is the caller's mistake.
+    let is_typed = |schema: &&Value| exact.types(schema) != Types::ANY && schema.get("patternProperties").is_none();
+    let has_type = value.types() != Types::NULL && exact.schemas_at(&steps).iter().all(is_typed);
     let message = match cause.kind() {
         ReadErrorKind::WrongType if has_type => {
             format!("this fits the schema, but not the Rust type ({message}); {SCHEMA_ADVICE}")
@@ -71,7 +76,11 @@ pub(super) fn explained(exact: &Exact, steps: &[Step], value: Node, message: Str
 }
 
 /// The error that ended the reading, and the last refusal before it, which an untagged enum would hide.
-type Fault = (String, Option<String>);
+#[derive(PartialEq)]
+struct Fault {
+    message: String,
+    last_refusal: Option<String>,
+}
 
 struct Search<'a> {
     parameter: &'a Parameter,
@@ -83,29 +92,34 @@ impl<'a> Search<'a> {
     /// A value is at fault if spoiling it changes the error, and spoiling what follows it does not.
     fn culprit_in(&self, container: Node<'a>, fault: &Fault) -> Option<Node<'a>> {
         let changes = |value: Node, text: &str| self.fault(Some((value.address, text))).as_ref() != Some(fault);
-        let is_read = |value: Node| self.has_time() && changes(value, spoiled(value));
+        let is_read = |value: Node| self.has_budget() && changes(value, spoiled(value));
         let is_passed = |value: Node, key: &str| {
             let own = rewritten(value, &|_| None, Style::Plain);
             changes(value, &format!("{own},{key}{}", spoiled(value)))
         };
-        if container.types() == Types::ARRAY {
-            let (mut read, mut unread) = (0, container.items().count());
-            while read < unread {
-                let middle = read.midpoint(unread);
-                if is_read(container.items().nth(middle)?) { read = middle + 1 } else { unread = middle }
-            }
-            return container.items().nth(read.checked_sub(1)?).filter(|&last| self.has_time() && !is_passed(last, ""));
-        }
-        // An externally tagged enum has one member, and refuses a second before it reads the first.
-        let is_alone = container.members().nth(1).is_none();
-        let mut members = container.members().take_while(|_| self.has_time());
-        let is_culprit = |(key, value): &(Node, Node)| {
-            is_read(*value) && (is_alone || !is_passed(*value, &format!("{}:", key.literal())))
+        let is_culprit = |key: Option<Node>, value: Node| {
+            self.has_budget() && !is_passed(value, &key.map(|key| format!("{}:", key.literal())).unwrap_or_default())
         };
-        members.find(is_culprit).map(|(_, value)| value)
+        let children =
+            || container.items().map(|item| (None, item)).chain(container.members().map(|(k, v)| (Some(k), v)));
+        match (container.types(), children().count()) {
+            // An externally tagged enum has one member, and refuses a second before it reads the first.
+            (Types::OBJECT, 1) => children().map(|(_, value)| value).find(|&value| is_read(value)),
+            (Types::OBJECT, ..=MAX_STRUCT_MEMBERS) => {
+                children().find(|&(key, value)| is_read(value) && is_culprit(key, value)).map(|(_, value)| value)
+            }
+            (_, count) => {
+                let (mut read, mut unread) = (0, count);
+                while read < unread {
+                    let middle = read.midpoint(unread);
+                    if is_read(children().nth(middle)?.1) { read = middle + 1 } else { unread = middle }
+                }
+                children().nth(read.checked_sub(1)?).filter(|&(key, last)| is_culprit(key, last)).map(|(_, last)| last)
+            }
+        }
     }
 
-    fn has_time(&self) -> bool {
+    fn has_budget(&self) -> bool {
         self.bytes_left.get() > 0
     }
 
@@ -113,10 +127,10 @@ impl<'a> Search<'a> {
     fn fault(&self, replaced: Option<(Address, &str)>) -> Option<Fault> {
         let edit = |address| replaced.filter(|(at, _)| *at == address).map(|(_, text)| text);
         let text = rewritten(self.input, &edit, Style::Plain);
-        self.bytes_left.set(self.bytes_left.get().saturating_sub(text.len()));
+        self.bytes_left.set(self.bytes_left.get().saturating_sub(text.len().max(LEAST_READING_BYTES)));
         let Trace { errors, last_refusal, .. } =
             Trace::of(|| self.parameter.error_in(text.as_bytes()).into_iter().collect());
-        Some((errors.first()?.message().into(), last_refusal))
+        Some(Fault { message: errors.first()?.message().into(), last_refusal })
     }
 }
 

@@ -346,8 +346,8 @@ impl Compiler<'_> {
             let has = |keyword| self.exact.keyword(member, keyword).is_some();
             is_needed || has("$ref") || has("items") || (types.has(Types::STRING) && has("format"))
         };
-        let may_fail = optional.iter().any(|(_, (_, member))| may_fail(member));
-        optional.into_iter().filter(|_| may_fail).map(|(position, _)| position).collect()
+        let is_at_risk = optional.iter().any(|(_, (_, member))| may_fail(member));
+        optional.into_iter().filter(|_| is_at_risk).map(|(position, _)| position).collect()
     }
 
     fn optional(&mut self, schema: Option<&Value>) -> Result<Option<RuleId>, String> {

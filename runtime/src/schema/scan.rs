@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use super::Types;
 use super::number::Number;
 use super::rules::{ObjectRule, Rule, RuleId, Rules};
-use super::syntax::PRECISE_NUMBER;
+use super::syntax::RESERVED_PREFIX;
 
 pub fn is_clean(rules: &Rules, text: &str, max_depth: usize) -> bool {
     let mut deserializer = serde_json::Deserializer::from_str(text);
@@ -125,7 +125,7 @@ impl<'de> Visitor<'de> for Scan<'_> {
         require(patterns.is_empty() && names.is_none() && dependent.is_empty())?;
         let (mut seen, mut others, mut required_seen) = (0u128, None::<HashSet<u64>>, 0);
         while let Some(key) = access.next_key::<&str>()? {
-            require(key != PRECISE_NUMBER)?;
+            require(!key.starts_with(RESERVED_PREFIX))?;
             let rule = match object.position(key) {
                 Some(index) => {
                     require(seen & (1 << index) == 0)?;

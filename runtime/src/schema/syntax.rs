@@ -6,8 +6,11 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use crate::model::Error;
 
+/// A `serde_json::Value` would not read an object with such a key as an object.
+pub const RESERVED_PREFIX: &str = "$serde_json::private::";
+
 /// With `arbitrary_precision`, serde_json gives a visitor a number as an object with this one key.
-pub const PRECISE_NUMBER: &str = "$serde_json::private::Number";
+const PRECISE_NUMBER: &str = "$serde_json::private::Number";
 
 pub fn checked(bytes: &[u8], max_depth: usize) -> Result<&str, Error> {
     let not_json = |cause: &dyn fmt::Display| Error::invalid_input(format!("the input is not valid JSON: {cause}"));
@@ -79,7 +82,7 @@ impl<'de> Visitor<'de> for DepthLeft {
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         let inner = match self.deeper() {
             Err(_) if members.next_key::<&str>().is_ok_and(|key| key == Some(PRECISE_NUMBER)) => {
-                return members.next_value_seed(self);
+                return members.next_value::<String>().map(drop);
             }
             inner => inner?,
         };

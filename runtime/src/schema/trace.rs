@@ -16,13 +16,20 @@ use crate::model::prose::cut;
 
 const MAX_MESSAGE_CHARS: usize = 300;
 
-/// An object that stands out among the others in an input.
+/// Marks the place in a made-up input where a trace should note the struct's fields.
 pub const ASKS_FOR_FIELDS: &str = r#"{"":0}"#;
-/// A number that stands out. The member's own `Deserialize` does not run for it.
+/// Marks the member of a made-up input whose type a trace should note. Its `Deserialize` does not run.
 pub const ASKS_FOR_TYPE: &str = "-0E-0000";
 
 #[derive(Clone, Debug)]
-pub struct ReadError(Box<(ReadErrorKind, String, Option<Address>)>);
+pub struct ReadError(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: ReadErrorKind,
+    message: String,
+    address: Option<Address>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ReadErrorKind {
@@ -107,8 +114,14 @@ impl Attempts {
         has_digits
     }
 
-    pub fn is_second_better(self) -> bool {
-        let is_better = WRONG_TYPES.get().0 < self.wrong_types_of_first;
+    /// Keeps the second attempt if it is better. Of two successes, that one dropped fewer errors.
+    pub fn keep_second(self, succeeded: [bool; 2]) -> bool {
+        let wrong_types = WRONG_TYPES.get().0;
+        let is_better = match succeeded {
+            [true, true] => wrong_types < self.wrong_types_of_first,
+            [false, false] => wrong_types <= self.wrong_types_of_first,
+            [_, second] => second,
+        };
         if !is_better {
             TRACE.set(self.saved);
         }
@@ -150,27 +163,27 @@ impl ReadError {
                 trace.last_refusal = Some(message.clone());
             }
         });
-        Self(Box::new((kind, message, None)))
+        Self(Box::new(Details { kind, message, address: None }))
     }
 
     /// The innermost value that was being read wins.
     pub(super) fn at(mut self, address: Address) -> Self {
-        self.0.2.get_or_insert(address);
+        self.0.address.get_or_insert(address);
         self
     }
 
     pub fn kind(&self) -> ReadErrorKind {
-        self.0.0
+        self.0.kind
     }
 
     pub fn message(&self) -> &str {
-        &self.0.1
+        &self.0.message
     }
 
     /// The value or key that was being read, or `None` for the whole text. If serde had buffered that value, the cause
     /// may be anywhere inside it.
     pub fn address(&self) -> Option<Address> {
-        self.0.2
+        self.0.address
     }
 }
 

@@ -75,6 +75,10 @@ fn a_flattened_option_is_whole_or_absent() {
     ] {
         assert_eq!(call(Surface::Http, "drafts", &drafts(second)).unwrap_err().message(), message);
     }
+    assert_eq!(
+        call(Surface::Mcp, "drafts", &drafts(r#""by":null,"note":null"#)).unwrap()["drafts"][1],
+        json!({ "title": "b" })
+    );
     let whole = call(Surface::Http, "drafts", &drafts(r#""by":"ID","on":"2030-01-31","remark":"n""#)).unwrap();
     assert_eq!(whole["drafts"], json!([{ "title": "a" }, { "title": "b", "by": ID, "on": "2030-01-31", "note": "n" }]));
 }
@@ -83,6 +87,30 @@ fn a_flattened_option_is_whole_or_absent() {
 fn integer_keys_are_read_where_serde_would_drop_them() {
     let ranked = r#"{"title":"7","kind":"ranked","by_place":{"1":"2"}}"#;
     assert_eq!(call(Surface::Direct, "maybe_event", ranked), Ok(ranked.parse().unwrap()));
+}
+
+#[test]
+fn a_bad_key_is_not_blamed_on_the_schema() {
+    let error = call(Surface::Direct, "ranking", r#"{"title":"a","by_place":{"1":"a","01":"b"}}"#).unwrap_err();
+    assert_eq!(error.message(), r#"`by_place`: invalid type: string "01", expected u32"#);
+}
+
+#[test]
+fn the_search_for_a_dropped_member_ends_early_in_a_large_input() {
+    let stamped = |on: &str| json!({ "title": "a".repeat(1000), "by": ID, "on": on });
+    let drafts = [vec![stamped("2030-01-31"); 700], vec![stamped("7")], vec![stamped("2030-01-31"); 99]].concat();
+    let error = call(Surface::Direct, "drafts", &json!({ "drafts": drafts }).to_string()).unwrap_err();
+    assert!(error.message().starts_with("one of `drafts[600].on` to `drafts[799].on`: "), "{error}");
+}
+
+#[test]
+fn the_keys_that_serde_json_keeps_for_itself_are_refused_at_any_depth() {
+    let server = Server::start("shapes", &[]);
+    for (key, depth) in [("Number", 1), ("Number", 5000), ("RawValue", 1)] {
+        let open = format!(r#"{{"$serde_json::private::{key}":"#).repeat(depth);
+        let response = server.send("POST /pass", &[], format!(r#"{{"value":{open}"1"{}}}"#, "}".repeat(depth)));
+        assert_eq!(response.status, 400, "{key} {depth}");
+    }
 }
 
 #[test]
@@ -292,6 +320,49 @@ mod reading {
     #[capability]
     fn corners(input: Corners) -> String {
         serde_json::to_string(&input).unwrap()
+    }
+
+    #[derive(serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+    #[serde(untagged)]
+    enum Key {
+        Number(u32),
+        Name(String),
+    }
+
+    #[derive(serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+    struct Keyed {
+        #[serde(flatten)]
+        keys: BTreeMap<String, Key>,
+    }
+
+    #[derive(serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+    struct Part {
+        any: Value,
+        #[serde(default)]
+        by_place: BTreeMap<u8, u8>,
+    }
+
+    #[derive(serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+    struct Mixed {
+        key: Key,
+        #[serde(flatten)]
+        part: Option<Part>,
+    }
+
+    #[capability]
+    fn buffered(keyed: Keyed, mixed: Vec<Mixed>) -> (Keyed, Vec<Mixed>) {
+        (keyed, mixed)
+    }
+
+    #[test]
+    fn the_errors_that_an_untagged_enum_drops_change_nothing() {
+        let client = onefold::app!(self).client();
+        let (keyed, valid) = (json!({ "1": "7", "2": "8" }), json!({ "key": "abc", "any": 1, "by_place": {} }));
+        let call =
+            |mixed: Value| client.call(Surface::Direct, "reading.buffered", json!({ "keyed": keyed, "mixed": mixed }));
+        assert_eq!(call(json!([valid])), Ok(json!([keyed, [valid]])));
+        let error = call(json!([valid, { "key": 1, "any": 1, "by_place": { "01": 1 } }])).unwrap_err();
+        assert!(error.message().starts_with("`mixed[1].by_place`: "), "{error}");
     }
 
     #[test]

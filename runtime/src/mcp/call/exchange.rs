@@ -10,7 +10,7 @@ use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
 
 use super::download::{self, RoutesUrl};
-use super::ignored::{with_advice, without_ignored};
+use super::ignored::{naming_the_flag, without_ignored};
 use super::{Reports, form};
 use crate::dispatch::{CallRequest, Gathered, MAX_INLINE_WALK, reported};
 use crate::handler::{Origin, Reply};
@@ -149,7 +149,7 @@ impl<'a> Exchange<'a> {
             CallEnd::Replied(reply) => {
                 ToolResult::of(entry, reply, server.settings().max_output, &self.origin.request_id)
             }
-            CallEnd::Failed(error) => ToolResult::failed(&with_advice(error, entry)),
+            CallEnd::Failed(error) => ToolResult::failed(&naming_the_flag(error, entry)),
             CallEnd::Asks(questions) => ToolResult::other(*questions),
         };
         Ok(result.for_version(&self.version))

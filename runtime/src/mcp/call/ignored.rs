@@ -23,7 +23,7 @@ pub fn without_ignored(arguments: Bytes, ignored: &[String], is_field: impl Fn(&
 }
 
 /// Names the flag if an argument is unknown, and is not a slip for a known one.
-pub fn with_advice(error: Error, entry: &Entry) -> Error {
+pub fn naming_the_flag(error: Error, entry: &Entry) -> Error {
     let fields = &entry.shape().fields;
     let problems = error.data().filter(|_| error.code() == Code::InvalidInput).and_then(|it| it["problems"].as_array());
     let unknown = problems.into_iter().flatten().filter(|it| it["message"].as_str().is_some_and(is_unknown_field));

@@ -37,6 +37,9 @@ const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");
 
+/// The responses to a batch are held until its last message has run.
+const MAX_BATCH_RESPONSE_BYTES: usize = 1 << 20;
+
 pub(crate) struct HttpEndpoint {
     server: Arc<McpServer>,
     rmcp: StreamableHttpService<McpHandler, LocalSessionManager>,
@@ -88,10 +91,11 @@ impl HttpEndpoint {
             if parts.method == Method::POST && batch::is_batch(&body) {
                 return Box::pin(self.answer_batch(parts.clone(), body, caller, request_id)).await;
             }
-            return Box::pin(self.through_rmcp(parts.clone(), body, caller, request_id)).await;
+            let is_counted = is_large(body.len());
+            return Box::pin(self.through_rmcp(parts.clone(), body, is_counted, caller, request_id)).await;
         };
         let FastMethod::Call(entry, arguments) = method else {
-            self.count_other_request(&caller, &body)?;
+            self.count_other_request(&caller, is_large(body.len()))?;
             let pieces = fast_path::list(&self.server, &caller, &id, modern.is_some());
             let length = pieces.iter().map(Bytes::len).sum::<usize>();
             let mut response = json(StatusCode::OK, Body::from_stream(stream::iter(pieces.map(Ok::<_, Infallible>))));
@@ -109,7 +113,7 @@ impl HttpEndpoint {
         })
     }
 
-    /// The messages are answered one after another, so a batch takes no more room than its largest call.
+    /// The messages are answered one after another, and each counts against the rate limit.
     async fn answer_batch(
         &self,
         mut parts: Parts,
@@ -125,19 +129,17 @@ impl HttpEndpoint {
             Err(refusal) => return Ok(json(StatusCode::BAD_REQUEST, serde_json::to_vec(&refusal)?.into())),
         };
         parts.headers.insert(ACCEPT, JSON);
-        let mut responses = Vec::new();
+        let mut responses = Vec::<Bytes>::new();
         for message in messages {
             let head = MessageHead::of(&*message);
-            let answer = match self.through_rmcp(parts.clone(), message, caller.clone(), id.clone()).await {
-                Ok(response) => match response.into_parts() {
-                    (head, body) if head.headers.get(CONTENT_TYPE) == Some(&JSON) || head.status.is_success() => body
-                        .collect()
-                        .await
-                        .map(|whole| whole.to_bytes())
-                        .map_err(|cause| Error::internal(cause.to_string())),
-                    (head, _) => Err(Error::invalid_input(format!("the message was refused with {}", head.status))),
+            let answer = match responses.iter().map(Bytes::len).sum::<usize>() {
+                MAX_BATCH_RESPONSE_BYTES.. => {
+                    Err(Error::too_large("this did not run, since the batch's responses are too large"))
+                }
+                _ => match self.through_rmcp(parts.clone(), message, false, caller.clone(), id.clone()).await {
+                    Ok(response) => response::message_in(response).await,
+                    Err(refusal) => Err(reported(refusal, id.as_str(), "a batch")),
                 },
-                Err(refusal) => Err(reported(refusal, id.as_str(), "a batch")),
             };
             if !head.as_ref().is_some_and(MessageHead::is_notification) {
                 let refusal =
@@ -157,8 +159,8 @@ impl HttpEndpoint {
         }
     }
 
-    fn count_other_request(&self, caller: &Caller, body: &[u8]) -> Result<(), Error> {
-        self.server.dispatcher.rate.iter().try_for_each(|rate| rate.count_other_request(caller, body.len()))
+    fn count_other_request(&self, caller: &Caller, is_counted: bool) -> Result<(), Error> {
+        self.server.dispatcher.rate.iter().try_for_each(|rate| rate.count_other_request(caller, is_counted))
     }
 
     /// Returns true only if rmcp would certainly accept these headers for this request.
@@ -205,23 +207,25 @@ impl HttpEndpoint {
         self.server.dispatcher.offload.run_if(body.len() > MAX_INLINE_WALK, caller, read).await
     }
 
+    /// `is_counted` says whether the rate limit has counted this message already.
     async fn through_rmcp(
         &self,
         mut parts: Parts,
         body: Bytes,
+        is_counted: bool,
         caller: Caller,
         request_id: RequestId,
     ) -> Result<Response, Error> {
         let mut version = self.version_of(&parts.headers, &caller)?;
         let mut origin = Origin::remote(Surface::Mcp, caller.clone(), parts.headers.clone(), request_id);
-        origin.is_counted = is_large(body.len());
+        origin.is_counted = is_counted;
         let (text, delivery) = if parts.method == Method::POST {
             let message = match self.read_authorized(&body, &caller).await? {
                 Ok(message) => message,
                 Err(refusal) => return Ok(json(StatusCode::BAD_REQUEST, serde_json::to_vec(&refusal)?.into())),
             };
             if message.is_other_request {
-                self.count_other_request(&caller, &body)?;
+                self.count_other_request(&caller, is_counted)?;
             }
             let opens_session = message.method == "initialize" && !parts.headers.contains_key(SESSION);
             let permit = self.sessions.as_ref().filter(|_| opens_session).map(|sessions| sessions.take_permit(&caller));

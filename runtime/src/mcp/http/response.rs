@@ -6,6 +6,7 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, StatusCode};
+use http_body_util::BodyExt;
 use serde_json::json;
 
 use crate::binding::{PROBLEM_JSON, ProblemDocument};
@@ -59,6 +60,13 @@ pub fn with_rpc_error(mut problem: Response, error: &Error, request: &HeaderMap)
         problem.headers_mut().remove(CONTENT_LENGTH);
     }
     problem
+}
+
+/// The JSON-RPC message of a response, or nothing for a notification. rmcp refuses some requests in plain text.
+pub async fn message_in(response: Response) -> Result<Bytes, Error> {
+    let is_message = response.status().is_success() || response.headers().get(CONTENT_TYPE) == Some(&JSON);
+    let body = response.into_body().collect().await.map_err(anyhow::Error::from)?.to_bytes();
+    if is_message { Ok(body) } else { Err(Error::invalid_input(String::from_utf8_lossy(&body))) }
 }
 
 /// The message in one event, unless the event has none.

@@ -76,7 +76,9 @@ impl Connection {
     /// Counts the message against the rate limit and `--max-buffered`, and stops reading input until there is room.
     fn receive_large(self: &Arc<Self>, message: Bytes) {
         let request_id = || MessageHead::of(&*message).and_then(MessageHead::request_id);
-        if let Some(rate) = &self.handler.server.dispatcher.rate
+        // The messages of a batch are counted one by one.
+        let is_batch = batch::is_batch(&message);
+        if let Some(rate) = self.handler.server.dispatcher.rate.as_ref().filter(|_| !is_batch)
             && let Err(error) = rate.count_call(&self.caller)
         {
             // Only a request can be answered. Anything else is dropped.
@@ -84,8 +86,10 @@ impl Connection {
         }
         let claim = self.buffered.claim(&self.caller, message.len());
         // A response never waits, since the calls that hold the room may be waiting for it.
-        let share =
-            self.buffered.try_take(claim).or_else(|| request_id().map(|_| self.wait(self.buffered.take(claim))));
+        let share = self
+            .buffered
+            .try_take(claim)
+            .or_else(|| (is_batch || request_id().is_some()).then(|| self.wait(self.buffered.take(claim))));
         self.receive(&holding(message, share));
     }
 
@@ -96,7 +100,7 @@ impl Connection {
                 if batch::is_batch(message) { self.receive_batch(message) } else { self.hand_to_rmcp(message, None) };
             return refusal.unwrap_or_else(|refusal| self.responder.refuse(&refusal));
         };
-        if let Err(refusal) = self.admit(&id, message, matches!(method, FastMethod::List)) {
+        if let Err(refusal) = self.admit(&id, is_counted, matches!(method, FastMethod::List)) {
             return self.responder.refuse(&refusal);
         }
         let Some(permit) = self.permit(&self.responder.requests) else { return };
@@ -170,8 +174,9 @@ impl Connection {
         };
         match &mut message {
             ClientJsonRpcMessage::Request(request) => {
-                self.admit(&request.id, original, trimmed.is_other_request)?;
-                let delivery = Delivery::new(server, self.origin(is_large(original.len())), trimmed)
+                let is_counted = batch.is_none() && is_large(original.len());
+                self.admit(&request.id, is_counted, trimmed.is_other_request)?;
+                let delivery = Delivery::new(server, self.origin(is_counted), trimmed)
                     .map_err(|error| JsonRpcMessage::error(rpc_error(&error), Some(request.id.clone())))?;
                 let (permits, _message) = match delivery.watched {
                     Some(_) => (&self.responder.subscriptions, Bytes::new()),
@@ -198,9 +203,9 @@ impl Connection {
     }
 
     /// Refuses the request if it is over the rate limit, or if its id is in use.
-    fn admit(&self, id: &RequestId, message: &[u8], is_other_request: bool) -> Result<(), Refusal> {
+    fn admit(&self, id: &RequestId, is_counted: bool, is_other_request: bool) -> Result<(), Refusal> {
         let rate = self.handler.server.dispatcher.rate.as_ref().filter(|_| is_other_request);
-        let error = match rate.map(|rate| rate.count_other_request(&self.caller, message.len())) {
+        let error = match rate.map(|rate| rate.count_other_request(&self.caller, is_counted)) {
             Some(Err(error)) => rpc_error(&error),
             _ if self.responder.unanswered().contains_key(id) => {
                 ErrorData::invalid_request(format!("a request with the id `{id}` is still running; use a new id"), None)

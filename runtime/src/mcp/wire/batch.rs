@@ -6,7 +6,7 @@ use rmcp::model::{ProtocolVersion, ServerJsonRpcMessage};
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::envelope;
+use super::envelope::{self, Envelope};
 
 const MAX_MESSAGES: usize = 64;
 
@@ -25,6 +25,9 @@ pub fn split(batch: &Bytes, version: Option<&ProtocolVersion>) -> Result<Vec<Byt
         return refusal(format!("a batch holds 1 to {MAX_MESSAGES} messages, and this one has {count}"));
     }
     let messages: Vec<&RawValue> = serde_json::from_slice(batch).map_err(|cause| envelope::not_json(&cause))?;
+    if messages.iter().any(|it| Envelope::read(it.get().as_bytes()).is_ok_and(|it| it.method == "initialize")) {
+        return refusal("`initialize` cannot be in a batch".into());
+    }
     Ok(messages.into_iter().map(|message| batch.slice_ref(message.get().as_bytes())).collect())
 }
 

@@ -24,7 +24,7 @@ fn a_value_that_cannot_be_a_flag_needs_no_escape() {
 #[test]
 fn a_forgotten_value_or_a_mistyped_flag_is_still_an_error() {
     parameters(&["1", "--type", "--null", "labels"]).fails(2, "a value is required for '--type");
-    for flag in ["--typo", "-v"] {
+    for flag in ["--typo", "-v", "--type x"] {
         parameters(&["1", flag]).fails(2, &format!("unexpected argument '{flag}'"));
     }
     assert_eq!(parameters(&["1", "--type=--json", "--", "-v"]).json(), json!([1, ["-v"], "--json"]));

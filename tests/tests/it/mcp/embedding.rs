@@ -31,6 +31,11 @@ async fn an_embedded_handler_answers_and_refuses_what_rmcp_would_round() {
     let requests = ["1", "18446744073709551615", "18446744073709551617"].map(next);
     let responses = converse(onefold_tests::protocol::app(), &requests).await;
     assert_eq!(responses[0]["result"]["structuredContent"], json!({ "result": 2 }));
+    // With serde_json's `arbitrary_precision`, rmcp rounds nothing.
+    if serde_json::Number::from_u128(u128::MAX).is_some() {
+        let results = [1, 2].map(|at| responses[at]["result"]["structuredContent"]["result"].to_string());
+        return assert_eq!(results, ["18446744073709551616", "18446744073709551618"]);
+    }
     assert_eq!(
         [failure(&responses[1])["code"].take(), failure(&responses[2])["code"].take()],
         ["too_large", "invalid_input"]

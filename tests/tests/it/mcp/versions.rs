@@ -129,11 +129,34 @@ fn a_batch_is_answered_only_in_the_version_that_has_batches() {
         let send = |body: &Value| server.send("POST /mcp", &[&[ACCEPT], session.as_slice()].concat(), body.to_string());
         assert_eq!(send(&json!([notification("initialized", json!({}))])).status, 202);
         judge(send(&batch).json());
-        for refused in [json!([]), vec![legacy(1, "ping", json!({})); 65].into()] {
+        for refused in [json!([]), json!([initialize()]), vec![legacy(1, "ping", json!({})); 65].into()] {
             assert_eq!((send(&refused).status, &send(&refused).json()["error"]["code"]), (400, &json!(-32600)));
         }
     }
     assert_eq!(stateless.send("POST /mcp", &[ACCEPT, ("mcp-protocol-version", LEGACY)], batch.to_string()).status, 400);
+}
+
+#[test]
+fn each_call_of_a_batch_counts_against_the_rate_limit_however_large_it_is() {
+    let padded =
+        |id| call(id, "add", json!({ "a": 1, "b": 2 })).to_string().replacen('{', &format!("{{{:17000}", ""), 1);
+    let (batch, flags) = (format!("[{}]", [1, 2, 3, 4, 5].map(padded).join(",")), ["--rate-limit", "3/h"]);
+    let mut mcp = Process::start(&flags);
+    mcp.exchange(initialize_as("2025-03-26"));
+    // Over HTTP, reading the large body counts too.
+    for (responses, ran) in
+        [(mcp.exchange(&batch), 3), (Server::start("protocol", &flags).send("POST /mcp", &[ACCEPT], &batch).json(), 2)]
+    {
+        let sums = responses.as_array().unwrap().iter().filter(|it| it["result"]["structuredContent"]["sum"] == 3);
+        assert_eq!((responses.as_array().unwrap().len(), sums.count()), (5, ran), "{responses}");
+    }
+}
+
+#[test]
+fn a_batch_stops_when_its_responses_are_too_large() {
+    let batch: Value = (0..64).map(|id| legacy(id, "tools/list", json!({}))).collect();
+    let response = Server::start("shapes", &[]).send("POST /mcp", &[ACCEPT], batch.to_string());
+    assert!(response.body.len() < 5 << 18 && response.json()[63]["error"]["data"]["code"] == "too_large");
 }
 
 #[test]

@@ -1,32 +1,11 @@
-//! Reads two things that clap refuses, by looking at what was typed: a value that begins with a dash, and the alias of a
-//! field in a flattened struct, which no schema lists.
+//! Lets a value begin with a dash, which clap would take for a flag.
 
 use std::ffi::OsString;
 
 use clap::{Arg, Command};
-use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 
-use super::flags::{NOT_A_FLAG, long_flag, with_alias};
+use super::flags::{NOT_A_FLAG, long_flag};
 use super::tree::is_field;
-use crate::registry::Entry;
-
-/// Each guess reads a sample of every field.
-const MAX_UNKNOWN_FLAGS: usize = 8;
-
-/// Adds the typed flags that turn out to be aliases.
-pub fn with_typed_aliases(mut command: Command, entry: &Entry, arguments: &[OsString]) -> Command {
-    let typed = arguments.iter().filter_map(|it| it.to_str()?.strip_prefix("--")?.split('=').next());
-    let unknown = typed.filter(|flag| *flag != "help" && is_name(flag) && long_flag(&command, flag).is_none());
-    for flag in unknown.take(MAX_UNKNOWN_FLAGS).collect::<Vec<_>>() {
-        let mut spellings =
-            vec![flag.to_snake_case(), flag.into(), flag.to_lower_camel_case(), flag.to_upper_camel_case()];
-        spellings.dedup();
-        if let Some(field) = spellings.iter().find_map(|alias| entry.shape().decoder.field_with_alias(alias)) {
-            command = with_alias(command, &field, flag);
-        }
-    }
-    command
-}
 
 /// Marks the values of fields that begin with a dash and cannot be meant as flags.
 ///
@@ -41,7 +20,11 @@ pub fn mark_values(root: &Command, arguments: &[OsString]) -> Vec<OsString> {
             true => long_flag(command, word),
             false => command.get_arguments().find(|it| it.get_short().is_some_and(|short| word.chars().eq([short]))),
         });
-        let is_flag_like = word.is_some_and(|word| is_name(word.split('=').next().unwrap_or_default()));
+        let is_flag_like = word.is_some_and(|word| is_name(word.split('=').next().unwrap_or_default()))
+            || text
+                .strip_prefix("--")
+                .and_then(|rest| rest.split_once(' '))
+                .is_some_and(|(it, _)| long_flag(command, it).is_some());
         let is_value = match awaiting.take() {
             Some(owner) if word.is_none() || !is_field(owner) => continue,
             Some(_) => !(flag.is_some() || text == "-h" || (is_flag_like && text.starts_with("--"))),
@@ -64,6 +47,6 @@ fn has_short(command: &Command, text: &str) -> bool {
     command.get_arguments().any(|it| it.get_short().is_some() && it.get_short() == text.chars().nth(1))
 }
 
-fn is_name(word: &str) -> bool {
+pub fn is_name(word: &str) -> bool {
     word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
 }

@@ -9,15 +9,15 @@ const VALUES: [&str; 7] =
     ["default", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 
 pub fn restore_digits(exact: &mut Exact) {
-    if exact.definitions.values().chain([&exact.root]).any(has_single) {
+    if exact.definitions.values().chain([&exact.root]).any(has_f32) {
         let mut types = exact.clone();
         exact.definitions.values_mut().chain([&mut exact.root]).for_each(|schema| in_schema(schema, &mut types));
     }
 }
 
-fn has_single(schema: &Value) -> bool {
+fn has_f32(schema: &Value) -> bool {
     let mut found = schema["format"] == "float";
-    each_subschema(schema, &mut |inner| found = found || has_single(inner));
+    each_subschema(schema, &mut |inner| found = found || has_f32(inner));
     found
 }
 
