@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::StateKey;
 use crate::model::Error;
-use crate::schema::{Arguments, Parameter, ReadError, Reader, TypeSchema, read, refused_by_type};
+use crate::schema::{Arguments, Parameter, ReadError, Reader, TypeSchema, refused_by_type};
 
 /// One parameter of a handler, with its type erased.
 #[derive(Clone, Copy)]
@@ -37,8 +37,10 @@ impl<T: DeserializeOwned + JsonSchema> Input for T {
 }
 
 fn probe<T: Input>(reader: &mut Reader) -> Result<(), ReadError> {
-    T::parse(reader)?;
-    Ok(())
+    match T::parse(reader) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(error),
+    }
 }
 
 #[diagnostic::on_unimplemented(
@@ -144,9 +146,14 @@ impl<T> FieldSlot<T> {
         if let ([], Some(left_out)) = (text, self.left_out) {
             return Ok(left_out());
         }
-        match read(text, self.parse) {
-            Ok(value) => Ok(value),
-            Err(cause) => Err(refused_by_type(&self.parameter, name, text, &cause)),
+        let mut reader = Reader::new(text);
+        loop {
+            match (self.parse)(&mut reader) {
+                Ok(_) if reader.starts_again(self.parameter.probe, true) => {}
+                Err(_) if reader.starts_again(self.parameter.probe, false) => {}
+                Ok(value) => return Ok(value),
+                Err(cause) => return Err(refused_by_type(&self.parameter, name, text, &cause)),
+            }
         }
     }
 }

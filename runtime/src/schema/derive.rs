@@ -4,8 +4,9 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use super::reader::Probe;
 use super::survey::PLAIN_STRUCT;
-use super::{Exact, ReadError, Reader, Types, each_subschema, each_subschema_mut, f32_digits, read};
+use super::{Exact, ReadError, Reader, Types, each_subschema, each_subschema_mut, f32_digits};
 use crate::model::{PATCH_KEYWORD, prose};
 
 /// Marks an object whose unknown fields Onefold rejects, but serde would ignore. The mark is never published.
@@ -27,14 +28,15 @@ pub struct Parameter {
     pub schema: TypeSchema,
     /// Whether it is a `Patch`. If its member is missing, it then gets no text instead of `null`.
     pub is_patch: bool,
-    /// Reads the type, and keeps only the error.
-    pub probe: fn(&mut Reader) -> Result<(), ReadError>,
+    pub probe: Probe,
 }
 
 impl Parameter {
     /// Why the type does not take this text. A `Patch` that was left out has no text.
     pub fn error_in(&self, text: &[u8]) -> Option<ReadError> {
-        read(Some(text).filter(|text| !text.is_empty())?, self.probe).err()
+        let mut reader = Reader::new(Some(text).filter(|text| !text.is_empty())?);
+        let first = (self.probe)(&mut reader);
+        if reader.starts_again(self.probe, first.is_ok()) { (self.probe)(&mut reader) } else { first }.err()
     }
 }
 

@@ -54,7 +54,7 @@ pub use json::Json;
 pub use number::Number;
 pub use pattern::make_portable as make_patterns_portable;
 pub use problem::{did_you_mean, nearest};
-pub use reader::{Reader, read};
+pub use reader::Reader;
 pub use refusal::refused_by_type;
 pub use trace::ReadError;
 pub use types::Types;

@@ -6,6 +6,7 @@
 
 use std::any::type_name;
 use std::borrow::Cow;
+use std::hash::Hash;
 use std::iter::once;
 use std::mem::discriminant;
 
@@ -23,21 +24,11 @@ pub struct Reader<'de> {
     at: usize,
     /// Whether a key such as `"7"` is an integer for a type that does not say what it expects.
     guesses_integer_keys: bool,
+    attempts: Option<Attempts>,
 }
 
-/// Reads a whole text.
-///
-/// Inside `flatten` or a tagged enum, serde buffers a map before it knows the type of the keys, and later cannot read a
-/// buffered string as an integer. So if a type has refused such a string, there is a second attempt with integer keys.
-pub fn read<T>(text: &[u8], into: fn(&mut Reader) -> Read<T>) -> Read<T> {
-    let mut attempts = Attempts::begin();
-    let first = into(&mut Reader::new(text, false));
-    if !attempts.begin_second() {
-        return first;
-    }
-    let second = into(&mut Reader::new(text, true));
-    if attempts.keep_second([first.is_ok(), second.is_ok()]) { second } else { first }
-}
+/// Reads a type, and keeps only the error.
+pub type Probe = fn(&mut Reader) -> Read<()>;
 
 enum Number {
     Whole(u64),
@@ -64,8 +55,21 @@ impl Number {
 }
 
 impl<'de> Reader<'de> {
-    fn new(text: &'de [u8], guesses_integer_keys: bool) -> Self {
-        Self { text: str::from_utf8(text).unwrap_or_default(), at: 0, guesses_integer_keys }
+    pub fn new(text: &'de [u8]) -> Self {
+        let text = str::from_utf8(text).unwrap_or_default();
+        Self { text, at: 0, guesses_integer_keys: false, attempts: Some(Attempts::begin()) }
+    }
+
+    /// After a first reading, returns whether the text must be read again.
+    ///
+    /// Inside `flatten` or a tagged enum, serde buffers a map before it knows the type of the keys, and later cannot
+    /// read a buffered string as an integer. So if a type has refused such a string, integer keys are tried.
+    pub fn starts_again(&mut self, probe: Probe, has_succeeded: bool) -> bool {
+        let Some(attempts) = self.attempts.take().and_then(Attempts::begin_second) else { return false };
+        (self.at, self.guesses_integer_keys) = (0, true);
+        let is_better = attempts.end([has_succeeded, probe(self).is_ok()]);
+        self.at = 0;
+        is_better
     }
 
     /// Moves to the next token, and returns its first byte.
@@ -133,20 +137,6 @@ impl<'de> Reader<'de> {
         self.expect(b"]}", &"no more items").map(|()| self.at += 1)
     }
 
-    fn array<V: Visitor<'de>>(&mut self, visitor: V) -> Read<V::Value> {
-        self.open(b'[', &visitor)?;
-        let value = visitor.visit_seq(&mut *self)?;
-        self.close()?;
-        Ok(value)
-    }
-
-    fn object<V: Visitor<'de>>(&mut self, is_struct: bool, visitor: V) -> Read<V::Value> {
-        self.open(b'{', &visitor)?;
-        let value = visitor.visit_map(Members { reader: self, is_struct })?;
-        self.close()?;
-        Ok(value)
-    }
-
     fn stop_if_asked(&mut self, member_type: &'static str) -> Read<()> {
         let is_asked = self.peek() == b'-' && self.text[self.at..].starts_with(trace::ASKS_FOR_TYPE);
         if is_asked && trace::member_has(member_type) { Err(ReadError::custom("")) } else { Ok(()) }
@@ -167,11 +157,30 @@ fn out_of_range() -> ReadError {
     ReadError::custom("the number is out of range")
 }
 
-fn visit_text<'de, V: Visitor<'de>>(text: Cow<'de, str>, visitor: V) -> Read<V::Value> {
-    match text {
-        Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-        Cow::Owned(text) => visitor.visit_str(&text),
-    }
+// These are macros because a generic function would be compiled once more for each type of an app.
+
+macro_rules! visit_text {
+    ($text:expr, $visitor:ident) => {
+        match $text {
+            Cow::Borrowed(text) => $visitor.visit_borrowed_str(text),
+            Cow::Owned(ref text) => $visitor.visit_str(text),
+        }
+    };
+}
+
+/// Reads an object or an array with `$visit`.
+macro_rules! between {
+    ($reader:ident, $bracket:literal, $visitor:ident, $visit:expr) => {{
+        $reader.open($bracket, &$visitor)?;
+        let value = $visit;
+        if value.is_ok()
+            && let Err(error) = $reader.close()
+        {
+            Err(error)
+        } else {
+            value
+        }
+    }};
 }
 
 /// Defines methods of a `Deserializer` that share one body.
@@ -193,8 +202,8 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
             b'n' => self.deserialize_unit(visitor),
             b't' | b'f' => self.deserialize_bool(visitor),
             b'"' => self.deserialize_str(visitor),
-            b'[' => self.array(visitor),
-            b'{' => self.object(false, visitor),
+            b'[' => self.deserialize_seq(visitor),
+            b'{' => self.deserialize_map(visitor),
             _ => self.deserialize_f64(visitor),
         };
         deserialize_unit deserialize_unit_struct(Name) => {
@@ -228,10 +237,10 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
             visitor.visit_u128(number)
         };
         deserialize_char deserialize_str deserialize_string deserialize_identifier => {
-            visit_text(self.string(&visitor)?, visitor)
+            visit_text!(self.string(&visitor)?, visitor)
         };
         deserialize_bytes deserialize_byte_buf => match self.peek() {
-            b'[' => self.array(visitor),
+            b'[' => self.deserialize_seq(visitor),
             _ => match self.string(&visitor)? {
                 Cow::Borrowed(text) => visitor.visit_borrowed_bytes(text.as_bytes()),
                 Cow::Owned(text) => visitor.visit_bytes(text.as_bytes()),
@@ -244,15 +253,10 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
             }
             _ => visitor.visit_some(self),
         };
-        deserialize_seq deserialize_tuple(usize) deserialize_tuple_struct(Name, usize) => self.array(visitor);
-        deserialize_map => self.object(false, visitor);
+        deserialize_seq deserialize_tuple(usize) deserialize_tuple_struct(Name, usize) => between!(self, b'[', visitor, visitor.visit_seq(&mut *self));
+        deserialize_map => between!(self, b'{', visitor, visitor.visit_map(Members::<false>(self)));
         deserialize_enum(Name, &'static [Name]) => match self.peek() {
-            b'{' => {
-                self.at += 1;
-                let value = visitor.visit_enum(MapAccessDeserializer::new(Members { reader: self, is_struct: true }))?;
-                self.close()?;
-                Ok(value)
-            }
+            b'{' => between!(self, b'{', visitor, visitor.visit_enum(MapAccessDeserializer::new(Members::<true>(self)))),
             _ => {
                 let word = self.string(&visitor)?;
                 visitor.visit_enum(word.into_deserializer())
@@ -270,12 +274,12 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
 
     fn deserialize_struct<V: Visitor<'de>>(self, _: Name, fields: &'static [Name], visitor: V) -> Read<V::Value> {
         if self.peek() == b'[' {
-            return self.array(visitor);
+            return between!(self, b'[', visitor, visitor.visit_seq(&mut *self));
         }
         if self.text[self.at..].starts_with(trace::ASKS_FOR_FIELDS) {
             trace::struct_has(fields);
         }
-        self.object(true, visitor)
+        between!(self, b'{', visitor, visitor.visit_map(Members::<true>(self)))
     }
 }
 
@@ -287,30 +291,27 @@ impl<'de> SeqAccess<'de> for Reader<'de> {
     }
 }
 
-struct Members<'r, 'de> {
-    reader: &'r mut Reader<'de>,
-    /// A struct or an enum would take an integer key for the position of a field or a variant.
-    is_struct: bool,
-}
+/// `NAMED` is true for a struct or an enum, which would take an integer key for the position of a field or a variant.
+struct Members<'r, 'de, const NAMED: bool>(&'r mut Reader<'de>);
 
-impl<'de> Members<'_, 'de> {
-    fn key(&mut self) -> Read<Option<(usize, Key<'de>)>> {
-        if self.reader.peek() == b'}' {
+impl<'de, const NAMED: bool> Members<'_, 'de, NAMED> {
+    fn key(&mut self) -> Read<Option<(usize, Key<'de, NAMED>)>> {
+        if self.0.peek() == b'}' {
             return Ok(None);
         }
-        let (address, text) = (self.reader.at, self.reader.string(&"a key")?);
-        Ok(Some((address, Key { text, may_be_integer: self.reader.guesses_integer_keys && !self.is_struct })))
+        let (address, text) = (self.0.at, self.0.string(&"a key")?);
+        Ok(Some((address, Key { text, may_be_integer: self.0.guesses_integer_keys })))
     }
 }
 
-impl<'de> MapAccess<'de> for Members<'_, 'de> {
+impl<'de, const NAMED: bool> MapAccess<'de> for Members<'_, 'de, NAMED> {
     type Error = ReadError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
         let Some((address, key)) = self.key()? else { return Ok(None) };
         match seed.deserialize(key) {
             Ok(key) => {
-                trace::key_read_as(discriminant(&key));
+                discriminant(&key).hash(&mut trace::KeyRecorder);
                 Ok(Some(key))
             }
             Err(error) => Err(error.at(address)),
@@ -318,24 +319,25 @@ impl<'de> MapAccess<'de> for Members<'_, 'de> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
-        self.reader.stop_if_asked(type_name::<S::Value>())?;
-        self.reader.inner(seed)
+        self.0.stop_if_asked(type_name::<S::Value>())?;
+        self.0.inner(seed)
     }
 }
 
 /// The key of a member. A map whose keys are numbers or booleans reads them from its text.
-struct Key<'de> {
+struct Key<'de, const NAMED: bool> {
     text: Cow<'de, str>,
     may_be_integer: bool,
 }
 
-impl Key<'_> {
+impl<const NAMED: bool> Key<'_, NAMED> {
     fn parse<T>(&self, parse: fn(&str) -> Option<T>, expected: &dyn de::Expected) -> Read<T> {
         parse(&self.text).ok_or_else(|| ReadError::invalid_value(Unexpected::Str(&self.text), expected))
     }
 
-    fn integer(&self) -> Option<i128> {
-        self.may_be_integer.then(|| self.text.parse().ok().filter(|number: &i128| number.to_string() == self.text))?
+    fn integer(&self) -> Option<Number> {
+        let number = Number::parse(Some(&*self.text).filter(|text| self.may_be_integer && is_json_number(text))?);
+        number.filter(|number| !matches!(number, Number::Float(_)))
     }
 }
 
@@ -344,18 +346,19 @@ fn is_json_number(text: &&str) -> bool {
     text.parse::<serde_json::Number>().is_ok()
 }
 
-impl<'de> de::Deserializer<'de> for Key<'de> {
+impl<'de, const NAMED: bool> de::Deserializer<'de> for Key<'de, NAMED> {
     type Error = ReadError;
 
     methods! { self, visitor;
-        deserialize_any deserialize_identifier => match self.integer() {
-            Some(number) if let Ok(whole) = number.try_into() => visitor.visit_u64(whole),
-            Some(number) if let Ok(negative) = number.try_into() => visitor.visit_i64(negative),
-            _ => visit_text(self.text, visitor),
+        deserialize_any deserialize_identifier => {
+            if !NAMED && let Some(number) = self.integer() {
+                return number.visit(visitor);
+            }
+            visit_text!(self.text, visitor)
         };
         deserialize_char deserialize_str deserialize_string deserialize_unit deserialize_unit_struct(Name)
         deserialize_seq deserialize_tuple(usize) deserialize_tuple_struct(Name, usize) deserialize_map
-        deserialize_struct(Name, &'static [Name]) deserialize_ignored_any => visit_text(self.text, visitor);
+        deserialize_struct(Name, &'static [Name]) deserialize_ignored_any => visit_text!(self.text, visitor);
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_f32 deserialize_f64 => {
             self.parse(|text| Number::parse(Some(text).filter(is_json_number)?), &visitor)?.visit(visitor)

@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt::{self, Display};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::Hasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::de::{self, Expected, Unexpected};
@@ -91,40 +91,34 @@ impl Trace {
     }
 }
 
-/// Two attempts to read one text. The trace keeps only what the better one did.
+/// Decides between two ways to read one text. The trace keeps only what the better one does.
 pub struct Attempts {
-    /// The trace before the first attempt, and later the trace after it.
-    saved: Option<Trace>,
+    trace_before: Option<Trace>,
+    trace_of_first: Option<Trace>,
     wrong_types_of_first: usize,
 }
 
 impl Attempts {
     pub fn begin() -> Self {
         WRONG_TYPES.set((0, false));
-        Self { saved: TRACE.with_borrow(Clone::clone), wrong_types_of_first: 0 }
+        Self { trace_before: TRACE.with_borrow(Clone::clone), trace_of_first: None, wrong_types_of_first: 0 }
     }
 
-    /// Returns false if no type has refused a string of digits.
-    pub fn begin_second(&mut self) -> bool {
-        let has_digits;
-        (self.wrong_types_of_first, has_digits) = WRONG_TYPES.take();
-        if has_digits {
-            self.saved = TRACE.replace(self.saved.take());
-        }
-        has_digits
+    /// Returns `None` if no type has refused a string of digits.
+    pub fn begin_second(self) -> Option<Self> {
+        let (wrong_types_of_first, has_digits) = WRONG_TYPES.take();
+        has_digits.then(|| Self { trace_of_first: TRACE.take(), wrong_types_of_first, ..self })
     }
 
-    /// Keeps the second attempt if it is better. Of two successes, that one dropped fewer errors.
-    pub fn keep_second(self, succeeded: [bool; 2]) -> bool {
+    /// Returns whether the second way is better, and must now be repeated. Of two successes, that one dropped fewer errors.
+    pub fn end(self, succeeded: [bool; 2]) -> bool {
         let wrong_types = WRONG_TYPES.get().0;
         let is_better = match succeeded {
             [true, true] => wrong_types < self.wrong_types_of_first,
             [false, false] => wrong_types <= self.wrong_types_of_first,
             [_, second] => second,
         };
-        if !is_better {
-            TRACE.set(self.saved);
-        }
+        TRACE.set(if is_better { self.trace_before } else { self.trace_of_first });
         is_better
     }
 }
@@ -133,25 +127,23 @@ pub fn struct_has(fields: &'static [&'static str]) {
     record(&mut |trace| trace.fields = Some(fields));
 }
 
-/// `field` is the variant of the enum into which a derived `Deserialize` reads its keys.
-pub fn key_read_as(field: impl Hash) {
-    if is_recording() {
-        record_key(BuildHasherDefault::<DefaultHasher>::new().hash_one(field));
+/// Records a key by the hash of its discriminant. A derived `Deserialize` reads its keys into an enum of its fields.
+pub struct KeyRecorder;
+
+impl Hasher for KeyRecorder {
+    fn write(&mut self, bytes: &[u8]) {
+        record(&mut |trace| trace.last_key = bytes.iter().fold(0, |key, &byte| key << 8 | u64::from(byte)));
     }
-}
 
-fn is_recording() -> bool {
-    TRACE.with_borrow(Option::is_some)
-}
-
-fn record_key(key: u64) {
-    record(&mut |trace| trace.last_key = key);
+    fn finish(&self) -> u64 {
+        0
+    }
 }
 
 /// Returns whether there is a trace.
 pub fn member_has(type_name: &'static str) -> bool {
     record(&mut |trace| trace.member_type = Some(type_name));
-    is_recording()
+    TRACE.with_borrow(Option::is_some)
 }
 
 impl ReadError {
