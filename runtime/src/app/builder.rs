@@ -161,8 +161,8 @@ impl App {
 
     /// Sets the default of `--jobs-url` from the app's own arguments, as [`Self::state_with`] takes them.
     ///
-    /// Any worker on a store runs any of its jobs, with its own state. So if an argument chooses the app's data, it must
-    /// choose the store too.
+    /// Any worker on a store runs any of its jobs, with its own state. So if an argument chooses the app's data, it
+    /// must choose the store too.
     ///
     /// ```
     /// use onefold::clap;

@@ -9,8 +9,8 @@ use super::tree::is_field;
 
 /// Marks the values of fields that begin with a dash and cannot be meant as flags.
 ///
-/// After a field's flag, that is anything but a long flag or a known short one, which show that the value was forgotten.
-/// Elsewhere, a word such as `-v` could be a mistyped flag too.
+/// After a field's flag, that is anything but a long flag or a known short one, which show that the value was
+/// forgotten. Elsewhere, a word such as `-v` could be a mistyped flag too.
 pub fn mark_values(root: &Command, arguments: &[OsString]) -> Vec<OsString> {
     let (mut marked, mut command, mut awaiting) = (arguments.to_vec(), root, None::<&Arg>);
     for argument in marked.iter_mut().skip(1).take_while(|argument| *argument != "--") {

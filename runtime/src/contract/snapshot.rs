@@ -274,7 +274,8 @@ fn spelling(field: &Field) -> String {
 pub(super) fn without_prose(exact: &Exact, also_ignored: &[&str]) -> Value {
     fn strip(schema: &mut Value, also_ignored: &[&str]) {
         let prose = ["title", "description", "examples", "deprecated", "readOnly", "writeOnly", "$comment", "$schema"];
-        // `x-mcp-header` makes a client send a header, and a caller may use an alias. Other extensions do not affect callers.
+        // `x-mcp-header` makes a client send a header, and a caller may use an alias. Other extensions do not affect
+        // callers.
         let is_note =
             |keyword: &str| keyword.starts_with("x-") && keyword != "x-mcp-header" && keyword != ALIASES_KEYWORD;
         if let Value::Object(keywords) = schema {

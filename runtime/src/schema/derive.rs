@@ -214,7 +214,8 @@ fn merge(schema: &mut Value, other: Value) {
     }
 }
 
-/// Removes unused definitions, restores the digits of each `f32`, and removes rustdoc-only syntax from the descriptions.
+/// Removes unused definitions, restores the digits of each `f32`, and removes rustdoc-only syntax from the
+/// descriptions.
 fn tidied(mut exact: Exact) -> Exact {
     let used = exact.reachable(&exact.root);
     exact.definitions.retain(|name, _| used.contains(name));

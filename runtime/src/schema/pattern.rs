@@ -1,7 +1,7 @@
 //! Compiles a schema's `pattern`, and rewrites it for other validators.
 //!
-//! An author writes a pattern for Rust's regex crate, but JSON Schema specifies JavaScript's syntax (ECMA-262). A client
-//! that cannot compile one pattern may drop every tool.
+//! An author writes a pattern for Rust's regex crate, but JSON Schema specifies JavaScript's syntax (ECMA-262). A
+//! client that cannot compile one pattern may drop every tool.
 
 use regex::Regex;
 use regex_syntax::ast::parse::Parser;

@@ -1,8 +1,8 @@
 //! Reads a valid input into its Rust types.
 //!
 //! serde_json could do the reading, but its errors are only text, and it hides what a type asks for. This reader's
-//! errors keep their kind and their place, and a [`trace`] sees the ones that serde drops. It also gives a type the same
-//! numbers whether or not a dependency has turned on serde_json's `arbitrary_precision`.
+//! errors keep their kind and their place, and a [`trace`] sees the ones that serde drops. It also gives a type the
+//! same numbers whether or not a dependency has turned on serde_json's `arbitrary_precision`.
 
 use std::any::type_name;
 use std::borrow::Cow;

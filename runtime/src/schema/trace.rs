@@ -1,7 +1,8 @@
 //! The error of reading an input into its Rust types, and a record of what those types did.
 //!
 //! serde drops errors. An untagged enum drops those of its variants, and a flattened `Option` turns any error into
-//! `None`. But it creates each one through [`de::Error`], without a deserializer at hand, so the record is thread-local.
+//! `None`. But it creates each one through [`de::Error`], without a deserializer at hand, so the record is
+//! thread-local.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -110,7 +111,8 @@ impl Attempts {
         has_digits.then(|| Self { trace_of_first: TRACE.take(), wrong_types_of_first, ..self })
     }
 
-    /// Returns whether the second way is better, and must now be repeated. Of two successes, that one dropped fewer errors.
+    /// Returns whether the second way is better, and must now be repeated. Of two successes, that one dropped fewer
+    /// errors.
     pub fn end(self, succeeded: [bool; 2]) -> bool {
         let wrong_types = WRONG_TYPES.get().0;
         let is_better = match succeeded {

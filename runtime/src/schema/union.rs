@@ -56,7 +56,8 @@ impl<'a> Walk<'a> {
         outer.members.extend(&verdicts[chosen].members);
     }
 
-    /// Whether the value has a member that this rule or one of its variants declares, and that no other rule has checked.
+    /// Whether the value has a member that this rule or one of its variants declares, and that no other rule has
+    /// checked.
     fn has_member_of(&self, id: RuleId, value: Node, checked: &Evaluated) -> bool {
         let rule = &self.rules[id];
         let mut unchecked = value.members().enumerate().filter(|(index, _)| !checked.members.contains(*index));

@@ -1,7 +1,7 @@
 //! An Agent Skill that teaches an app's command line.
 //!
-//! An agent reads all of `SKILL.md` whenever it uses the skill, so that file is short. It leads to one reference for each
-//! group of subcommands, which the agent reads only if it needs that group.
+//! An agent reads all of `SKILL.md` whenever it uses the skill, so that file is short. It leads to one reference for
+//! each group of subcommands, which the agent reads only if it needs that group.
 
 mod command;
 

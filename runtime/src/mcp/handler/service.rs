@@ -32,9 +32,9 @@ const METHODS_WITH_PARAMETERS: [&str; 6] =
 ///
 /// One handler serves one connection. A clone shares the app, and starts with no subscriptions or log level.
 ///
-/// The program does its own authentication. Over HTTP, the caller is the [`Caller`](crate::Caller) in the request's extensions. If
-/// there is none, the caller is the trusted local user. But if the app has tokens, an issuer or an authenticator, such
-/// a caller is anonymous.
+/// The program does its own authentication. Over HTTP, the caller is the [`Caller`](crate::Caller) in the request's
+/// extensions. If there is none, the caller is the trusted local user. But if the app has tokens, an issuer or an
+/// authenticator, such a caller is anonymous.
 ///
 /// rmcp's own transports cannot carry an integer wider than 64 bits, so a call that needs one fails.
 pub struct McpHandler {

@@ -159,7 +159,8 @@ settings! {
         send_timeout: Duration = Duration::from_secs(60), TIMEOUT;
     }
     "Jobs" for Jobs {
-        /// Where jobs and idempotency keys are kept: `sqlite://PATH` or `postgres://..`. The default is a file in the user's state folder.
+        /// Where jobs and idempotency keys are kept: `sqlite://PATH` or `postgres://..`. The default is a file in the
+        /// user's state folder.
         #[cfg(feature = "jobs")]
         jobs_url: Option<String> = None, Maybe(DATABASE_URL);
         /// How many jobs this process runs at once; 0 leaves them all to other processes.
