@@ -181,6 +181,16 @@ impl Field {
         self.is_upload && self.required && self.form != Form::List
     }
 
+    /// Whether a command line must have a value for it. A switch, a list and null can all be left out.
+    pub fn needs_value(&self) -> bool {
+        self.required && matches!(self.form, Form::Scalar | Form::Json) && !self.is_nullable()
+    }
+
+    /// The schema of one value on the command line. This is the field's schema, or the item schema if the flag repeats.
+    pub fn value_schema<'a>(&'a self, input: &'a Exact) -> &'a Value {
+        input.keyword(&self.schema, "items").filter(|_| self.form == Form::List).unwrap_or(&self.schema)
+    }
+
     pub fn is_string(&self) -> bool {
         self.types.is_only(Types::STRING)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::schema::{Exact, each_subschema};
+use crate::schema::{Exact, any_schema};
 
 const KEYWORD: &str = "x-mcp-header";
 /// Ends the search in a recursive type.
@@ -25,7 +25,5 @@ pub fn mirrored_arguments(input: &Exact) -> Vec<(Vec<String>, String)> {
 }
 
 fn mentions(schema: &Value) -> bool {
-    let mut found = schema.get(KEYWORD).is_some();
-    each_subschema(schema, &mut |inner| found = found || mentions(inner));
-    found
+    any_schema(schema, |it| it.get(KEYWORD).is_some())
 }

@@ -2,6 +2,8 @@
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
+use crate::schema::is_uri_scheme;
+
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'{').add(b'}').add(b'^');
 
 /// Schemes whose host is a domain name, with their default ports.
@@ -10,11 +12,7 @@ const WEB_SCHEMES: [(&str, &str); 5] =
 
 /// Why a parser refuses the URI, if it does.
 pub fn flaw(uri: &str) -> Option<&'static str> {
-    let is_scheme = |scheme: &str| {
-        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-    };
-    let Some((scheme, rest)) = uri.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) else {
+    let Some((scheme, rest)) = uri.split_once(':').filter(|(scheme, _)| is_uri_scheme(scheme)) else {
         return Some("it does not begin with a scheme of letters, digits, `+`, `-` and `.`");
     };
     let authority = split_authority(rest)?.0;

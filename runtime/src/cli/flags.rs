@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, Command, ValueHint, value_parser};
 use heck::ToShoutySnakeCase;
-use serde_json::Value;
 
 use super::destination::Destination;
 use super::tree::field_id;
@@ -125,7 +124,7 @@ fn flag(field: &Field, input: &Exact) -> Arg {
     let flag = argument(field, input).long(flag_name(&field.name)).value_name(value_name(field));
     let repeats = input.types(&field.schema).is_only(Types::ARRAY);
     // Clap does not recognise `-.5` and `-1e-9` as negative numbers.
-    let is_number = input.types(value_schema(field, input)).without(Types::NUMBER | Types::NULL) == Types::NONE;
+    let is_number = input.types(field.value_schema(input)).without(Types::NUMBER | Types::NULL) == Types::NONE;
     match field.form {
         Form::Switch => {
             flag.num_args(0..=1).require_equals(true).default_missing_value("true").hide_possible_values(true)
@@ -135,7 +134,7 @@ fn flag(field: &Field, input: &Exact) -> Arg {
 }
 
 fn argument(field: &Field, input: &Exact) -> Arg {
-    let choices = input.choices(value_schema(field, input)).unwrap_or_default().into_iter().map(|choice| {
+    let choices = input.choices(field.value_schema(input)).unwrap_or_default().into_iter().map(|choice| {
         let about = choice.description.map(|about| prose::label(about).to_owned());
         let value = PossibleValue::new(spelt(choice.value));
         about.into_iter().fold(value, PossibleValue::help)
@@ -146,11 +145,6 @@ fn argument(field: &Field, input: &Exact) -> Arg {
     };
     let argument = Arg::new(field_id(&field.name)).value_parser(SuggestedValues(offered)).allow_negative_numbers(true);
     if field.is_upload { argument.value_hint(ValueHint::FilePath) } else { argument }
-}
-
-/// The schema of one value on the command line. This is the field's schema, or the item schema if the flag repeats.
-pub fn value_schema<'a>(field: &'a Field, input: &'a Exact) -> &'a Value {
-    input.keyword(&field.schema, "items").filter(|_| field.form == Form::List).unwrap_or(&field.schema)
 }
 
 pub fn value_name(field: &Field) -> String {

@@ -5,7 +5,7 @@ use clap::{Arg, Command};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use super::flags::{argument_name, value_name, value_schema};
+use super::flags::{argument_name, value_name};
 use super::tree::field_id;
 use crate::binding::{CommandLine, Field, Form, Positional, flag_name, shell_word, spelt};
 use crate::model::{Case, Stability, prose};
@@ -46,9 +46,7 @@ pub fn describe(mut command: Command, entry: &Entry, line: &CommandLine, program
 }
 
 fn usage(entry: &Entry, line: &CommandLine, program: &str) -> String {
-    let flags = line
-        .flags(&entry.shape().fields)
-        .filter(|field| field.required && !field.is_nullable() && !matches!(field.form, Form::Switch | Form::List));
+    let flags = line.flags(&entry.shape().fields).filter(|field| field.needs_value());
     let flags = flags.map(|field| format!(" --{} <{}>", flag_name(&field.name), value_name(field)));
     let positionals = line.positionals.iter().map(|at| format!(" {}", usage_name(at)));
     format!("{program} {} [OPTIONS]{}", line.words.join(" "), flags.chain(positionals).collect::<String>())
@@ -69,7 +67,7 @@ fn describe_field(argument: Arg, field: &Field, line: &CommandLine, input: &Exac
 }
 
 fn notes(field: &Field, input: &Exact, positional: Option<&Positional>) -> String {
-    let schema = value_schema(field, input);
+    let schema = field.value_schema(input);
     // schemars also states the limits of the number's Rust type, which are not worth showing.
     let of_type = input.keyword(schema, "format").and_then(Value::as_str).and_then(number_range);
     let is_obvious =

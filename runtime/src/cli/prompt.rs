@@ -4,7 +4,6 @@ use std::io::{self, BufRead, Write};
 
 use serde_json::{Map, Value};
 
-use super::flags::value_schema;
 use crate::binding::{Field, Fields, Form, spelt};
 use crate::model::{Answer, Question, prose};
 use crate::schema::{Exact, Json, Types, Validator};
@@ -55,7 +54,7 @@ impl<R: BufRead, W: Write> Prompt<R, W> {
 
 fn label(field: &Field, schema: &Exact) -> String {
     let choices = schema
-        .choices(value_schema(field, schema))
+        .choices(field.value_schema(schema))
         .map(|all| all.iter().map(|one| spelt(one.value)).collect::<Vec<_>>());
     let offer = if field.form == Form::Switch { Some("y/n".into()) } else { choices.map(|words| words.join("/")) };
     let unset = match field.schema.get("default").filter(|default| !default.is_null()) {
@@ -70,7 +69,7 @@ fn label(field: &Field, schema: &Exact) -> String {
 
 /// Parses and validates a typed line. Returns `None` if an optional field was left empty.
 fn read(typed: &str, field: &Field, schema: &Exact) -> Result<Option<Value>, String> {
-    let one_schema = value_schema(field, schema);
+    let one_schema = field.value_schema(schema);
     let is_text = schema.types(one_schema).is_only(Types::STRING) || schema.is_decimal(one_schema);
     let one = |text: &str| match serde_json::from_str::<Value>(text) {
         // A `Value` would round an integer past 64 bits.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::model::prose;
-use crate::schema::{Exact, Types, reference_name};
+use crate::schema::{Exact, Types, reference_name, requires};
 
 /// A piece of a type's description, such as `array of ` or `Issue`.
 #[derive(Clone, PartialEq)]
@@ -116,10 +116,8 @@ pub(super) fn members<'a>(exact: &'a Exact, schema: &'a Value) -> Vec<Member<'a>
         return Vec::new();
     }
     let member = |name: String, role, schema| Member { name, role, schema };
-    let is_required =
-        |name: &String| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
     let properties = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| {
-        member(name.clone(), if is_required(name) { NodeRole::Required } else { NodeRole::Optional }, property)
+        member(name.clone(), if requires(schema, name) { NodeRole::Required } else { NodeRole::Optional }, property)
     });
     let items = schema["prefixItems"].as_array().into_iter().flatten().enumerate();
     let items = items.map(|(at, item)| member(format!("[{at}]"), NodeRole::Required, item));

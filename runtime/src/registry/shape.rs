@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::binding::{Delivery, Fields, OutputKind};
 use crate::handler::{Described, Descriptor};
-use crate::schema::{self, Decoder, Exact, Types, each_subschema};
+use crate::schema::{self, Decoder, Exact, Types, any_schema};
 
 pub(crate) struct Shape {
     pub decoder: Decoder,
@@ -25,7 +25,7 @@ impl Shape {
         });
         let decoder = Decoder::new(&by_value.collect::<Vec<_>>())?;
         let output = schema::output(descriptor.output.schema);
-        let may_hold_floats = output.definitions.values().chain([&output.root]).any(allows_floats);
+        let may_hold_floats = output.definitions.values().chain([&output.root]).any(|it| any_schema(it, allows_floats));
         let returns = OutputKind::of(descriptor.output, &output);
         let fields = Fields::of(&decoder.schema);
         let has_transfers = fields.has_uploads || !matches!(descriptor.output.delivery, Delivery::Whole);
@@ -40,7 +40,5 @@ impl Shape {
 fn allows_floats(schema: &Value) -> bool {
     let defers =
         ["$ref", "allOf", "anyOf", "oneOf", "enum", "const"].iter().any(|keyword| schema.get(keyword).is_some());
-    let mut found = !defers && Types::declared(schema).has(Types::FRACTION);
-    each_subschema(schema, &mut |subschema| found = found || allows_floats(subschema));
-    found
+    !defers && Types::declared(schema).has(Types::FRACTION)
 }

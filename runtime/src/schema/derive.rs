@@ -4,6 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use super::exact::edit_schemas;
 use super::reader::Probe;
 use super::survey::PLAIN_STRUCT;
 use super::{Exact, ReadError, Reader, Types, each_subschema, each_subschema_mut, f32_digits};
@@ -234,11 +235,5 @@ fn tidied(mut exact: Exact) -> Exact {
 }
 
 fn edit_all_schemas(exact: &mut Exact, edit: &dyn Fn(&mut Map<String, Value>)) {
-    fn within(schema: &mut Value, edit: &dyn Fn(&mut Map<String, Value>)) {
-        if let Value::Object(schema) = schema {
-            edit(schema);
-        }
-        each_subschema_mut(schema, &mut |_, subschema| within(subschema, edit));
-    }
-    exact.definitions.values_mut().chain([&mut exact.root]).for_each(|schema| within(schema, edit));
+    exact.definitions.values_mut().chain([&mut exact.root]).for_each(|schema| edit_schemas(schema, edit));
 }

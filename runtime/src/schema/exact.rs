@@ -178,10 +178,9 @@ impl Exact {
 
     fn properties_within<'a>(&'a self, schema: &'a Value, hops: usize) -> Vec<Property<'a>> {
         let Some(hops) = hops.checked_sub(1) else { return Vec::new() };
-        let required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
         let own = schema["properties"].as_object().into_iter().flatten();
         let mut all: Vec<_> = own
-            .map(|(name, schema)| Property { name, schema: Cow::Borrowed(schema), required: required(name) })
+            .map(|(name, member)| Property { name, schema: Cow::Borrowed(member), required: requires(schema, name) })
             .collect();
         let mut add = |property: Property<'a>| match all.iter_mut().find(|known| known.name == property.name) {
             Some(known) => known.required |= property.required,
@@ -316,6 +315,26 @@ fn value_kind(keyword: &str) -> KeywordValue {
         | "$defs" => KeywordValue::Schemas,
         _ => KeywordValue::Data,
     }
+}
+
+/// Whether `schema` itself lists the property as required.
+pub fn requires(schema: &Value, name: &str) -> bool {
+    schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name))
+}
+
+/// Whether `schema`, or a schema at any depth within it, passes the test. References are not followed.
+pub fn any_schema(schema: &Value, test: fn(&Value) -> bool) -> bool {
+    let mut found = test(schema);
+    each_subschema(schema, &mut |inner| found = found || any_schema(inner, test));
+    found
+}
+
+/// Edits `schema`, and then the schemas at any depth within it.
+pub(super) fn edit_schemas(schema: &mut Value, edit: &dyn Fn(&mut Map<String, Value>)) {
+    if let Value::Object(schema) = schema {
+        edit(schema);
+    }
+    each_subschema_mut(schema, &mut |_, inner| edit_schemas(inner, edit));
 }
 
 /// Visits the direct subschemas of `schema`. It skips data that only looks like a schema, such as a `default`.

@@ -3,22 +3,16 @@
 use serde_json::Value;
 
 use super::document::Step;
-use super::{Exact, each_subschema, each_subschema_mut};
+use super::{Exact, any_schema, each_subschema_mut};
 
 const VALUES: [&str; 7] =
     ["default", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 
 pub fn restore_digits(exact: &mut Exact) {
-    if exact.definitions.values().chain([&exact.root]).any(has_f32) {
+    if exact.definitions.values().chain([&exact.root]).any(|schema| any_schema(schema, |it| it["format"] == "float")) {
         let mut types = exact.clone();
         exact.definitions.values_mut().chain([&mut exact.root]).for_each(|schema| in_schema(schema, &mut types));
     }
-}
-
-fn has_f32(schema: &Value) -> bool {
-    let mut found = schema["format"] == "float";
-    each_subschema(schema, &mut |inner| found = found || has_f32(inner));
-    found
 }
 
 fn in_schema(schema: &mut Value, types: &mut Exact) {

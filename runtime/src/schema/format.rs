@@ -72,8 +72,11 @@ fn is_email(text: &str) -> bool {
 
 fn is_uri(text: &str) -> bool {
     text.split_once(':').is_some_and(|(scheme, rest)| {
-        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-            && !rest.contains(|c: char| c.is_whitespace() || c.is_control())
+        is_uri_scheme(scheme) && !rest.contains(|c: char| c.is_whitespace() || c.is_control())
     })
+}
+
+pub fn is_uri_scheme(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
 }

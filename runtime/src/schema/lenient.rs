@@ -37,11 +37,14 @@ impl<'a> Walk<'a> {
 
     /// Models send `12345` for a string, and `"one"` for a list.
     fn adapted(&self, types: Types, value: Node) -> Option<String> {
+        if !self.lenient {
+            return None;
+        }
         let (found, literal) = (value.types(), value.literal());
         // A string that begins like a list is a list with a mistake in it.
         let is_item = |text: Cow<str>| !text.is_empty() && !text.trim_start().starts_with(['[', '{']);
         match found {
-            _ if !self.lenient || types.has(found) || value.is_container() || found == Types::NULL => None,
+            _ if types.has(found) || value.is_container() || found == Types::NULL => None,
             _ if types.has(Types::STRING) => Some(format!("\"{literal}\"")).filter(|_| !types.has(Types::NUMBER)),
             _ if types.is_only(Types::ARRAY) && self.quotings < MAX_QUOTINGS && value.as_str().is_none_or(is_item) => {
                 Some(format!("[{literal}]"))

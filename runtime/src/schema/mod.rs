@@ -45,10 +45,12 @@ mod walk;
 pub use arguments::Arguments;
 pub use decoder::{Decoder, Validator};
 pub use derive::{Parameter, TypeSchema, output};
-pub use exact::{ALIASES_KEYWORD, Choice, Exact, Property, each_subschema, each_subschema_mut, reference_name};
+pub use exact::{
+    ALIASES_KEYWORD, Choice, Exact, Property, any_schema, each_subschema, each_subschema_mut, reference_name, requires,
+};
 pub use f32_digits::restore_digits;
 pub use finite::first_non_finite;
-pub use format::range as number_range;
+pub use format::{is_uri_scheme, range as number_range};
 pub use input::{OuterField, RawInput};
 pub use json::Json;
 pub use number::Number;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Types;
 use super::document::{Node, Step};
 use super::findings::{NameKind, Positions, Suspect};
-use super::problem::{self};
+use super::problem;
 use super::rewrite::REMOVED;
 use super::rules::{ObjectRule, RuleId, Rules};
 use super::syntax::RESERVED_PREFIX;

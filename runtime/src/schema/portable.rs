@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{ALIASES_KEYWORD, Exact, Property, Types, each_subschema_mut, format, make_patterns_portable};
+use super::exact::edit_schemas;
+use super::{ALIASES_KEYWORD, Exact, Property, Types, each_subschema_mut, format, make_patterns_portable, requires};
 use crate::model::{PATCH_KEYWORD, UPLOAD_KEYWORD};
 
 type SchemaObject = Map<String, Value>;
@@ -67,7 +68,7 @@ pub fn output(exact: &Exact, wrapped: bool) -> SchemaObject {
 /// The exact schema, changed only where MCP requires it.
 pub fn exact(exact: &Exact, wrapped: bool) -> SchemaObject {
     let mut schema = exact.standalone();
-    each_schema(&mut schema, make_patterns_portable);
+    edit_schemas(&mut schema, &make_patterns_portable);
     let mut schema = object(schema);
     let definitions = schema.shift_remove("$defs");
     let mut root = as_root(schema, wrapped);
@@ -76,11 +77,6 @@ pub fn exact(exact: &Exact, wrapped: bool) -> SchemaObject {
     }
     root.extend(definitions.map(|definitions| ("$defs".into(), definitions)));
     root
-}
-
-fn each_schema(schema: &mut Value, edit: fn(&mut SchemaObject)) {
-    schema.as_object_mut().map(edit);
-    each_subschema_mut(schema, &mut |_, inner| each_schema(inner, edit));
 }
 
 fn as_root(mut schema: SchemaObject, wrapped: bool) -> SchemaObject {
@@ -184,8 +180,8 @@ impl<'a> PortableWriter<'a> {
             }
         });
         if let Some(Value::Object(properties)) = properties {
-            let required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|n| n == name));
-            own["properties"] = properties.iter().map(|(name, it)| (name, self.member(it, required(name)))).collect();
+            own["properties"] =
+                properties.iter().map(|(name, it)| (name, self.member(it, requires(schema, name)))).collect();
         }
         let mut own = object(own);
         own.retain(|keyword, value| match keyword.as_str() {

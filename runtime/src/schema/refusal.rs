@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::derive::{self, Parameter};
 use super::document::{Address, Document, Node, Step};
 use super::problem::{Problem, invalid, path, shown};
-use super::rewrite::{Style, rewritten};
+use super::rewrite::{Style, rewritten, unedited};
 use super::trace::{ReadError, ReadErrorKind, Trace};
 use super::{Exact, Types, format};
 use crate::model::Error;
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
         let changes = |value: Node, text: &str| self.fault(Some((value.address, text))).as_ref() != Some(fault);
         let is_read = |value: Node| self.has_budget() && changes(value, spoiled(value));
         let is_passed = |value: Node, key: &str| {
-            let own = rewritten(value, &|_| None, Style::Plain);
+            let own = rewritten(value, &unedited, Style::Plain);
             changes(value, &format!("{own},{key}{}", spoiled(value)))
         };
         let is_culprit = |key: Option<Node>, value: Node| {

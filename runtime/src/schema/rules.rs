@@ -9,7 +9,7 @@ use super::derive::STRICTER_THAN_SERDE;
 use super::format::{self, TextFormat};
 use super::number::Number;
 use super::survey::PLAIN_STRUCT;
-use super::{ALIASES_KEYWORD, Exact, Types, pattern};
+use super::{ALIASES_KEYWORD, Exact, Types, pattern, requires};
 use crate::model::PATCH_KEYWORD;
 
 pub type RuleId = usize;
@@ -336,10 +336,10 @@ impl Compiler<'_> {
     /// A flattened `Option` fails if a member that it requires is missing, or if a type refuses a value. Where no
     /// property could do either, none is a suspect.
     fn suspects(&self, schema: &Value) -> Vec<usize> {
-        let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
         let properties = schema["properties"].as_object().filter(|_| schema.get(PLAIN_STRUCT).is_none());
         let all = properties.into_iter().flatten().enumerate();
-        let optional: Vec<_> = all.filter(|(_, (name, _))| self.is_in_optional_enum || !is_required(name)).collect();
+        let optional: Vec<_> =
+            all.filter(|(_, (name, _))| self.is_in_optional_enum || !requires(schema, name)).collect();
         let may_fail = |member: &Value| {
             let types = self.exact.types(member);
             let is_needed = (!types.has(Types::NULL) || types == Types::ANY) && member.get("default").is_none();

@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Exact, Types, format, reference_name};
+use super::{Exact, Types, format, reference_name, requires};
 
 /// Ends a type that requires itself.
 const MAX_DEPTH: usize = 16;
 
 pub fn of(exact: &Exact) -> Vec<Value> {
-    Sampler { exact, expanded: BTreeSet::new() }.all(&exact.root, MAX_DEPTH)
+    Sampler { exact, expanded: BTreeSet::new() }.samples(&exact.root, MAX_DEPTH, true)
 }
 
 struct Sampler<'a> {
@@ -23,10 +23,6 @@ struct Sampler<'a> {
 
 impl Sampler<'_> {
     /// The smallest sample comes first. There is always one.
-    fn all(&mut self, schema: &Value, depth: usize) -> Vec<Value> {
-        self.samples(schema, depth, true)
-    }
-
     fn samples(&mut self, schema: &Value, depth: usize, wants_all: bool) -> Vec<Value> {
         let Some(depth) = depth.checked_sub(1) else { return vec![Value::Null] };
         let mut parts = Vec::new();
@@ -76,15 +72,14 @@ impl Sampler<'_> {
     }
 
     fn objects(&mut self, schema: &Value, depth: usize, wants_all: bool) -> Vec<Value> {
-        let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
         let named = schema["properties"].as_object().into_iter().flatten().map(|(name, schema)| (&**name, schema));
         let keyed = schema["patternProperties"].as_object().into_iter().flat_map(Map::values);
         let keyed = keyed.chain(schema.get("additionalProperties").filter(|it| it.is_object()));
         let members = named.chain(keyed.map(|schema| ("1", schema)));
         let mut parts = vec![vec![json!({})]];
-        for (name, member) in members.filter(|(name, _)| wants_all || is_required(name)) {
+        for (name, member) in members.filter(|(name, _)| wants_all || requires(schema, name)) {
             let samples = self.samples(member, depth, wants_all).into_iter().map(|value| json!({ name: value }));
-            parts.push((!is_required(name)).then(|| json!({})).into_iter().chain(samples).collect());
+            parts.push((!requires(schema, name)).then(|| json!({})).into_iter().chain(samples).collect());
         }
         combined(&parts)
     }

@@ -54,7 +54,7 @@ impl Subcommand<'_> {
     fn argument(&self, field: &Field) -> String {
         let (input, positional) =
             (self.entry.shape().input(), self.line.positionals.iter().find(|it| it.field == field.name));
-        let one = input.keyword(&field.schema, "items").filter(|_| field.form == Form::List).unwrap_or(&field.schema);
+        let one = field.value_schema(input);
         let members: Vec<_> =
             input.properties(input.keyword(one, "items").unwrap_or(one)).iter().map(|it| it.name).collect();
         let kind = match (field.form, input.choices(one)) {
@@ -69,10 +69,9 @@ impl Subcommand<'_> {
                 .map_or_else(|| input.types(one).without(Types::NULL).to_string(), spelt),
         };
         let default = field.schema.get("default").filter(|it| !it.is_null() && field.form != Form::Switch);
-        let is_needed = field.required && matches!(field.form, Form::Scalar | Form::Json) && !field.is_nullable();
         let notes = [
             Some(kind),
-            is_needed.then(|| "required".into()),
+            field.needs_value().then(|| "required".into()),
             (field.form == Form::List).then(|| "repeatable".into()),
             default.map(|value| format!("default {value}")),
             (field.needs_null() && !field.required).then(|| format!("`--null {}` clears it", flag_name(&field.name))),

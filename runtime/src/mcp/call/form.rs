@@ -1,7 +1,8 @@
 //! Converts a question to an elicitation form, and the client's response to an answer.
 
-use rmcp::model::ProtocolVersion;
-use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest, InputRequests};
+use rmcp::model::{
+    ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, InputRequest, InputRequests, ProtocolVersion,
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
