@@ -42,14 +42,15 @@ mod remote;
 #[cfg(feature = "jobs")]
 mod jobs;
 
-// The documents.
+#[cfg(feature = "docs")]
+mod reference;
+
+// The other documents.
 mod contract;
 #[cfg(feature = "http")]
 mod openapi;
 #[cfg(feature = "http")]
 mod packages;
-#[cfg(feature = "docs")]
-mod reference;
 #[cfg(feature = "cli")]
 mod skill;
 

@@ -15,10 +15,12 @@ from collections import Counter
 from pathlib import Path
 
 EXAMPLE = re.compile(
-    r"^(?P<fence>`{3,})sh\n(?P<call>.*?)\n(?P=fence)\n\n(?P<verb>Answers|Exits) (?P<number>\d+)"
+    r"^(?P<fence>`{3,})sh\n(?P<call>(?:(?!\n```).)*)\n(?P=fence)\n\n(?P<verb>Answers|Exits) (?P<number>\d+)"
     r"(?:(?: and gives a line for each item)?\.|[^\n]*:\n\n(?P<second>`{3,})json\n(?P<holds>.*?)\n(?P=second))$",
     re.DOTALL | re.MULTILINE,
 )
+# A sample claims no result.
+SAMPLE = re.compile(r"^```sh\n(?:(?!```).*\n)*```\n\nThe values are made up", re.MULTILINE)
 
 
 def holds(whole: object, part: object) -> bool:
@@ -70,7 +72,9 @@ def main(folder: str, name: str, *command: str) -> None:
     for page in sorted(Path(folder).glob("*.md")):
         text = page.read_text()
         examples = list(EXAMPLE.finditer(text))
-        assert len(examples) == text.count("**curl**") + text.count("**Command**"), f"{page} has an unread example"
+        samples = len(SAMPLE.findall(text))
+        shown = text.count("**curl**") + text.count("**Command**")
+        assert len(examples) + samples == shown, f"{page} has an unread example"
         for example in examples:
             call, is_http = example["call"], example["verb"] == "Answers"
             number, answer = over_http(call, list(command)) if is_http else as_command(call, name, list(command))

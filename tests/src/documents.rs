@@ -100,6 +100,10 @@ mod books {
     }
 
     /// Replace a book's record.
+    ///
+    /// ```
+    /// let isbn = "0-14";
+    /// ```
     #[capability(mcp, http = "PUT /books/{isbn}", cli = "books put <isbn>", cases = edits)]
     fn put(isbn: String, input: Book) -> Result<Book, Error> {
         if isbn == "0" { Err(Error::not_found("no book has this ISBN")) } else { Ok(input) }
@@ -115,6 +119,14 @@ mod books {
     #[capability(http = "GET /covers/{*path}")]
     fn cover(path: String) -> File {
         File::new("application/pdf", path).with_name("cover.pdf")
+    }
+
+    /// Draw a book's spine, which only a model may ask for.
+    #[capability(mcp, kind = query)]
+    fn spine() -> File {
+        let picture =
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="12" height="90"><script>alert(1)</script></svg>"#;
+        File::new("image/svg+xml", picture).with_name("spine.svg")
     }
 
     /// Add up copies by title.
@@ -176,6 +188,7 @@ mod orders {
 
     #[derive(Deserialize, JsonSchema)]
     struct Reason {
+        #[schemars(length(max = 200))]
         why: String,
     }
 

@@ -7,6 +7,7 @@ pub mod board;
 pub mod commands;
 pub mod conformance;
 pub mod conformance_tasks;
+pub mod depot;
 pub mod documents;
 pub mod durable;
 pub mod durable_changed;
@@ -28,6 +29,7 @@ pub mod transfers;
 pub fn app(name: &str) -> Option<onefold::App> {
     let app = match name {
         "agents" => agents::app(),
+        "depot" => depot::app(),
         "documents" => documents::app(),
         "conformance" => conformance::app(),
         "conformance_tasks" => conformance_tasks::app(),

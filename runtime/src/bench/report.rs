@@ -9,11 +9,7 @@ use crate::targets::{Coverage, Row};
 
 pub fn coverage(rows: &[Row]) -> ReportTable {
     let cells = |row: &Row| {
-        let detail = match row.state {
-            Coverage::Waived(reason) => reason.into(),
-            Coverage::Inapplicable => format!("{} is false of the fixture", row.entry.benchmark),
-            Coverage::Covered | Coverage::Missing => case_names(row).join(", "),
-        };
+        let detail = if row.state == Coverage::Covered { case_names(row).join(", ") } else { row.reason.clone() };
         vec![row.entry.id.clone(), row.transport.to_string(), row.state.as_str().into(), detail]
     };
     let columns = ["capability", "transport", "state", "cases or reason"].map(|heading| (heading, false));
@@ -24,8 +20,8 @@ pub fn coverage_json(rows: &[Row]) -> Value {
     let one = |row: &Row| {
         let (id, state, cases) = (row.entry.id(), row.state.as_str(), case_names(row));
         let mut object = json!({ "capability": id, "transport": row.transport, "state": state, "cases": cases });
-        if let Coverage::Waived(reason) = row.state {
-            object["reason"] = reason.into();
+        if row.state == Coverage::Waived {
+            object["reason"] = json!(row.reason);
         }
         object
     };

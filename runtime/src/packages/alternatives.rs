@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::schema::{Exact, Types};
+use crate::schema::{Exact, Types, unions};
 
 /// Flattened enums multiply. A type with more alternatives than this is described as a map.
 const MAX_ALTERNATIVES: usize = 256;
@@ -78,9 +78,4 @@ impl<'a> Alternative<'a> {
         let tags: Vec<_> = self.properties().iter().filter_map(|(_, schema)| schema["const"].as_str()).collect();
         if tags.is_empty() { self.required().last().unwrap_or("variant").into() } else { tags.join(" ") }
     }
-}
-
-/// The branches of `oneOf`, and those of `anyOf`.
-pub fn unions(schema: &Value) -> impl Iterator<Item = &[Value]> {
-    ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array().map(Vec::as_slice))
 }

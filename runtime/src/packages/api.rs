@@ -129,21 +129,6 @@ impl<'a> Api<'a> {
         self.all_methods().filter(|method| method.entry.is_built_in() && method.name != "list")
     }
 
-    /// A call to show in the README: the method and a working input. A query is preferred.
-    pub fn example(&self) -> Option<(&Method<'a>, Map<String, Value>)> {
-        let is_simple = |method: &&Method| {
-            let is_plain = method.answer == Answer::Value && !method.entry.shape().fields.has_uploads;
-            is_plain && !method.entry.is_built_in() && self.parameters(method).is_some()
-        };
-        let examples = self.all_methods().filter(is_simple).filter_map(|method| {
-            let case = method.entry.cases().into_iter().find(|case| case.succeeds())?;
-            let input = serde_json::from_str::<Map<_, _>>(&case.input).ok()?;
-            // A `Value` rounds a number that has many digits.
-            (serde_json::to_string(&input).ok()? == case.input).then_some((method, input))
-        });
-        examples.min_by_key(|(method, input)| (method.entry.kind != Kind::Query, input.is_empty()))
-    }
-
     /// The numbers at the start of the app's version. pip and npm disagree on what may follow them.
     pub fn version(&self) -> String {
         let numbers = self.info.version.split(['.', '-', '+']).map_while(|part| part.parse::<u64>().ok());

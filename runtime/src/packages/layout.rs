@@ -14,15 +14,21 @@ pub struct Margin {
     /// One level of indentation.
     pub step: &'static str,
     pub depth: usize,
+    pub width: usize,
 }
 
 impl Margin {
+    /// For an example, which stands in a column of a page.
+    pub const fn narrow(self) -> Self {
+        Self { width: 64, ..self }
+    }
+
     pub const fn deeper(self, levels: usize) -> Self {
         Self { depth: self.depth + levels, ..self }
     }
 
     pub fn fits(self, line: &str) -> bool {
-        !line.contains('\n') && self.step.len() * self.depth + line.chars().count() <= WIDTH
+        !line.contains('\n') && self.step.len() * self.depth + line.chars().count() <= self.width
     }
 
     /// Puts the items on one line if they fit, and else each on its own.

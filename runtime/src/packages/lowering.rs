@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::alternatives::{Alternative, unions};
+use super::alternatives::Alternative;
 use super::names::{Scope, pascal};
 use super::types::{Declaration, Declarations, Definition, Member, Record, Type};
 use crate::binding::spelt;
 use crate::model::UPLOAD_KEYWORD;
 use crate::registry::{Direction, Entry, TypeCatalog};
-use crate::schema::{Types, reference_name};
+use crate::schema::{Types, reference_name, unions};
 
 /// What to call a record that is found in a schema.
 #[derive(Clone, Copy)]

@@ -5,11 +5,17 @@
 
 mod alternatives;
 mod api;
+mod example_call;
 mod layout;
 mod lowering;
 mod member_names;
 mod names;
-mod operation;
+pub mod operation;
 pub mod python;
+#[cfg(feature = "docs")]
+mod snippets;
 mod types;
 pub mod typescript;
+
+#[cfg(feature = "docs")]
+pub use self::{example_call::ExampleServer, snippets::Snippets};

@@ -7,11 +7,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::Reference;
 use super::facts::Returned;
 use super::text::pretty;
+use super::{Reference, sample};
 use crate::binding::{Fields, HttpCall, HttpOutput, ToolOutput, shell_word};
 use crate::model::{ANSWERS_META, Case, Code, Expected, File, MAX_ITEMS_META, Settings, Surface, write_answers};
+#[cfg(feature = "http")]
+use crate::packages::{ExampleServer, Snippets};
 use crate::registry::Entry;
 use crate::schema::Json;
 use crate::targets::input_of;
@@ -19,7 +21,7 @@ use crate::targets::input_of;
 pub(super) struct Example {
     pub surface: Surface,
     pub label: &'static str,
-    /// `sh` or `json`.
+    /// As a Markdown code block names it.
     pub language: &'static str,
     pub call: String,
     /// A phrase such as `Answers 200`.
@@ -29,6 +31,10 @@ pub(super) struct Example {
 }
 
 impl Example {
+    pub fn uses_client(&self) -> bool {
+        !matches!(self.language, "sh" | "json")
+    }
+
     /// The sentence that is shown between the call and its expected result.
     pub fn caption(&self) -> String {
         match &self.holds {
@@ -39,11 +45,55 @@ impl Example {
     }
 }
 
-/// Returns an example for each surface that can carry the case's input.
-pub(super) fn of(reference: &Reference, entry: &Entry, case: &Case) -> Vec<Example> {
-    let Ok(input) = input_of(case) else { return Vec::new() };
-    let call = Spelling { reference, entry, case, input };
-    [call.curl(), call.tool(), call.resource(), call.prompt(), call.command()].into_iter().flatten().collect()
+/// A case with an example for each surface and client that can carry its input.
+pub(super) struct ShownCase {
+    pub case: Case,
+    pub examples: Vec<Example>,
+    /// Whether its examples are the ones to show first.
+    pub leads: bool,
+}
+
+pub(super) struct Examples<'a> {
+    reference: &'a Reference<'a>,
+    #[cfg(feature = "http")]
+    snippets: Snippets<'a>,
+}
+
+impl<'a> Examples<'a> {
+    pub fn new(reference: &'a Reference) -> Self {
+        Self {
+            reference,
+            #[cfg(feature = "http")]
+            snippets: Snippets::of(reference.registry),
+        }
+    }
+
+    /// The capability's cases. If none has a valid input, a sample comes before them.
+    pub fn of(&self, entry: &Entry) -> Vec<ShownCase> {
+        let shown = |case: Case| ShownCase { examples: self.of_case(entry, &case), case, leads: false };
+        let is_valid = |shown: &ShownCase| !matches!(shown.case.expected, Expected::Fails(Code::InvalidInput));
+        let mut all: Vec<_> = entry.cases().into_iter().map(shown).collect();
+        let lead = all.iter().position(|shown| shown.case.succeeds()).or_else(|| all.iter().position(is_valid));
+        if lead.is_none() {
+            all.insert(0, shown(sample::case(entry)));
+            for example in &mut all[0].examples {
+                (example.outcome, example.holds) =
+                    ("The values are made up from the schema; put in your own".into(), None);
+            }
+        }
+        all[lead.unwrap_or(0)].leads = true;
+        all
+    }
+
+    fn of_case(&self, entry: &Entry, case: &Case) -> Vec<Example> {
+        let Ok(input) = input_of(case) else { return Vec::new() };
+        let call = Spelling { reference: self.reference, entry, case, input };
+        let mut examples = Vec::from_iter(call.curl());
+        #[cfg(feature = "http")]
+        examples.extend(call.in_clients(&self.snippets).into_iter().flatten());
+        examples.extend([call.tool(), call.resource(), call.prompt(), call.command()].into_iter().flatten());
+        examples
+    }
 }
 
 /// The start of each example's URL.
@@ -109,6 +159,24 @@ impl Spelling<'_> {
         };
         let outcome = format!("Answers {status}{}", self.in_lines(self.case.take.is_some()));
         Some(example(Surface::Http, "curl", lines.join(" \\\n  "), outcome, holds))
+    }
+
+    #[cfg(feature = "http")]
+    fn in_clients(&self, snippets: &Snippets) -> Option<[Example; 2]> {
+        let needs_token = self.reference.secured && !self.entry.public;
+        let server = ExampleServer { url: &origin(self.reference), needs_token };
+        let [python, typescript] = snippets.write(self.entry, self.case, &server)?;
+        let calls = [("Python", "python", python), ("TypeScript", "typescript", typescript)];
+        Some(calls.map(|(label, language, call)| {
+            let outcome = match self.case.expected {
+                Expected::Fails(code) => format!("Fails with the code `{code}`"),
+                _ => "Succeeds".into(),
+            };
+            let app =
+                super::text::code(&format!("{} client --lang {language} --out DIR", self.reference.registry.info.name));
+            let outcome = format!("{outcome}. To get the package, run {app}");
+            Example { surface: Surface::Http, label, language, call, outcome, holds: None }
+        }))
     }
 
     /// What the case's job holds in the end. Invalid input is refused before it becomes a job.

@@ -4,7 +4,6 @@ use bytesize::ByteSize;
 
 use super::Reference;
 use crate::binding::{HttpOutput, OutputKind, Place, ToolOutput, flag_name};
-use crate::handler::Benchmark;
 use crate::model::{Code, Kind};
 use crate::registry::{Direction, Entry};
 use crate::targets::results::{Machine, Results};
@@ -155,11 +154,6 @@ pub(super) fn note(entry: &Entry, direction: Direction) -> &'static str {
         (.., ToolOutput::Wrapped) if is_tool_data => "The MCP tool wraps it as `{\"result\": ..}`.",
         (_, HttpOutput::Json | HttpOutput::File, ToolOutput::Object | ToolOutput::Wrapped | ToolOutput::Blocks) => "",
     }
-}
-
-/// Why a capability needs no benchmark, if its author said so.
-pub(super) fn waiver(entry: &Entry) -> Option<&'static str> {
-    if let Benchmark::Waived(reason) = entry.benchmark { Some(reason) } else { None }
 }
 
 /// A sentence that describes the machine on which the times were measured.

@@ -2,19 +2,18 @@
 
 use serde_json::Value;
 
+use super::example::Examples;
 use super::facts::{self, Fact};
-use super::outline::{self, NodeRole, Word};
+use super::outline::{self, Docs, Member, Members, NodeRole, Word};
 use super::page_names::{INDEX, MATRIX, page_name};
 use super::text::{self, block, cell, code};
-use super::{Reference, example};
-use crate::model::prose;
+use super::{Reference, coverage, limits};
 use crate::registry::{Direction, Entry};
 use crate::schema::{Choice, Exact};
-use crate::targets::Row;
 use crate::targets::results::readable_time;
 
-pub(super) fn pages(reference: &Reference) -> impl Iterator<Item = (String, String)> {
-    let capabilities = reference.entries().map(|entry| (page_name(entry), capability(reference, entry)));
+pub(super) fn pages(reference: &Reference, examples: &Examples) -> impl Iterator<Item = (String, String)> {
+    let capabilities = reference.entries().map(|entry| (page_name(entry), capability(reference, examples, entry)));
     let pages = [(INDEX.into(), index(reference)), (MATRIX.into(), matrix(reference))].into_iter().chain(capabilities);
     pages.map(|(name, page)| (name + ".md", page.0))
 }
@@ -53,6 +52,13 @@ impl MarkdownPage {
 
     fn heading(&mut self, level: usize, title: &str) {
         self.add(&format!("{} {}", "#".repeat(level), title.replace(['\n', '\r'], " ")));
+    }
+
+    /// Adds nothing if there is no content.
+    fn folded(&mut self, title: &str, content: &str) {
+        if !content.is_empty() {
+            self.add(&format!("<details>\n<summary>{title}</summary>\n\n{content}\n\n</details>"));
+        }
     }
 
     /// Adds nothing if there are no rows.
@@ -96,25 +102,25 @@ fn index(reference: &Reference) -> MarkdownPage {
     page
 }
 
-fn capability(reference: &Reference, entry: &Entry) -> MarkdownPage {
+fn capability(reference: &Reference, examples: &Examples, entry: &Entry) -> MarkdownPage {
     let mut page = MarkdownPage::default();
     page.heading(1, &code(entry.id()));
-    page.add(&text::markdown(&prose::for_page(&entry.docs())));
+    let docs = Docs::of(&entry.docs());
+    page.add(&text::markdown(&docs.lead));
     page.facts(["Property", "Value"], facts::identity(entry));
     page.heading(2, "Surfaces");
     page.facts(["Surface", "Name"], facts::surfaces(reference, entry));
     Direction::BOTH.into_iter().for_each(|direction| schema(&mut page, entry, direction));
+    page.folded(Docs::EXAMPLES_TITLE, &text::markdown(&docs.with_examples));
 
-    for (at, case) in entry.cases().iter().enumerate() {
-        if at == 0 {
-            page.heading(2, "Examples");
+    page.heading(2, "Examples");
+    for shown in examples.of(entry) {
+        page.heading(3, &code(&shown.case.name));
+        if shown.examples.is_empty() {
+            page.add(&block("json", &text::pretty(&shown.case.input)));
         }
-        page.heading(3, &code(&case.name));
-        let examples = example::of(reference, entry, case);
-        if examples.is_empty() {
-            page.add(&block("json", &text::pretty(&case.input)));
-        }
-        for example in examples {
+        // There are no tabs here, so the clients are shown only once.
+        for example in shown.examples.iter().filter(|example| shown.leads || !example.uses_client()) {
             page.add(&format!("**{}**", example.label));
             page.add(&block(example.language, &example.call));
             page.add(&example.caption());
@@ -136,15 +142,12 @@ fn capability(reference: &Reference, entry: &Entry) -> MarkdownPage {
     page.heading(2, "Policies");
     page.facts(["Policy", "Value"], facts::policies(entry));
     page.heading(2, "Benchmark targets");
-    let target = |row: &Row| {
-        [
-            code(row.transport.as_str()),
-            row.state.as_str().into(),
-            row.cases.len().to_string(),
-            codes(row.cases.iter().map(|case| &case.name)),
-        ]
-    };
-    page.table(["Transport", "State", "Cases", "Names"], reference.coverage(entry).iter().map(target));
+    page.table(
+        ["Transport", "State", "Cases", "Names"],
+        coverage::of(reference, entry)
+            .iter()
+            .map(|cell| [code(cell.surface.as_str()), state(cell), cell.cases.len().to_string(), codes(&cell.cases)]),
+    );
     page
 }
 
@@ -159,10 +162,7 @@ fn schema(page: &mut MarkdownPage, entry: &Entry, direction: Direction) {
         table.describe(page, Some(&nested));
     }
     let json = block("json", &text::pretty(&exact.standalone().to_string()));
-    page.add(&format!(
-        "<details>\n<summary>JSON Schema of the {}</summary>\n\n{json}\n\n</details>",
-        title.to_lowercase()
-    ));
+    page.folded(&format!("JSON Schema of the {}", title.to_lowercase()), &json);
 }
 
 /// The types of one schema. Their links to each other use anchors that start with `title`.
@@ -175,8 +175,9 @@ impl TypeTables<'_> {
     /// Describes a named type, or the root if `name` is `None`.
     fn describe(&self, page: &mut MarkdownPage, name: Option<&str>) {
         let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
-        page.add(&text::markdown(&outline::docs(self.exact, name)));
-        let (mut rows, limits) = (Vec::new(), limits(schema));
+        let docs = Docs::of_type(self.exact, name);
+        page.add(&text::markdown(&docs.lead));
+        let (mut rows, limits) = (Vec::new(), self.limits(schema));
         self.rows(schema, "", &mut rows);
         if (schema["type"] != "object" || schema.get("properties").is_none()) && schema["type"] != "null" {
             page.add(&format!("Type: {}. {limits}", self.type_of(schema)));
@@ -188,29 +189,38 @@ impl TypeTables<'_> {
             |choice: Choice| [code(&choice.value.to_string()), text::inline(choice.description.unwrap_or_default())];
         page.table(["Value", "Description"], values.map(value));
         page.table(["Property", "Type", "Required", "Description"], rows);
+        page.folded(Docs::EXAMPLES_TITLE, &text::markdown(&docs.with_examples));
     }
 
     /// Adds a row for each member. An unnamed type has no table of its own, so its members follow with a longer path.
     fn rows(&self, schema: &Value, path: &str, rows: &mut Vec<[String; 4]>) {
-        for member in outline::members(self.exact, outline::innermost(schema)) {
-            let (path, required) = match member.role {
-                NodeRole::Variant => (format!("{path}({})", member.name), "one of"),
-                role => {
-                    let dot = if path.is_empty() || member.name.starts_with('[') { "" } else { "." };
-                    (format!("{path}{dot}{}", member.name), if role == NodeRole::Required { "yes" } else { "no" })
-                }
-            };
-            let choices =
-                self.exact.choices(outline::innermost(member.schema)).filter(|_| member.schema.get("const").is_none());
-            let values = choices.map(|choices| format!("One of {}.", codes(choices.iter().map(|choice| choice.value))));
-            let description = [
-                text::inline(self.exact.description(member.schema)),
-                values.unwrap_or_default(),
-                limits(member.schema),
-            ];
-            rows.push([code(&path), self.type_of(member.schema), required.into(), description.join("\n")]);
-            self.rows(member.schema, &path, rows);
+        let members = Members::of(self.exact, outline::innermost(schema));
+        for member in &members.fixed {
+            let dot = if path.is_empty() || member.name.starts_with('[') { "" } else { "." };
+            let required = if member.role == NodeRole::Required { "yes" } else { "no" };
+            self.row(member, &format!("{path}{dot}{}", member.name), required, rows);
         }
+        for (number, union) in (1..).zip(&members.unions) {
+            let group = if members.unions.len() > 1 { format!(" group {number}") } else { String::new() };
+            let required = format!("{}one of{group}", if union.is_optional { "at most " } else { "" });
+            union.variants.iter().for_each(|it| self.row(it, &format!("{path}({})", it.name), &required, rows));
+        }
+    }
+
+    fn row(&self, Member { schema, .. }: &Member, path: &str, required: &str, rows: &mut Vec<[String; 4]>) {
+        let choices = self.exact.choices(outline::innermost(schema)).filter(|_| schema.get("const").is_none());
+        let values = choices.map(|choices| format!("One of {}.", codes(choices.iter().map(|choice| choice.value))));
+        let description =
+            [text::inline(self.exact.description(schema)), values.unwrap_or_default(), self.limits(schema)];
+        rows.push([code(path), self.type_of(schema), required.into(), description.join("\n")]);
+        self.rows(schema, path, rows);
+    }
+
+    fn limits(&self, schema: &Value) -> String {
+        let limits = limits::of(self.exact, schema).into_iter();
+        let limits = limits.map(|(phrase, value)| format!("{phrase} {}", code(&value)).trim_end().to_owned());
+        let sentence = limits.collect::<Vec<_>>().join(", ");
+        sentence.split_at_checked(1).map(|(first, rest)| format!("{}{rest}.", first.to_uppercase())).unwrap_or_default()
     }
 
     fn type_of(&self, schema: &Value) -> String {
@@ -229,28 +239,15 @@ impl TypeTables<'_> {
     }
 }
 
-fn limits(schema: &Value) -> String {
-    let limits = outline::limits(schema)
-        .into_iter()
-        .map(|(phrase, value)| format!("{phrase} {}", code(&value)).trim_end().to_owned());
-    let sentence = limits.collect::<Vec<_>>().join(", ");
-    sentence.split_at_checked(1).map(|(first, rest)| format!("{}{rest}.", first.to_uppercase())).unwrap_or_default()
-}
-
 fn matrix(reference: &Reference) -> MarkdownPage {
     let mut page = MarkdownPage::default();
     page.heading(1, "Benchmark matrix");
-    let rows = || reference.entries().flat_map(|entry| reference.coverage(entry).iter().map(move |row| (entry, row)));
-    let coverage = rows().map(|(entry, row)| {
-        let reason = facts::waiver(entry).map(|reason| format!(": {}", text::plain(reason))).unwrap_or_default();
-        [
-            link(entry),
-            code(row.transport.as_str()),
-            format!("{}{reason}", row.state.as_str()),
-            codes(row.cases.iter().map(|case| &case.name)),
-        ]
+    let cells = reference.entries().flat_map(|entry| {
+        let row = |cell: coverage::Cell| [link(entry), code(cell.surface.as_str()), state(&cell), codes(&cell.cases)];
+        coverage::of(reference, entry).into_iter().map(row)
     });
-    page.table(["Capability", "Transport", "State", "Cases"], coverage);
+    page.table(["State", "Meaning"], coverage::LEGEND.map(|(state, meaning)| [state.into(), meaning.into()]));
+    page.table(["Capability", "Transport", "State", "Cases"], cells);
     if let Some(results) = reference.results {
         page.heading(2, "Timings");
         page.add(&text::plain(&facts::machine(results)));
@@ -265,6 +262,10 @@ fn matrix(reference: &Reference) -> MarkdownPage {
         page.table(["Target", "Median", "p99", "Calls a second"], timings);
     }
     page
+}
+
+fn state(cell: &coverage::Cell) -> String {
+    if cell.reason.is_empty() { cell.state.into() } else { format!("{}: {}", cell.state, cell.reason) }
 }
 
 fn module_title(module: &str) -> String {

@@ -1,9 +1,9 @@
-//! Describes a schema for a reader: its type in words, its limits and its members.
+//! Describes a schema for a reader: its type in words, its members and its docs.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::model::prose;
-use crate::schema::{Exact, Types, reference_name, requires};
+use crate::schema::{Exact, Types, branches, reference_name, requires, unions};
 
 /// A piece of a type's description, such as `array of ` or `Issue`.
 #[derive(Clone, PartialEq)]
@@ -13,7 +13,21 @@ pub(super) enum Word {
     Named(String),
 }
 
-/// A row of a type's table.
+/// The rows of a type's table.
+#[derive(Default)]
+pub(super) struct Members<'a> {
+    /// Its properties or items.
+    pub fixed: Vec<Member<'a>>,
+    /// A value has one variant of each. A struct has several if it flattens several enums.
+    pub unions: Vec<Union<'a>>,
+}
+
+pub(super) struct Union<'a> {
+    pub variants: Vec<Member<'a>>,
+    /// Whether a value may have none of them.
+    pub is_optional: bool,
+}
+
 pub(super) struct Member<'a> {
     pub name: String,
     pub role: NodeRole,
@@ -66,77 +80,91 @@ pub(super) fn words(schema: &Value) -> Vec<Word> {
     if distinct.is_empty() { plain("any") } else { distinct.join(&plain(" or ")[..]) }
 }
 
-/// A schema's constraints other than its type. Each is a phrase and a value, such as `at most` and `100`.
-pub(super) fn limits(schema: &Value) -> Vec<(&'static str, String)> {
-    const PHRASES: [(&str, &str); 17] = [
-        ("default", "default"),
-        ("format", "format"),
-        ("contentEncoding", "encoding"),
-        ("minimum", "at least"),
-        ("exclusiveMinimum", "above"),
-        ("maximum", "at most"),
-        ("exclusiveMaximum", "below"),
-        ("multipleOf", "a multiple of"),
-        ("minLength", "length at least"),
-        ("maxLength", "length at most"),
-        ("pattern", "matches"),
-        ("minItems", "items at least"),
-        ("maxItems", "items at most"),
-        ("uniqueItems", "distinct items"),
-        ("minProperties", "keys at least"),
-        ("maxProperties", "keys at most"),
-        ("deprecated", "deprecated"),
-    ];
-    let is_unsigned = schema["format"].as_str().is_some_and(|format| format.starts_with("uint"));
-    let limit = |(keyword, phrase)| match (keyword, schema.get(keyword)?) {
-        ("default", Value::Null) => None,
-        ("default", value) => Some((phrase, value.to_string())),
-        ("minimum", least) if is_unsigned && least == 0 => None,
-        ("minItems" | "maxItems", _) if schema.get("prefixItems").is_some() => None,
-        (_, Value::Bool(holds)) => holds.then(|| (phrase, String::new())),
-        (_, Value::String(text)) => Some((phrase, text.clone())),
-        (_, value) => Some((phrase, value.to_string())),
-    };
-    let examples = schema["examples"].as_array().into_iter().flatten().map(|example| ("such as", example.to_string()));
-    PHRASES.into_iter().filter_map(limit).chain(examples).collect()
-}
-
 /// Returns the schema inside any `Option`s, lists and maps.
 pub(super) fn innermost(schema: &Value) -> &Value {
-    let only_branch = || match branches(schema).filter(|branch| branch["type"] != "null").collect::<Vec<_>>()[..] {
+    elements(schema).or_else(|| only_branch(schema)).map_or(schema, innermost)
+}
+
+/// The schema inside an `Option`.
+pub(super) fn only_branch(schema: &Value) -> Option<&Value> {
+    match branches(schema).filter(|branch| branch["type"] != "null").collect::<Vec<_>>()[..] {
         [only] if schema.get("properties").is_none() && schema.get("anyOf").is_some() => Some(only),
         _ => None,
-    };
-    elements(schema).or_else(only_branch).map_or(schema, innermost)
-}
-
-/// The properties, items and variants that a schema defines inline. An enum of plain values has none.
-pub(super) fn members<'a>(exact: &'a Exact, schema: &'a Value) -> Vec<Member<'a>> {
-    if exact.choices(schema).is_some() {
-        return Vec::new();
     }
-    let member = |name: String, role, schema| Member { name, role, schema };
-    let properties = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| {
-        member(name.clone(), if requires(schema, name) { NodeRole::Required } else { NodeRole::Optional }, property)
-    });
-    let items = schema["prefixItems"].as_array().into_iter().flatten().enumerate();
-    let items = items.map(|(at, item)| member(format!("[{at}]"), NodeRole::Required, item));
-    let others = other_keys(schema)
-        .filter(|_| elements(schema).is_none())
-        .map(|others| member("*".into(), NodeRole::Optional, others));
-    let parts = schema["allOf"].as_array().into_iter().flatten().flat_map(|part| members(exact, part));
-    let variants = branches(schema).filter(|branch| branch["type"] != "null").enumerate();
-    let variants = variants.map(|(at, branch)| {
-        member(variant_name(branch).unwrap_or_else(|| format!("#{}", at + 1)), NodeRole::Variant, branch)
-    });
-    properties.chain(items).chain(others).chain(parts).chain(variants).collect()
 }
 
-/// A named type's doc comment with its examples, or else the schema's description.
-pub(super) fn docs(exact: &Exact, name: Option<&str>) -> String {
-    match name {
-        Some(name) => exact.sources.get(name).map(|source| prose::for_page(source)).unwrap_or_default(),
-        None => exact.description(&exact.root).into(),
+impl<'a> Members<'a> {
+    /// What a schema defines inline. An enum of plain values has no members.
+    pub fn of(exact: &'a Exact, schema: &'a Value) -> Self {
+        let mut members = Self::default();
+        members.add(exact, schema);
+        members
+    }
+
+    pub fn add(&mut self, exact: &'a Exact, schema: &'a Value) {
+        if exact.choices(schema).is_some() {
+            return;
+        }
+        let role = |name| if requires(schema, name) { NodeRole::Required } else { NodeRole::Optional };
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        self.fixed.extend(properties.map(|(name, schema)| Member { name: name.clone(), role: role(name), schema }));
+        let items = schema["prefixItems"].as_array().into_iter().flatten().enumerate();
+        self.fixed.extend(items.map(|(at, schema)| Member {
+            name: format!("[{at}]"),
+            role: NodeRole::Required,
+            schema,
+        }));
+        let others = other_keys(schema).filter(|_| elements(schema).is_none());
+        self.fixed.extend(others.map(|schema| Member { name: "*".into(), role: NodeRole::Optional, schema }));
+        schema["allOf"].as_array().into_iter().flatten().for_each(|part| self.add(exact, part));
+        self.unions.extend(unions(schema).map(Union::of));
+    }
+
+    pub fn len(&self) -> usize {
+        self.fixed.len() + self.unions.iter().map(|union| union.variants.len()).sum::<usize>()
+    }
+}
+
+impl<'a> Union<'a> {
+    fn of(all: &'a [Value]) -> Self {
+        // This is how schemars writes an `Option` of an enum that is flattened.
+        if let [inner, nothing] = all
+            && nothing.as_object().is_some_and(Map::is_empty)
+            && let Some(variants) = unions(inner).next()
+        {
+            return Self { is_optional: true, ..Self::of(variants) };
+        }
+        let variants = all.iter().filter(|branch| branch["type"] != "null").enumerate().map(|(at, schema)| Member {
+            name: variant_name(schema).unwrap_or_else(|| format!("#{}", at + 1)),
+            role: NodeRole::Variant,
+            schema,
+        });
+        Self { variants: variants.collect(), is_optional: false }
+    }
+}
+
+/// A doc comment. A page shows its fields first, and then its Rust examples.
+#[derive(Default)]
+pub(super) struct Docs {
+    pub lead: String,
+    /// The whole comment, if it has Rust examples. Otherwise it is empty.
+    pub with_examples: String,
+}
+
+impl Docs {
+    pub const EXAMPLES_TITLE: &str = "The doc comment, with its Rust examples";
+
+    pub fn of(source: &str) -> Self {
+        let (lead, whole) = (prose::for_wire(source), prose::for_page(source));
+        Self { with_examples: if whole == lead { String::new() } else { whole }, lead }
+    }
+
+    /// Those of a named type, or else the description of the root.
+    pub fn of_type(exact: &Exact, name: Option<&str>) -> Self {
+        match name {
+            Some(name) => exact.sources.get(name).map(|source| Self::of(source)).unwrap_or_default(),
+            None => Self { lead: exact.description(&exact.root).into(), ..Self::default() },
+        }
     }
 }
 
@@ -156,7 +184,7 @@ fn variant_name(variant: &Value) -> Option<String> {
 }
 
 /// The items of a list, or the values of a map.
-fn elements(schema: &Value) -> Option<&Value> {
+pub(super) fn elements(schema: &Value) -> Option<&Value> {
     let is_plain =
         ["properties", "prefixItems", "oneOf", "anyOf", "allOf"].iter().all(|keyword| schema.get(keyword).is_none());
     schema.get("items").or_else(|| other_keys(schema)).filter(|_| is_plain)
@@ -166,10 +194,6 @@ fn other_keys(schema: &Value) -> Option<&Value> {
     let by_pattern = schema["patternProperties"].as_object().and_then(|patterns| patterns.values().next());
     let rest = ["additionalProperties", "unevaluatedProperties"].into_iter().find_map(|keyword| schema.get(keyword));
     by_pattern.or(rest.filter(|rest| **rest != false))
-}
-
-fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
-    ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten()
 }
 
 #[cfg(test)]

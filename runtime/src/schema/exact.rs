@@ -280,11 +280,12 @@ fn listed(schema: &Value) -> Option<&[Value]> {
     schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice))
 }
 
-fn unions(schema: &Value) -> impl Iterator<Item = &Vec<Value>> {
-    ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array())
+/// The branches of `oneOf`, and those of `anyOf`.
+pub fn unions(schema: &Value) -> impl Iterator<Item = &[Value]> {
+    ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array().map(Vec::as_slice))
 }
 
-fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
+pub fn branches(schema: &Value) -> impl Iterator<Item = &Value> {
     unions(schema).flatten()
 }
 

@@ -32,7 +32,7 @@ mod reader;
 mod refusal;
 mod rewrite;
 mod rules;
-mod samples;
+pub mod samples;
 mod scan;
 mod survey;
 mod syntax;
@@ -46,8 +46,8 @@ pub use arguments::Arguments;
 pub use decoder::{Decoder, Validator};
 pub use derive::{Parameter, TypeSchema, output};
 pub use exact::{
-    ALIASES_KEYWORD, Choice, Exact, OPEN_KEYWORD, Property, any_schema, each_subschema, each_subschema_mut,
-    reference_name, requires,
+    ALIASES_KEYWORD, Choice, Exact, OPEN_KEYWORD, Property, any_schema, branches, each_subschema, each_subschema_mut,
+    reference_name, requires, unions,
 };
 pub use f32_digits::restore_digits;
 pub use finite::first_non_finite;

@@ -7,10 +7,15 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::{Exact, Types, format, reference_name, requires};
+use crate::model::UPLOAD_KEYWORD;
 
 /// Ends a type that requires itself.
 const MAX_DEPTH: usize = 16;
 
+/// The text for a string that has no format. It can also be read as a number.
+pub const ANY_TEXT: &str = "1";
+
+/// The smallest comes first, and there is always one.
 pub fn of(exact: &Exact) -> Vec<Value> {
     Sampler { exact, expanded: BTreeSet::new() }.samples(&exact.root, MAX_DEPTH, true)
 }
@@ -25,6 +30,9 @@ impl Sampler<'_> {
     /// The smallest sample comes first. There is always one.
     fn samples(&mut self, schema: &Value, depth: usize, wants_all: bool) -> Vec<Value> {
         let Some(depth) = depth.checked_sub(1) else { return vec![Value::Null] };
+        if schema.get(UPLOAD_KEYWORD).is_some() {
+            return vec!["data:text/plain,content".into()];
+        }
         let mut parts = Vec::new();
         if let (Some(name), Some(target)) = (reference_name(schema), self.exact.target(schema)) {
             let wants_all = wants_all && self.expanded.insert(name);
@@ -50,7 +58,13 @@ impl Sampler<'_> {
         match types.without(Types::NULL) {
             _ if let Some(value) = listed => vec![value.clone()],
             types if types.has(Types::STRING) => {
-                vec![schema["format"].as_str().and_then(format::described).map_or("1", |(_, example)| example).into()]
+                vec![
+                    schema["format"]
+                        .as_str()
+                        .and_then(format::described)
+                        .map_or(ANY_TEXT, |(_, example)| example)
+                        .into(),
+                ]
             }
             types if types.has(Types::NUMBER) => vec![schema["minimum"].as_u64().unwrap_or(0).max(1).into()],
             Types::BOOLEAN => vec![true.into()],

@@ -14,6 +14,8 @@ pub(crate) struct Row {
     pub entry: Arc<Entry>,
     pub transport: Surface,
     pub state: Coverage,
+    /// Why it is not covered. It is empty if it is.
+    pub reason: String,
     /// The cases that this transport can carry and the fixture can run.
     pub cases: Vec<Case>,
 }
@@ -22,7 +24,7 @@ pub(crate) struct Row {
 pub(crate) enum Coverage {
     Covered,
     Missing,
-    Waived(&'static str),
+    Waived,
     /// The `required_when` predicate returns false for the fixture.
     Inapplicable,
 }
@@ -32,7 +34,7 @@ impl Coverage {
         match self {
             Self::Covered => "covered",
             Self::Missing => "missing",
-            Self::Waived(_) => "waived",
+            Self::Waived => "waived",
             Self::Inapplicable => "inapplicable",
         }
     }
@@ -42,16 +44,21 @@ impl Coverage {
 pub(crate) fn matrix(registry: &Registry, fixture: &States) -> Vec<Row> {
     let mut rows = Vec::new();
     for entry in registry.entries() {
-        let cases = if entry.needs().all(|key| fixture.provides(key)) { entry.cases() } else { Vec::new() };
+        let unprovided = entry.needs().find(|key| !fixture.provides(*key));
+        let all = if unprovided.is_none() { entry.cases() } else { Vec::new() };
         for transport in Surface::ALL.into_iter().filter(|&surface| is_built(surface) && entry.is_on(surface)) {
-            let cases: Vec<_> = cases.iter().filter(|case| carries(entry, transport, case)).cloned().collect();
-            let state = match entry.benchmark {
-                Benchmark::Waived(reason) => Coverage::Waived(reason),
-                Benchmark::RequiredWhen(_, holds) if holds(fixture) == Some(false) => Coverage::Inapplicable,
-                _ if cases.is_empty() => Coverage::Missing,
-                _ => Coverage::Covered,
+            let cases: Vec<_> = all.iter().filter(|case| carries(entry, transport, case)).cloned().collect();
+            let (state, reason) = match entry.benchmark {
+                Benchmark::Waived(reason) => (Coverage::Waived, reason.into()),
+                Benchmark::RequiredWhen(_, holds) if holds(fixture) == Some(false) => {
+                    (Coverage::Inapplicable, format!("{} is false of the fixture", entry.benchmark))
+                }
+                _ if let Some(key) = unprovided => (Coverage::Missing, format!("the fixture has no {key}")),
+                _ if all.is_empty() => (Coverage::Missing, "it has no case".into()),
+                _ if cases.is_empty() => (Coverage::Missing, format!("{transport} cannot carry the input of any case")),
+                _ => (Coverage::Covered, String::new()),
             };
-            rows.push(Row { entry: entry.clone(), transport, state, cases });
+            rows.push(Row { entry: entry.clone(), transport, state, reason, cases });
         }
     }
     rows

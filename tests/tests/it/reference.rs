@@ -43,7 +43,14 @@ fn a_markdown_page_has_all_that_is_known_of_its_capability() {
         ),
         ("books.put.md", "| Scopes | `books:write` |"),
         ("books.put.md", "| Command line | `documents books put <isbn>` |"),
-        ("books.put.md", "## Output: `Book`\n\nA book, as `Shelf` holds it.\n\n```rust\nlet title = \"Emma\";\n```"),
+        ("books.put.md", "## Output: `Book`\n\nA book, as `Shelf` holds it.\n\n| Property |"),
+        (
+            "books.put.md",
+            "Rust examples</summary>\n\nA book, as `Shelf` holds it.\n\n```rust\nlet title = \"Emma\";\n```",
+        ),
+        ("books.put.md", "result = client.books.put(\n    isbn=\"0-14\",\n"),
+        ("books.copies.md", "Type: map of integer. Each value: format `uint8`, each value: at most `255`."),
+        ("books.cover.md", "curl http://127.0.0.1:8080/covers/path \\\n  -o output\n```\n\nThe values are made up"),
         ("books.put.md", "| `title` | string | yes | What is on the cover.<br>Length at most `200`. |"),
         ("books.put.md", "| `status` | [`Status`](#input-status) | yes |"),
         ("books.put.md", "| `\"out_of_print\"` | Sold out \\| for good. |"),
@@ -57,6 +64,8 @@ fn a_markdown_page_has_all_that_is_known_of_its_capability() {
         ("orders.pay.md", "| `(card).number` | string | yes |"),
         ("orders.note.md", "| `text` | string | yes | A Vec\\<img src=x\\> \\| of words,<br>in two paragraphs. |"),
         ("benchmark-matrix.md", "| `http` | waived: nobody calls it |"),
+        ("benchmark-matrix.md", "| `cli` | absent: the attribute has no `cli` option |"),
+        ("benchmark-matrix.md", "| `http` | missing: it has no case |"),
     ] {
         assert!(pages[page].contains(expected), "{page} lacks {expected}:\n{}", pages[page]);
     }
@@ -115,6 +124,17 @@ fn check_names_each_page_that_is_stale_missing_or_left_over() {
 }
 
 #[test]
+fn a_folder_keeps_its_format_unless_another_is_asked_for() {
+    let folder = written(&["--format", "html"]);
+    let site = files(&folder);
+    assert_eq!((docs(folder.path(), &["--check"]).0, docs(folder.path(), &[]).0, files(&folder)), (0, 0, site));
+
+    let (exit, said) = docs(folder.path(), &["--format", "markdown"]);
+    assert_eq!((exit, files(&folder)), (0, files(&written(&[]))));
+    assert!(said.contains(&format!("deleted {}\n", folder.path().join("index.html").display())), "{said}");
+}
+
+#[test]
 fn a_file_that_docs_did_not_write_is_never_lost() {
     let folder = written(&[]);
     let at = |name| folder.path().join(name);
@@ -160,7 +180,7 @@ fn served_pages_have_a_form_and_a_strict_policy() {
     let server = Server::start("documents", &[]);
     assert!(server.get("/docs").text().contains(r#"<base href="docs/">"#));
     let page = server.get("/docs/books.put.html");
-    assert!(page.text().contains(r#"data-method="PUT" data-path="/books/{isbn}" data-command"#), "{}", page.text());
+    assert!(page.text().contains(r#"<form class="call""#), "{}", page.text());
     let policy = page.header("content-security-policy");
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     assert_eq!(server.get("/docs/nothing.html").status, 404);

@@ -1,5 +1,6 @@
 //! `docs`: writes the reference into a folder, or checks the one that is there.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -17,9 +18,9 @@ struct Docs {
     /// The folder to write into; files there that `docs` did not write are left alone
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// What to write
-    #[arg(long, value_enum, default_value = "markdown")]
-    format: Format,
+    /// What to write [default: html if the folder holds the site, and else markdown]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Write nothing, and exit 1 if a page is out of date, missing or no longer needed
     #[arg(long)]
     check: bool,
@@ -60,7 +61,9 @@ pub async fn run(app: &ResolvedApp, matches: &ArgMatches) -> Result<ExitCode, Er
         served: false,
         secured: false,
     };
-    let files = match format {
+    let has_site =
+        || fs::read_to_string(out.join("index.html")).is_ok_and(|page| page.contains(&Generator::Docs.signature()));
+    let files = match format.unwrap_or_else(|| if has_site() { Format::Html } else { Format::Markdown }) {
         Format::Markdown => reference.markdown(),
         Format::Html => reference.html(),
     };

@@ -65,7 +65,9 @@ impl Folder<'_> {
                     fs::create_dir_all(parent).map_err(failed("create", parent))?;
                     fs::write(&path, &self.files[name]).map_err(failed("write", &path))
                 }
-                FileProblem::LeftOver => fs::remove_file(&path).map_err(failed("delete", &path)),
+                FileProblem::LeftOver => fs::remove_file(&path)
+                    .map_err(failed("delete", &path))
+                    .inspect(|()| eprintln!("deleted {}", path.display())),
                 FileProblem::Copied | FileProblem::InTheWay => Ok(()),
             }
         })

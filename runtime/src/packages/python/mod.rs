@@ -2,14 +2,18 @@
 
 mod client;
 mod declarations;
+mod example;
 mod imports;
 mod method;
 mod operations;
 mod syntax;
 mod types;
 
-use self::syntax::{MARGIN, docstring, literal};
+use self::syntax::docstring;
+#[cfg(feature = "docs")]
+pub(super) use self::{client::names, example::snippet};
 use super::api::Api;
+use super::example_call::ExampleCall;
 use crate::generated::{Files, Generator};
 use crate::registry::Registry;
 use crate::text::safe_line;
@@ -53,11 +57,6 @@ pub fn files(registry: &Registry) -> Files {
 }
 
 fn example(api: &Api) -> String {
-    let Some((method, input)) = api.example() else { return "help(client)".into() };
-    let keywords = method::keywords(api, method);
-    let arguments =
-        keywords.iter().filter_map(|(name, member)| Some(format!("{name}={}", literal(input.get(&member.name)?))));
-    let path = client::names(api).path(method);
-    let call = MARGIN.deeper(1).list(&format!("print(client.{path}("), &arguments.collect::<Vec<_>>(), "))");
-    call.replace('\n', "\n    ")
+    let Some(call) = ExampleCall::simplest(api) else { return "help(client)".into() };
+    example::statements(api, &client::names(api), &call).replace('\n', "\n    ")
 }

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::packages::layout::Margin;
+use crate::packages::layout::{Margin, WIDTH};
 use crate::text::safe;
 
 pub const STEP: &str = "    ";
-pub const MARGIN: Margin = Margin { step: STEP, depth: 0 };
+pub const MARGIN: Margin = Margin { step: STEP, depth: 0, width: WIDTH };
 
 pub const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";

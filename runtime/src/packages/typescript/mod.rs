@@ -1,13 +1,17 @@
 //! A package for npm, on `fetch` alone.
 
 mod client;
+mod example;
 mod syntax;
 mod types;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::syntax::{MARGIN, key, literal, object};
+#[cfg(feature = "docs")]
+pub(super) use self::{client::names, example::snippet};
 use super::api::{APP, Api, JOB_OPERATIONS};
+use super::example_call::ExampleCall;
 use super::names::camel;
 use crate::generated::{Files, Generator};
 use crate::registry::{Direction, Registry};
@@ -65,7 +69,6 @@ fn operations(api: &Api) -> String {
 }
 
 fn example(api: &Api) -> String {
-    let Some((method, input)) = api.example() else { return "console.log(client);".into() };
-    let input = if input.is_empty() { String::new() } else { literal(&Value::Object(input)) };
-    format!("console.log(await client.{}({input}));", client::names(api).path(method))
+    let Some(call) = ExampleCall::simplest(api) else { return "console.log(client);".into() };
+    example::statements(api, &client::names(api), &call).replace('\n', "\n  ")
 }

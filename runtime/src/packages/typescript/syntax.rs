@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::packages::layout::Margin;
+use crate::packages::layout::{Margin, WIDTH};
 use crate::packages::names::is_plain;
 use crate::text::safe;
 
 pub const STEP: &str = "  ";
-pub const MARGIN: Margin = Margin { step: STEP, depth: 0 };
+pub const MARGIN: Margin = Margin { step: STEP, depth: 0, width: WIDTH };
 
 pub fn key(name: &str) -> String {
     if is_plain(name) { name.into() } else { Value::from(name).to_string() }

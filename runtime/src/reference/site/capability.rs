@@ -2,14 +2,20 @@
 
 use maud::{Markup, html};
 
-use super::{SiteContext, form, parts, types};
-use crate::model::{Case, Expected, prose};
+use super::{SiteContext, parts, types};
+use crate::model::Expected;
+use crate::reference::example::{Examples, ShownCase};
+use crate::reference::outline::Docs;
 use crate::reference::page_names::{INDEX, MATRIX, page_name};
-use crate::reference::{example, facts, text};
+use crate::reference::{coverage, facts, text};
 use crate::registry::{Direction, Entry};
 
-pub(super) fn page(site: &SiteContext, entry: &Entry) -> Markup {
-    let cases = entry.cases();
+pub(super) fn page(site: &SiteContext, examples: &Examples, entry: &Entry) -> Markup {
+    let (cases, docs) = (examples.of(entry), Docs::of(&entry.docs()));
+    #[cfg(feature = "http")]
+    let form = site.reference.served.then(|| super::form::of(site, entry, &cases));
+    #[cfg(not(feature = "http"))]
+    let form: Option<Markup> = None;
     html! {
         article.capability {
             header {
@@ -20,15 +26,16 @@ pub(super) fn page(site: &SiteContext, entry: &Entry) -> Markup {
                     span.badge.(entry.stability) { (entry.stability.as_str().replace('_', " ")) }
                     @for tag in entry.tags() { " " a.badge href={ (INDEX) ".html#tag-" (tag) } { "#" (tag) } }
                 }
-                div.lead { (parts::prose(&prose::for_page(&entry.docs()))) }
+                div.lead { (parts::prose(&docs.lead)) }
             }
             div.contract {
                 section { (parts::heading("surfaces", "Surfaces")) (parts::facts(&facts::surfaces(site.reference, entry))) }
                 @for direction in Direction::BOTH { (schema(site, entry, direction)) }
+                (parts::rust_examples(&docs))
             }
             div.practice {
-                @if !cases.is_empty() { (examples(site, entry, &cases)) }
-                @if site.reference.served { (form::of(entry, &cases)) }
+                section { (parts::heading("examples", "Examples")) div.panel { @for shown in &cases { (case(shown)) } } }
+                @if let Some(form) = form { (form) }
             }
             div.particulars {
                 (failures(entry))
@@ -58,30 +65,21 @@ fn schema(site: &SiteContext, entry: &Entry, direction: Direction) -> Markup {
     }
 }
 
-fn examples(site: &SiteContext, entry: &Entry, cases: &[Case]) -> Markup {
-    let opened = cases.iter().position(Case::succeeds).unwrap_or(0);
+fn case(ShownCase { case, examples, leads }: &ShownCase) -> Markup {
     html! {
-        section {
-            (parts::heading("examples", "Examples"))
-            div.panel {
-                @for (at, case) in cases.iter().enumerate() {
-                    @let examples = example::of(site.reference, entry, case);
-                    details.case name="case" open[at == opened] {
-                        summary {
-                            span { (case.name) } " "
-                            @if let Expected::Fails(code) = case.expected { span.fails { (code) } }
-                        }
-                        @if examples.is_empty() { (parts::listing(&text::pretty(&case.input))) }
-                        @for example in examples {
-                            div.example data-surface=(example.surface) {
-                                h3 { (example.label) }
-                                div.copyable { (parts::listing(&example.call)) }
-                                div.expected {
-                                    (parts::prose(&example.caption()))
-                                    @if let Some(json) = &example.holds { (parts::listing(json)) }
-                                }
-                            }
-                        }
+        details.case name="case" open[*leads] {
+            summary {
+                span { (case.name) } " "
+                @if let Expected::Fails(code) = case.expected { span.fails { (code) } }
+            }
+            @if examples.is_empty() { (parts::listing(&text::pretty(&case.input))) }
+            @for example in examples {
+                div.example data-surface=(example.surface) {
+                    h3 { (example.label) }
+                    div.copyable { (parts::listing(&example.call)) }
+                    div.expected {
+                        (parts::prose(&example.caption()))
+                        @if let Some(json) = &example.holds { (parts::listing(json)) }
                     }
                 }
             }
@@ -94,19 +92,19 @@ fn failures(entry: &Entry) -> Markup {
         section {
             (parts::heading("errors", "Errors"))
             p.faint { (facts::FAILURES_NOTE) }
-            div.scrolls { table {
+            table {
                 thead { tr { th { "Code" } th.number { "HTTP" } th.number { "Exit" } th { "Meaning" } } }
                 tbody {
                     @for code in facts::failures(entry) {
                         tr {
                             td { code { (code) } }
-                            td.number { (code.http_status()) }
-                            td.number { (code.exit_code()) }
-                            td { (code.meaning()) }
+                            td.number data-label="HTTP" { (code.http_status()) }
+                            td.number data-label="Exit" { (code.exit_code()) }
+                            td.wide { (code.meaning()) }
                         }
                     }
                 }
-            } }
+            }
         }
     }
 }
@@ -118,19 +116,18 @@ fn targets(site: &SiteContext, entry: &Entry) -> Markup {
                 (parts::heading("targets", "Benchmark targets"))
                 a href={ (MATRIX) ".html" } { "The matrix" }
             }
-            div.scrolls { table {
-                thead { tr { th { "Transport" } th { "State" } th.number { "Cases" } th { "Names" } } }
+            table {
+                thead { tr { th { "Transport" } th { "State" } th { "Cases, or why there are none" } } }
                 tbody {
-                    @for row in site.reference.coverage(entry) {
+                    @for cell in coverage::of(site.reference, entry) {
                         tr {
-                            td { code { (row.transport) } }
-                            td { (parts::state(row)) }
-                            td.number { (row.cases.len()) }
-                            td { (row.cases.iter().map(|case| &*case.name).collect::<Vec<_>>().join(", ")) }
+                            td { code { (cell.surface) } }
+                            td { (parts::state(cell.state)) }
+                            td.wide { @if cell.reason.is_empty() { (cell.cases.join(", ")) } @else { (parts::prose(&cell.reason)) } }
                         }
                     }
                 }
-            } }
+            }
         }
     }
 }

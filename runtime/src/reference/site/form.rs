@@ -1,173 +1,86 @@
-//! The form that calls a capability from its page. It uses the route if there is one, and otherwise the MCP tool.
-//!
-//! Each control says where its field goes and how its text is read, so `form.js` needs no schema.
+//! The frame of the form that calls a capability from its page. `form.js` builds the controls from the input's schema.
 
 use maud::{Markup, html};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
-use super::parts;
-use crate::binding::{Field, Form, Place, spelt};
-use crate::model::{Case, Kind, MAX_DEPTH, prose, write_answers};
-use crate::reference::outline::{self, Word};
-use crate::reference::text;
+use super::{SiteContext, parts};
+use crate::binding::shell_word;
+use crate::model::Kind;
+use crate::packages::operation;
+use crate::reference::example::ShownCase;
 use crate::registry::Entry;
-use crate::schema::{Json, Types};
 
-pub(super) fn of(entry: &Entry, cases: &[Case]) -> Markup {
-    let tool = entry.tool.as_ref().filter(|_| entry.route.is_none() && cfg!(feature = "mcp"));
-    // The form sends JSON, and shows a response only once it has all of it.
-    if (entry.route.is_none() && tool.is_none()) || entry.shape().has_transfers {
-        return html! {};
-    }
-    let fields = &entry.shape().fields;
-    let presets: Vec<_> = cases.iter().filter_map(|case| Some((&case.name, preset(entry, case)?))).collect();
+pub(super) fn of(site: &SiteContext, entry: &Entry, cases: &[ShownCase]) -> Markup {
+    let Some((operation, label)) = way_to_call(site, entry) else { return html! {} };
+    let is_local = operation.contains_key("command");
+    let jobs = site.listed.iter().filter(|other| entry.job.is_some() && other.is_built_in());
+    let jobs: Value = jobs.map(|job| (job.id(), Value::from(operation::facts(job)))).collect();
+    let setup = json!({ "operation": operation, "jobs": jobs, "schema": entry.shape().input().standalone() });
     html! {
-        section.scripted {
+        section #call.scripted data-setup=(setup) {
             (parts::heading("try", "Try it"))
-            form.call data-method=[entry.route.map(|route| route.method)] data-path=[entry.route.map(|route| route.path)]
-                data-tool=[tool] data-command[entry.kind == Kind::Command] {
-                @if presets.iter().any(|(_, values)| values.as_object().is_some_and(|values| !values.is_empty())) {
+            @if is_local { p.faint { "It runs only on the command line, so this form writes the command for you." } }
+            form.call novalidate autocomplete="off" {
+                @if cases.iter().any(|shown| shown.case.input != "{}") {
                     p.presets {
                         span.faint { "Fill in from" }
-                        @for (name, values) in presets { " " button type="button" data-preset=(values) { (name) } }
+                        @for ShownCase { case, .. } in cases { " " button type="button" data-input=(case.input) { (case.name) } }
                     }
                 }
-                @for field in fields.iter() { (control(entry, field)) }
-                @if fields.open { (extra("others", "Other fields", "A JSON object of fields that are not named here.")) }
-                div.answers hidden { (extra("answers", "Answers", "A JSON object of answers, by the key of each question.")) }
+                div.fields {}
+                @if entry.idempotency.is_some() && !is_local {
+                    label.field {
+                        span.signature { span.name { "Idempotency key" } span.typename { "makes it safe to send again" } }
+                        input name="key" spellcheck="false" placeholder="none";
+                    }
+                }
                 p.actions {
-                    button.primary { @if entry.kind == Kind::Command { "Run…" } @else { "Send" } }
-                    code { @if let Some(route) = entry.route { (route) } @else { "MCP " (tool.map_or("", String::as_str)) } }
-                }
-                div.confirm role="group" aria-label="Confirmation" hidden {
-                    p {
-                        code { (entry.id) } " is a command, so it may change "
-                        @if entry.hints.destructive { "or delete " } "live data."
+                    button.primary {
+                        @if is_local { "Write the command" } @else if entry.kind == Kind::Command { "Run…" } @else { "Send" }
                     }
-                    button.primary type="button" value="run" { "Run it" } " "
-                    button type="button" value="cancel" { "Cancel" }
+                    code { (label) }
+                    label.raw { input type="checkbox" name="raw"; "Edit as JSON" }
                 }
-                div.answer.panel aria-live="polite" {}
+                @if entry.kind == Kind::Command && !is_local { (confirmation(entry)) }
             }
+            div.answer.panel {}
         }
     }
 }
 
-fn control(entry: &Entry, field: &Field) -> Markup {
-    let input = entry.shape().input();
-    let place = entry.route.map_or(Place::Body, |route| route.place(&entry.shape().fields, &field.name));
-    let types = input.types(&field.schema);
-    let header = if let Place::Header(header) = place { Some(header) } else { None };
-    let is_tag = entry.route.is_some_and(|route| route.headers.if_match == Some(&field.name));
-    let (goes, reads) = match (place, field.form) {
-        (Place::Path, _) => ("path", "text"),
-        (Place::Header(_), _) if is_tag => ("header", "tag"),
-        (Place::Header(_), _) => ("header", "text"),
-        (Place::Query, Form::List) => ("query", "lines"),
-        (Place::Query, _) => ("query", "text"),
-        (Place::Body, _) if types.is_only(Types::STRING) => ("body", "text"),
-        (Place::Body, _) if types.has(Types::STRING) => ("body", "json-or-text"),
-        (Place::Body, _) => ("body", "json"),
-    };
-    let options: Option<Vec<_>> = match input.choices(&field.schema) {
-        Some(choices) => {
-            choices.iter().map(|choice| typed(entry, field, &parsed(&choice.value.to_string())?)).collect()
-        }
-        None => (field.form == Form::Switch).then(|| vec!["true".into(), "false".into()]),
-    };
-    let default = field.schema.get("default").filter(|default| !default.is_null());
-    let hint = match field.form {
-        _ if reads == "lines" => "one item a line".into(),
-        Form::List | Form::Json => {
-            default.map_or_else(|| sketch(entry, &field.schema, 2).to_string(), ToString::to_string)
-        }
-        _ => default.map(spelt).unwrap_or_default(),
-    };
-    let words: String =
-        outline::words(&field.schema).into_iter().map(|(Word::Plain(text) | Word::Named(text))| text).collect();
-    // An empty control sends `""` for a required string, and `[]` for a required list in a query string.
-    let is_needed = place == Place::Path
-        || (field.required && reads != "lines" && !(types.has(Types::STRING) && options.is_none()));
+fn confirmation(entry: &Entry) -> Markup {
     html! {
-        label title=(prose::summary(&field.description)) {
-            span.signature {
-                code.name { (field.name) } " " span.typename { (words) }
-                @if field.required { " " span.required { "required" } }
+        div.confirm role="group" aria-label="Confirmation" hidden {
+            p {
+                code { (entry.id) } " is a command, so it may change "
+                @if entry.hints.destructive { "or delete " } "live data."
             }
-            @if let Some(options) = options {
-                select data-field=(field.name) data-place=(goes) data-reads=(reads)
-                    data-header=[header] required[is_needed] {
-                    option value="" { @if !hint.is_empty() { "(" (hint) ")" } }
-                    @for option in options { option value=(option) { (option) } }
-                }
-            } @else {
-                textarea rows="1" spellcheck="false" placeholder=(hint) data-field=(field.name) data-place=(goes)
-                    data-reads=(reads) data-header=[header] data-always[field.required] required[is_needed] {}
-            }
+            button.primary type="button" value="run" { "Run it" } " "
+            button type="button" value="cancel" { "Cancel" }
         }
     }
 }
 
-fn extra(place: &str, title: &str, hint: &str) -> Markup {
-    html! {
-        label {
-            span.signature { span.name { (title) } " " span.typename { (hint) } }
-            textarea rows="1" spellcheck="false" placeholder="{}" data-place=(place) data-reads="object" {}
+/// The `Operation` that `form.js` describes, and its name on its surface.
+fn way_to_call(site: &SiteContext, entry: &Entry) -> Option<(Map<String, Value>, String)> {
+    let mut operation = operation::facts(entry);
+    let on_mcp = [("tool", entry.tool.as_deref()), ("resource", entry.resource.map(|it| it.0))];
+    let on_mcp = on_mcp.into_iter().chain([("prompt", entry.prompt.as_deref())]);
+    let on_mcp = on_mcp.filter(|_| cfg!(feature = "mcp")).find_map(|(kind, name)| Some((kind, name?)));
+    let label = match (entry.route, on_mcp) {
+        (Some(route), _) => route.to_string(),
+        (None, Some((kind, name))) => {
+            operation.insert(kind.into(), name.into());
+            format!("MCP {kind} {name}")
         }
-    }
-}
-
-/// The text that a case fills into each control, keyed by the control's field or place.
-fn preset(entry: &Entry, case: &Case) -> Option<Value> {
-    let (fields, input) = (&entry.shape().fields, parsed(&case.input)?);
-    let (mut values, mut others) = (serde_json::Map::new(), Vec::new());
-    for (name, value) in input.members() {
-        match fields.get(name) {
-            Some(field) => drop(values.insert(format!("field {name}"), typed(entry, field, value)?.into())),
-            None if fields.open => others.push((name.clone(), value.clone())),
-            None => return None,
+        (None, None) => {
+            let command = entry.command.as_ref()?;
+            let words = site.reference.registry.info.name.split(' ').chain(command.words.iter().map(String::as_str));
+            let name = words.map(shell_word).collect::<Vec<_>>().join(" ");
+            let flag = command.own_flag("input", &entry.shape().fields);
+            operation.insert("command".into(), format!("{name} --{flag}").into());
+            name
         }
-    }
-    values.extend((!others.is_empty()).then(|| ("others".into(), Json::Object(others).to_string().into())));
-    values.extend(write_answers(&case.answers).map(|answers| ("answers".into(), answers.into())));
-    Some(values.into())
-}
-
-/// The text to put in a control for this value, or `None` if the control cannot express it.
-fn typed(entry: &Entry, field: &Field, value: &Json) -> Option<String> {
-    let in_body = entry.route.is_none_or(|route| route.place(&entry.shape().fields, &field.name) == Place::Body);
-    if in_body && matches!(field.form, Form::List | Form::Json) && *value != Json::Null {
-        return Some(text::pretty(&value.to_string()));
-    }
-    let texts = entry.shape().fields.write(&field.name, value)?;
-    let fits = |text: &String| {
-        (field.required || !text.is_empty()) && (field.form != Form::List || !(text.is_empty() || text.contains('\n')))
     };
-    texts.iter().all(fits).then(|| texts.join("\n"))
-}
-
-/// The outline of a value, as a hint of what to type.
-fn sketch(entry: &Entry, schema: &Value, depth: usize) -> Value {
-    let input = entry.shape().input();
-    let (types, first) = (input.types(schema), input.choices(schema).map(|choices| choices[0].value.clone()));
-    let inner = |schema: &Value| depth.checked_sub(1).map(|depth| sketch(entry, schema, depth));
-    let form =
-        ["oneOf", "anyOf"].into_iter().find_map(|keyword| input.target(schema).unwrap_or(schema)[keyword].get(0));
-    match first.or_else(|| form.and_then(inner)) {
-        Some(first) => first,
-        None if types.has(Types::STRING) => "".into(),
-        None if types.has(Types::OBJECT) => {
-            let properties = input.properties(schema).into_iter().filter(|property| property.required);
-            Value::Object(
-                properties.filter_map(|property| Some((property.name.into(), inner(&property.schema)?))).collect(),
-            )
-        }
-        None if types.has(Types::ARRAY) => input.keyword(schema, "items").and_then(inner).into_iter().collect(),
-        None if types.has(Types::NUMBER) => 0.into(),
-        None => types.has(Types::BOOLEAN).then_some(false).into(),
-    }
-}
-
-fn parsed(json: &str) -> Option<Json> {
-    Json::parse(json.as_bytes(), MAX_DEPTH).ok()
+    Some((operation, label))
 }

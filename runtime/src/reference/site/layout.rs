@@ -36,7 +36,7 @@ pub(super) fn page(site: &SiteContext, name: &str, title: &str, position: usize,
                         input type="search" placeholder="Search" aria-label="Search the capabilities" autocomplete="off"
                             role="combobox" aria-controls="results" aria-expanded="false" aria-keyshortcuts="/";
                         kbd aria-hidden="true" { "/" }
-                        div #results role="listbox" aria-label="Matches" hidden {}
+                        div #found hidden { div #results role="listbox" aria-label="Matches" {} p role="status" {} }
                     }
                     @if reference.secured {
                         form #token.scripted {

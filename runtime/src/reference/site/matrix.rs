@@ -1,10 +1,13 @@
 //! The benchmark matrix, and a chart of the timings if there are any.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
 
 use super::{SiteContext, parts};
 use crate::model::Surface;
-use crate::reference::facts;
+use crate::reference::{coverage, facts};
+use crate::registry::Entry;
 use crate::targets::results::{Results, Timing, readable_time};
 
 pub(super) fn page(site: &SiteContext) -> Markup {
@@ -12,34 +15,34 @@ pub(super) fn page(site: &SiteContext) -> Markup {
         article.page {
             p.eyebrow { "API reference" }
             h1 { "Benchmark matrix" }
-            p.lead { "Each case of a capability is a benchmark target, at the dispatcher and on every surface that exposes it." }
+            p.lead { "Each case of a capability is a benchmark target, at the dispatcher and on every surface that exposes it. The number after × counts them." }
             @if let Some(results) = site.reference.results { (timings(site, results)) }
             section {
                 (parts::heading("coverage", "Coverage"))
-                div.scrolls { table {
-                    thead { tr { th { "Capability" } @for surface in Surface::ALL { th { (surface) } } } }
-                    tbody {
-                        @for entry in &site.listed {
-                            tr {
-                                td {
-                                    a.name href={ (parts::href(entry)) "#targets" } { (entry.id) }
-                                    @if let Some(reason) = facts::waiver(entry) { div.faint { (reason) } }
-                                }
-                                @for surface in Surface::ALL {
-                                    td.whole {
-                                        @match site.reference.coverage(entry).iter().find(|row| row.transport == surface) {
-                                            Some(row) if row.cases.is_empty() => (parts::state(row)),
-                                            Some(row) => { (parts::state(row)) " " span.faint { "× " (row.cases.len()) } },
-                                            None if entry.is_on(surface) => span.faint { "unknown" },
-                                            None => span.faint { "absent" },
-                                        }
-                                    }
-                                }
-                            }
-                        }
-                    }
-                } }
+                dl.facts.legend { @for (state, meaning) in coverage::LEGEND { dt { (parts::state(state)) } dd { (parts::prose(meaning)) } } }
+                table.coverage {
+                    thead { tr { th { "Capability" } @for surface in Surface::ALL { th { (surface) } } th { "Why" } } }
+                    tbody { @for entry in &site.listed { (coverage(site, entry)) } }
+                }
             }
+        }
+    }
+}
+
+fn coverage(site: &SiteContext, entry: &Entry) -> Markup {
+    let cells = coverage::of(site.reference, entry);
+    let reasons: BTreeSet<_> =
+        cells.iter().filter(|it| !it.reason.is_empty()).map(|it| (it.state, &it.reason)).collect();
+    html! {
+        tr {
+            td.wide { a.name href={ (parts::href(entry)) "#targets" } { (entry.id) } }
+            @for cell in &cells {
+                td.whole data-label=(cell.surface) {
+                    (parts::state(cell.state))
+                    @if !cell.cases.is_empty() { " " span.faint { "× " (cell.cases.len()) } }
+                }
+            }
+            td.wide.faint { @for (state, reason) in reasons { (parts::prose(&format!("{state}: {reason}"))) } }
         }
     }
 }
@@ -53,7 +56,7 @@ fn timings(site: &SiteContext, results: &Results) -> Markup {
                 (facts::machine(results)) " A dot is the median and its line reaches the 99th percentile, on a "
                 "logarithmic scale. A target that waits spends most of its time off the processor, as on a disk."
             }
-            div.scrolls { table.timings {
+            table.timings {
                 thead { tr {
                     th { "Target" }
                     th.chart { svg height="16" aria-label="Time" role="img" {
@@ -73,7 +76,7 @@ fn timings(site: &SiteContext, results: &Results) -> Markup {
                         }
                     }
                 }
-            } }
+            }
         }
     }
 }
@@ -82,16 +85,16 @@ fn row(timing: &Timing, scale: &Scale) -> Markup {
     let (median, p99) = (scale.at(timing.median_ns), scale.at(timing.p99_ns));
     html! {
         tr {
-            td.whole { (timing.transport) @if timing.waits { " " span.badge { "waits" } } }
+            td.whole.wide { (timing.transport) @if timing.waits { " " span.badge { "waits" } } }
             td.chart { svg.(timing.transport) height="26" aria-hidden="true" {
                 @for nanos in scale.ticks() { line.grid x1=(scale.at(nanos)) x2=(scale.at(nanos)) y1="0" y2="26" {} }
                 line.tail x1=(median) x2=(p99) y1="13" y2="13" {}
                 circle cx=(median) cy="13" r="5" {}
             } }
-            td.number { (readable_time(timing.median_ns)) }
-            td.number { (readable_time(timing.p99_ns)) }
-            td.number { @if let Some(nanos) = timing.over_direct_ns { (if nanos < 0 { "−" } else { "+" }) (readable_time(nanos.unsigned_abs())) } }
-            td.number { (format!("{:.0}", timing.per_second)) }
+            td.number data-label="Median" { (readable_time(timing.median_ns)) }
+            td.number data-label="p99" { (readable_time(timing.p99_ns)) }
+            td.number data-label="Over direct" { @if let Some(nanos) = timing.over_direct_ns { (if nanos < 0 { "−" } else { "+" }) (readable_time(nanos.unsigned_abs())) } }
+            td.number data-label="Calls/s" { (format!("{:.0}", timing.per_second)) }
         }
     }
 }

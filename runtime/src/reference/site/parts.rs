@@ -7,10 +7,10 @@ use regex::Regex;
 
 use crate::binding::Route;
 use crate::reference::facts::Fact;
+use crate::reference::outline::Docs;
 use crate::reference::page_names::page_name;
 use crate::reference::text;
 use crate::registry::Entry;
-use crate::targets::Row;
 
 pub(super) fn href(entry: &Entry) -> String {
     page_name(entry) + ".html"
@@ -29,8 +29,16 @@ pub(super) fn method(route: Route) -> Markup {
     html! { span.method.(route.method.to_lowercase()) { (route.method) } }
 }
 
-pub(super) fn state(row: &Row) -> Markup {
-    html! { span.badge.(row.state.as_str()) { (row.state.as_str()) } }
+pub(super) fn state(state: &str) -> Markup {
+    html! { span.badge.(state) { (state) } }
+}
+
+pub(super) fn rust_examples(docs: &Docs) -> Markup {
+    html! {
+        @if !docs.with_examples.is_empty() {
+            details.doctests { summary { (Docs::EXAMPLES_TITLE) } (prose(&docs.with_examples)) }
+        }
+    }
 }
 
 pub(super) fn facts(facts: &[Fact]) -> Markup {
@@ -47,7 +55,7 @@ pub(super) fn facts(facts: &[Fact]) -> Markup {
     }
 }
 
-/// Renders JSON or a shell command, and highlights its keys, strings, numbers and flags.
+/// Renders JSON, a shell command or a program, and highlights its keys, strings, numbers and flags.
 pub(super) fn listing(text: &str) -> Markup {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let (string, literal) = (r#""(?:[^"\\\n]|\\.)*""#, r"(?:true|false|null|-?[0-9][0-9.eE+-]*)");

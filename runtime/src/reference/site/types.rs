@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::{SiteContext, parts};
 use crate::reference::facts;
-use crate::reference::outline::{self, Member, NodeRole, Word};
+use crate::reference::limits::{self, Limit};
+use crate::reference::outline::{self, Docs, Member, Members, NodeRole, Word};
 use crate::reference::page_names::TYPES;
 use crate::registry::{Direction, Entry};
 use crate::schema::{Exact, reference_name};
@@ -66,28 +67,32 @@ impl<'a> TypeTree<'a> {
     fn whole(&self, name: Option<&str>, are_fields: bool) -> Markup {
         let schema = name.map_or(&self.exact.root, |name| &self.exact.definitions[name]);
         self.within.borrow_mut().extend(name.map(String::from));
-        let has_type_of_its_own = name.is_some() && schema.get("properties").is_none();
+        let docs = Docs::of_type(self.exact, name);
+        // The heading of an output has its type.
+        let is_map = are_fields && outline::elements(schema).is_some();
+        let has_type_of_its_own = is_map || (name.is_some() && schema.get("properties").is_none());
         html! {
-            (parts::prose(&outline::docs(self.exact, name)))
+            (parts::prose(&docs.lead))
             @if has_type_of_its_own { p.faint { "Type: " (self.type_of(schema)) } }
-            (limits(outline::limits(schema)))
+            (limits(limits::of(self.exact, schema)))
             (self.values(schema))
             @if let Some((_, members)) = self.members(schema, are_fields) { (members) }
+            (parts::rust_examples(&docs))
         }
     }
 
     /// Renders the members of a schema, following references. Also returns a label for the list.
-    fn members(&self, schema: &Value, are_fields: bool) -> Option<(String, Markup)> {
+    fn members(&self, schema: &'a Value, are_fields: bool) -> Option<(String, Markup)> {
         let schema = outline::innermost(schema);
         let name = reference_name(schema).filter(|name| self.may_open(name));
         let definition = name.as_ref().and_then(|name| self.exact.definitions.get(name));
         let depth = self.within.borrow().len();
         self.within.borrow_mut().extend(name);
-        let list = match outline::members(self.exact, schema) {
-            own if own.is_empty() => definition.and_then(|definition| self.members(definition, false)),
+        let list = match Members::of(self.exact, schema) {
+            own if own.len() == 0 => definition.and_then(|definition| self.members(definition, false)),
             // A tagged variant that holds a named type has both the tag and that type's members.
             mut own => {
-                own.extend(definition.into_iter().flat_map(|definition| outline::members(self.exact, definition)));
+                definition.into_iter().for_each(|definition| own.add(self.exact, definition));
                 Some(self.list(&own, are_fields))
             }
         };
@@ -95,21 +100,40 @@ impl<'a> TypeTree<'a> {
         list
     }
 
-    fn list(&self, members: &[Member], are_fields: bool) -> (String, Markup) {
+    fn list(&self, members: &Members<'a>, are_fields: bool) -> (String, Markup) {
         self.rows_left.update(|left| left.saturating_sub(members.len()));
-        let label = match (members.iter().all(|member| member.role == NodeRole::Variant), members.len()) {
+        let label = match (members.fixed.is_empty(), members.len()) {
             (true, 1) => "1 variant".into(),
             (true, count) => format!("{count} variants"),
             (false, 1) => "1 member".into(),
             (false, count) => format!("{count} members"),
         };
-        (label, html! { ul.members { @for member in members { (self.member(member, are_fields)) } } })
+        let rows = |rows: &[Member<'a>]| html! { ul.members { @for row in rows { (self.member(row, are_fields)) } } };
+        let list = html! {
+            @if !members.fixed.is_empty() { (rows(&members.fixed)) }
+            @for (at, union) in members.unions.iter().enumerate() {
+                div.union {
+                    p.faint {
+                        @match (at > 0 || !members.fixed.is_empty(), union.is_optional) {
+                            (false, false) => "One of these:",
+                            (false, true) => "At most one of these:",
+                            (true, false) => "And one of these:",
+                            (true, true) => "And at most one of these:",
+                        }
+                    }
+                    (rows(&union.variants))
+                }
+            }
+        };
+        (label, list)
     }
 
-    fn member(&self, member: &Member, is_field: bool) -> Markup {
-        let mut notes = outline::limits(member.schema);
+    fn member(&self, member: &Member<'a>, is_field: bool) -> Markup {
+        let mut notes = limits::of(self.exact, member.schema);
         if is_field && self.entry.shape().fields.get(&member.name).is_some() && member.role != NodeRole::Variant {
-            notes.extend(facts::bindings(self.entry, &member.name));
+            notes.extend(
+                facts::bindings(self.entry, &member.name).into_iter().map(|(place, name)| (place.into(), name)),
+            );
         }
         let about = self.about(member);
         let nested = self.members(member.schema, is_field && member.role == NodeRole::Variant);
@@ -127,19 +151,19 @@ impl<'a> TypeTree<'a> {
                 (parts::prose(self.exact.description(member.schema)))
                 (limits(notes))
                 @if member.schema.get("const").is_none() { (self.values(member.schema)) }
-                @if nested.is_some() || !about.is_empty() {
+                @if nested.is_some() || !about.lead.is_empty() || !about.with_examples.is_empty() {
                     @let (label, members) = nested.unwrap_or_else(|| ("About this type".into(), html! {}));
-                    details.nested { summary { (label) } (parts::prose(&about)) (members) }
+                    details.nested { summary { (label) } (parts::prose(&about.lead)) (members) (parts::rust_examples(&about)) }
                 }
             }
         }
     }
 
-    /// The docs of a member's named type, unless they are the same as the member's description.
-    fn about(&self, member: &Member) -> String {
+    /// The docs of a member's named type, without what the member's description already says.
+    fn about(&self, member: &Member) -> Docs {
         let name = reference_name(outline::innermost(member.schema)).filter(|name| self.may_open(name));
-        let docs = name.map(|name| outline::docs(self.exact, Some(&name)));
-        docs.filter(|docs| docs != self.exact.description(member.schema)).unwrap_or_default()
+        let docs = name.map(|name| Docs::of_type(self.exact, Some(&name))).unwrap_or_default();
+        if docs.lead == self.exact.description(member.schema) { Docs { lead: String::new(), ..docs } } else { docs }
     }
 
     fn may_open(&self, name: &String) -> bool {
@@ -181,7 +205,7 @@ impl<'a> TypeTree<'a> {
     }
 }
 
-fn limits(limits: Vec<(&str, String)>) -> Markup {
+fn limits(limits: Vec<Limit>) -> Markup {
     html! {
         @if !limits.is_empty() {
             p.limits { @for (phrase, value) in limits { span { (phrase) @if !value.is_empty() { " " code { (value) } } } " " } }

@@ -14,8 +14,8 @@ use crate::binding::Tags;
 use crate::routes::{not_modified, with_type};
 
 /// A page may only load the site's own files and call its own server.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data: blob:; connect-src 'self'; \
-                      base-uri 'self'; form-action 'none'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; media-src data:; \
+                      connect-src 'self'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'";
 
 pub struct StaticFile {
     media_type: &'static str,
