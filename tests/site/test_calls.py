@@ -38,7 +38,7 @@ def test_a_question_has_a_form_and_each_call_asks_again(page: Page, shared: Urls
 
 def test_a_tool_asks_two_questions_on_a_server_with_sessions(page: Page) -> None:
     with app("protocol", "--sessions") as server:
-        page.goto(f"{server.url}/docs/protocol.build.html")
+        page.goto(f"{server.url}/docs/shop.build.html")
         field(page, "item").fill("desk")
         answer = start(page)
         press(answer, "Answer")
@@ -61,10 +61,10 @@ def test_an_answer_that_the_server_refuses_can_be_corrected(page: Page, shared: 
 
 
 def test_a_resource_and_a_prompt_can_be_read(page: Page, shared: Urls) -> None:
-    page.goto(f"{shared('protocol')}/docs/protocol.plan.html")
+    page.goto(f"{shared('protocol')}/docs/shop.plan.html")
     field(page, "path").fill("a/é b")
     expect(start(page).get_by_role("link")).to_contain_text("Save")
-    page.goto(f"{shared('protocol')}/docs/protocol.advice.html")
+    page.goto(f"{shared('protocol')}/docs/shop.advice.html")
     field(page, "wood").select_option(label="oak")
     field(page, "planks").fill("3")
     assert result(page)[0]["role"] == "user"
@@ -91,7 +91,7 @@ def test_files_from_tools_and_routes_have_a_preview_and_a_link(page: Page, share
     expect(start(page).locator("img")).to_have_js_property("naturalHeight", 90)
     assert saved(page, "spine.svg").startswith(b"<svg")
 
-    page.goto(f"{shared('protocol')}/docs/protocol.report.html")
+    page.goto(f"{shared('protocol')}/docs/shop.report.html")
     expect(start(page).locator(".file")).to_contain_text(["oak,3", "audio/wav, 2 bytes", "application/zip, 1 byte"])
     assert saved(page, "stock list.csv") == b"oak,3\n"
 
@@ -114,13 +114,13 @@ def test_an_upload_is_chosen_and_comes_back_whole(page: Page, shared: Urls, tmp_
     assert result(page)["file"] == {"name": "résumé.txt", "type": "text/plain", "text": "one\ntwo"}
 
     page.goto(f"{shared('transfers')}/docs/transfers.put.html")
-    field(page, "name").fill("large.bin")
+    field(page, "name").fill("large")
     field(page, "file").set_input_files(tmp_path / "large")
     assert result(page) == len(content)
     page.goto(f"{shared('transfers')}/docs/transfers.get.html")
-    field(page, "name").fill("large.bin")
+    field(page, "name").fill("large")
     start(page)
-    assert saved(page, "large.bin") == content
+    assert saved(page, "large") == content
 
 
 def test_a_stream_shows_items_as_they_come_and_how_it_ended(page: Page) -> None:
@@ -181,7 +181,7 @@ def test_a_slow_command_can_be_cancelled_and_may_have_run(page: Page) -> None:
     with app("durable") as server:
         page.goto(f"{server.url}/docs/t.charge.html")
         field(page, "label").fill("quick")
-        page.get_by_label("Idempotency key").fill("clé")
+        page.get_by_label("Idempotency key").fill('a "key"')
         assert [result(page)["starts"], result(page)["starts"]] == [1, 1]
         page.get_by_label("Idempotency key").fill("")
         field(page, "label").fill("slow")
@@ -201,7 +201,7 @@ def test_a_slow_command_can_be_cancelled_and_may_have_run(page: Page) -> None:
 
 
 def test_a_tool_shows_its_progress(page: Page, shared: Urls) -> None:
-    page.goto(f"{shared('protocol')}/docs/protocol.count.html")
+    page.goto(f"{shared('protocol')}/docs/shop.count.html")
     field(page, "to").fill("1000")
     field(page, "pause_ms").fill("100")
     answer = start(page)

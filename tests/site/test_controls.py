@@ -92,7 +92,7 @@ def test_fields_reach_headers_and_tools(page: Page, shared: Urls) -> None:
     field(page, "version").fill("99")
     expect(start(page)).to_contain_text("412 Precondition Failed")
 
-    page.goto(f"{shared('protocol')}/docs/protocol.branch.html")
+    page.goto(f"{shared('protocol')}/docs/shop.branch.html")
     field(page, "branch").fill("Köln ")
     assert result(page) == {"result": "Köln "}
 
@@ -122,10 +122,10 @@ def holds(whole: Any, part: Any) -> bool:
 OPEN_ALL = """() => {
     const seen = new Set();
     for (let level = 0; level < 3; level++) {
-        for (const it of [...document.querySelectorAll(".editor :is(.state, .variants > select, .repeated > button)")]) {
+        for (const it of document.querySelectorAll(".editor :is(.state, .variants > select, .repeated > button)")) {
             if (seen.has(it) || !seen.add(it)) continue;
             if (it.matches("button")) it.click();
-            for (const { value } of it.matches(".state") ? [...it.options].filter((o) => o.text === "value") : it.options ?? []) {
+            for (const { value } of it.matches(".state") ? [{ value: "value" }] : it.options ?? []) {
                 it.value = value;
                 it.dispatchEvent(new Event("change"));
             }

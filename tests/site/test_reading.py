@@ -77,8 +77,9 @@ def test_it_works_from_a_folder_with_and_without_scripts(page: Page, browser: Br
 CLIPPED = """() => {
     document.querySelectorAll("details").forEach((part) => ((part.name = ""), (part.open = true)));
     document.querySelectorAll(".example").forEach((part) => (part.hidden = false));
-    const isClipped = (it) => it.getBoundingClientRect().right > innerWidth
-        || (getComputedStyle(it).overflowX !== "visible" && !it.matches("input, select") && it.scrollWidth > it.clientWidth);
+    const clips = (it) => getComputedStyle(it).overflowX !== "visible" && !it.matches("input, select");
+    const isClipped = (it) =>
+        it.getBoundingClientRect().right > innerWidth || (clips(it) && it.scrollWidth > it.clientWidth);
     return [...document.querySelectorAll("html, main *")].filter(isClipped).map((it) => it.outerHTML.slice(0, 100));
 }"""
 
@@ -97,7 +98,7 @@ def test_nothing_is_clipped_in_a_small_window(page: Page, shared: Urls, folder: 
 def test_axe_finds_nothing_on_any_kind_of_page(page: Page, shared: Urls, folder: str, is_dark: bool) -> None:
     def check() -> None:
         page.evaluate(Path(os.environ["AXE"]).read_text())
-        report = page.evaluate("axe.run()")
+        report = page.evaluate("axe.run({ preload: false })")
         assert report["passes"]
         assert [(rule["id"], node["html"]) for rule in report["violations"] for node in rule["nodes"]] == [], page.url
 
@@ -119,7 +120,7 @@ def test_axe_finds_nothing_on_any_kind_of_page(page: Page, shared: Urls, folder:
     press(page, "Send")
     check()
 
-    page.goto(f"{shared('protocol')}/docs/protocol.build.html")
+    page.goto(f"{shared('protocol')}/docs/shop.build.html")
     press(page, "Run…")
     check()
     press(page, "Run it")

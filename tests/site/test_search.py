@@ -10,6 +10,8 @@ from playwright.sync_api import Page, expect
     [
         ("planner", "start issue", "plan.transition"),
         ("planner", "start an issue", "plan.transition"),
+        ("planner", "evidence", "plan.evidence"),
+        ("planner", "add dependency", "plan.depend"),
         ("planner", "transition", "plan.transition"),
         ("planner", "plan://issue/{id}", "plan.issue"),
         ("planner", "plan://milestone/M001", "plan.milestone"),
@@ -34,7 +36,7 @@ def test_the_obvious_page_comes_first(page: Page, shared: Urls, app: str, words:
         ("--covers", "plan.evidence", "flag --covers"),
         ("verify", "plan.transition", "input value verify"),
         ("next_cursor", "plan.issues", "output field next_cursor"),
-        ("no-such-issue", "plan.transition", "example no-such-issue"),
+        ("refused-by-status", "plan.transition", "example refused-by-status"),
     ],
 )
 def test_a_result_says_where_the_word_is(page: Page, shared: Urls, words: str, found: str, place: str) -> None:

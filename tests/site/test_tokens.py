@@ -79,6 +79,7 @@ def test_a_jwt_shows_its_scopes_and_is_dropped_when_it_is_refused(page: Page) ->
             use_token(page, provider.token("orders:read", expires_in=-3600))
             expect(message).to_contain_text("expired")
             use_token(page, provider.token("orders:read"))
+            expect(page.get_by_role("button", name="Forget")).to_be_visible()
             go_to(page, "orders next", "orders.next")
             expect(page.locator("nav.side")).not_to_contain_text("complain")
             field(page, "number").fill("1")

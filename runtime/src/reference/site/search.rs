@@ -32,7 +32,7 @@ fn places(entry: &Entry) -> [(&'static str, u8, Terms); 16] {
     let docs = shape.fields.iter().map(|field| &*field.description).chain([entry.description()]);
     let words = docs.flat_map(|text| text.split(|c: char| !c.is_alphanumeric())).filter(|word| word.len() > 2);
     [
-        ("", 12, terms([entry.id()])),
+        ("", 12, terms(entry.id().rsplit('.').take(1).chain([entry.id()]))),
         ("route", 10, terms(entry.routes())),
         ("tool", 10, terms(entry.tools())),
         ("subcommand", 10, terms(entry.commands())),

@@ -9,7 +9,8 @@
  */
 async function send(operation, input, options) {
   const reply = await (operation.method ? callRoute : callMcp)(operation, input, options);
-  if (reply.failure?.code === "unauthenticated" && token()) dropToken(`The server refused it: ${reply.failure.message}.`);
+  if (reply.failure?.code === "unauthenticated" && token())
+    dropToken(`The server refused it: ${reply.failure.message}.`);
   return reply;
 }
 
@@ -34,7 +35,13 @@ async function runCall({ operation, jobs }, input, key, panel) {
       panel.wait("Receiving items", ...(stop.isConnected ? [] : [stop]));
       panel.addItems(items);
     };
-    return send(operation, input, { signal, answers, key, onItems, onProgress: (progress) => panel.progress(progress) });
+    return send(operation, input, {
+      signal,
+      answers,
+      key,
+      onItems,
+      onProgress: (progress) => panel.progress(progress),
+    });
   };
   let job = "";
   try {
@@ -53,7 +60,9 @@ async function runCall({ operation, jobs }, input, key, panel) {
       ...(signal.aborted ? [] : [why]),
       ...(panel.itemCount ? ["There may be more items."] : []),
       ...(job ? [`The job \`${job}\` is stored, and goes on without this page.`] : []),
-      ...(!job && (operation.is_command || operation.is_job) ? ["It may have run. Check before you send it again."] : []),
+      ...(!job && (operation.is_command || operation.is_job)
+        ? ["It may have run. Check before you send it again."]
+        : []),
     ];
     const status = !signal.aborted ? "No answer" : job || panel.itemCount ? "Stopped" : "Cancelled";
     panel.show(status, signal.aborted ? "" : "fails", ...notes.map(said));

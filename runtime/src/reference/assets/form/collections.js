@@ -6,7 +6,9 @@
  */
 function tupleControl(schema) {
   /** @type {Field[]} */
-  const items = schema.keyword("prefixItems").map((/** @type {unknown} */ item, /** @type {number} */ at) => field(`[${at}]`, schema.child(item)));
+  const items = schema
+    .keyword("prefixItems")
+    .map((/** @type {unknown} */ item, /** @type {number} */ at) => field(`[${at}]`, schema.child(item)));
   return {
     element: make("div", { className: "parts" }, ...items.map(({ element }) => element)),
     read: (path, reading) => items.map(({ read }, at) => read(pathTo(path, at), reading)),
@@ -61,13 +63,18 @@ function repeated(noun, title, newRow) {
  * @returns {Control}
  */
 function listControl(schema, title) {
-  const { element, rows: items, reset } = repeated("item", title, () => field("item", schema.child(schema.keyword("items"))));
+  const {
+    element,
+    rows: items,
+    reset,
+  } = repeated("item", title, () => field("item", schema.child(schema.keyword("items"))));
   const least = Math.min(schema.keyword("minItems") ?? 0, 16);
   reset(least);
   return {
     element,
     read: (path, reading) => items.map(({ read }, at) => read(pathTo(path, at), reading)),
-    write: (value) => (Array.isArray(value) ? reset(value.length).forEach(({ write }, at) => write(value[at])) : reset(least)),
+    write: (value) =>
+      Array.isArray(value) ? reset(value.length).forEach(({ write }, at) => write(value[at])) : reset(least),
   };
 }
 
@@ -79,8 +86,15 @@ function listControl(schema, title) {
  * @returns {Control}
  */
 function mapControl(schema, fixedNames, title) {
-  const { element, rows: entries, reset } = repeated("entry", title, () => {
-    const [row, key] = [field("entry", schema), make("input", { ariaLabel: "Key", placeholder: "key", spellcheck: false })];
+  const {
+    element,
+    rows: entries,
+    reset,
+  } = repeated("entry", title, () => {
+    const [row, key] = [
+      field("entry", schema),
+      make("input", { ariaLabel: "Key", placeholder: "key", spellcheck: false }),
+    ];
     row.element.lastChild?.before(key);
     return { ...row, key };
   });

@@ -71,7 +71,8 @@ class Editor {
   switchToControls() {
     const value = this.read();
     if (value) this.write(value);
-    if (value && this.showsJson) this.mark([{ path: "", message: "The controls cannot hold all of this, so it stays JSON." }]);
+    if (value && this.showsJson)
+      this.mark([{ path: "", message: "The controls cannot hold all of this, so it stays JSON." }]);
   }
 
   /**
@@ -81,7 +82,9 @@ class Editor {
   mark(problems) {
     const paths = [...this.#reading.rows.keys()].sort((a, b) => b.length - a.length);
     for (const { path, message } of problems) {
-      const nearest = paths.find((known) => !known || (path.startsWith(known) && /^($|[.[])/.test(path.slice(known.length))));
+      const nearest = paths.find(
+        (known) => !known || (path.startsWith(known) && /^($|[.[])/.test(path.slice(known.length))),
+      );
       const row = nearest === undefined ? undefined : this.#reading.rows.get(nearest);
       if (row) markRow(row, nearest === path ? message : `\`${path}\`: ${message}`);
     }

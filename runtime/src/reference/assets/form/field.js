@@ -29,7 +29,12 @@ function controlFor(schema, title) {
   if (single) return { ...single, element: labelled(single.element, title) };
   if (types.join() === "object") return objectControl(schema, title);
   if (schema.unions.length) return variantControl(schema.unions[0], title, controlFor);
-  if (types.length > 1) return variantControl(types.map((type) => schema.only(type)), title, controlFor);
+  if (types.length > 1)
+    return variantControl(
+      types.map((type) => schema.only(type)),
+      title,
+      controlFor,
+    );
   return schema.keyword("prefixItems") ? tupleControl(schema) : listControl(schema, title);
 }
 
@@ -95,5 +100,12 @@ function signature(title, schema, isRequired, state) {
   const preset = schema.keyword("default") ?? undefined;
   const words = schema.words + (preset === undefined ? "" : `, default ${JSON.stringify(preset)}`);
   const required = isRequired ? [make("span", { className: "required" }, "required")] : [];
-  return make("div", { className: "signature" }, title, make("span", { className: "typename" }, words), ...required, state);
+  return make(
+    "div",
+    { className: "signature" },
+    title,
+    make("span", { className: "typename" }, words),
+    ...required,
+    state,
+  );
 }

@@ -13,7 +13,8 @@ const byteString = (text) => Array.from(new TextEncoder().encode(text), (byte) =
  * @param {string} bytes One character for each byte.
  * @param {string} type
  */
-const fileOfBytes = (bytes, type, name = "") => new File([Uint8Array.from(bytes, (c) => c.charCodeAt(0))], name, { type });
+const fileOfBytes = (bytes, type, name = "") =>
+  new File([Uint8Array.from(bytes, (c) => c.charCodeAt(0))], name, { type });
 
 /**
  * The file that a value is: a chosen one, `{media_type, data}` or a `data:` URI.
@@ -59,10 +60,17 @@ async function withInlineFiles(value, path = "") {
     const url = await dataUrl(value).catch((cause) => {
       throw new FieldProblem(path, `This file cannot be read: ${messageOf(cause)}`);
     });
-    return { media_type: value.type || "application/octet-stream", name: value.name, data: url.split(";base64,")[1] ?? "" };
+    return {
+      media_type: value.type || "application/octet-stream",
+      name: value.name,
+      data: url.split(";base64,")[1] ?? "",
+    };
   }
   if (Array.isArray(value)) return Promise.all(value.map((item, at) => withInlineFiles(item, pathTo(path, at))));
   if (!isObject(value)) return value;
-  const members = Object.entries(value).map(async ([key, member]) => [key, await withInlineFiles(member, pathTo(path, key))]);
+  const members = Object.entries(value).map(async ([key, member]) => [
+    key,
+    await withInlineFiles(member, pathTo(path, key)),
+  ]);
   return Object.fromEntries(await Promise.all(members));
 }

@@ -12,7 +12,10 @@ async function showCommand(command, input, panel) {
   panel.show("Run this in a terminal", "", listing(make("code", {}, `${command} '${json.replaceAll("'", "'\\''")}'`)));
 }
 
-/** @param {HTMLElement} section */
+/**
+ * Returns a function that ends the call that is under way.
+ * @param {HTMLElement} section
+ */
 function startForm(section) {
   /** @type {Setup} */
   const setup = parseJson(section.dataset.setup ?? "");
@@ -23,7 +26,6 @@ function startForm(section) {
   one(".fields", HTMLElement, form).append(editor.element);
 
   let current = new AbortController();
-  document.addEventListener("pagereplaced", () => current.abort(), { once: true });
   answer.addEventListener("waiting", (event) => (submit.ariaDisabled = String(Reflect.get(event, "detail"))));
 
   /**
@@ -89,11 +91,20 @@ function startForm(section) {
       askToConfirm(false);
     });
   }
+  return () => current.abort();
 }
 
+/** @type {{ section: HTMLElement, stop: () => void } | undefined} */
+let started;
+
 onEachPage(() => {
-  const section = document.querySelector("#call");
-  if (!(section instanceof HTMLElement)) return;
-  if (rawJson) return startForm(section);
-  one("form", HTMLFormElement, section).replaceChildren("This browser would round large numbers. Use a newer one for the form.");
+  const section = document.getElementById("call");
+  // A token can change the rest of the page. What was typed into the form stays.
+  if (started && section?.dataset.setup === started.section.dataset.setup) return section?.replaceWith(started.section);
+  started?.stop();
+  started = section && rawJson ? { section, stop: startForm(section) } : undefined;
+  if (!section || started) return;
+  one("form", HTMLFormElement, section).replaceChildren(
+    "This browser would round large numbers. Use a newer one for the form.",
+  );
 });

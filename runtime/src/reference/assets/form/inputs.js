@@ -58,7 +58,11 @@ function textControl() {
     event.preventDefault();
     element.form?.requestSubmit();
   });
-  return { element, read: () => element.value, write: (value) => (element.value = typeof value === "string" ? value : "") };
+  return {
+    element,
+    read: () => element.value,
+    write: (value) => (element.value = typeof value === "string" ? value : ""),
+  };
 }
 
 /**
@@ -70,7 +74,10 @@ function numberControl() {
   return {
     element,
     read(path, reading) {
-      const text = element.value.trim().replace(/^\+/, "").replace(/^(-?)0*(?=\d|\.)(\d?)/, (_, sign, digit) => sign + (digit || "0"));
+      const text = element.value
+        .trim()
+        .replace(/^\+/, "")
+        .replace(/^(-?)0*(?=\d|\.)(\d?)/, (_, sign, digit) => sign + (digit || "0"));
       const isNumber = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text);
       return isNumber ? parseJson(text) : reading.refuse(path, "Write a number, such as 12 or -1.5.");
     },
@@ -82,7 +89,8 @@ function numberControl() {
  * A menu that starts with nothing chosen.
  * @param {string[]} labels
  */
-const menuOf = (labels) => make("select", {}, new Option("", ""), ...labels.map((label, at) => new Option(label, `${at}`)));
+const menuOf = (labels) =>
+  make("select", {}, new Option("", ""), ...labels.map((label, at) => new Option(label, `${at}`)));
 
 /**
  * @param {unknown[]} choices
@@ -105,7 +113,8 @@ function fileControl() {
   element.addEventListener("input", () => (written = undefined));
   return {
     element,
-    read: (path, reading) => (element.files?.length ? (written ?? element.files[0]) : reading.refuse(path, "Choose a file.")),
+    read: (path, reading) =>
+      element.files?.length ? (written ?? element.files[0]) : reading.refuse(path, "Choose a file."),
     write(value) {
       const [file, chosen] = [asFile(value), new DataTransfer()];
       if (file) chosen.items.add(new File([file], file.name || "example"));

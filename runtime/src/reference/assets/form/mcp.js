@@ -37,7 +37,8 @@ async function callMcp(operation, input, { signal, answers, key, onProgress }) {
   for await (const events of eventsOf(response)) {
     for (const message of events.map(({ data }) => parseJson(data))) {
       if (!message.method) return mcpReply(response, message);
-      if (message.method === "notifications/progress") onProgress?.({ ...message.params, done: message.params.progress });
+      if (message.method === "notifications/progress")
+        onProgress?.({ ...message.params, done: message.params.progress });
     }
   }
   throw new NoReply("The connection closed before the result came.");
@@ -54,7 +55,10 @@ const mcpHeader = (text) => (/^[!-<>-~][!-~]*$/.test(text) ? text : `=?base64?${
 function mcpRequest({ tool, resource, prompt }, input) {
   const given = Object.entries(input).filter(([, value]) => value !== null);
   if (prompt) {
-    return ["prompts/get", { name: prompt, arguments: Object.fromEntries(given.map(([name, value]) => [name, spelt(value)])) }];
+    return [
+      "prompts/get",
+      { name: prompt, arguments: Object.fromEntries(given.map(([name, value]) => [name, spelt(value)])) },
+    ];
   }
   if (!resource) return ["tools/call", { name: tool, arguments: input }];
   const stray = given.find(([name]) => !resource.includes(`{${name}}`) && !resource.includes(`{+${name}}`));
@@ -82,7 +86,9 @@ function mcpReply(response, { result, error }) {
     return { status: "Prompt", value: result.messages.map(message) };
   }
   /** @type {JsonObject[]} */
-  const blocks = (result.contents ?? result.content).filter((/** @type {JsonObject} */ it) => !it._meta?.["dev.onefold/rendered"]);
+  const blocks = (result.contents ?? result.content).filter(
+    (/** @type {JsonObject} */ it) => !it._meta?.["dev.onefold/rendered"],
+  );
   const parts = blocks.length === 1 ? mcpPart(blocks[0]) : blocks.map(mcpPart);
   return { status: result.contents ? "Resource" : "Tool result", value: result.structuredContent ?? parts };
 }

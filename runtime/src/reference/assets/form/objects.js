@@ -13,7 +13,8 @@ function objectControl(schema, title, isPart = false) {
     .filter((property) => !isTag(property))
     .map(({ name, schema, isRequired }) => ({ name, ...field(name, schema, { isRequired, isMember: true }) }));
   const unions = schema.unions.map((variants) => flattenedControl(variants));
-  const isFree = !isPart && !unions.length && ["properties", "additionalProperties"].every((it) => schema.keyword(it) === undefined);
+  const isFree =
+    !isPart && !unions.length && ["properties", "additionalProperties"].every((it) => schema.keyword(it) === undefined);
   const othersSchema = schema.otherMembers ?? (isFree ? schema.child(true) : undefined);
   const others = othersSchema ? [mapControl(othersSchema, schema.memberNames, title)] : [];
   return {
@@ -21,7 +22,9 @@ function objectControl(schema, title, isPart = false) {
     read: (path, reading) =>
       Object.fromEntries([
         ...tags,
-        ...fields.map(({ name, read }) => [name, read(pathTo(path, name), reading)]).filter(([, value]) => value !== undefined),
+        ...fields
+          .map(({ name, read }) => [name, read(pathTo(path, name), reading)])
+          .filter(([, value]) => value !== undefined),
         ...[...unions, ...others].flatMap(({ read }) => Object.entries(read(path, reading) ?? {})),
       ]),
     write(value) {
@@ -69,7 +72,9 @@ function variantControl(variants, title, build, labelOf = (/** @type {Schema} */
   const built = [];
   const chosen = () => {
     const at = menu.selectedIndex - 1;
-    return at < 0 ? undefined : (built[at] ??= variants[at].choices?.length === 1 ? fixed(variants[at]) : build(variants[at], title));
+    return at < 0
+      ? undefined
+      : (built[at] ??= variants[at].choices?.length === 1 ? fixed(variants[at]) : build(variants[at], title));
   };
   const refresh = () => body.replaceChildren(chosen()?.element ?? "");
   menu.addEventListener("change", refresh);

@@ -73,7 +73,10 @@ function fileView(file, replaced) {
 async function previewOf(file) {
   const [kind] = file.type.split("/");
   if (["image", "audio", "video"].includes(kind) && file.size <= MAX_PREVIEW_BYTES) {
-    const media = kind === "image" ? make("img", { alt: "A preview of the file" }) : make(kind === "audio" ? "audio" : "video", { controls: true });
+    const media =
+      kind === "image"
+        ? make("img", { alt: "A preview of the file" })
+        : make(kind === "audio" ? "audio" : "video", { controls: true });
     return Object.assign(media, { src: await dataUrl(file), onerror: () => media.remove() });
   }
   if (!/^text\/|json|xml|yaml/.test(file.type)) return undefined;

@@ -47,8 +47,9 @@ class Panel {
 
   /** @param {Progress} progress */
   progress({ done, total, message }) {
-    if (total) Object.assign(this.#bar, { max: Number(spelt(total)), value: Number(spelt(done)) });
-    this.#step.textContent = `${spelt(done)}${total ? ` of ${spelt(total)}` : ""}${message ? `: ${message}` : ""}`;
+    const [value, max] = [done, total ?? 0].map((number) => Number(spelt(number)));
+    if (max) Object.assign(this.#bar, { max, value });
+    this.#step.textContent = `${value}${max ? ` of ${max}` : ""}${message ? `: ${message}` : ""}`;
     this.#step.hidden = false;
   }
 
@@ -62,7 +63,8 @@ class Panel {
     if (isAtEnd) list.scrollTop = list.scrollHeight;
     this.itemCount += items.length;
     const dropped = this.itemCount > MAX_SHOWN_ITEMS ? `; the last ${MAX_SHOWN_ITEMS} are shown` : "";
-    this.#step.textContent = `${this.itemCount.toLocaleString("en")} ${this.itemCount === 1 ? "item" : "items"}${dropped}`;
+    const noun = this.itemCount === 1 ? "item" : "items";
+    this.#step.textContent = `${this.itemCount.toLocaleString("en")} ${noun}${dropped}`;
     this.#step.hidden = false;
   }
 

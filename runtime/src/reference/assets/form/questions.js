@@ -19,7 +19,12 @@ class QuestionForm {
     if (this.#isYesOrNo) this.#editor.write({ sure: true });
     const [yes, no] = this.#isYesOrNo ? ["Yes", "No"] : ["Answer", "Decline"];
     const buttons = [make("button", { className: "primary" }, yes), make("button", { name: "decline" }, no)];
-    labelled(this.#form, title).append(title, this.#editor.element, this.#refusal, make("p", { className: "actions" }, ...buttons));
+    labelled(this.#form, title).append(
+      title,
+      this.#editor.element,
+      this.#refusal,
+      make("p", { className: "actions" }, ...buttons),
+    );
   }
 
   /**
@@ -31,7 +36,11 @@ class QuestionForm {
   ask(panel, refusal) {
     panel.show("The call asks a question", "", this.#form);
     // A second Enter must not confirm what the user has not read.
-    one(this.#isYesOrNo ? "[name=decline]" : ":is(input, textarea, select:not(.state), button)", HTMLElement, this.#form).focus();
+    one(
+      this.#isYesOrNo ? "[name=decline]" : ":is(input, textarea, select:not(.state), button)",
+      HTMLElement,
+      this.#form,
+    ).focus();
     this.#refusal.hidden = !refusal || this.#editor.mark(problemsOf(refusal));
     this.#refusal.replaceChildren(...withCode(refusal?.message ?? ""));
     return new Promise((resolve) => {

@@ -67,7 +67,11 @@ const mediaTypeOf = (response) => response.headers.get("Content-Type")?.split(";
  * @returns {Reply}
  */
 function failedWith(status, error) {
-  return { status, value: error, failure: { code: error.code, message: error.detail ?? error.message, data: error.data } };
+  return {
+    status,
+    value: error,
+    failure: { code: error.code, message: error.detail ?? error.message, data: error.data },
+  };
 }
 
 /**

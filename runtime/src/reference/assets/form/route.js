@@ -11,7 +11,9 @@ const SHOWN_HEADERS = ["Location", "ETag", "Retry-After", "Deprecation"];
 async function callRoute(operation, input, options) {
   const [target, init] = await routeRequest(operation, input, options);
   const response = await authorizedFetch(APP + target, { ...init, signal: options.signal });
-  const headers = SHOWN_HEADERS.flatMap((name) => (response.headers.has(name) ? [`${name}: ${response.headers.get(name)}`] : []));
+  const headers = SHOWN_HEADERS.flatMap((name) =>
+    response.headers.has(name) ? [`${name}: ${response.headers.get(name)}`] : [],
+  );
   return { ...(await (response.ok ? routeOutput(operation, response, options) : refusalOf(response))), headers };
 }
 
@@ -31,7 +33,9 @@ async function routeRequest(operation, input, { answers = {}, key }) {
     return value === null && operation.optional?.includes(name) ? undefined : value;
   };
   const target = path.replace(/\{\*?([^}]+)\}/g, (_, name) => pathSegment(operation, name, take(name)));
-  const headers = new Headers({ Accept: operation.returns === "items" ? "text/event-stream" : "application/json, */*" });
+  const headers = new Headers({
+    Accept: operation.returns === "items" ? "text/event-stream" : "application/json, */*",
+  });
   for (const [name, header] of operation.headers ?? []) {
     const value = take(name);
     if (value !== undefined) headers.set(header, headerValue(operation, name, header, value));
@@ -69,7 +73,8 @@ const fieldText = (operation, name, value) => (operation.quoted?.includes(name) 
  * @param {unknown} value
  */
 function cannotSay(place, name, value) {
-  const message = (value ?? "") === "" ? `Give it a value, because it goes in ${place}.` : `A browser cannot put this in ${place}.`;
+  const message =
+    (value ?? "") === "" ? `Give it a value, because it goes in ${place}.` : `A browser cannot put this in ${place}.`;
   return new FieldProblem(pathTo("", name), message);
 }
 
@@ -94,7 +99,8 @@ function headerValue(operation, name, header, value) {
   if (header === "If-Match" && value !== null) return `"${text.replace(/[^!#$&-~]/gu, encodeURIComponent)}"`;
   // A browser silently leaves out the headers that only it may set, such as `Cookie`.
   const isAllowed = new Request(APP, { headers: [[header, "1"]] }).headers.has(header);
-  if (!isAllowed || value === null || /^$|^\s|\s$|\p{Cc}/u.test(text)) throw cannotSay(`the header ${header}`, name, value);
+  if (!isAllowed || value === null || /^$|^\s|\s$|\p{Cc}/u.test(text))
+    throw cannotSay(`the header ${header}`, name, value);
   return byteString(text);
 }
 
@@ -124,7 +130,10 @@ async function routeOutput(operation, response, { onItems }) {
   const status = statusOf(response);
   if (operation.returns === "file" && !operation.is_job) {
     const name = decodeURIComponent(response.headers.get("Content-Disposition")?.split("UTF-8''")[1] ?? "");
-    return { status, value: new File([await response.blob()], name, { type: response.headers.get("Content-Type") ?? "" }) };
+    return {
+      status,
+      value: new File([await response.blob()], name, { type: response.headers.get("Content-Type") ?? "" }),
+    };
   }
   if (mediaTypeOf(response) === "text/event-stream") {
     onItems?.([]);

@@ -45,7 +45,9 @@ class Schema {
     if (schema.type) this.#narrow([schema.type].flat());
     if (listedIn(schema)) this.#narrow(listedIn(schema).map(typeOf));
     if (schema.$ref) {
-      this.name = decodeURIComponent(schema.$ref.split("/$defs/")[1] ?? "").replaceAll("~1", "/").replaceAll("~0", "~");
+      this.name = decodeURIComponent(schema.$ref.split("/$defs/")[1] ?? "")
+        .replaceAll("~1", "/")
+        .replaceAll("~0", "~");
       this.#include(inner(schema.$ref === "#" ? this.root : memberOf(this.root.$defs, this.name)));
     }
     for (const part of schema.allOf ?? []) this.#include(inner(part));
@@ -54,7 +56,11 @@ class Schema {
       const all = branches.map(inner);
       const variants = all.filter((branch) => branch.valueTypes.length > 0);
       this.#narrow(all.flatMap((branch) => branch.types));
-      if (variants.length === 1) this.#include(variants[0], all.flatMap((branch) => branch.types));
+      if (variants.length === 1)
+        this.#include(
+          variants[0],
+          all.flatMap((branch) => branch.types),
+        );
       else this.unions.push(variants);
     }
   }
@@ -113,7 +119,10 @@ class Schema {
   get properties() {
     const required = this.parts.flatMap((part) => part.required ?? []);
     // A variant may list a member as `true`, only to allow what another part describes.
-    const all = Map.groupBy(this.parts.flatMap((part) => Object.entries(part.properties ?? {})), ([name]) => name);
+    const all = Map.groupBy(
+      this.parts.flatMap((part) => Object.entries(part.properties ?? {})),
+      ([name]) => name,
+    );
     return [...all].map(([name, found]) => ({
       name,
       schema: this.child({ allOf: found.map(([, schema]) => schema) }),
@@ -126,7 +135,10 @@ class Schema {
    * @returns {string[]}
    */
   get memberNames() {
-    return [...this.properties.map(({ name }) => name), ...this.unions.flat().flatMap((variant) => variant.memberNames)];
+    return [
+      ...this.properties.map(({ name }) => name),
+      ...this.unions.flat().flatMap((variant) => variant.memberNames),
+    ];
   }
 
   /**
@@ -135,7 +147,9 @@ class Schema {
    */
   get otherMembers() {
     const byPattern = Object.values(this.keyword("patternProperties") ?? {});
-    const others = [...byPattern, this.keyword("additionalProperties"), this.keyword("unevaluatedProperties")].find(Boolean);
+    const others = [...byPattern, this.keyword("additionalProperties"), this.keyword("unevaluatedProperties")].find(
+      Boolean,
+    );
     return others ? this.child(others) : undefined;
   }
 

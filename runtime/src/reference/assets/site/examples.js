@@ -9,7 +9,10 @@ const TAB_KEY = `tab ${SITE}`;
 function showTab(label) {
   for (const example of document.querySelectorAll(".case")) {
     const tabs = [...example.querySelectorAll(".tabs button")];
-    const chosen = Math.max(0, tabs.findIndex((tab) => tab.textContent === label));
+    const chosen = Math.max(
+      0,
+      tabs.findIndex((tab) => tab.textContent === label),
+    );
     tabs.forEach((tab, at) => (tab.ariaPressed = String(at === chosen)));
     example.querySelectorAll(".example").forEach((surface, at) => surface.toggleAttribute("hidden", at !== chosen));
   }
@@ -20,7 +23,10 @@ function addCopyButton(holder) {
   const code = one("code", HTMLElement, holder);
   const copy = async () => {
     // The clipboard API is not available over plain HTTP, except on loopback. Select the text instead.
-    const copied = await navigator.clipboard?.writeText(code.textContent ?? "").then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(code.textContent ?? "").then(
+      () => true,
+      () => false,
+    );
     if (!copied) getSelection()?.selectAllChildren(code);
     control.textContent = copied ? "Copied" : "Selected";
     setTimeout(() => (control.textContent = "Copy"), 1500);

@@ -6,14 +6,18 @@
  * @typedef {{ id: string, page: string, summary: string, places: Place[] }} Capability
  * @typedef {{ place: Place, text: string, lower: string, words: string[], phrase: string, template?: RegExp }} Term
  * @typedef {{ capability: Capability, terms: Term[] }} Searchable
- * @typedef {{ capability: Capability, wordsFound: number, score: number, reason?: Term }} Match
+ * @typedef {{ capability: Capability, whole: number, byWord: number[], reason?: Term }} Match
  */
 
 /**
  * Splits at punctuation, and within `camelCase`.
  * @param {string} text
  */
-const wordsOf = (text) => text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+const wordsOf = (text) =>
+  text
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /**
  * @param {Capability} capability
@@ -43,14 +47,15 @@ function templateOf(term) {
 }
 
 /**
- * How well a typed word matches a term, from 0 to 1. The word may be unfinished, or a plural.
+ * How well a typed word matches a term, from 0 to 1. The word may be unfinished, or have an ending.
  * @param {string} typed
  * @param {Term} term
  */
 function wordMatch(typed, { words, phrase }) {
-  if (words.includes(typed) || phrase === typed) return 1;
-  if (typed.endsWith("s") && words.includes(typed.slice(0, -1))) return 0.7;
-  return phrase.startsWith(typed) || words.some((word) => word.startsWith(typed)) ? 0.5 : 0;
+  if (phrase === typed) return 1;
+  if (words.includes(typed)) return 0.75;
+  if (words.some((word) => typed === `${word}s` || (word.length > 4 && typed.startsWith(word)))) return 0.55;
+  return phrase.startsWith(typed) || words.some((word) => word.startsWith(typed)) ? 0.4 : 0;
 }
 
 /**
@@ -77,10 +82,12 @@ function matchOf({ capability, terms }, query, words) {
     if (share > best.share) Object.assign(best, { share, reason: term });
   }
   // A word counts in full where it matches best, and a little in every other place.
-  const values = found.filter((places) => places.size).map((places) => [...places.values()]);
-  const score = values.reduce((sum, all) => sum + 0.8 * Math.max(...all) + 0.2 * all.reduce((a, b) => a + b), best.whole);
-  return { capability, wordsFound: best.whole ? words.length : values.length, score, reason: best.reason };
+  const byWord = found.map((places) => [...places.values()]).map((all) => 0.8 * Math.max(0, ...all) + 0.2 * sum(all));
+  return { capability, whole: best.whole, byWord, reason: best.reason };
 }
+
+/** @param {number[]} numbers */
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 /**
  * The capabilities that have all the words. If there are none, those that have most of them.
@@ -90,8 +97,16 @@ function matchOf({ capability, terms }, query, words) {
 function ranked(all, typed) {
   const [query, words] = [typed.trim().toLowerCase().replace(/\s+/g, " "), wordsOf(typed).slice(0, 16)];
   const matches = all.map((each) => matchOf(each, query, words));
-  const most = matches.reduce((most, match) => Math.max(most, match.wordsFound), 0);
-  return matches
+  // The more pages a word matches, and the better, the less it tells them apart.
+  const rarities = words.map((_, at) => 1 / (1 + sum(matches.map(({ byWord }) => byWord[at])) / all.length));
+  const scored = matches.map((match) => ({
+    ...match,
+    wordsFound: match.whole ? words.length : match.byWord.filter(Boolean).length,
+    // The root puts a fair match of every word before a perfect match of one.
+    score: Math.sqrt(match.whole) + sum(match.byWord.map((value, at) => Math.sqrt(value) * rarities[at])),
+  }));
+  const most = scored.reduce((most, match) => Math.max(most, match.wordsFound), 0);
+  return scored
     .filter((match) => match.wordsFound === most && most * 2 > words.length)
     .sort((a, b) => b.score - a.score || a.capability.id.length - b.capability.id.length);
 }

@@ -7,6 +7,18 @@ const TOKEN_KEY = `token ${SITE}`;
 const token = () => (tokenForm && sessionStorage.getItem(TOKEN_KEY)) || "";
 
 /**
+ * Back can bring a page to life as it was left, and in Firefox with the storage as it was then. A browser discards such
+ * a page when a message comes for it.
+ */
+const tokenChanges = Object.assign(new BroadcastChannel(TOKEN_KEY), { onmessage() {} });
+
+/** @param {string} bearer The empty string stands for none. */
+function setToken(bearer) {
+  bearer ? sessionStorage.setItem(TOKEN_KEY, bearer) : sessionStorage.removeItem(TOKEN_KEY);
+  tokenChanges.postMessage(null);
+}
+
+/**
  * Fetches with the token. Nothing is stored, because Back may show a stored page whatever its `Vary` says.
  * @param {string} url
  * @param {RequestInit} init
@@ -28,7 +40,8 @@ class BadToken extends Error {}
 function loadError(response, body) {
   if (!response) return new Error("The server did not answer.");
   const isProblem = response.headers.get("Content-Type") === "application/problem+json";
-  const message = `The server answered ${response.status || "with a redirect"}${isProblem ? `: ${JSON.parse(body).detail}` : ""}.`;
+  const detail = isProblem ? `: ${JSON.parse(body).detail}` : "";
+  const message = `The server answered ${response.status || "with a redirect"}${detail}.`;
   return isProblem && response.status === 401 ? new BadToken(message) : new Error(message);
 }
 
@@ -62,7 +75,6 @@ function showPage(page) {
   document.title = page.title;
   one("nav.side", HTMLElement).replaceChildren(...one("nav.side", HTMLElement, page).childNodes);
   const content = one("main", HTMLElement, page);
-  // A page that has not changed keeps what was typed into it.
   if (content.innerHTML !== shown.content) showContent(content.innerHTML, ...content.childNodes);
 }
 
@@ -112,7 +124,7 @@ function showTokenState(message = "") {
 
 /** @param {string} reason */
 function dropToken(reason) {
-  sessionStorage.removeItem(TOKEN_KEY);
+  setToken("");
   showTokenState(`The token is no longer in use. ${reason}`);
 }
 
@@ -126,7 +138,7 @@ async function tryToken(pasted) {
     if (!bearer) throw new Error("Paste a token first.");
     if (/[^!-~]/.test(bearer)) throw new Error("This is not a token: it has a space, or a character outside ASCII.");
     const page = await loadPage(location.href, bearer);
-    sessionStorage.setItem(TOKEN_KEY, bearer);
+    setToken(bearer);
     showTokenState();
     showPage(page);
     main.focus({ preventScroll: true });
@@ -157,7 +169,7 @@ if (tokenForm) {
   tokenForm.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!token()) return void tryToken(input.value);
-    sessionStorage.removeItem(TOKEN_KEY);
+    setToken("");
     location.reload();
   });
   document.addEventListener("click", (event) => {
@@ -168,7 +180,7 @@ if (tokenForm) {
     follow(link);
   });
   addEventListener("popstate", () => location.pathname !== shown.path && showCurrentUrl());
-  // Back can bring a page to life as it was left, with another token or none.
+  // Not every browser discards a page for a message.
   addEventListener("pageshow", ({ persisted }) => persisted && shown.token !== token() && location.reload());
   showTokenState();
   if (token()) showCurrentUrl();
