@@ -131,6 +131,24 @@ impl Declarations {
         }
     }
 
+    /// What a value of one of these types can be, with no union or alias left.
+    pub fn forms<'a>(&'a self, types: impl IntoIterator<Item = &'a Type>) -> Vec<&'a Type> {
+        let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(types));
+        let mut forms = Vec::new();
+        while let Some(type_) = pending.pop() {
+            match type_ {
+                Type::Union(branches) => pending.extend(branches),
+                Type::Named(name) if !seen.insert(name) => {}
+                Type::Named(name) => match self.find(name).map(|found| &found.definition) {
+                    Some(Definition::Alias(target)) => pending.push(target),
+                    _ => forms.push(type_),
+                },
+                _ => forms.push(type_),
+            }
+        }
+        forms
+    }
+
     /// The declarations that these types need, at any depth.
     pub fn needed_by<'a>(&'a self, types: impl Iterator<Item = &'a Type>) -> Vec<&'a Declaration> {
         let (mut needed, mut pending) = (BTreeSet::new(), types.flat_map(Type::names).collect::<Vec<_>>());
