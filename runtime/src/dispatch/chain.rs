@@ -11,9 +11,9 @@ use super::cache::{Cache, Invalidation};
 #[cfg(feature = "jobs")]
 use super::durable::Durable;
 use super::offload::{MAX_INLINE_SCAN, MAX_INLINE_WALK, Offload};
-use super::{complete, transfer};
+use super::{batch, complete, transfer};
 use crate::handler::{Call, Invocation, Reply, Shim, Slot, States};
-use crate::model::running::{caught, on_blocking_pool};
+use crate::model::running::caught;
 use crate::model::{Error, Kind};
 use crate::registry::Entry;
 #[cfg(feature = "jobs")]
@@ -220,7 +220,7 @@ async fn run_handler(
         Shim::Async(shim) => shim(&invocation).await?.into_reply(),
         Shim::Inline(shim) if !is_heavy(&invocation.call) => shim(&invocation)?.into_reply(),
         Shim::Inline(shim) | Shim::Blocking(shim) => {
-            on_blocking_pool(move || {
+            batch::run(&entry.was_quick, move || {
                 // Invalidate when the handler returns. Middleware may stop waiting long before that.
                 let _on_return = invalidation;
                 shim(&invocation)?.into_reply()

@@ -4,6 +4,7 @@
 //! authorize -> limit -> decode and validate -> middleware -> cache -> handler -> encode
 //! ```
 
+mod batch;
 mod buffered;
 mod cache;
 mod chain;

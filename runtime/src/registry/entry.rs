@@ -1,6 +1,7 @@
 //! One capability, with every default filled in.
 
 use std::ops::Deref;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -36,6 +37,8 @@ pub(crate) struct Entry {
     pub idempotency: Option<Duration>,
     pub timeout: Option<Duration>,
     pub max_body: Option<u64>,
+    /// Whether the last call of a plain `fn` returned at once.
+    pub was_quick: AtomicBool,
     pub(super) status: Option<u16>,
     // These are built on first use, so that a subcommand starts as fast in a large app as in a small one.
     description: OnceLock<String>,
@@ -127,6 +130,7 @@ impl Entry {
             timeout: option!(options, Opt::Timeout(millis) => Duration::from_millis(millis)),
             max_body: option!(options, Opt::MaxBody(bytes) => bytes),
             status: option!(options, Opt::Status(status) => status),
+            was_quick: AtomicBool::new(false),
             description: OnceLock::new(),
             shape: OnceLock::new(),
             capability: Arc::new(Capability { id, module, kind, stability, tags, hints, scopes, public }),

@@ -97,11 +97,13 @@ impl<'de> Reader<'de> {
     fn string(&mut self, expected: &dyn de::Expected) -> Read<Cow<'de, str>> {
         self.expect(b"\"", expected)?;
         let start = self.at;
-        self.at = end_of_string(self.text.as_bytes(), start);
-        match &self.text[start + 1..self.at - 1] {
-            plain if !plain.contains('\\') => Ok(plain.into()),
-            _ => serde_json::from_str(&self.text[start..self.at]).map(Cow::Owned).map_err(ReadError::custom),
+        let rest = &self.text[start + 1..];
+        if let Some(length) = memchr::memchr2(b'"', b'\\', rest.as_bytes()).filter(|&at| rest.as_bytes()[at] == b'"') {
+            self.at += length + 2;
+            return Ok(rest[..length].into());
         }
+        self.at = end_of_string(self.text.as_bytes(), start);
+        serde_json::from_str(&self.text[start..self.at]).map(Cow::Owned).map_err(ReadError::custom)
     }
 
     fn number_literal(&mut self, expected: &dyn de::Expected) -> Read<&'de str> {

@@ -200,6 +200,10 @@ impl NumberRule {
 }
 
 impl TextRule {
+    pub fn allows_any(&self) -> bool {
+        self.length.least == 0 && self.length.most.is_none() && self.pattern.is_none() && self.format.is_none()
+    }
+
     /// Checks a string. The error says what was expected.
     pub fn check(&self, text: &str) -> Result<(), String> {
         if self.length.least > 0 || self.length.most.is_some() {

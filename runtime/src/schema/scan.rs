@@ -54,6 +54,12 @@ impl<'a> Scan<'a> {
         Err(E::custom(""))
     }
 
+    /// Whether every string is valid here, and nothing else is.
+    fn is_any_text(self) -> bool {
+        self.rules[self.rule].types == Types::STRING
+            && self.rule_for::<de::value::Error>(Types::STRING).is_ok_and(|it| it.values.is_none() && it.text.allows_any())
+    }
+
     fn integer<E: de::Error>(self, number: Number) -> Result<(), E> {
         require(self.rule_for(Types::INTEGER)?.number.check(number).is_ok())
     }
@@ -112,8 +118,14 @@ impl<'de> Visitor<'de> for Scan<'_> {
         let array = &self.rule_for(Types::ARRAY)?.array;
         require(self.depth_left > 0 && !array.unique && array.contains.is_none())?;
         let mut count = 0;
-        while access.next_element_seed(self.inner(array.prefix.get(count).copied().or(array.items)))?.is_some() {
-            count += 1;
+        if array.prefix.is_empty() && self.inner(array.items).is_any_text() {
+            while access.next_element::<AnyText>()?.is_some() {
+                count += 1;
+            }
+        } else {
+            while access.next_element_seed(self.inner(array.prefix.get(count).copied().or(array.items)))?.is_some() {
+                count += 1;
+            }
         }
         require(array.count.check(count, "").is_ok())
     }
@@ -143,5 +155,26 @@ impl<'de> Visitor<'de> for Scan<'_> {
         }
         let count = seen.count_ones() as usize + others.map_or(0, |others| others.len());
         require(required_seen == required.len() && object.count.check(count, "").is_ok())
+    }
+}
+
+/// An item of a list of strings. Such lists are the bulk of many large inputs, and need no rule for each item.
+struct AnyText;
+
+impl<'de> de::Deserialize<'de> for AnyText {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Self)
+    }
+}
+
+impl Visitor<'_> for AnyText {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<Self, E> {
+        Ok(self)
     }
 }

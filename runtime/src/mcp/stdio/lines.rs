@@ -30,7 +30,7 @@ impl<R: Read> Lines<R> {
 
     /// Whether [`Self::next`] can return without blocking.
     pub fn has_next_ready(&self) -> bool {
-        self.input.buffer().contains(&b'\n')
+        memchr::memchr(b'\n', self.input.buffer()).is_some()
     }
 
     pub fn next(&mut self) -> io::Result<Option<InputLine>> {

@@ -1,0 +1,157 @@
+//! Hands quick plain functions to the blocking pool in batches.
+//!
+//! Waking a pool thread, and then the async thread again, costs more than a quick function does. So the calls that an
+//! async thread has ready at one time share a trip. A batch that takes too long is broken up, so a function that blocks
+//! after all delays the others only by [`PATIENCE`].
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::mem::take;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::sync::oneshot;
+use tokio::task::{spawn_blocking, yield_now};
+
+use crate::handler::Reply;
+use crate::model::running::{panicked, server_stops};
+use crate::model::{ActiveSpan, Error};
+
+/// A function joins a batch if its last call took less than this.
+const QUICK: Duration = Duration::from_micros(100);
+
+/// Tokio's timer can add as much again.
+const PATIENCE: Duration = Duration::from_millis(1);
+
+thread_local! {
+    /// Each async thread has its own, so that one that is busy does not keep the calls of the others waiting.
+    static LATEST: RefCell<Weak<Batch>> = const { RefCell::new(Weak::new()) };
+}
+
+/// Runs `work` on the blocking pool. `was_quick` belongs to its function, and is kept up to date here.
+pub async fn run(
+    was_quick: &AtomicBool,
+    work: impl FnOnce() -> Result<Reply, Error> + Send + 'static,
+) -> Result<Reply, Error> {
+    let (span, (sender, receiver)) = (ActiveSpan::current(), oneshot::channel());
+    let task = Task { work: Box::new(|| span.in_scope(work)), sender };
+    // A test can pause the clock of the other kind of runtime, and a batch would then never be broken up.
+    if was_quick.load(Relaxed) && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread {
+        Batch::join(task);
+    } else {
+        task.run_alone();
+    }
+    let Outcome { result, is_quick } = receiver.await.map_err(|_| server_stops())?;
+    if was_quick.load(Relaxed) != is_quick {
+        was_quick.store(is_quick, Relaxed);
+    }
+    result
+}
+
+struct Task {
+    work: Box<dyn FnOnce() -> Result<Reply, Error> + Send>,
+    sender: oneshot::Sender<Outcome>,
+}
+
+struct Outcome {
+    result: Result<Reply, Error>,
+    is_quick: bool,
+}
+
+struct Finished(oneshot::Sender<Outcome>, Outcome);
+
+impl Task {
+    fn run(self) -> Finished {
+        let started = Instant::now();
+        let result = catch_unwind(AssertUnwindSafe(self.work)).unwrap_or_else(panicked);
+        Finished(self.sender, Outcome { result, is_quick: started.elapsed() < QUICK })
+    }
+
+    fn run_alone(self) {
+        spawn_blocking(|| self.run().deliver());
+    }
+}
+
+impl Finished {
+    fn deliver(self) {
+        let _the_caller_may_have_left = self.0.send(self.1);
+    }
+}
+
+struct Batch(Mutex<BatchState>);
+
+struct BatchState {
+    stage: Stage,
+    waiting: VecDeque<Task>,
+    /// Delivering these one by one would wake the async thread for each.
+    finished: Vec<Finished>,
+}
+
+#[derive(PartialEq)]
+enum Stage {
+    Open,
+    Running,
+    BrokenUp,
+}
+
+impl Batch {
+    fn join(task: Task) {
+        if let Some(batch) = LATEST.with_borrow(Weak::upgrade)
+            && let mut state = batch.state()
+            && state.stage == Stage::Open
+        {
+            return state.waiting.push_back(task);
+        }
+        let state = BatchState { stage: Stage::Open, waiting: [task].into(), finished: Vec::new() };
+        let batch = Arc::new(Self(Mutex::new(state)));
+        LATEST.set(Arc::downgrade(&batch));
+        tokio::spawn(batch.escort());
+    }
+
+    async fn escort(self: Arc<Self>) {
+        // The other tasks that are ready run first, and their calls join.
+        yield_now().await;
+        if self.close() > 1 {
+            let batch = self.clone();
+            let _done_or_late = tokio::time::timeout(PATIENCE, spawn_blocking(move || batch.work_through())).await;
+        }
+        self.break_up();
+    }
+
+    /// Returns the number of tasks.
+    fn close(&self) -> usize {
+        let mut state = self.state();
+        state.stage = Stage::Running;
+        state.waiting.len()
+    }
+
+    fn work_through(&self) {
+        let mut state = self.state();
+        while let Some(task) = state.waiting.pop_front() {
+            drop(state);
+            let finished = task.run();
+            state = self.state();
+            if state.stage == Stage::BrokenUp {
+                return finished.deliver();
+            }
+            state.finished.push(finished);
+        }
+    }
+
+    /// Delivers what has finished, and gives each task that has not started a thread of its own.
+    fn break_up(&self) {
+        let mut state = self.state();
+        state.stage = Stage::BrokenUp;
+        let (finished, waiting) = (take(&mut state.finished), take(&mut state.waiting));
+        drop(state);
+        finished.into_iter().for_each(Finished::deliver);
+        waiting.into_iter().for_each(Task::run_alone);
+    }
+
+    fn state(&self) -> MutexGuard<'_, BatchState> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
