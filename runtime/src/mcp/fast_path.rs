@@ -160,7 +160,7 @@ fn structured_response(data: StructuredResult, id: &RequestId, is_modern: bool) 
     let mut response = head(id, is_modern, data.size() * 5 / 2);
     let structured = data.structured();
     response.extend_from_slice(br#""content":[{"type":"text","text":"#);
-    append(&mut response, data.into_text().as_ref().unwrap_or(&structured));
+    append(&mut response, data.text().as_ref().unwrap_or(&structured));
     response.extend_from_slice(br#"}],"structuredContent":"#);
     response.extend_from_slice(structured.as_bytes());
     response.extend_from_slice(br#","isError":false}}"#);

@@ -57,7 +57,9 @@ impl<'a> Scan<'a> {
     /// Whether every string is valid here, and nothing else is.
     fn is_any_text(self) -> bool {
         self.rules[self.rule].types == Types::STRING
-            && self.rule_for::<de::value::Error>(Types::STRING).is_ok_and(|it| it.values.is_none() && it.text.allows_any())
+            && self
+                .rule_for::<de::value::Error>(Types::STRING)
+                .is_ok_and(|it| it.values.is_none() && it.text.allows_any())
     }
 
     fn integer<E: de::Error>(self, number: Number) -> Result<(), E> {

@@ -40,7 +40,7 @@ pub fn check(programs: &Programs) -> Result<()> {
 }
 
 fn serve(programs: &Programs, exchange: Exchange, calls: usize) -> Result<usize> {
-    let mut server = Server::start(programs.command(Program::Counted)?, exchange.0, &Cores::claim()?)?;
+    let mut server = Server::start(programs.command(Program::Counted)?, exchange.0, &Cores::claim(1)?)?;
     Load::on(&server, exchange)?.run(&mut server, &|sent| sent < calls)?;
     count_in(&server.stop()?)
 }

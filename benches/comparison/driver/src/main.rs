@@ -1,4 +1,4 @@
-//! Compares Onefold with axum, rmcp, FastMCP and apalis, and its large apps with its small ones. It needs Linux.
+//! Compares Onefold with axum, other MCP libraries and apalis, and its large apps with its small ones. It needs Linux.
 
 mod budget;
 mod builds;

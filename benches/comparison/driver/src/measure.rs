@@ -34,7 +34,8 @@ pub fn rounds(programs: &Programs, work: Work, count: usize, time: Duration) -> 
         Work::Calls(exchange, sides) if exchange.0 == Transport::Command => {
             commands(programs.command(sides[side])?, exchange, time)
         }
-        Work::Calls(exchange, sides) => calls(programs.command(sides[side])?, exchange, time),
+        Work::Calls(exchange, sides) => calls(programs.command(sides[side])?, exchange, 1, time),
+        Work::CallsOnTwoThreads(exchange, sides) => calls(programs.command(sides[side])?, exchange, 2, time),
     };
     let round = |number: usize| {
         let mut samples = [Sample::default(); 2];
@@ -47,8 +48,9 @@ pub fn rounds(programs: &Programs, work: Work, count: usize, time: Duration) -> 
 }
 
 /// Each round has a new process, so that no figure hangs on one layout of memory.
-fn calls(command: Command, exchange: Exchange, time: Duration) -> Result<Sample> {
-    let cores = Cores::claim()?;
+fn calls(command: Command, exchange: Exchange, threads: usize, time: Duration) -> Result<Sample> {
+    // Tokio starts a thread for each core that it may use.
+    let cores = Cores::claim(threads)?;
     let mut server = Server::start(command, exchange.0, &cores)?;
     let mut load = Load::on(&server, exchange)?;
     load.run(&mut server, &|sent| sent < 1)?;
@@ -72,7 +74,7 @@ fn calls(command: Command, exchange: Exchange, time: Duration) -> Result<Sample>
 
 fn commands(mut command: Command, exchange: Exchange, time: Duration) -> Result<Sample> {
     command.args(exchange.arguments());
-    Cores::claim()?.as_server(|| {
+    Cores::claim(1)?.as_server(|| {
         let (mut times, started) = (Vec::new(), Instant::now());
         while times.is_empty() || started.elapsed() < time {
             let (begun, output) = (Instant::now(), command.output()?);

@@ -19,14 +19,12 @@ pub struct Cores {
 }
 
 impl Cores {
-    pub fn claim() -> Result<Self> {
-        let all = sched_getaffinity(None)?;
-        let available: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&core| all.is_set(core)).collect();
-        let [load, server] = [available[0], available[available.len() - 1]].map(|core| {
-            let mut only = CpuSet::new();
-            only.set(core);
-            only
-        });
+    /// The load shares a core with the server if there are too few.
+    pub fn claim(for_server: usize) -> Result<Self> {
+        let (all, mut load, mut server) = (sched_getaffinity(None)?, CpuSet::new(), CpuSet::new());
+        let available = (0..CpuSet::MAX_CPU).filter(|&core| all.is_set(core));
+        available.clone().take(1).for_each(|core| load.set(core));
+        available.rev().take(for_server).for_each(|core| server.set(core));
         sched_setaffinity(None, &load)?;
         Ok(Self { all, load, server })
     }

@@ -17,6 +17,8 @@ pub enum Program {
     Axum,
     /// With so many tools.
     Rmcp(usize),
+    TowerMcp,
+    Pmcp,
     FastMcp,
     OnefoldTransfers,
     AxumTransfers {
@@ -29,7 +31,7 @@ pub enum Program {
 pub struct Programs {
     /// Cargo's directory for this driver's own profile, which the others are built in too.
     binaries: PathBuf,
-    ready: RefCell<HashSet<&'static str>>,
+    ready: RefCell<HashSet<String>>,
 }
 
 /// The comparison's workspace.
@@ -58,30 +60,31 @@ impl Programs {
     }
 
     /// Whether this run has yet to prepare what has this name.
-    pub fn is_first_use(&self, name: &'static str) -> bool {
-        self.ready.borrow_mut().insert(name)
+    pub fn is_first_use(&self, name: &str) -> bool {
+        self.ready.borrow_mut().insert(name.into())
     }
 
     pub fn command(&self, program: Program) -> Result<Command> {
-        let (package, binary) = match program {
+        let (package, binary): (_, String) = match program {
             Program::Onefold => ("subject", "with-onefold".into()),
             Program::Counted => ("subject", "counted".into()),
             Program::OnefoldOf(size) => ("large", format!("app-of-{size}")),
             Program::Axum => ("peers", "with-axum".into()),
             Program::Rmcp(_) => ("peers", "with-rmcp".into()),
+            Program::TowerMcp => ("peers", "with-tower-mcp".into()),
+            Program::Pmcp => ("peers", "with-pmcp".into()),
             Program::OnefoldTransfers => ("subject", "onefold-transfers".into()),
             Program::AxumTransfers { .. } => ("peers", "axum-transfers".into()),
             Program::OnefoldJobs => ("queues", "onefold-jobs".into()),
             Program::Apalis => ("queues", "apalis-jobs".into()),
             Program::FastMcp => return self.fastmcp(),
         };
-        if self.is_first_use(package) {
+        if self.is_first_use(&binary) {
             let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+            let feature = binary.strip_prefix("with-").filter(|library| library.ends_with("mcp")).unwrap_or_default();
             let mut build = Command::new("cargo");
-            run(build
-                .args(["build", "--profile", profile, "-p", package, "--target-dir"])
-                .arg(self.target())
-                .current_dir(home()))?;
+            build.args(["build", "--profile", profile, "-p", package, "--bin", &binary, "--features", feature]);
+            run(build.arg("--target-dir").arg(self.target()).current_dir(home()))?;
         }
         let mut command = Command::new(self.binaries.join(binary));
         // No `ONEFOLD_` variable of the shell may change a setting.

@@ -5,20 +5,19 @@ use crate::rows::Row;
 
 pub type Measured<'a> = (&'a Row, &'a [[Sample; 2]]);
 
-/// The lower quartile, the median and the upper quartile.
-fn quartiles(values: impl Iterator<Item = f64>) -> Option<[f64; 3]> {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    let last = values.len().checked_sub(1)? as f64;
-    Some([0.25, 0.5, 0.75].map(|share| last * share).map(|at| {
-        let (below, above) = (values[at.floor() as usize], values[at.ceil() as usize]);
-        below + (above - below) * at.fract()
-    }))
+type Figure = fn(&Sample) -> Option<f64>;
+
+/// Both sides' figures in the rounds whose ratios are the lower quartile, the median and the upper quartile. Ratios are
+/// taken within a round, since the machine's speed wanders between them.
+fn quartiles(rounds: &[[Sample; 2]], figure: Figure) -> Option<[(f64, f64); 3]> {
+    let mut pairs: Vec<_> = rounds.iter().filter_map(|[ours, theirs]| figure(ours).zip(figure(theirs))).collect();
+    pairs.sort_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1)));
+    let last = pairs.len().checked_sub(1)?;
+    Some([last / 4, last.div_ceil(2), last - last / 4].map(|at| pairs[at]))
 }
 
-/// Ratios are taken within a round, since the machine's speed wanders between them.
-fn ratio(rounds: &[[Sample; 2]], figure: fn(&Sample) -> Option<f64>) -> Option<[f64; 3]> {
-    quartiles(rounds.iter().filter_map(|[ours, theirs]| Some(figure(ours)? / figure(theirs)?)))
+fn ratio(rounds: &[[Sample; 2]], figure: Figure) -> Option<[f64; 3]> {
+    Some(quartiles(rounds, figure)?.map(|(ours, theirs)| ours / theirs))
 }
 
 fn figure(value: f64) -> String {
@@ -37,11 +36,11 @@ fn shown(ratio: Option<[f64; 3]>) -> String {
         .unwrap_or_default()
 }
 
-/// The median of each side.
-fn each(rounds: &[[Sample; 2]], figure: fn(&Sample) -> Option<f64>, unit: fn(f64) -> String) -> String {
-    let median =
-        |side: usize| quartiles(rounds.iter().filter_map(|round| figure(&round[side]))).map(|all| unit(all[1]));
-    median(0).zip(median(1)).map(|(ours, theirs)| format!("{ours} : {theirs}")).unwrap_or_default()
+/// Both sides in the round that has the median ratio.
+fn each(rounds: &[[Sample; 2]], figure: Figure, unit: fn(f64) -> String) -> String {
+    quartiles(rounds, figure)
+        .map(|[_, (ours, theirs), _]| format!("{} : {}", unit(ours), unit(theirs)))
+        .unwrap_or_default()
 }
 
 /// The first columns are those of the cost. `cells` gives the others, which `heads` names.

@@ -2,7 +2,9 @@
 
 use crate::builds::{Build, Crate};
 use crate::jobs::{POSTGRES_VARIABLE, Scenario, Side, Store};
-use crate::programs::Program::{self, Axum, AxumTransfers, FastMcp, Onefold, OnefoldOf, OnefoldTransfers, Rmcp};
+use crate::programs::Program::{
+    self, Axum, AxumTransfers, FastMcp, Onefold, OnefoldOf, OnefoldTransfers, Pmcp, Rmcp, TowerMcp,
+};
 use crate::transfer::Transfer::{self, Download, Rows, Upload};
 use crate::wire::Call::{Async, Large, List, Plain};
 use crate::wire::Exchange;
@@ -20,6 +22,7 @@ pub struct Row {
 #[derive(Clone, Copy)]
 pub enum Work {
     Calls(Exchange, [Program; 2]),
+    CallsOnTwoThreads(Exchange, [Program; 2]),
     Builds(Build, [Crate; 2]),
     /// Each side has a size of its own.
     Transfers(Transfer, [(Program, u64); 2]),
@@ -28,7 +31,7 @@ pub enum Work {
 
 impl Row {
     pub fn is_against_a_peer(&self) -> bool {
-        matches!(self.work, Work::Calls(_, [_, Axum | Rmcp(_) | FastMcp]))
+        matches!(self.work, Work::Calls(_, [_, Axum | Rmcp(_) | TowerMcp | Pmcp | FastMcp]))
     }
 }
 
@@ -46,7 +49,7 @@ fn jobs() -> impl Iterator<Item = Row> {
     let used = [Side { has_finished_jobs: true, ..apalis[0] }, apalis[0]];
     let (slower, same) = (Some(1.0 / 0.7), Some(1.1));
     #[rustfmt::skip]
-let rows = [
+    let rows = [
         ("jobs/sqlite/flow", "SQLite, jobs stored and run, against apalis", Flow, Sqlite, apalis, slower),
         ("jobs/sqlite/backlog", "SQLite, a backlog, against apalis", Backlog, Sqlite, apalis, slower),
         ("jobs/sqlite/idle", "SQLite, an idle worker's start, against apalis", Idle, Sqlite, apalis, None),
@@ -99,27 +102,36 @@ fn calls_and_builds() -> Vec<Row> {
     };
     let builds =
         |name, title, build, sides, goal| Row { name, title, work: Work::Builds(build, sides), goal: Some(goal) };
-    let (axum, rmcp, fastmcp) = ([Onefold, Axum], [Onefold, Rmcp(2)], [Onefold, FastMcp]);
+    let [axum, rmcp, tower_mcp, pmcp, fastmcp] = [Axum, Rmcp(2), TowerMcp, Pmcp, FastMcp].map(|peer| [Onefold, peer]);
+    let on_two_threads =
+        |name, title, call| Row { name, title, work: Work::CallsOnTwoThreads(Exchange(Http, call), axum), goal: None };
+    let faster = |times: f64| Some(times.recip());
     let (floor, growth) =
         ([Crate::Capabilities(200), Crate::TypesAlone(200)], [Crate::Capabilities(500), Crate::Capabilities(50)]);
     vec![
-        calls("http/async", "HTTP, against axum", Http, Async, axum, Some(1.1)),
-        calls("http/plain", "HTTP, plain fn, against axum", Http, Plain, axum, None),
-        calls("http/100kb", "HTTP, 100 KB, against axum", Http, Large, axum, None),
-        calls("mcp/async", "MCP over HTTP, against rmcp", McpOverHttp, Async, rmcp, Some(1.0 / 2.5)),
+        calls("http/async", "HTTP, against axum", Http, Async, axum, Some(1.05)),
+        calls("http/plain", "HTTP, plain fn, against axum", Http, Plain, axum, Some(1.25)),
+        calls("http/100kb", "HTTP, 100 KB, against axum", Http, Large, axum, Some(1.05)),
+        on_two_threads("threads/async", "HTTP, two threads, against axum", Async),
+        on_two_threads("threads/plain", "HTTP, two threads, plain fn, against axum", Plain),
+        calls("mcp/async", "MCP over HTTP, against rmcp", McpOverHttp, Async, rmcp, faster(3.0)),
         calls("mcp/legacy", "MCP 2025-11-25 over HTTP, against rmcp", LegacyMcpOverHttp, Async, rmcp, None),
-        calls("mcp/plain", "MCP over HTTP, plain fn, against rmcp", McpOverHttp, Plain, rmcp, None),
-        calls("mcp/100kb", "MCP over HTTP, 100 KB, against rmcp", McpOverHttp, Large, rmcp, None),
-        calls("stdio/async", "MCP on stdio, against rmcp", Stdio, Async, rmcp, Some(1.0 / 2.5)),
-        calls("stdio/plain", "MCP on stdio, plain fn, against rmcp", Stdio, Plain, rmcp, None),
-        calls("stdio/100kb", "MCP on stdio, 100 KB, against rmcp", Stdio, Large, rmcp, None),
+        calls("mcp/plain", "MCP over HTTP, plain fn, against rmcp", McpOverHttp, Plain, rmcp, faster(2.5)),
+        calls("mcp/100kb", "MCP over HTTP, 100 KB, against rmcp", McpOverHttp, Large, rmcp, faster(2.5)),
+        calls("stdio/async", "MCP on stdio, against rmcp", Stdio, Async, rmcp, faster(3.0)),
+        calls("stdio/plain", "MCP on stdio, plain fn, against rmcp", Stdio, Plain, rmcp, faster(2.0)),
+        calls("stdio/100kb", "MCP on stdio, 100 KB, against rmcp", Stdio, Large, rmcp, faster(1.5)),
+        calls("tower-mcp/http", "MCP over HTTP, against tower-mcp", McpOverHttp, Async, tower_mcp, None),
+        calls("tower-mcp/stdio", "MCP on stdio, against tower-mcp", Stdio, Async, tower_mcp, None),
+        calls("pmcp/http", "MCP over HTTP, against pmcp", McpOverHttp, Async, pmcp, None),
+        calls("pmcp/stdio", "MCP on stdio, against pmcp", Stdio, Async, pmcp, None),
         calls(
             "large/list",
             "tools/list of 500, against rmcp",
             McpOverHttp,
             List(500),
             [OnefoldOf(500), Rmcp(500)],
-            Some(1.0 / 3.0),
+            faster(3.0),
         ),
         calls("python/http", "MCP over HTTP, against FastMCP", McpOverHttp, Async, fastmcp, None),
         calls("python/stdio", "MCP on stdio, against FastMCP", Stdio, Async, fastmcp, None),
@@ -147,8 +159,8 @@ fn calls_and_builds() -> Vec<Row> {
             [500, 5].map(OnefoldOf),
             Some(2.0),
         ),
-        builds("build/clean", "Clean build of 200 capabilities, against their types", Build::Clean, floor, 1.5),
-        builds("build/edit", "That build after an edit", Build::AfterAnEdit, floor, 1.5),
+        builds("build/clean", "Clean build of 200 capabilities, against their types", Build::Clean, floor, 1.3),
+        builds("build/edit", "That build after an edit", Build::AfterAnEdit, floor, 1.3),
         builds("build/growth", "Clean build of 500 capabilities, against 50", Build::Clean, growth, 11.0),
     ]
 }

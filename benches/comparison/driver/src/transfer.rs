@@ -25,7 +25,7 @@ pub fn measure(programs: &Programs, transfer: Transfer, (program, size): (Progra
     let (mut command, file) = (programs.command(program)?, folder.join("transferred"));
     fs::create_dir_all(&folder)?;
     command.current_dir(&folder);
-    let cores = Cores::claim()?;
+    let cores = Cores::claim(1)?;
     let server = Server::start(command, Transport::Http, &cores)?;
     let agent = Agent::config_builder().proxy(None).timeout_global(Some(Duration::from_secs(600))).build().new_agent();
     let run = |size| -> Result<_> {

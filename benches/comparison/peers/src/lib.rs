@@ -9,3 +9,7 @@ pub async fn serve(router: Router) -> std::io::Result<()> {
     eprintln!("listening on http://{}", listener.local_addr()?);
     axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
 }
+
+pub fn is_on_stdio() -> bool {
+    std::env::args().nth(1).is_some_and(|command| command == "mcp")
+}

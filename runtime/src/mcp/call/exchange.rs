@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use futures_util::future::Either;
+use futures_util::FutureExt;
 use rmcp::model::{ClientCapabilities, ClientResult, InputRequiredResult, ProtocolVersion, ServerRequest};
 use rmcp::service::PeerRequestOptions;
 use rmcp::{ErrorData, Peer, RoleServer};
@@ -198,13 +198,18 @@ impl<'a> Exchange<'a> {
         };
         let observer = self.reports.clone().map(|reports| reports as _);
         let request = CallRequest::new(input, Origin { headers, observer, ..self.origin.clone() });
-        let call = || match entry.streams() || (entry.job.is_some() && !self.takes_tasks) {
-            true => Either::Left(Box::pin(self.wait_for_the_end(server, entry, request))),
-            false => Either::Right(server.dispatcher.call(entry, request)),
-        };
-        match (&self.reports, self.peer) {
-            (Some(reports), Some(peer)) => Box::pin(reports.during(call(), peer)).await,
-            _ => call().await,
+        let waits = entry.streams() || (entry.job.is_some() && !self.takes_tasks);
+        match (self.reports.as_ref().zip(self.peer), waits) {
+            (None, false) => server.dispatcher.call(entry, request).await,
+            (None, true) => Box::pin(self.wait_for_the_end(server, entry, request)).await,
+            (Some((reports, peer)), _) => {
+                let call = if waits {
+                    self.wait_for_the_end(server, entry, request).boxed()
+                } else {
+                    server.dispatcher.call(entry, request).boxed()
+                };
+                Box::pin(reports.during(call, peer)).await
+            }
         }
     }
 

@@ -79,8 +79,8 @@ pub fn input_responses(parsed: Option<InputResponses>, context: &RmcpContext) ->
 }
 
 fn structured(data: StructuredResult, context: &RmcpContext) -> CallToolResult {
-    let json = data.structured();
-    let text = data.into_text().unwrap_or_else(|| json.clone());
+    let json = data.structured().into_owned();
+    let text = data.text().map_or_else(|| json.clone(), String::from);
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     result.structured_content = match Delivery::of(context) {
         Some(_) => Some(verbatim::wrap(json)),

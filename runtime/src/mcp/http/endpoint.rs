@@ -336,14 +336,15 @@ impl HttpEndpoint {
     }
 }
 
-/// Returns a header's value if the header occurs exactly once.
+/// Returns a header's value if the header occurs exactly once. A linear search is faster than hashing the name.
 fn single_header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
-    let mut values = headers.get_all(name).into_iter();
+    let mut values = headers.iter().filter_map(|(key, value)| (*key == name).then_some(value));
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
 /// The version that a request names. The specification says which one to assume if it names none.
 fn version_in(headers: &HeaderMap) -> ProtocolVersion {
-    let is_named = |known: &&ProtocolVersion| single_header(headers, VERSION) == Some(known.as_str());
+    let named = single_header(headers, VERSION);
+    let is_named = |known: &&ProtocolVersion| named == Some(known.as_str());
     ProtocolVersion::KNOWN_VERSIONS.iter().find(is_named).cloned().unwrap_or(ProtocolVersion::V_2025_03_26)
 }

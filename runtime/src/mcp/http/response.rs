@@ -21,6 +21,8 @@ pub const JSON_OR_EVENTS: HeaderValue = HeaderValue::from_static("application/js
 pub fn json(status: StatusCode, body: Body) -> Response {
     let mut response = Response::new(body);
     *response.status_mut() = status;
+    // hyper reads the next request's headers into this map, and an MCP client sends many.
+    response.headers_mut().reserve(12);
     response.headers_mut().insert(CONTENT_TYPE, JSON);
     response
 }

@@ -1,5 +1,7 @@
 //! The result of a `tools/call`.
 
+use std::borrow::Cow;
+
 use bytesize::ByteSize;
 use rmcp::model::{CallToolResponse, CallToolResult, ProtocolVersion};
 use serde_json::{Value, json};
@@ -81,19 +83,22 @@ impl StructuredResult {
     }
 
     /// Returns the `structuredContent` as one line of JSON.
-    pub fn structured(&self) -> String {
+    pub fn structured(&self) -> Cow<'_, str> {
         let json = str::from_utf8(self.reply.json()).unwrap_or("null");
-        let json = if self.is_wrapped { [r#"{"result":"#, json, "}"].concat() } else { json.into() };
+        let json = if self.is_wrapped { [r#"{"result":"#, json, "}"].concat().into() } else { Cow::from(json) };
         // A `RawValue` may span several lines. In JSON, line breaks occur only between tokens, so spaces can replace
         // them.
-        let has = |byte| json.as_bytes().contains(&byte);
-        if has(b'\n') || has(b'\r') { json.replace(['\n', '\r'], " ") } else { json }
+        if memchr::memchr2(b'\n', b'\r', json.as_bytes()).is_some() {
+            json.replace(['\n', '\r'], " ").into()
+        } else {
+            json
+        }
     }
 
     /// Returns the text for the model, or `None` if that text is the same as the structured content.
-    pub fn into_text(self) -> Option<String> {
-        let Self { mut reply, is_text, .. } = self;
-        reply.text.take().or_else(|| is_text.then(|| reply.parse().ok()).flatten())
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        let rendered = self.reply.text.as_deref().map(Cow::from);
+        rendered.or_else(|| self.is_text.then(|| self.reply.parse().ok()).flatten())
     }
 }
 

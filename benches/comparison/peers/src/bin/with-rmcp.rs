@@ -51,7 +51,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         tools.add_route(ToolRoute::new(tool, Records::look_up));
     }
     let records = Records { tools: Arc::new(tools) };
-    if std::env::args().nth(1).is_some_and(|command| command == "mcp") {
+    if peers::is_on_stdio() {
         records.serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
         return Ok(());
     }
