@@ -97,7 +97,7 @@ pub use axum;
 pub use criterion;
 #[cfg(feature = "mcp")]
 pub use rmcp;
-pub use {anyhow, clap, http, schemars, serde, serde_json, tokio, tracing};
+pub use {anyhow, bytes, clap, futures_core, http, schemars, serde, serde_json, tokio, tracing};
 
 #[doc = include_str!("capability.md")]
 pub use onefold_macros::capability;

@@ -179,7 +179,7 @@ fn path(name: &str) -> Result<PathBuf, Error> {
 fn put(name: String, file: Upload) -> Result<u64, Error> {
     let path = path(&name)?;
     eprintln!("the handler reads");
-    Ok(file.save(path).inspect_err(|cause| eprintln!("the handler saw: {cause}"))?)
+    file.save_blocking(path).inspect_err(|cause| eprintln!("the handler saw: {cause}"))
 }
 
 #[capability(mcp = "get", http = "GET /files/{name}", cli = "get <name>")]

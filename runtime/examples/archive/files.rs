@@ -40,7 +40,7 @@ impl Archive {
         // The caller's name is never a path. This one is new, and is removed again unless it is kept below.
         let path =
             tempfile::Builder::new().prefix("").rand_bytes(20).make_in(self.files(), |_| Ok(()))?.into_temp_path();
-        let size = file.save(&path)?;
+        let size = file.save_blocking(&path)?;
         let replaced = self.write(|db| {
             save(db, load(db, id)?)?;
             let (replaced, key) = (stored(db, id)?, path.file_name().and_then(|key| key.to_str()));

@@ -44,7 +44,7 @@ fn merging_needs_the_scope_to_delete() {
 fn a_merge_whose_target_goes_away_gives_the_other_document_back() {
     let archive = std::sync::Arc::new(cases::sample().unwrap());
     let racing = archive.clone();
-    let call = Call::test().invoking("documents.delete", move |_| racing.delete(1, None).and(racing.delete(2, None)));
+    let call = Call::test().with_stub("documents.delete", move |_| racing.delete(1, None).and(racing.delete(2, None)));
 
     assert_eq!(archive.merge(&call, 1, 2).unwrap_err().code(), Code::NotFound);
     assert_eq!(archive.get(2).unwrap().text, "Pets are welcome.");

@@ -63,6 +63,9 @@ impl ResolvedApp {
         problems.check_routes(self.registry().entries());
         #[cfg(feature = "mcp")]
         crate::mcp::skill_problems(&self.registry().info).into_iter().for_each(|it| problems.add_general(it));
+        if cfg!(not(feature = "mcp")) && !self.registry().info.skills.is_empty() {
+            problems.add_general("`App::skill` needs onefold's feature `mcp`".into());
+        }
         self.registry().entries().iter().for_each(|entry| self.check(entry, &mut problems));
         problems.into_result()
     }

@@ -155,3 +155,46 @@ impl Batch {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::thread;
+
+    use futures_util::future::join_all;
+
+    use super::*;
+
+    /// Calls that are joined in one task on the only async thread are sure to share a batch.
+    fn on_one_thread<T: Send + 'static>(calls: impl Future<Output = T> + Send + 'static) -> T {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_time().build().unwrap();
+        runtime.block_on(runtime.spawn(calls)).unwrap()
+    }
+
+    #[test]
+    fn a_quick_function_that_blocks_holds_up_neither_the_calls_before_it_nor_those_after_it() {
+        let was_quick = on_one_thread(async {
+            let (was_quick, others) = (AtomicBool::new(true), AtomicBool::new(true));
+            let (answered, answers) = mpsc::channel();
+            let other = async || answered.send(run(&others, || Reply::new(&())).await).unwrap();
+            let blocks = run(&was_quick, move || {
+                thread::sleep(QUICK);
+                Reply::new(&[(); 3].map(|()| answers.recv_timeout(Duration::from_secs(60)).is_ok()))
+            });
+            let (_, reply, ..) = tokio::join!(biased; other(), blocks, other(), other());
+            assert_eq!(reply.unwrap().json(), b"[true,true,true]");
+            was_quick.into_inner()
+        });
+        assert!(!was_quick);
+    }
+
+    #[test]
+    fn each_call_of_a_batch_gets_its_own_result_or_panic() {
+        let results = on_one_thread(async {
+            let was_quick = AtomicBool::new(true);
+            join_all((0..3).map(|n| run(&was_quick, move || if n == 1 { panic!("one") } else { Reply::new(&n) }))).await
+        });
+        let seen: Vec<_> = results.iter().map(|it| it.as_ref().map(Reply::json).map_err(Error::message)).collect();
+        assert_eq!(seen, [Ok(&b"0"[..]), Err("the handler panicked: one"), Ok(b"2")]);
+    }
+}

@@ -8,7 +8,6 @@ use std::pin::pin;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use http::header::SET_COOKIE;
 use tokio::task::coop::unconstrained;
 use tokio::time::{sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -48,11 +47,11 @@ pub async fn supervise(next: Next, cancel: Option<CancellationToken>) -> Result<
     };
     // The work is polled first, so no timer is created for a handler that finishes without waiting.
     let ended = tokio::select! {
-           biased;
-           result = pin!(work) => Ok(result),
-           // Work that is always ready uses up the task's budget, which must not keep the timer from firing.
-    error = unconstrained(interruption) => Err(error),
-       };
+        biased;
+        result = pin!(work) => Ok(result),
+        // Work that is always ready uses up the task's budget, which must not keep the timer from firing.
+        error = unconstrained(interruption) => Err(error),
+    };
     running.finished = ended.is_ok();
     match ended? {
         Ok(reply) => Ok(with_headers(reply, call)),
@@ -78,11 +77,9 @@ async fn expiry(call: &Call) -> Error {
     timeout_error(deadline, call.capability().kind)
 }
 
-/// Adds the headers from [`Call::set_header`]. Those that middleware put on the reply itself win, except for cookies.
+/// Adds the headers from [`Call::set_header`].
 fn with_headers(mut reply: Reply, call: &Call) -> Reply {
-    let mut headers = std::mem::take(&mut *call.response_headers()).0;
-    headers.retain(|(name, _)| name == SET_COOKIE || reply.headers.0.iter().all(|(other, _)| other != name));
-    reply.headers.0.splice(..0, headers);
+    reply.headers.set_all(std::mem::take(&mut call.response_headers()));
     reply
 }
 
@@ -122,9 +119,10 @@ impl Drop for Running<'_> {
             let call = self.call.clone();
             let finish = async move {
                 let signal = expiry(&call).map(|_| call.cancel()).then(|()| pending::<Infallible>());
+                let log = |error| log_failure(&error, call.request_id(), call.capability().id());
                 tokio::select! {
-                result = command => result.map_err(|error| log_failure(&error, call.request_id(), call.capability().id())),
-                never = signal, if is_awaited => match never {},
+                    result = command => result.map_err(log),
+                    never = signal, if is_awaited => match never {},
                 }
             };
             runtime.spawn(ActiveSpan::current().around(finish));

@@ -125,7 +125,7 @@ pub(crate) trait Observer: Send + Sync {
 }
 
 /// One report from [`Call::progress`](crate::Call::progress).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Progress {
     /// How much is done.

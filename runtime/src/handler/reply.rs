@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
-use http::{HeaderName, HeaderValue};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -58,24 +57,6 @@ impl Reply {
     /// `media_type`, `name` and `size`.
     pub fn json(&self) -> &[u8] {
         self.json_bytes()
-    }
-
-    /// Adds a header to the response of an HTTP route. MCP and the command line have no headers, and ignore it.
-    ///
-    /// Onefold's own headers, such as `Content-Type` and `Content-Length`, cannot be replaced.
-    ///
-    /// ```
-    /// use onefold::http::{HeaderValue, header::CACHE_CONTROL};
-    /// use onefold::{Call, Next};
-    ///
-    /// let app = onefold::app!().middleware(async |_: Call, next: Next| {
-    ///     Ok(next.run().await?.with_header(CACHE_CONTROL, HeaderValue::from_static("no-store")))
-    /// });
-    /// ```
-    #[must_use]
-    pub fn with_header(mut self, name: HeaderName, value: HeaderValue) -> Self {
-        self.headers.0.push((name, value));
-        self
     }
 
     pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, may_hold_floats: bool) -> Result<Self, Error> {

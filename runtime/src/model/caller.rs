@@ -54,7 +54,8 @@ impl Caller {
         Self::of(CallerKind::Known(Arc::new(identity)))
     }
 
-    /// A caller that sent no credentials, and so may call only `public` capabilities.
+    /// A caller that sent no credentials, and so may call only `public` capabilities. It cannot be given scopes or
+    /// claims.
     pub fn anonymous() -> Self {
         Self::ANONYMOUS
     }

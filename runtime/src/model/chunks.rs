@@ -87,7 +87,7 @@ impl Chunks {
         std::future::poll_fn(|cx| self.poll_next(cx)).await
     }
 
-    pub fn into_stream(mut self) -> impl Stream<Item = Result<Bytes, Error>> + Send {
+    pub fn into_stream(mut self) -> impl Stream<Item = Result<Bytes, Error>> + Send + Unpin {
         stream::poll_fn(move |cx| self.poll_next(cx).map(Result::transpose))
     }
 }

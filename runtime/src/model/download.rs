@@ -140,7 +140,12 @@ impl Download {
         self.size
     }
 
-    /// The content, for a unit test or a plain `fn`. Reading it blocks.
+    /// The content, in pieces. After an error, it repeats that error.
+    pub fn into_stream(self) -> impl Stream<Item = Result<Bytes, Error>> + Send + Unpin {
+        self.into_chunks(None).into_stream()
+    }
+
+    /// The content, for a unit test or a plain `fn`. Reading it blocks, and so it panics in async code.
     pub fn into_reader(self) -> impl BufRead + Send {
         self.into_chunks(None)
     }
@@ -150,8 +155,19 @@ impl Download {
     /// # Errors
     /// If the content breaks off or the file cannot be written. No file is then left behind.
     pub async fn save(self, path: impl AsRef<Path>) -> Result<u64, Error> {
-        let (path, mut content) = (path.as_ref().to_owned(), self.into_chunks(None));
-        on_blocking_pool(move || Ok(write_whole(&path, &mut content)?)).await
+        let path = path.as_ref().to_owned();
+        on_blocking_pool(|| self.save_blocking(path)).await
+    }
+
+    /// [`Self::save`] for a plain `fn`.
+    ///
+    /// # Errors
+    /// As [`Self::save`].
+    ///
+    /// # Panics
+    /// If it has to wait in async code.
+    pub fn save_blocking(self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        Ok(write_whole(path.as_ref(), &mut self.into_chunks(None))?)
     }
 
     pub(crate) fn can_seek(&self) -> bool {

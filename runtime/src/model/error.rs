@@ -231,7 +231,7 @@ internal_from! {
     serde_json::Error: |cause| &cause,
 }
 
-/// Converting the result back gives the same error.
+/// Converting the result back keeps the code and the message.
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         Self::other(error)

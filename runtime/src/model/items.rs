@@ -132,6 +132,9 @@ impl<'a, T: 'a> Items<'a, T> {
     ///
     /// # Errors
     /// The producer's error.
+    ///
+    /// # Panics
+    /// In async code, if the items come from an async stream.
     pub fn collect_blocking(self) -> Result<Vec<T>, Error> {
         match self.producer {
             Producer::Async(items) => wait(items.try_collect()),

@@ -57,13 +57,6 @@ impl<T> Patch<T> {
     }
 }
 
-/// `None` becomes [`Patch::Clear`].
-impl<T> From<Option<T>> for Patch<T> {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Clear, Self::Set)
-    }
-}
-
 impl<T: Serialize> Serialize for Patch<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -83,7 +76,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Patch<T> {
         #[derive(Deserialize)]
         struct Present<T>(Option<T>);
 
-        Present::deserialize(deserializer).map(|Present(value)| value.into())
+        Present::deserialize(deserializer).map(|Present(value)| value.map_or(Self::Clear, Self::Set))
     }
 }
 

@@ -10,7 +10,7 @@ use bytes::Bytes;
 /// let skill = onefold::Skill::new("---\nname: triage\ndescription: Sort new issues.\n---\nSee [labels](labels.md).")
 ///     .with_file("labels.md", "- `bug`: something is broken");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skill {
     /// By path. `SKILL.md` comes first.
     pub(crate) files: Vec<(String, Bytes)>,
@@ -18,16 +18,15 @@ pub struct Skill {
 
 impl Skill {
     /// Takes the text of `SKILL.md`. Its YAML front matter must have a `name` and a `description`.
-    pub fn new(skill_md: impl AsRef<str>) -> Self {
+    pub fn new(skill_md: impl Into<String>) -> Self {
         // A host looks for the front matter at the first byte.
-        let text = skill_md.as_ref().trim_start_matches('\u{feff}');
-        Self { files: Vec::new() }.with_file("SKILL.md", text)
+        Self { files: Vec::new() }.with_file("SKILL.md", skill_md.into().trim_start_matches('\u{feff}'))
     }
 
     /// Adds a file. Its path starts in the skill's folder, as in `references/labels.md`.
     #[must_use]
-    pub fn with_file(mut self, path: impl Into<String>, content: impl AsRef<[u8]>) -> Self {
-        self.files.push((path.into(), Bytes::copy_from_slice(content.as_ref())));
+    pub fn with_file(mut self, path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        self.files.push((path.into(), content.into().into()));
         self
     }
 }
@@ -35,6 +34,13 @@ impl Skill {
 /// A skill that has only a `SKILL.md`.
 impl From<&str> for Skill {
     fn from(skill_md: &str) -> Self {
+        Self::new(skill_md)
+    }
+}
+
+/// A skill that has only a `SKILL.md`.
+impl From<String> for Skill {
+    fn from(skill_md: String) -> Self {
         Self::new(skill_md)
     }
 }

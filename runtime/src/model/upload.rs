@@ -14,6 +14,7 @@ use serde::{Deserialize, Deserializer};
 use tokio::io::{AsyncRead, ReadBuf};
 
 use super::attachment::Attachment;
+use super::running::on_blocking_pool;
 use super::{Chunks, Error, File, InlineFile, write_whole};
 
 /// Marks the schema of an [`Upload`].
@@ -25,8 +26,8 @@ pub(crate) const UPLOAD_KEYWORD: &str = "x-onefold-upload";
 /// [`File`] or a `data:` URI. An upload that is cut short or is too large gives a read error, and never an end of file.
 /// With `?`, that error keeps its code.
 ///
-/// A plain `fn` uses [`Read`], [`BufRead`] or [`Self::save`]. These block, and so they panic in an `async fn`, which
-/// uses [`AsyncRead`] or [`Self::chunk`].
+/// A plain `fn` uses [`Read`], [`BufRead`] or [`Self::save_blocking`]. These block, and so they panic in an `async fn`,
+/// which uses [`AsyncRead`], [`Self::chunk`] or [`Self::save`].
 ///
 /// ```
 /// use std::io::BufRead;
@@ -78,8 +79,20 @@ impl Upload {
     ///
     /// # Errors
     /// If the upload cannot be read or the file cannot be written. No file is then left behind.
-    pub fn save(mut self, path: impl AsRef<Path>) -> io::Result<u64> {
-        write_whole(path.as_ref(), &mut self)
+    pub async fn save(self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        let path = path.as_ref().to_owned();
+        on_blocking_pool(|| self.save_blocking(path)).await
+    }
+
+    /// [`Self::save`] for a plain `fn`.
+    ///
+    /// # Errors
+    /// As [`Self::save`].
+    ///
+    /// # Panics
+    /// If it has to wait in async code.
+    pub fn save_blocking(mut self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        Ok(write_whole(path.as_ref(), &mut self)?)
     }
 
     fn content(&mut self) -> &mut Chunks {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use futures_util::{Stream, stream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
@@ -31,7 +32,7 @@ use crate::schema::{Json, RawInput};
 /// let document: Value = remote.call("documents.get", json!({ "id": 1 })).await?;
 ///
 /// let mut all = remote.request("documents.export", ()).items::<Value>().await?;
-/// while let Some(document) = all.next().await? {
+/// while let Some(document) = all.try_next().await? {
 ///     println!("{}", document["title"]);
 /// }
 /// # Ok(())
@@ -41,7 +42,7 @@ use crate::schema::{Json, RawInput};
 pub struct Remote(pub(crate) Server);
 
 /// A call that has not been sent yet. See [`Remote::request`].
-#[must_use = "nothing is sent until `call`, `items`, `download` or `detach` is awaited"]
+#[must_use = "nothing is sent until `call`, `items`, `download` or `start_job` is awaited"]
 pub struct RemoteCall {
     server: Server,
     /// The first error of building the call is kept until it is sent.
@@ -60,16 +61,20 @@ pub struct RemoteItems<T> {
 impl Remote {
     /// Sends a bearer token with every call.
     #[must_use]
-    pub fn with_token(self, token: impl AsRef<str>) -> Self {
-        Self(self.0.with_token(token.as_ref()))
+    pub fn with_token(self, token: impl Into<String>) -> Self {
+        Self(self.0.with_token(&token.into()))
     }
 
     /// Calls a capability by its id. This is short for `self.request(id, input).call()`.
     ///
     /// # Errors
     /// As [`RemoteCall::call`].
-    pub async fn call<T: DeserializeOwned>(&self, id: &str, input: impl Serialize) -> Result<T, Error> {
-        self.request(id, input).call().await
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        id: &str,
+        input: impl Serialize,
+    ) -> impl Future<Output = Result<T, Error>> + Send {
+        self.request(id, input).call()
     }
 
     /// Prepares a call that needs more than an input, or whose output is a stream or a file. `()` is the empty input.
@@ -80,7 +85,7 @@ impl Remote {
 }
 
 impl RemoteCall {
-    /// Answers the question that the handler asks under `key`. `None` declines it.
+    /// Answers the question that the handler asks under `key`. `()` declines it.
     pub fn answering(mut self, key: impl Into<String>, answer: impl Serialize) -> Self {
         match serde_json::to_string(&answer) {
             Ok(json) => drop(self.extras.answers.insert(key.into(), Answer::up_front(&json))),
@@ -90,8 +95,8 @@ impl RemoteCall {
     }
 
     /// Makes a retry safe, for a capability with the option `idempotency`.
-    pub fn with_idempotency_key(mut self, key: impl AsRef<str>) -> Self {
-        self.extras.idempotency_key = Some(key.as_ref().into());
+    pub fn with_idempotency_key(mut self, key: impl Into<String>) -> Self {
+        self.extras.idempotency_key = Some(key.into().into());
         self
     }
 
@@ -175,7 +180,7 @@ impl RemoteCall {
     ///
     /// # Errors
     /// The error of storing the job. It is `invalid_input` if the capability is not a job.
-    pub async fn detach(self) -> Result<String, Error> {
+    pub async fn start_job(self) -> Result<String, Error> {
         let (server, entry, input, extras) = self.into_parts_if(|entry| entry.job.is_some(), "is not a job")?;
         server.start_job(&entry, &input, &extras).await.map(|job| job.id)
     }
@@ -211,11 +216,16 @@ impl<T: DeserializeOwned> RemoteItems<T> {
     ///
     /// # Errors
     /// The stream's error, or `unavailable` if its connection breaks.
-    pub async fn next(&mut self) -> Result<Option<T>, Error> {
+    pub async fn try_next(&mut self) -> Result<Option<T>, Error> {
         if self.arrived.is_empty() {
             self.arrived.extend(self.events.next().await?.unwrap_or_default().iter().map(|(json, _)| json.to_owned()));
         }
         self.arrived.pop_front().map(|json| output_of(self.entry.id(), &Reply::of_json(json.into()))).transpose()
+    }
+
+    /// The same items as a stream, which ends after an error. [`Items::try_stream`](crate::Items::try_stream) takes it.
+    pub fn into_stream(self) -> impl Stream<Item = Result<T, Error>> + Send {
+        stream::try_unfold(self, |mut items| async { Ok(items.try_next().await?.map(|item| (item, items))) })
     }
 }
 

@@ -63,12 +63,6 @@ impl Client {
         Self { caller, ..self.clone() }
     }
 
-    /// Returns a client like [`Self::acting_as`] does, for a caller that sends no credentials.
-    #[must_use]
-    pub fn anonymous(&self) -> Self {
-        self.acting_as(Caller::anonymous())
-    }
-
     /// Returns a client for the same running app that adds a header to its HTTP requests.
     ///
     /// # Panics
@@ -117,12 +111,8 @@ impl Client {
         self.start_case(surface, id, Case::new("call", input))
     }
 
-    /// Like [`Self::start`], but uses a case's input and its answers to questions.
-    ///
-    /// # Panics
-    /// As [`Self::start`].
     #[track_caller]
-    pub fn start_case(&self, surface: Surface, id: &str, case: Case) -> Running {
+    fn start_case(&self, surface: Surface, id: &str, case: Case) -> Running {
         let entry = match self.registry.get(id) {
             Ok(entry) => entry.clone(),
             Err(error) => panic!("cannot call `{id}` on {surface}: {error}"),

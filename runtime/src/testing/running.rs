@@ -27,7 +27,7 @@ pub struct Running {
 }
 
 /// All that a test can see of a call that has ended.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Observed {
     /// The output or the error. The output of a 304 is null.
@@ -84,6 +84,7 @@ impl Running {
     /// # Panics
     /// As [`Client::call`](super::Client::call).
     #[track_caller]
+    #[must_use = "the call may have failed"]
     pub fn finish(mut self) -> Observed {
         while self.next_progress().is_some() {}
         let (result, was_cancelled) = self.end.expect("progress ends only with the call");

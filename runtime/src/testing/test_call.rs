@@ -84,7 +84,7 @@ impl TestCall {
     }
 
     /// Sets the surface. The default is [`Surface::Direct`].
-    pub fn on(mut self, surface: Surface) -> Self {
+    pub fn with_surface(mut self, surface: Surface) -> Self {
         self.origin.surface = surface;
         self.rebuilt()
     }
@@ -123,7 +123,7 @@ impl TestCall {
     /// Answers [`Call::invoke`] for this id. `stub` gets the input. To run the real capability, use the test client.
     ///
     /// It also answers `start_job`, for which it returns the job's id.
-    pub fn invoking<T: Serialize>(
+    pub fn with_stub<T: Serialize>(
         mut self,
         id: impl Into<String>,
         stub: impl Fn(Value) -> Result<T, Error> + Send + Sync + 'static,
@@ -180,7 +180,8 @@ impl Invoker for Stubs {
         input: Bytes,
         _: InvokeAs,
     ) -> BoxFuture<'a, Result<Reply, Error>> {
-        let missing = move || Error::internal(format!("the test call has no stub for `{id}`; add one with `invoking`"));
+        let missing =
+            move || Error::internal(format!("the test call has no stub for `{id}`; add one with `with_stub`"));
         async move { self.0.get(id).ok_or_else(missing)?(serde_json::from_slice(&input)?) }.boxed()
     }
 

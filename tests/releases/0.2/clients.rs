@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use onefold::serde_json::{Value, json};
-use onefold::{Code, Download, Error, File, Progress, Remote, RemoteCall, RemoteItems};
+use onefold::{Code, Download, Error, File, Items, Progress, Remote, RemoteCall, RemoteItems};
 
 pub fn holds() {
     let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
@@ -40,9 +40,11 @@ async fn calls(remote: Remote) {
         .with_file("file", File::new("text/plain", "a"))
         .on_progress(|_: Progress| ());
     assert!(full.call::<Value>().await.is_err());
-    let first = async |mut items: RemoteItems<Value>| -> Result<Option<Value>, Error> { items.next().await };
+    let first = async |mut items: RemoteItems<Value>| -> Result<Option<Value>, Error> { items.try_next().await };
     assert!(async { first(request().items().await?).await }.await.is_err());
+    let relayed = request().items::<Value>().await.map(|items| Items::try_stream(items.into_stream()));
+    assert!(relayed.is_err());
     let (download, job): (Result<Download, Error>, Result<String, Error>) =
-        (request().download().await, request().detach().await);
+        (request().download().await, request().start_job().await);
     assert!(download.is_err() && job.is_err());
 }

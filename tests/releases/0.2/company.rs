@@ -15,5 +15,8 @@ pub fn holds() {
         service.settings();
     let texts: [&Option<String>; 5] = [audience, public_url, scope_prefix, request_scope_prefix, valkey_url];
     assert_eq!(texts.map(Option::as_deref), ["one\ntwo", "https://shop.example", "shop/", "api://shop/", ""].map(Some));
+    let mut settings = Settings::default();
+    (settings.valkey_url, settings.jobs_url) = (Some("redis://:secret@a".into()), Some("postgres://a:secret@b".into()));
+    assert!(!format!("{settings:?}").contains("secret"));
     assert!(*scope_claim == ["roles", "scp"] && service.settings().require_sign_in);
 }

@@ -1,5 +1,7 @@
 //! Methods, headers, patches, aliases, invoked calls and routes of the app's own.
 
+use std::sync::Arc;
+
 use onefold::axum::{Router, extract::State, routing::get};
 use onefold::serde_json::{Value, json};
 use onefold::testing::{Observed, TestCall};
@@ -60,7 +62,10 @@ pub fn with_state(app: App) -> App {
         .routes_with(|service, api| {
             api.merge(service.protect(Router::new().route("/own", get(own_route)), ["own"]).with_state(service))
         })
-        .background(async |service| service.stopping().await)
+        .background(async |service| {
+            service.notices().tools_changed();
+            service.stopping().await;
+        })
         .openapi(|document| document["info"]["summary"] = json!("edited"))
 }
 
@@ -82,10 +87,11 @@ pub fn holds() {
     let mut running = client.start(Surface::Mcp, "services.relay_twice", ());
     assert!(matches!(running.next_progress(), Some(Progress { done: 1, total: None, .. })));
     assert_eq!(running.finish().result.unwrap()["version"], 2);
-    assert!(client.anonymous().call(Surface::Cli, "services.edit", input).is_err());
+    assert!(client.acting_as(Caller::anonymous()).call(Surface::Cli, "services.edit", input).is_err());
     let line = "release change --version 1 --null note".split(' ');
     assert!(crate::app().command().unwrap().try_get_matches_from(line).is_ok());
 
-    let call: TestCall = Call::test().acting_as(Caller::anonymous()).invoking("services.edit", |_| Ok(7));
+    let call: TestCall = Call::test().acting_as(Caller::anonymous()).with_stub("services.edit", |_| Ok(7));
+    let call = call.with_surface(Surface::Mcp).with_header("x-any", "1").with_state(1u8).with_shared(Arc::new(2u16));
     assert_eq!(Shelf(1).relay(&call), Ok(json!(7)));
 }

@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, Cursor};
 
-use futures_util::stream;
+use futures_util::{TryStreamExt, stream};
+use onefold::bytes::Bytes;
 use onefold::serde_json::json;
 use onefold::{Case, Download, Error, File, ItemSender, Items, Surface, Upload, capability};
 
@@ -42,7 +43,15 @@ pub fn holds() {
     assert_eq!(runtime.block_on(Upload::from(file.clone()).chunk()).unwrap().unwrap(), "a\n");
 
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(Upload::from(file.clone()).save(folder.path().join("a.txt")).unwrap(), 2);
+    assert_eq!(Upload::from(file.clone()).save_blocking(folder.path().join("b.txt")), Ok(2));
+    assert_eq!(Download::from(file.clone()).save_blocking(folder.path().join("b.txt")), Ok(2));
+    runtime.block_on(async {
+        assert_eq!(Upload::from(file.clone()).save(folder.path().join("b.txt")).await, Ok(2));
+        let saved = Download::open(folder.path().join("b.txt")).unwrap();
+        assert_eq!(saved.save(folder.path().join("a.txt")).await, Ok(2));
+        let pieces: Vec<Bytes> = Download::from(file.clone()).into_stream().try_collect().await.unwrap();
+        assert_eq!(pieces.concat(), b"a\n");
+    });
     let opened = Download::open(folder.path().join("a.txt")).unwrap().with_version("1");
     assert_eq!((opened.name(), opened.media_type(), opened.size()), (Some("a.txt"), "text/plain", Some(2)));
     let streamed = Download::stream(stream::iter([Ok::<_, Error>("a\n")]));

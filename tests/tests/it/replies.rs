@@ -2,7 +2,7 @@
 
 use axum::body::{Body, Bytes};
 use onefold::http::header::{CONTENT_LENGTH, CONTENT_TYPE, SET_COOKIE};
-use onefold::http::{HeaderValue, Request, Response};
+use onefold::http::{Request, Response};
 use onefold::{App, Call, Error, File, Next, Reply, Surface, capability};
 use serde_json::json;
 use tower::ServiceExt;
@@ -73,10 +73,12 @@ fn middleware_sees_the_json_form_of_a_file() {
 
 #[tokio::test]
 async fn middleware_adds_headers_and_cannot_replace_those_that_describe_the_body() {
-    let app = onefold::app!(self).middleware(async |_: Call, next: Next| {
-        let headers = [(SET_COOKIE, "a=1"), (SET_COOKIE, "b=2"), (CONTENT_TYPE, "text/html"), (CONTENT_LENGTH, "9")];
-        let add = |reply: Reply, (name, value)| reply.with_header(name, HeaderValue::from_static(value));
-        Ok(headers.into_iter().fold(next.run().await?, add))
+    let app = onefold::app!(self).middleware(async |call: Call, next: Next| {
+        call.set_header(SET_COOKIE, "a=1")?;
+        let reply = next.run().await?;
+        call.set_header(SET_COOKIE, "b=2")?;
+        assert!(call.set_header(CONTENT_TYPE, "text/html").is_err() && call.set_header(CONTENT_LENGTH, "9").is_err());
+        Ok(reply)
     });
     let response = get(app, "/plain").await;
     let all = |name| Vec::from_iter(response.headers().get_all(name).iter().map(|value| value.to_str().unwrap()));

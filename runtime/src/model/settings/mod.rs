@@ -48,10 +48,22 @@ macro_rules! settings {
         ///
         /// Each field is also a flag of `serve` (`max_body` is `--max-body`) and an environment variable
         /// (`ONEFOLD_MAX_BODY`). The flag wins, then the variable, then the value that the app set.
-        #[derive(Clone, Debug)]
+        #[derive(Clone)]
         #[non_exhaustive]
         pub struct Settings {
             $($($(#[doc = $doc])+ $(#[cfg($cfg)])? pub $field: $ty,)*)*
+        }
+
+        /// It hides the URLs that may hold a password.
+        impl std::fmt::Debug for Settings {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                let (mut shown, mut fields) = (self.clone(), f.debug_struct("Settings"));
+                shown.valkey_url = shown.valkey_url.map(|_| "..".into());
+                #[cfg(feature = "jobs")]
+                shown.jobs_url.iter_mut().for_each(|url| *url = "..".into());
+                $($($(#[cfg($cfg)])? fields.field(stringify!($field), &shown.$field);)*)*
+                fields.finish()
+            }
         }
 
         impl Default for Settings {

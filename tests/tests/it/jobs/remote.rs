@@ -66,7 +66,7 @@ async fn rust_waits_for_a_job_detaches_and_sends_a_key() {
     let remote = onefold_tests::app("durable").unwrap().name(name.to_owned()).remote(&server.url()).unwrap();
     assert_eq!(remote.call::<u128>("t.largest", json!({})).await.unwrap(), u128::MAX);
 
-    let id = remote.request("t.once", json!({ "label": "a", "gated": true })).detach().await.unwrap();
+    let id = remote.request("t.once", json!({ "label": "a", "gated": true })).start_job().await.unwrap();
     site.sees("start a");
     assert_eq!(job(&server, &id)["status"], "running");
     site.open_gate("a");
@@ -76,7 +76,7 @@ async fn rust_waits_for_a_job_detaches_and_sends_a_key() {
         charge().with_idempotency_key("k").call::<Value>().await.unwrap();
     }
     assert_eq!(site.count("start b"), 1);
-    let error = charge().detach().await.unwrap_err();
+    let error = charge().start_job().await.unwrap_err();
     assert!(error.code() == Code::InvalidInput && error.message().contains("is not a job"), "{error}");
     assert_eq!(site.count("start b"), 1);
 }

@@ -1,5 +1,6 @@
 use std::sync::mpsc;
 
+use futures_util::StreamExt;
 use onefold::{Code, File, Remote};
 use serde_json::{Value, json};
 
@@ -50,15 +51,19 @@ async fn a_stream_ends_with_its_error_or_with_the_loss_of_the_server() {
     let (server, remote) = served("transfers");
     let mut rows =
         remote.request("transfers.rows", json!({ "count": 1, "then": "fail" })).items::<Value>().await.unwrap();
-    assert_eq!(rows.next().await.unwrap().unwrap()["n"], 0);
-    assert_eq!(rows.next().await.unwrap_err().code(), Code::Refused);
+    assert_eq!(rows.try_next().await.unwrap().unwrap()["n"], 0);
+    assert_eq!(rows.try_next().await.unwrap_err().code(), Code::Refused);
+
+    let rows = remote.request("transfers.rows", json!({ "count": 1, "then": "fail" })).items::<Value>().await.unwrap();
+    let seen: Vec<_> = rows.into_stream().map(|row| row.map(drop).map_err(|error| error.code())).collect().await;
+    assert_eq!(seen, [Ok(()), Err(Code::Refused)]);
 
     let mut feed =
         remote.request("transfers.feed", json!({ "count": 1000, "millis": 50 })).items::<u32>().await.unwrap();
-    assert!(feed.next().await.unwrap().is_some());
+    assert!(feed.try_next().await.unwrap().is_some());
     signal(server.process_id(), "KILL");
     let error = loop {
-        match feed.next().await {
+        match feed.try_next().await {
             Ok(item) => assert!(item.is_some(), "a cut stream looks whole"),
             Err(error) => break error,
         }

@@ -23,7 +23,7 @@ async fn hold(call: &Call, has_ended: &AtomicBool) {
 
 #[test]
 fn the_client_sees_the_progress_that_its_surface_carries_as_an_anonymous_caller() {
-    let client = onefold::app!(self).state(AtomicBool::new(false)).client().anonymous();
+    let client = onefold::app!(self).state(AtomicBool::new(false)).client().acting_as(Caller::anonymous());
     for surface in SURFACES {
         let seen = client.start(surface, "test_tools.steps", ()).finish();
         let progress: Vec<_> = seen.progress.iter().map(|it| (it.done, it.total, &*it.message)).collect();
@@ -59,11 +59,15 @@ fn a_test_call_has_what_the_test_chose_and_records_what_the_handler_did() {
     }
 
     assert_eq!(handler(&Call::test()).unwrap_err().code(), Code::InputRequired);
-    let call = Call::test().acting_as(Caller::new("ada")).on(Surface::Mcp).with_header("x-tenant", "t").with_state(4u8);
+    let call = Call::test()
+        .acting_as(Caller::new("ada"))
+        .with_surface(Surface::Mcp)
+        .with_header("x-tenant", "t")
+        .with_state(4u8);
     let call = call.answering("sure", json!({ "sure": true }));
     assert!(handler(&call).unwrap_err().message().contains("no stub for `double`"));
 
-    let call = call.invoking("double", |n| Ok(2 * n.as_u64().unwrap()));
+    let call = call.with_stub("double", |n| Ok(2 * n.as_u64().unwrap()));
     call.cancel();
     assert_eq!(handler(&call), Ok(json!(["ada", "mcp", 8, true])));
     assert_eq!((call.reported_progress().len(), call.response_headers()["x-tenant"].as_bytes()), (2, &b"t"[..]));

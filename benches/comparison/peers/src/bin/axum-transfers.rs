@@ -29,7 +29,7 @@ async fn rows(Path(count): Path<u64>) -> Body {
     Body::from_stream(stream::iter((0..count).step_by(batch).map(chunk)))
 }
 
-/// Replaces the file completely or not at all, as `Upload::save` does.
+/// Replaces the file completely or not at all, as `Upload::save_blocking` does.
 async fn put_file(body: Body) -> Result<String, StatusCode> {
     let save = async {
         let mut file = BufWriter::with_capacity(BUFFER_BYTES, File::create("partial").await?);

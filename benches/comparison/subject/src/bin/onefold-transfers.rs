@@ -12,7 +12,7 @@ fn rows(count: u64) -> Items<'static, Row> {
 /// Replace the file.
 #[capability(http = "PUT /file", max_body = "2GiB")]
 fn put(file: Upload) -> Result<u64, Error> {
-    Ok(file.save(FILE)?)
+    file.save_blocking(FILE)
 }
 
 /// Get the file.
