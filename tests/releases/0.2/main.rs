@@ -7,16 +7,22 @@ mod clients;
 mod company;
 mod durable;
 mod services;
+mod stored;
 mod transfers;
 
 use std::process::{Command, ExitCode, Stdio};
 
-use onefold::{App, capability};
+use onefold::serde_json::json;
+use onefold::{App, Case, capability};
 
 /// Greet someone.
-#[capability(mcp, http = "GET /greet/{name}")]
+#[capability(mcp, http = "GET /greet/{name}", cases = greetings)]
 fn greet(name: String) -> String {
     format!("hello, {name}")
+}
+
+fn greetings() -> Vec<Case> {
+    vec![Case::new("ada", json!({ "name": "Ada" }))]
 }
 
 fn app() -> App {
@@ -24,6 +30,9 @@ fn app() -> App {
 }
 
 fn main() -> ExitCode {
+    if std::env::var_os(stored::AS_PLANNER).is_some() {
+        return onefold_planner::app().run();
+    }
     if std::env::args().len() > 1 {
         return app().run();
     }
@@ -33,6 +42,7 @@ fn main() -> ExitCode {
     company::holds();
     durable::holds();
     services::holds();
+    stored::holds();
     transfers::holds();
     println!("release 0.2 holds");
     ExitCode::SUCCESS
