@@ -71,7 +71,9 @@ fn judge(entry: &Entry, case: &Case, outcome: CallResult, validator: Option<&Val
     let json = match outcome {
         Ok(json) => json,
         Err(error) => {
-            case.judge(Err(&error))?;
+            let is_quiet = case.take.is_some() && error.code() == Code::Timeout;
+            let advice = "; give the fixture an item for it, or set `cases` to a function that returns no case";
+            case.judge(Err(&error)).map_err(|problem| if is_quiet { problem + advice } else { problem })?;
             // A surface may hide an error's cause, or add its own advice on how to fix the input.
             let is_reworded = matches!(error.code(), Code::Internal | Code::InvalidInput | Code::InputRequired);
             return Ok(if is_reworded { json!({ "error": error.code() }) } else { json!({ "error": error }) });

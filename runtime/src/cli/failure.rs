@@ -19,6 +19,11 @@ pub fn reword(error: Error, entry: &Entry, line: &CommandLine) -> Error {
         };
         let within =
             if within.is_empty() { String::new() } else { format!(" at `{}`", within.trim_start_matches('.')) };
+        if entry.shape().fields.get(name).is_some_and(|field| field.is_upload) {
+            let missing = format!("`{path}`: missing; expected ");
+            message =
+                message.replacen(&format!("{missing}an object or a string"), &format!("{missing}a path, or `-`"), 1);
+        }
         message = message.replacen(&format!("`{path}`: "), &format!("`{argument}`{within}: "), 1);
     }
     if let Some(problems) = problems.filter(|_| error.code() == Code::InvalidInput) {

@@ -115,6 +115,10 @@ impl Read for Upload {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.content().read(buffer)
     }
+
+    fn read_to_string(&mut self, text: &mut String) -> io::Result<usize> {
+        self.content().read_to_string(text).map_err(blaming_the_file)
+    }
 }
 
 impl BufRead for Upload {
@@ -124,6 +128,20 @@ impl BufRead for Upload {
 
     fn consume(&mut self, count: usize) {
         self.content().consume(count);
+    }
+
+    fn read_line(&mut self, line: &mut String) -> io::Result<usize> {
+        self.content().read_line(line).map_err(blaming_the_file)
+    }
+}
+
+/// The standard library's error for bytes that are not text would become `internal`.
+fn blaming_the_file(cause: io::Error) -> io::Error {
+    match cause.kind() {
+        kind @ io::ErrorKind::InvalidData => {
+            io::Error::new(kind, Error::invalid_input("the file is not UTF-8 text; save it in that encoding"))
+        }
+        _ => cause,
     }
 }
 

@@ -257,7 +257,9 @@ impl Entry {
         let has_placeholder = self.route.is_some_and(|route| route.placeholders().next().is_some())
             || self.resource.is_some_and(|template| !template.is_plain());
         let takes_nothing = || -> Result<_, Error> { decoder.decode(&RawInput::Strict("{}".into()), 1) };
-        if cases.is_empty() && self.kind == Kind::Query && !has_placeholder && takes_nothing().is_ok() {
+        // A feed may have no item to check.
+        let wants_none = self.streams() && matches!(self.descriptor.cases, CaseSource::Function(_));
+        if cases.is_empty() && self.kind == Kind::Query && !has_placeholder && !wants_none && takes_nothing().is_ok() {
             // A stream may never end.
             cases.push(Case { take: self.streams().then_some(1), ..Case::new("default", json!({})) });
         }

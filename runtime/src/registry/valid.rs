@@ -96,9 +96,12 @@ impl Problems {
         let completers = entry.completers.iter().filter_map(|(_, completer)| completer.needs);
         for state in entry.needs().chain(completers).filter(|&state| !provides(state)) {
             let methods = "`.state(..)`, `.shared(..)`, `.state_with(..)` or `.per_call(..)`";
-            let problem = match state == StateKey::of::<http::HeaderMap>() {
-                true => "takes `&HeaderMap`, which is not state; take `&Call`, and read `call.headers()`".into(),
-                false => format!("takes `&{state}`, which nobody provides; add {methods} to the app"),
+            let problem = match state {
+                _ if state == StateKey::of::<http::HeaderMap>() => {
+                    "takes `&HeaderMap`, which is not state; take `&Call`, and read `call.headers()`".into()
+                }
+                _ if state == StateKey::of::<crate::model::Upload>() => "takes `&Upload`; remove the `&`".into(),
+                _ => format!("takes `&{state}`, which nobody provides; add {methods} to the app"),
             };
             self.add(entry, problem);
         }

@@ -15,11 +15,11 @@ use crate::handler::TransferClock;
 use crate::model::running::server_stops;
 use crate::model::{Chunks, Error, Settings};
 
-/// A frame of this size shows a fast client. Its next frames are joined to it, because each piece costs a plain `fn`
+/// A frame of this size shows a fast client. Its next frames are fetched with it, because each fetch costs a plain `fn`
 /// two thread switches.
 const LARGE_FRAME_BYTES: usize = 32 << 10;
-const JOINED_BYTES: usize = 512 << 10;
-const JOIN_TIME: Duration = Duration::from_millis(2);
+const MAX_FRAMES: usize = 8;
+const GATHER_TIME: Duration = Duration::from_millis(2);
 
 /// Each piece may take `--body-timeout`, and the call's default deadline starts again after each.
 pub fn arriving(body: Body, settings: &Settings, clock: Arc<TransferClock>) -> Chunks {
@@ -28,10 +28,12 @@ pub fn arriving(body: Body, settings: &Settings, clock: Arc<TransferClock>) -> C
         Arrival { body: body.into_data_stream().fuse(), clock, max_silence: settings.body_timeout, stalled },
         Handle::current(),
     );
-    Chunks::of_stream(stream::try_unfold(arrival, move |mut arrival| {
-        let piece = runtime.spawn(async move { Ok(arrival.next_piece().await?.map(|piece| (piece, arrival))) });
-        async { piece.await.map_err(|_| server_stops())? }
-    }))
+    let fetches = stream::try_unfold(arrival, move |mut arrival| {
+        let fetch =
+            runtime.spawn(async move { Ok::<_, Error>(arrival.next_frames().await?.map(|frames| (frames, arrival))) });
+        async { fetch.await.map_err(|_| server_stops())? }
+    });
+    Chunks::of_stream(fetches.map_ok(|frames| stream::iter(frames).map(Ok)).try_flatten())
 }
 
 struct Arrival {
@@ -42,20 +44,20 @@ struct Arrival {
 }
 
 impl Arrival {
-    async fn next_piece(&mut self) -> Result<Option<Bytes>, Error> {
+    async fn next_frames(&mut self) -> Result<Option<Vec<Bytes>>, Error> {
         self.clock.restart_after(self.max_silence);
         let first = timeout(self.max_silence, self.next_frame()).await.map_err(|_| self.stalled.clone())??;
         self.clock.restart_after(Duration::ZERO);
-        let Some(first) = first.as_ref().filter(|first| first.len() >= LARGE_FRAME_BYTES) else { return Ok(first) };
-        let (mut joined, until) = (Vec::with_capacity(JOINED_BYTES), Instant::now() + JOIN_TIME);
-        joined.extend_from_slice(first);
-        while joined.len() + first.len() <= JOINED_BYTES
+        let Some(first) = first else { return Ok(None) };
+        let (mut frames, until) = (vec![first], Instant::now() + GATHER_TIME);
+        while frames[0].len() >= LARGE_FRAME_BYTES
+            && frames.len() < MAX_FRAMES
             && let Ok(frame) = timeout_at(until, self.next_frame()).await
             && let Some(frame) = frame?
         {
-            joined.extend_from_slice(&frame);
+            frames.push(frame);
         }
-        Ok(Some(joined.into()))
+        Ok(Some(frames))
     }
 
     async fn next_frame(&mut self) -> Result<Option<Bytes>, Error> {

@@ -32,12 +32,16 @@ pub struct Store {
 /// Each job, and who waits for its time of creation.
 pub(super) type Arrivals = Vec<(NewJob, oneshot::Sender<Result<i64, Error>>)>;
 
+/// It is serialized as the columns of its row.
+#[derive(serde::Serialize)]
 pub(super) struct NewJob {
     pub id: String,
     pub capability: String,
     pub owner: String,
     /// Whether its caller cannot be told from others, and so has no share of the queue to keep to.
+    #[serde(skip)]
     pub is_trusted: bool,
+    #[serde(skip)]
     pub call: String,
     pub retention: i64,
 }

@@ -53,9 +53,8 @@ impl Store {
                 return self.resume(first, &call.answers).await;
             }
             // Without room, the transaction is rolled back, which frees the key.
-            self.check_room(&mut db, &job).await?;
-            let now = self.insert(&mut db, &job).await?;
-            self.enqueue(db, vec![job], now).await.map(|()| now)?
+            self.check_room(&mut db, &job, &[]).await?;
+            self.insert(db, vec![job]).await?
         };
         let (status, capability, (revision, progress, questions, outcome)) =
             (JobStatus::Queued, capability.into(), Default::default());
@@ -106,39 +105,38 @@ impl Store {
 
     /// A job that finds the queue full is refused alone. Any other failure is that of them all.
     async fn add_all(&self, jobs: Vec<NewJob>) -> Result<Vec<Result<i64, Error>>, Error> {
-        let (mut db, mut results, mut accepted, mut now) = (self.database.write().await?, Vec::new(), Vec::new(), 0);
+        let (mut db, mut verdicts, mut accepted) = (self.database.write().await?, Vec::new(), Vec::new());
         for job in jobs {
-            match self.check_room(&mut db, &job).await {
-                Err(full) if full.reason() == Some(QUEUE_FULL) => results.push(Err(full)),
+            match self.check_room(&mut db, &job, &accepted).await {
+                Err(full) if full.reason() == Some(QUEUE_FULL) => verdicts.push(Err(full)),
                 checked => {
-                    checked?;
-                    now = self.insert(&mut db, &job).await?;
-                    results.push(Ok(now));
+                    verdicts.push(Ok(checked?));
                     accepted.push(job);
                 }
             }
         }
-        self.enqueue(db, accepted, now).await.map(|()| results)
+        let now = if accepted.is_empty() { 0 } else { self.insert(db, accepted).await? };
+        Ok(verdicts.into_iter().map(|verdict| verdict.map(|()| now)).collect())
     }
 
-    async fn insert(&self, db: &mut Connection, job: &NewJob) -> Result<i64, Error> {
+    /// Gives the jobs their rows and their entries in the queue, and commits. Returns their time of creation.
+    async fn insert(&self, mut db: Connection, mut jobs: Vec<NewJob>) -> Result<i64, Error> {
         let sql =
             "INSERT INTO onefold_jobs (id, app, capability, owner, status, created_at, updated_at, due_at, retention)
-            VALUES ($1, $2, $3, $4, 'queued', {now}, {now}, {now}, $5) RETURNING created_at";
-        db.number(sql, params![&job.id, &self.app, &job.capability, &job.owner, job.retention]).await
-    }
-
-    /// Gives the jobs their entries in the queue, and commits.
-    async fn enqueue(&self, mut db: Connection, mut jobs: Vec<NewJob>, now: i64) -> Result<(), Error> {
+            SELECT value ->> 'id', $1, value ->> 'capability', value ->> 'owner', 'queued', {now}, {now}, {now},
+                CAST(value ->> 'retention' AS bigint)
+            FROM {elements of $2} AS added RETURNING created_at";
+        let now = db.number(sql, params![&self.app, &json(&jobs)]).await?;
         while let Some(capability) = jobs.first().map(|job| job.capability.clone()) {
             let entries =
                 jobs.extract_if(.., |job| job.capability == capability).map(|job| (job.id, job.call.into_bytes()));
             self.queue(&capability).push(&mut db, entries.collect(), now).await?;
         }
-        db.commit().await.inspect(|()| self.work.notify_one())
+        db.commit().await.inspect(|()| self.work.notify_one()).map(|()| now)
     }
 
-    async fn check_room(&self, db: &mut Connection, job: &NewJob) -> Result<(), Error> {
+    /// The `accepted` jobs have no rows yet.
+    async fn check_room(&self, db: &mut Connection, job: &NewJob, accepted: &[NewJob]) -> Result<(), Error> {
         let room = || self.room.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((free @ 1.., counted_at)) = &mut *room()
             && counted_at.elapsed() < MAX_COUNT_AGE
@@ -150,6 +148,8 @@ impl Store {
         let sql = "SELECT count(*), count(*) FILTER (WHERE owner = $2) FROM onefold_jobs
             WHERE app = $1 AND status IN ('queued', 'input_required') AND expires_at IS NULL";
         let (all, own): (i64, i64) = db.row(sql, params![&self.app, &job.owner]).await?.unwrap_or_default();
+        let all = all + accepted.len() as i64;
+        let own = own + accepted.iter().filter(|other| other.owner == job.owner).count() as i64;
         let limit = self.settings.max_queued_jobs as i64;
         let (free, reserve) = (limit - all, limit / RESERVED_SHARE);
         *room() = Some(((free - reserve) / ROOM_SHARES, Instant::now()));

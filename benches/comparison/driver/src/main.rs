@@ -29,7 +29,7 @@ use crate::rows::{Row, Work};
 struct Options {
     /// Only the rows whose names begin with one of these, such as `http` or `mcp/async`
     rows: Vec<String>,
-    /// How often the two sides take turns [default: 9, or 3 for a build]
+    /// How often the two sides take turns [default: 15, or 3 for builds and jobs]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: Option<u16>,
     /// How long each turn is
@@ -81,7 +81,7 @@ fn samples(programs: &Programs, row: &Row, options: &Options) -> Result<Vec<[Sam
         return Ok(serde_json::from_slice(&std::fs::read(saved).context("it has not been measured yet")?)?);
     }
     eprintln!("measuring {}", row.name);
-    let count = options.rounds.unwrap_or(if matches!(row.work, Work::Builds(..)) { 3 } else { 9 });
+    let count = options.rounds.unwrap_or(if matches!(row.work, Work::Builds(..) | Work::Jobs(..)) { 3 } else { 15 });
     let samples = measure::rounds(programs, row.work, count.into(), Duration::from_millis(options.millis))?;
     std::fs::write(saved, serde_json::to_vec(&samples)?)?;
     Ok(samples)

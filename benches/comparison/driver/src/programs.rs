@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Program {
     Onefold,
+    OnefoldWithEveryFeature,
     /// With so many capabilities.
     OnefoldOf(usize),
     /// Onefold, counting its allocations.
@@ -67,6 +68,7 @@ impl Programs {
     pub fn command(&self, program: Program) -> Result<Command> {
         let (package, binary): (_, String) = match program {
             Program::Onefold => ("subject", "with-onefold".into()),
+            Program::OnefoldWithEveryFeature => ("queues", "every-feature".into()),
             Program::Counted => ("subject", "counted".into()),
             Program::OnefoldOf(size) => ("large", format!("app-of-{size}")),
             Program::Axum => ("peers", "with-axum".into()),

@@ -105,11 +105,13 @@ fn calls_and_builds() -> Vec<Row> {
     let [axum, rmcp, tower_mcp, pmcp, fastmcp] = [Axum, Rmcp(2), TowerMcp, Pmcp, FastMcp].map(|peer| [Onefold, peer]);
     let on_two_threads =
         |name, title, call| Row { name, title, work: Work::CallsOnTwoThreads(Exchange(Http, call), axum), goal: None };
+    let every_feature = [Program::OnefoldWithEveryFeature, Axum];
     let faster = |times: f64| Some(times.recip());
     let (floor, growth) =
         ([Crate::Capabilities(200), Crate::TypesAlone(200)], [Crate::Capabilities(500), Crate::Capabilities(50)]);
     vec![
         calls("http/async", "HTTP, against axum", Http, Async, axum, Some(1.05)),
+        calls("http/features", "HTTP, with every feature, against axum", Http, Async, every_feature, Some(1.05)),
         calls("http/plain", "HTTP, plain fn, against axum", Http, Plain, axum, Some(1.25)),
         calls("http/100kb", "HTTP, 100 KB, against axum", Http, Large, axum, Some(1.05)),
         on_two_threads("threads/async", "HTTP, two threads, against axum", Async),

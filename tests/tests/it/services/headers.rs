@@ -194,7 +194,7 @@ mod misspelt {
         if_match = "versoin",
         header(tenant = "X-Tenant", id = "X-Id", version = "x-id")
     )]
-    fn put(id: u8, version: u8, _headers: &onefold::http::HeaderMap) -> Out {
+    fn put(id: u8, version: u8, _headers: &onefold::http::HeaderMap, _file: &onefold::Upload) -> Out {
         Out { version, tags: vec![id] }
     }
 }
@@ -211,6 +211,7 @@ fn a_misspelt_field_stops_the_start() {
         "`id` comes from both the path and the header `X-Id`",
         "`x-id` fills both `id` and `version`",
         "takes `&HeaderMap`, which is not state; take `&Call`",
+        "takes `&Upload`; remove the `&`",
     ];
     for problem in expected {
         assert!(said.contains(problem), "{problem}: {said}");

@@ -96,3 +96,8 @@ fn a_download_is_written_completely_or_not_at_all() {
     assert_eq!(cli(folder, "letters 5 --fails").exit, 1);
     assert_eq!(cli(folder, "letters 1 -o /dev/stdout").text(), "a");
 }
+
+#[test]
+fn a_missing_upload_is_asked_for_as_a_path() {
+    cli(&TempDir::new().unwrap(), "size").fails(2, "`<FILE>`: missing; expected a path, or `-`");
+}

@@ -153,3 +153,32 @@ fn a_feed_begins_before_its_first_item_and_outlives_the_deadline() {
     let result = &result["result"]["structuredContent"];
     assert_eq!((&result["items"], &result["complete"]), (&json!([]), &json!(false)));
 }
+
+mod quiet {
+    use onefold::{Case, Items, capability};
+
+    fn silence() -> Items<'static, u8> {
+        Items::stream(futures_util::stream::pending()).into_feed()
+    }
+
+    #[capability(http = "GET /checked", timeout = "50ms")]
+    fn checked() -> Items<'static, u8> {
+        silence()
+    }
+
+    fn none() -> Vec<Case> {
+        Vec::new()
+    }
+
+    #[capability(http = "GET /unchecked", timeout = "50ms", cases = none)]
+    fn unchecked() -> Items<'static, u8> {
+        silence()
+    }
+
+    #[test]
+    fn a_feed_with_no_item_fails_its_check_with_advice_that_works() {
+        let failure = std::panic::catch_unwind(|| onefold::app!(self).check()).unwrap_err();
+        let report = failure.downcast_ref::<String>().unwrap();
+        assert_eq!(report.matches("set `cases` to a function that returns no case").count(), 1, "{report}");
+    }
+}

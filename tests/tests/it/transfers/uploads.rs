@@ -169,3 +169,12 @@ fn a_killed_server_leaves_no_partial_file() {
     drop(server);
     assert_eq!(file_count(&folder), 0);
 }
+
+#[test]
+fn reading_text_from_a_file_that_is_not_utf8_is_the_callers_mistake() {
+    let upload = || onefold::Upload::from(onefold::File::new("text/csv", *b"20\xb0\n"));
+    for cause in [std::io::read_to_string(upload()), std::io::BufRead::lines(upload()).next().unwrap()] {
+        let error = onefold::Error::from(cause.unwrap_err());
+        assert_eq!(error, onefold::Error::invalid_input("the file is not UTF-8 text; save it in that encoding"));
+    }
+}
