@@ -52,6 +52,7 @@ async fn main() -> Result<(), BoxDynError> {
         let pool = PgPool::connect(&url).await?;
         PostgresStorage::setup(&pool).await?;
         let storage = PostgresStorage::<Query>::new(&pool);
-        serve!(storage.clone(), storage.with_pubsub())
+        // With notifications alone, the last jobs can wait for 30 s.
+        serve!(storage.clone(), storage.with_pubsub().poll_with_interval(Duration::from_millis(20)))
     }
 }
