@@ -91,4 +91,5 @@ def main(folder: str, name: str, *command: str) -> None:
     print(f"{name}: {ran['Answers']} curl and {ran['Exits']} command examples answer as shown")
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

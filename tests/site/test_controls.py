@@ -2,10 +2,10 @@
 
 import json
 from contextlib import ExitStack
-from typing import Any
 
 import pytest
 from actions import AWKWARD, Urls, field, group, press, result, send_as, start, status
+from examples import holds
 from playwright.sync_api import Page, expect
 from servers import app
 
@@ -108,14 +108,6 @@ def test_text_stays_text(page: Page, shared: Urls) -> None:
     assert result(page)["text"].startswith(AWKWARD)
     expect(page.locator(".lead")).to_contain_text("<script>alert(1)</script>")
     expect(page.locator("main :is(img, script, [href^=javascript])")).to_have_count(0)
-
-
-def holds(whole: Any, part: Any) -> bool:
-    if isinstance(whole, dict) and isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(whole, list) and isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return bool(whole == part)
 
 
 # Gives every optional field a value, adds an item to every list, and tries every variant, three levels deep.
